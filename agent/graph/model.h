@@ -48,6 +48,7 @@ struct node {
     const char *checked_symbol; /* the last record's, which matched the function */
 
     struct stat_row stats;
+    bool has_unseen_runs; /* so that its count is only a lower bound */
     int64_t unspread_ns; /* measured time that the parents and owners have yet to get, or UNKNOWN */
     struct tally per_replay;
     struct node *twin; /* of a scope of graph 0, its copy in the graph that is being built */

@@ -22,6 +22,7 @@ static void reset_stats(struct node *node)
         .bytes = UNKNOWN,
         .flops = UNKNOWN,
     };
+    node->has_unseen_runs = false;
     node->unspread_ns = UNKNOWN;
 }
 
@@ -69,6 +70,14 @@ void node_touch_row(struct model *model, struct node *node)
 void node_count_runs(struct model *model, struct node *node, int64_t runs)
 {
     sum_add(&node->stats.count, runs);
+    node_touch(model, node);
+}
+
+void node_lose_count(struct model *model, struct node *node)
+{
+    if (node->has_unseen_runs)
+        return;
+    node->has_unseen_runs = true;
     node_touch(model, node);
 }
 
@@ -158,6 +167,14 @@ void nodes_spread_totals(struct model *model)
             add_inclusive(model, owner, node->unspread_ns);
         node->unspread_ns = UNKNOWN;
     }
+}
+
+struct stat_row node_stats(const struct node *node)
+{
+    struct stat_row stats = node->stats;
+    if (node->has_unseen_runs)
+        stats.count = stats.bytes = UNKNOWN;
+    return stats;
 }
 
 void node_clear(struct model *model, struct node *node)

@@ -19,6 +19,9 @@ void node_count_runs(struct model *model, struct node *node, int64_t runs);
 void node_add_tally(struct model *model, struct node *node, const struct tally *tally);
 void node_add_host_time(struct model *model, struct node *node, int64_t duration_ns);
 
+/* It may have run unseen, so its count is unknown until it is cleared. */
+void node_lose_count(struct model *model, struct node *node);
+
 /* Time of the node's own. */
 void node_add_execution(struct model *model, struct node *node, int64_t duration_ns);
 
@@ -31,6 +34,9 @@ void node_learn(struct model *model, struct node *node, const struct record *rec
 
 /* Adds the time measured since the last call to the totals of parents and owners. */
 void nodes_spread_totals(struct model *model);
+
+/* The aggregates, as far as they are known. */
+struct stat_row node_stats(const struct node *node);
 
 void node_clear(struct model *model, struct node *node);
 

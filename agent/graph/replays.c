@@ -120,7 +120,7 @@ void replays_launch(struct model *model, struct thread *thread, const struct eve
     node_count_runs(model, node, 1);
     node_add_host_time(model, node, event->time_ns - event->replay.start_ns);
     if (graph)
-        version_count_replay(model, graph, executable->plan);
+        version_count_replay(model, graph, executable->plan, event->replay.detail);
     loops_add_replay(replay);
     order_launch(model, thread, stream, node, replay->row.first_execution_id, replay->row.id);
 }

@@ -225,7 +225,8 @@ void holder_release(struct holder *holder)
     *holder = (struct holder){0};
 }
 
-void version_count_replay(struct model *model, struct graph *graph, const struct plan *plan)
+void version_count_replay(struct model *model, struct graph *graph, const struct plan *plan,
+                          enum launch_detail detail)
 {
     graph->launch_count++;
     MARK_CHANGED(model->changes.graphs, graph);
@@ -235,8 +236,12 @@ void version_count_replay(struct model *model, struct graph *graph, const struct
 
     for (uint32_t i = 0; i < plan->slot_count; i++) {
         const struct slot *slot = &plan->slots[i];
-        if (!slot->is_conditional && !slot->is_disabled)
+        if (slot->is_disabled)
+            continue;
+        if (!slot->is_conditional)
             node_add_tally(model, graph->slots[i],
                            &(struct tally){1, .bytes = clamp_to_signed(slot->operation.bytes)});
+        else if (detail != DETAIL_NODES)
+            node_lose_count(model, graph->slots[i]);
     }
 }

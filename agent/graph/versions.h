@@ -26,7 +26,9 @@ void version_of_failure(struct model *model, struct node *scope, const char *err
 
 void holder_release(struct holder *holder);
 
-/* Counts one run of every node that a replay of the plan is sure to run. */
-void version_count_replay(struct model *model, struct graph *graph, const struct plan *plan);
+/* Counts one run of every node that a replay of the plan is sure to run. The work in
+ * conditionals is counted from its records, which only a replay with DETAIL_NODES gives. */
+void version_count_replay(struct model *model, struct graph *graph, const struct plan *plan,
+                          enum launch_detail detail);
 
 #endif

@@ -1,5 +1,6 @@
 #include "store/structure.h"
 
+#include "graph/node.h"
 #include "graph/occupancy.h"
 #include "store/spelling.h"
 
@@ -229,8 +230,9 @@ static void write_nodes(struct database *database, struct model *model)
         if (node->is_row_changed)
             write_node(database, model, node);
         node->is_row_changed = false;
+        struct stat_row stats = node_stats(node);
         struct row row = row_begin(database, "stats");
-        row_add_all(&row, &node->stats, sizeof node->stats);
+        row_add_all(&row, &stats, sizeof stats);
         row_end(&row);
     }
     free(nodes.items);

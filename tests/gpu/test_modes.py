@@ -4,7 +4,7 @@ import unittest
 from collections import Counter
 
 import gpu
-from scenarios import CountedProgram, path_of
+from scenarios import CountedProgram, PlacedProgram, path_of
 
 OFTEN = ["often_head", "often_body", "often_tail"]
 
@@ -84,8 +84,9 @@ class SampledInACrowd(CheapMode, unittest.TestCase):
         self.assertEqual([run.duration_ns >= 19_900_000 for run in runs], [True] * 4)
 
 
-class WholeGraphs(SampledInACrowd):
-    mode = "graph"
+class WholeGraphs(CheapMode, unittest.TestCase):
+    def traced(self):
+        return gpu.traced("replays_whole", ["replays"], env={"GRAPHAGENT_MODE": "graph"})
 
     def test_each_replay_is_timed_as_a_whole(self):
         scenario = self.scenario("back_to_back")
@@ -100,3 +101,30 @@ class WholeGraphs(SampledInACrowd):
         trace = self.traced().trace
         self.assertIn("whole_graphs", trace.diagnostics("note"))
         self.assertEqual(trace.meta()["mode"], "graph")
+
+
+@gpu.live_only
+class WholeGraphsInACrowd(SampledInACrowd, WholeGraphs):
+    mode = "graph"
+
+
+class WholeConditionals(PlacedProgram, unittest.TestCase):
+    """Only a node's records tell how often a body ran, and this mode has none."""
+
+    def traced(self):
+        return gpu.traced("conditionals_whole", ["conditionals"], env={"GRAPHAGENT_MODE": "graph"})
+
+    def test_the_work_in_a_body_has_no_count(self):
+        counts = {node.label: node.count for node in self.scenario("if_else").work()}
+        self.assertEqual(
+            [counts[label] for label in ("decide", "if", "taken", "otherwise", "after")],
+            [5, 5, None, None, 5],
+        )
+
+    def test_nor_has_anything_in_a_nested_body(self):
+        nodes = self.scenario("nested_conditionals").work()
+        self.assertEqual({node.count for node in nodes if node.owner_id}, {None})
+
+    def test_each_replay_is_timed_as_a_whole(self):
+        sql = "select distinct detail, duration_ns > 0 from launches"
+        self.assertEqual(self.traced().trace.rows(sql), [("whole", 1)])

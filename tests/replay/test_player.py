@@ -19,8 +19,8 @@ def setUpModule():
 
 
 def played(*options, recording=None):
-    """The tap's recording of a play."""
-    process = tapping.tap(tapping.PLAYER, *options, recording or SYNTHETIC)
+    """The tap's recording of a play, with every kind of record on."""
+    process = tapping.tap(tapping.PLAYER, *options, recording or SYNTHETIC, GRAPHAGENT_MODE="graph")
     if process.returncode != 0:
         raise AssertionError(process.stderr)
     return process.recordings[0]

@@ -106,6 +106,7 @@ typedef CUpti_ActivityKernel9 kernel_record;
 typedef CUpti_ActivityMemcpy5 memcpy_record;
 typedef CUpti_ActivityMemcpyPtoP4 peer_record;
 typedef CUpti_ActivityMemset4 memset_record;
+typedef CUpti_ActivityGraphTrace graph_record;
 
 /* Resource callbacks that older headers do not name. */
 enum {

@@ -17,6 +17,9 @@
     case CUPTI_ACTIVITY_KIND_MEMSET:                                                        \
         action(((memset_record *)(record)->body));                                          \
         break;                                                                              \
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:                                                   \
+        action(((graph_record *)(record)->body));                                           \
+        break;                                                                              \
     default:                                                                                \
         fatal("the recording has an activity record of the unknown kind %u", (record)->id); \
     }
@@ -24,13 +27,29 @@
 struct activity activity_read(const struct entry *record)
 {
     struct activity activity;
-#define READ(fields)                                                                           \
-    activity = (struct activity){                                                              \
-        (fields)->start,   (fields)->end,      (fields)->graphNodeId, (fields)->correlationId, \
-        (fields)->graphId, (fields)->deviceId, (fields)->contextId,   (fields)->streamId}
+#define READ(fields)                                                                             \
+    activity = (struct activity){(fields)->start,   (fields)->end,      (fields)->correlationId, \
+                                 (fields)->graphId, (fields)->deviceId, (fields)->contextId,     \
+                                 (fields)->streamId}
     WITH_FIELDS(record, READ)
 #undef READ
     return activity;
+}
+
+uint64_t activity_node_id(const struct entry *record)
+{
+    switch (record->id) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+        return ((const kernel_record *)record->body)->graphNodeId;
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+        return ((const memcpy_record *)record->body)->graphNodeId;
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+        return ((const peer_record *)record->body)->graphNodeId;
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+        return ((const memset_record *)record->body)->graphNodeId;
+    default:
+        return 0;
+    }
 }
 
 void activity_write(struct entry *record, const struct activity *activity)

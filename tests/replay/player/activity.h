@@ -5,11 +5,14 @@
 #include "format/entry.h"
 
 struct activity {
-    uint64_t start_ns, end_ns, node_id;
+    uint64_t start_ns, end_ns;
     uint32_t correlation_id, graph_id, device, context, stream;
 };
 
 struct activity activity_read(const struct entry *record);
+
+/* 0 for eager work, and for a replay as a whole. */
+uint64_t activity_node_id(const struct entry *record);
 
 /* Stores the times and the correlation id. */
 void activity_write(struct entry *record, const struct activity *activity);

@@ -81,7 +81,7 @@ static void dump_record_details(const struct entry *entry)
     } else if (entry->id == CUPTI_ACTIVITY_KIND_MEMSET) {
         const memset_record *set = entry->body;
         printf(" bytes=%" PRIu64 " value=%u", set->bytes, set->value);
-    } else {
+    } else if (entry->id != CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
         const memcpy_record *copy = entry->body; /* a peer copy starts alike */
         printf(" bytes=%" PRIu64 " direction=%u", copy->bytes, copy->copyKind);
     }
@@ -90,17 +90,17 @@ static void dump_record_details(const struct entry *entry)
 static void dump_record(const struct entry *entry, const struct clocks *clocks)
 {
     static const char *const kinds[] = {
-        [CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] = "kernel",
-        [CUPTI_ACTIVITY_KIND_MEMCPY] = "memcpy",
-        [CUPTI_ACTIVITY_KIND_MEMCPY2] = "memcpy2",
-        [CUPTI_ACTIVITY_KIND_MEMSET] = "memset",
+        [CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] = "kernel", [CUPTI_ACTIVITY_KIND_MEMCPY] = "memcpy",
+        [CUPTI_ACTIVITY_KIND_MEMCPY2] = "memcpy2",          [CUPTI_ACTIVITY_KIND_MEMSET] = "memset",
+        [CUPTI_ACTIVITY_KIND_GRAPH_TRACE] = "graph",
     };
     struct activity activity = activity_read(entry);
     printf(" record %s corr=%u device=%u ctx=%u stream=%u", kinds[entry->id],
            activity.correlation_id, activity.device, activity.context, activity.stream);
-    if (activity.graph_id || activity.node_id) {
+    uint64_t node_id = activity_node_id(entry);
+    if (activity.graph_id || node_id) {
         printf(" graph=%u", activity.graph_id);
-        dump_node_id(activity.node_id);
+        dump_node_id(node_id);
     }
     if (activity.start_ns)
         printf(" start=%.3f", microseconds_between(clocks->realtime_ns, activity.start_ns));

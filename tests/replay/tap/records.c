@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     BUFFER_BYTES = 1024 * 1024,
@@ -41,6 +42,9 @@ static void add_record(const CUpti_Activity *record, size_t size)
         break;
     case CUPTI_ACTIVITY_KIND_MEMSET:
         ((memset_record *)copy)->reserved0 = NULL;
+        break;
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+        ((graph_record *)copy)->reserved = NULL;
         break;
     default:
         parcel_release(&body);
@@ -84,6 +88,12 @@ void records_enable(void)
                   "cuptiActivityRegisterCallbacks");
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         require_cupti(real.cuptiActivityEnable(kinds[i]), "cuptiActivityEnable");
+
+    /* CUPTI then gives no records of a graph's nodes, so one recording cannot have both. */
+    const char *mode = getenv("GRAPHAGENT_MODE");
+    if (mode && strcmp(mode, "graph") == 0)
+        require_cupti(real.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE),
+                      "cuptiActivityEnable");
 }
 
 void records_flush(void)
