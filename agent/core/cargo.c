@@ -1,5 +1,6 @@
 #include "core/cargo.h"
 
+#include "core/litter.h"
 #include "core/queue.h"
 
 #include <stdlib.h>
@@ -13,8 +14,9 @@ static atomic_size_t underway_bytes;
 
 void cargo_push(struct event event, const void *bytes, size_t size)
 {
+    litter_sweep();
     bool fits = size && atomic_load(&underway_bytes) + size <= BUDGET_BYTES;
-    void *copy = fits ? malloc(size) : NULL;
+    void *copy = fits ? malloc(size < LITTER_MIN_BYTES ? LITTER_MIN_BYTES : size) : NULL;
     event.code.cargo = (struct cargo){copy, copy ? size : 0};
     if (copy)
         memcpy(copy, bytes, size);
@@ -29,4 +31,10 @@ struct cargo cargo_receive(const struct event *event)
 {
     atomic_fetch_sub(&underway_bytes, event->code.cargo.size);
     return event->code.cargo;
+}
+
+void cargo_release(struct cargo *cargo)
+{
+    litter_drop(cargo->bytes);
+    *cargo = (struct cargo){0};
 }

@@ -8,7 +8,8 @@
 /* Pushes `event` with a copy of the bytes as `event.code.cargo`, or with none. */
 void cargo_push(struct event event, const void *bytes, size_t size);
 
-/* For the consumer, once for each such event. It frees the bytes. */
+/* For the consumer, once for each such event. It releases the cargo when it is done with it. */
 struct cargo cargo_receive(const struct event *event);
+void cargo_release(struct cargo *cargo);
 
 #endif

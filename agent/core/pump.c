@@ -1,5 +1,6 @@
 #include "core/pump.h"
 
+#include "core/litter.h"
 #include "core/queue.h"
 #include "core/worker.h"
 
@@ -86,6 +87,7 @@ static void *run(void *unused)
         bool is_whole = !attached || attached->collect(errand.is_requested ? FLUSH_PATIENCE_NS : 0);
         if (errand.is_requested)
             atomic_store(&was_flush_whole, is_whole);
+        litter_sweep();
         worker_end_round(&worker, errand, PERIOD_NS);
     }
     worker_exit(&worker);
@@ -96,7 +98,7 @@ static void *run(void *unused)
 
 bool pump_start(void)
 {
-    return worker_start(&worker, &wake, "graphagent-pump", run);
+    return worker_start(&worker, &wake, "graphagent-pump", 0, run);
 }
 
 void pump_forget(void)

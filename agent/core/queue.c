@@ -1,5 +1,6 @@
 #include "core/queue.h"
 
+#include "core/litter.h"
 #include "core/settings.h"
 #include "core/spares.h"
 #include "core/stacks.h"
@@ -43,11 +44,6 @@ struct queue {
     atomic_bool is_abandoned;
 };
 
-/* A block that the consumer is done with. */
-struct litter {
-    struct litter *next;
-};
-
 struct producer {
     struct queue *queue;
     struct event gap; /* what was lost since the last successful push */
@@ -64,7 +60,6 @@ static struct queue *queues;        /* the consumer's */
 static atomic_size_t backlog_bytes; /* in chunks that their producers have left */
 static atomic_uint_fast64_t lost_count;
 static struct spares spares;
-static _Atomic(struct litter *) litter;
 static struct bell progress;
 static atomic_bool is_stalled;
 
@@ -74,27 +69,9 @@ static size_t event_size(size_t tail_bytes)
     return sizeof(struct event) + ((tail_bytes + mask) & ~mask);
 }
 
-/* The consumer leaves the freeing to the producers. Their heaps' locks may be held for good, by a
- * thread that called exit() from a signal handler in the middle of malloc(). */
-static void litter_drop(void *block)
-{
-    struct litter *piece = block, *next = atomic_load(&litter);
-    do
-        piece->next = next;
-    while (!atomic_compare_exchange_weak(&litter, &next, piece));
-}
-
-static void litter_free(void)
-{
-    for (struct litter *piece = atomic_exchange(&litter, NULL), *next; piece; piece = next) {
-        next = piece->next;
-        free(piece);
-    }
-}
-
 static struct chunk *chunk_new(size_t capacity)
 {
-    litter_free();
+    litter_sweep();
     struct chunk *chunk = capacity == CHUNK_BYTES ? spares_take(&spares) : NULL;
     if (!chunk)
         chunk = malloc(sizeof *chunk + capacity);

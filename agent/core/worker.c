@@ -9,7 +9,8 @@ enum {
     STACK_BYTES = 4 << 20
 };
 
-bool worker_start(struct worker *worker, struct bell *wake, const char *name, void *(*run)(void *))
+bool worker_start(struct worker *worker, struct bell *wake, const char *name,
+                  size_t extra_stack_bytes, void *(*run)(void *))
 {
     *worker = (struct worker){.wake = wake};
     pthread_attr_t attributes;
@@ -17,7 +18,7 @@ bool worker_start(struct worker *worker, struct bell *wake, const char *name, vo
         worker_exit(worker);
         return false;
     }
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES + extra_stack_bytes);
 
     sigset_t all, host_mask;
     sigfillset(&all);

@@ -5,6 +5,7 @@
 #include "core/bell.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct worker {
     struct bell *wake;
@@ -19,8 +20,10 @@ struct errand {
     bool is_requested, is_last;
 };
 
-/* The thread is detached and has every signal blocked. */
-bool worker_start(struct worker *worker, struct bell *wake, const char *name, void *(*run)(void *));
+/* The thread is detached and has every signal blocked. Its stack has `extra_stack_bytes` more than
+ * ordinary code needs, which take no memory until they are used. */
+bool worker_start(struct worker *worker, struct bell *wake, const char *name,
+                  size_t extra_stack_bytes, void *(*run)(void *));
 
 /* Asks for a full round, or for the last one, and waits for it. False if `progress`, which may be
  * NULL, stood still for `patience_ns`. */

@@ -8,6 +8,7 @@
 #include "core/worker.h"
 #include "graph/builder.h"
 #include "graph/memory.h"
+#include "naming/naming.h"
 #include "store/store.h"
 
 #include <errno.h>
@@ -192,7 +193,7 @@ bool writer_start(const struct origin *start)
     writer = (struct writer){0};
     atomic_store(&published_path, NULL);
     store_prepare();
-    return worker_start(&worker, &queue_backlog_bell, "graphagent", run);
+    return worker_start(&worker, &queue_backlog_bell, "graphagent", NAMING_STACK_BYTES, run);
 }
 
 int writer_flush(void)
@@ -210,7 +211,8 @@ const char *writer_path(void)
 const char *writer_finish(void)
 {
     if (!worker_request(&worker, true, QUEUE_PATIENCE_NS, queue_progress)) {
-        warn_user("the trace is incomplete: the disk did not answer for %d s",
+        warn_user("the trace is incomplete: its writer stood still for %d s, as it does on a hung "
+                  "disk or after exit() in a signal handler",
                   (int)(QUEUE_PATIENCE_NS / SECOND_NS));
         return NULL;
     }

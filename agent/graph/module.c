@@ -1,5 +1,7 @@
 #include "graph/module.h"
 
+#include "core/cargo.h"
+
 static uint64_t hash_name(const char *name)
 {
     return XXH3_64bits(name, strlen(name));
@@ -15,7 +17,7 @@ struct module *module_new(uint64_t id, struct cargo cargo)
 {
     struct cubin cubin;
     if (cubin_open(&cubin, cargo.bytes, cargo.size) != CODE_OK) {
-        free(cargo.bytes);
+        cargo_release(&cargo);
         return NULL;
     }
     struct module *module = memory_new(sizeof *module);
@@ -34,7 +36,7 @@ struct module *module_new(uint64_t id, struct cargo cargo)
 
 void module_free(struct module *module)
 {
-    free(module->cargo.bytes);
+    cargo_release(&module->cargo);
     free(module->kernels.items);
     free(module);
 }
@@ -61,8 +63,7 @@ void module_shed(struct module *module)
 {
     for (size_t i = 0; i < module->kernels.count; i++)
         module_code_hash(module, &module->kernels.items[i]);
-    free(module->cargo.bytes);
-    module->cargo = (struct cargo){0};
+    cargo_release(&module->cargo);
     module->cubin = (struct cubin){0};
 }
 
@@ -71,7 +72,6 @@ char *image_shed(struct image *image)
     char *text = NULL;
     if (image->cargo.bytes && ptx_unpack(&image->ptx, &text) == CODE_OK)
         image->ptx_hash = ptx_hash(text);
-    free(image->cargo.bytes);
-    image->cargo = (struct cargo){0};
+    cargo_release(&image->cargo);
     return text;
 }

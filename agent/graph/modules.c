@@ -130,7 +130,7 @@ static void unload_image(struct modules *modules, uint64_t key)
     handles_remove_all(modules, image);
     HASH_DEL(modules->images, image);
     modules->held_bytes -= image->cargo.size;
-    free(image->cargo.bytes);
+    cargo_release(&image->cargo);
     free(image);
 }
 

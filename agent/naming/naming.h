@@ -43,8 +43,15 @@ bool naming_kernel(struct naming *naming, const char *name, struct kernel_meanin
  * of the user's rules that did, or 0. */
 size_t naming_abandoned_line(const struct naming *naming);
 
-/* C++ and both Rust manglings; any other symbol is copied. The caller frees the result, which is
- * NULL only if out of memory. */
+enum {
+    NAMING_MAX_SYMBOL_BYTES = 32 << 10,
+    /* The demangler recurses, by up to 1 KB of stack for each byte of a symbol. */
+    NAMING_STACK_BYTES = (2 << 20) + 1024 * NAMING_MAX_SYMBOL_BYTES,
+};
+
+/* C++ and both Rust manglings; any other symbol, or a longer one, is copied. The thread needs
+ * NAMING_STACK_BYTES of free stack. The caller frees the result, which is NULL only if out of
+ * memory. */
 char *naming_demangle(const char *symbol);
 
 #endif

@@ -3,6 +3,10 @@
 #include "fuzz.h"
 #include "naming/naming.h"
 
+enum {
+    MAX_SYMBOL_BYTES = 4 << 10 /* that can be demangled on a main thread's stack */
+};
+
 static void name_everything(struct naming *naming, const char *name)
 {
     struct range_meaning first, again;
@@ -11,6 +15,8 @@ static void name_everything(struct naming *naming, const char *name)
     require(naming_range(naming, "NCCL", name, &again));
     require(again.layer == first.layer && again.category == first.category);
 
+    if (strlen(name) > MAX_SYMBOL_BYTES)
+        return;
     char *demangled = naming_demangle(name);
     struct kernel_meaning kernel;
     require(demangled && naming_kernel(naming, demangled, &kernel));

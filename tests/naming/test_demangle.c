@@ -1,5 +1,6 @@
 #include "fixture.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 static const struct {
@@ -26,11 +27,29 @@ START_TEST(cpp_and_rust_are_demangled_and_the_rest_is_copied)
 }
 END_TEST
 
+static void *demangle(void *symbol)
+{
+    return naming_demangle(symbol);
+}
+
+static char *demangled_on_least_stack(char *symbol)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    void *name;
+    ck_assert_int_eq(pthread_attr_init(&attributes), 0);
+    ck_assert_int_eq(pthread_attr_setstacksize(&attributes, NAMING_STACK_BYTES), 0);
+    ck_assert_int_eq(pthread_create(&thread, &attributes, demangle, symbol), 0);
+    ck_assert_int_eq(pthread_join(thread, &name), 0);
+    pthread_attr_destroy(&attributes);
+    return name;
+}
+
 START_TEST(a_symbol_of_several_kilobytes_is_demangled)
 {
     char *symbol = repeated("_Z1kI", "10argument_t", 400, "iEvv");
     char *expected = repeated("void k<", "argument_t, ", 400, "int>()");
-    char *name = naming_demangle(symbol);
+    char *name = demangled_on_least_stack(symbol);
 
     ck_assert(name && strcmp(name, expected) == 0);
     free(name);
@@ -41,7 +60,7 @@ END_TEST
 
 static void assert_copied(char *symbol)
 {
-    char *name = naming_demangle(symbol);
+    char *name = demangled_on_least_stack(symbol);
     ck_assert(name && strcmp(name, symbol) == 0);
     free(name);
     free(symbol);

@@ -112,16 +112,49 @@ static bool lacks_memory(const void *caller)
     return fails_on_writer("writer_memory", ENOMEM);
 }
 
+/* Blocks that the agent allocated on other threads than the writer. */
+static _Atomic(void *) guest_blocks[1024];
+
+static bool replace_guest_block(void *old, void *new)
+{
+    for (size_t i = 0; i < sizeof guest_blocks / sizeof *guest_blocks; i++) {
+        void *expected = old;
+        if (atomic_compare_exchange_strong(&guest_blocks[i], &expected, new))
+            return true;
+    }
+    return false;
+}
+
+static void *noted(void *block, const void *caller)
+{
+    if (is_planned("locked_heap") && !is_on_writer() && is_in_agent(caller))
+        plan->calls += replace_guest_block(NULL, block);
+    return block;
+}
+
+/* To free such a block, the writer would need the lock of a heap of the program's. */
+void free(void *block)
+{
+    if (!block)
+        return;
+    NEXT(free);
+    if (is_planned("locked_heap") && replace_guest_block(block, NULL) && is_on_writer())
+        plan->failures++;
+    next(block);
+}
+
 void *malloc(size_t size)
 {
     NEXT(malloc);
-    return lacks_memory(__builtin_return_address(0)) ? NULL : next(size);
+    const void *caller = __builtin_return_address(0);
+    return lacks_memory(caller) ? NULL : noted(next(size), caller);
 }
 
 void *calloc(size_t count, size_t size)
 {
     NEXT(calloc);
-    return lacks_memory(__builtin_return_address(0)) ? NULL : next(count, size);
+    const void *caller = __builtin_return_address(0);
+    return lacks_memory(caller) ? NULL : noted(next(count, size), caller);
 }
 
 void *realloc(void *memory, size_t size)

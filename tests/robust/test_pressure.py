@@ -79,6 +79,6 @@ class HungDisk(guest.GuestCase):
 
     def test_the_exit_gives_up_on_a_disk_that_never_answers(self):
         run = self.start_on_hung_disk(10).ended()
-        self.assert_unharmed(run, "the disk did not answer")
+        self.assert_unharmed(run, "incomplete: its writer stood still for 5 s")
         self.assert_sound(run.trace, complete=0)
         self.assertEqual(guest.kernel_runs(run.trace), of_steps(1))

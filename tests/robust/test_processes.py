@@ -45,6 +45,14 @@ class Endings(guest.GuestCase):
                     self.assert_ends_well(run)
         self.assertIn("", [run.stderr for run in runs])
 
+    def test_the_writer_frees_nothing_from_the_programs_heaps_which_such_an_exit_may_hold(self):
+        for name in ("source", "triton_steps", "updates"):
+            with self.subTest(name):
+                run = self.run_to_end(guest.player(name), fault=("locked_heap",))
+                self.assertEqual((run.status, run.stderr), (0, ""))
+                self.assertGreater(run.calls, 0)
+                self.assertEqual(run.failures, 0)
+
     @under_tsan
     def test_the_agents_threads_do_not_outlive_the_programs(self):
         run = self.start(habit("end_every_thread")).ended(patience_s=15)

@@ -100,3 +100,11 @@ class Memory(guest.GuestCase):
         for first in (1, 2):
             with self.subTest(first):
                 self.assert_unharmed(self.run_to_end(PROGRAM, fault=("threads", first)), "thread")
+
+    def test_kernels_are_demangled_though_no_further_thread_can_be_started(self):
+        run = self.run_to_end(player("fork_join"), fault=("threads", 3))
+        self.assertEqual((run.status, run.stderr), (0, ""))
+        sql = "select name, symbol from nodes join kernels on node_id = id"
+        kernels = run.trace.rows(sql)
+        self.assertEqual({symbol[:2] for _, symbol in kernels}, {"_Z"})
+        self.assertEqual([name for name, symbol in kernels if name == symbol], [])
