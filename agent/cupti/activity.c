@@ -27,13 +27,18 @@ static void CUPTIAPI on_buffer_filled(CUcontext context, uint32_t stream, uint8_
     errno = host_errno;
 }
 
+static void set_flag(CUpti_ActivityAttribute attribute, uint8_t value)
+{
+    size_t size = sizeof value;
+    cupti.cuptiActivitySetAttribute(attribute, &size, &value);
+}
+
 CUptiResult activity_start(void)
 {
     /* Else CUPTI clears each buffer on the program's thread. */
-    uint8_t is_zeroed = 1;
-    size_t size = sizeof is_zeroed;
-    cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size,
-                                    &is_zeroed);
+    set_flag(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, true);
+    /* Else one unfinished kernel hides all that its thread launches later, on any stream. */
+    set_flag(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, false);
     return cupti.cuptiActivityRegisterCallbacks(on_buffer_wanted, on_buffer_filled);
 }
 
@@ -46,9 +51,8 @@ static bool flush(uint32_t flags)
     return has_flushed;
 }
 
-/* A plain flush closes the buffers in use, and delivers those whose work has all ended. A forced
- * one costs all unfinished work its duration, so it is kept for when nothing else can free the
- * records. */
+/* A forced flush costs all unfinished work its duration, so it is kept for when nothing else can
+ * bound the memory. */
 bool activity_collect(int64_t patience_ns)
 {
     static struct bell never_rung;
@@ -56,13 +60,13 @@ bool activity_collect(int64_t patience_ns)
         buffers_draw_line();
     int64_t deadline_ns = clock_now_ns() + patience_ns;
     while (flush(0)) {
-        if (buffers_read_overdue())
+        if (buffers_read_overdue(clock_now_ns()))
             flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-        if (buffers_are_back() || clock_now_ns() >= deadline_ns)
+        if (buffers_have_reached_line() || clock_now_ns() >= deadline_ns)
             break;
         bell_wait(&never_rung, 0, RETRY_NS);
     }
-    return buffers_are_back();
+    return buffers_have_reached_line();
 }
 
 void activity_finish(void)

@@ -7,31 +7,35 @@
 #include <pthread.h>
 #include <stdalign.h>
 #include <string.h>
+#include <sys/param.h>
+#include <utlist.h>
 
 #define OVERDUE_NS (200 * MILLISECOND_NS)
-#define STILL_NS (2 * SECOND_NS)
 #define CLOCK_SLACK_NS SECOND_NS
 
 enum {
-    GRAIN = 8, /* records begin at multiples of this */
+    MIN_RECORD_BYTES = 32,
     MAX_RECORD_BYTES = 512,
-    MAX_WATCHED = 1024, /* further buffers are read only when they come back */
-    DAMMED_BUFFERS = 16,
+    GLANCE_BYTES = 4 * MAX_RECORD_BYTES,
     RECORDS_PER_EVENT = 128,
 };
 
-struct buffer {
-    const char *thread; /* that launched its work */
-    int64_t lent_ns;
-    unsigned side; /* of the line */
-    _Atomic(struct buffer *) *watch;
+/* CUPTI may be writing as we read, so a record counts only once two looks have found it ended. */
+enum sighting {
+    UNSEEN,
+    SEEN_ENDED,
+    QUEUED
+};
 
-    /* Under the lock; set once the buffer is overdue. */
-    int64_t moved_ns; /* when its work last got on */
-    struct early_reading {
-        alignas(GRAIN) uint8_t copy[BUFFER_BYTES]; /* as it was at the last look */
-        bool is_queued[BUFFER_BYTES / GRAIN];      /* the record that begins there */
-    } * early;
+struct buffer {
+    int64_t lent_ns;
+    struct buffer *prev, *next;
+
+    /* Under the lock. */
+    size_t cursor;     /* where the last record begins that was queued early */
+    bool is_awaited;   /* it has work from before the line that may not be queued yet */
+    size_t line_bytes; /* within which that work lies; 0 until it has been measured */
+    uint8_t sightings[BUFFER_BYTES / MIN_RECORD_BYTES];
 
     alignas(64) uint8_t bytes[BUFFER_BYTES];
 };
@@ -41,14 +45,12 @@ struct batch {
     size_t count;
 };
 
-static _Thread_local char this_thread;
 static struct spares spares;
-static _Atomic(struct buffer *) watched[MAX_WATCHED];
-static atomic_uint line_count;
-static atomic_int lent_counts[2];
+static _Atomic(struct buffer *) newly_lent;
 
 /* Keeps a buffer from being taken back while it is read. Nothing under it waits. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct buffer *lent; /* oldest first */
 
 uint8_t *buffers_lend(void)
 {
@@ -59,18 +61,22 @@ uint8_t *buffers_lend(void)
             return NULL;
         memset(buffer, 0, sizeof *buffer);
     }
-    buffer->thread = &this_thread;
     buffer->lent_ns = clock_now_ns();
-    buffer->side = atomic_load(&line_count) % 2;
-    atomic_fetch_add(&lent_counts[buffer->side], 1);
-    for (buffer->watch = watched; buffer->watch < watched + MAX_WATCHED; buffer->watch++) {
-        struct buffer *none = NULL;
-        if (!atomic_load_explicit(buffer->watch, memory_order_relaxed) &&
-            atomic_compare_exchange_strong(buffer->watch, &none, buffer))
-            return buffer->bytes;
-    }
-    buffer->watch = NULL;
+    struct buffer *next = atomic_load(&newly_lent);
+    do
+        buffer->next = next;
+    while (!atomic_compare_exchange_weak(&newly_lent, &next, buffer));
     return buffer->bytes;
+}
+
+/* Takes the lock, and brings `lent` up to date. */
+static void lock_lent(void)
+{
+    pthread_mutex_lock(&lock);
+    struct buffer *oldest_first = NULL, *buffer, *next;
+    LL_FOREACH_SAFE (atomic_exchange(&newly_lent, NULL), buffer, next)
+        DL_PREPEND(oldest_first, buffer);
+    DL_CONCAT(lent, oldest_first);
 }
 
 static void batch_push(struct batch *batch)
@@ -92,139 +98,131 @@ static void batch_add(struct batch *batch, const struct record *record)
 void buffers_take_back(uint8_t *bytes, size_t used)
 {
     struct buffer *buffer = (void *)(bytes - offsetof(struct buffer, bytes));
-    pthread_mutex_lock(&lock);
-    if (buffer->watch)
-        atomic_store(buffer->watch, NULL);
-    pthread_mutex_unlock(&lock);
-
     struct batch batch;
     batch.count = 0;
+    lock_lent();
     CUpti_Activity *activity = NULL;
     while (used && cupti.cuptiActivityGetNextRecord(bytes, used, &activity) == CUPTI_SUCCESS) {
-        size_t place = (size_t)((uint8_t *)activity - bytes) / GRAIN;
+        size_t offset = (size_t)((uint8_t *)activity - bytes);
         struct record record;
-        if (!(buffer->early && buffer->early->is_queued[place]) && record_decode(activity, &record))
+        if (buffer->sightings[offset / MIN_RECORD_BYTES] != QUEUED &&
+            record_decode(activity, &record))
             batch_add(&batch, &record);
     }
     batch_push(&batch);
-    atomic_fetch_sub(&lent_counts[buffer->side], 1);
+    DL_DELETE(lent, buffer);
+    pthread_mutex_unlock(&lock);
 
-    free(buffer->early);
-    buffer->early = NULL;
-    memset(bytes, 0, BUFFER_BYTES);
+    memset(buffer, 0, sizeof *buffer);
     if (!spares_give(&spares, buffer))
         free(buffer);
 }
 
-static bool is_plausible(const struct buffer *buffer, const struct record *record, int64_t now_ns)
+static bool has_ended(const struct buffer *buffer, const struct record *record, int64_t now_ns)
 {
     return record->is_timed && record->end_ns > buffer->lent_ns - CLOCK_SLACK_NS &&
            record->end_ns < now_ns + CLOCK_SLACK_NS;
 }
 
-static bool has_times(const CUpti_Activity *activity, const struct record *earlier)
-{
-    struct record record;
-    return record_decode(activity, &record) && record.is_timed &&
-           record.start_ns == earlier->start_ns && record.end_ns == earlier->end_ns;
-}
-
-/* CUPTI may be writing as we read, so a record counts only once a later look finds it unchanged.
- * The iterator passes over unfinished records. */
-static void read_early(struct buffer *buffer, int64_t now_ns, struct batch *batch)
-{
-    struct early_reading *early = buffer->early;
-    CUpti_Activity *activity = NULL;
-    while (cupti.cuptiActivityGetNextRecord(early->copy, BUFFER_BYTES, &activity) ==
-           CUPTI_SUCCESS) {
-        size_t offset = (size_t)((uint8_t *)activity - early->copy);
-        struct record record;
-        if (!early->is_queued[offset / GRAIN] && record_decode(activity, &record) &&
-            is_plausible(buffer, &record, now_ns) &&
-            has_times((const void *)(buffer->bytes + offset), &record)) {
-            early->is_queued[offset / GRAIN] = true;
-            buffer->moved_ns = now_ns;
-            batch_add(batch, &record);
-        }
-    }
-    memcpy(early->copy, buffer->bytes, BUFFER_BYTES);
-}
-
-/* A thread's records end in order, so only its oldest buffer can have finished ones. */
-struct backlog {
-    const char *thread;
-    struct buffer *oldest;
-    int64_t newest_ns;
-    size_t full_count;
+/* CUPTI's iterator is given a copy, which cannot change under it. */
+struct look {
+    uint8_t *copy;
+    size_t start, size;
+    CUpti_Activity *activity;
+    size_t offset; /* of that record, in the buffer */
 };
 
-static bool is_full(const struct buffer *buffer)
+/* At the records that begin within `reach` bytes of the cursor. */
+static struct look look_begin(const struct buffer *buffer, size_t reach)
 {
-    static const uint8_t zeros[MAX_RECORD_BYTES];
-    return memcmp(buffer->bytes + BUFFER_BYTES - sizeof zeros, zeros, sizeof zeros) != 0;
+    alignas(64) static uint8_t copy[BUFFER_BYTES + MAX_RECORD_BYTES];
+    size_t start = buffer->cursor, left = BUFFER_BYTES - start;
+    memcpy(copy, buffer->bytes + start, MIN(left, reach + MAX_RECORD_BYTES));
+    return (struct look){copy, start, MIN(left, reach)};
 }
 
-static size_t survey(struct backlog backlogs[MAX_WATCHED], int64_t now_ns)
+/* Moves to the next record that is not yet queued. The iterator passes over unfinished ones. */
+static bool look_next(struct look *look, const struct buffer *buffer)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < MAX_WATCHED; i++) {
-        struct buffer *buffer = atomic_load(&watched[i]);
-        if (!buffer)
-            continue;
-        struct backlog *backlog = backlogs;
-        while (backlog < backlogs + count && backlog->thread != buffer->thread)
-            backlog++;
-        if (backlog == backlogs + count)
-            backlogs[count++] = (struct backlog){buffer->thread, buffer, buffer->lent_ns};
-        if (buffer->lent_ns < backlog->oldest->lent_ns)
-            backlog->oldest = buffer;
-        if (buffer->lent_ns > backlog->newest_ns)
-            backlog->newest_ns = buffer->lent_ns;
-        backlog->full_count += now_ns - buffer->lent_ns >= OVERDUE_NS && is_full(buffer);
+    while (cupti.cuptiActivityGetNextRecord(look->copy, look->size, &look->activity) ==
+           CUPTI_SUCCESS) {
+        look->offset = look->start + (size_t)((uint8_t *)look->activity - look->copy);
+        if (buffer->sightings[look->offset / MIN_RECORD_BYTES] != QUEUED)
+            return true;
     }
-    return count;
+    return false;
 }
 
-/* A thread whose work merely queues behind a long kernel soon has to wait, and stops launching. */
-static bool is_dammed(const struct backlog *backlog, int64_t now_ns)
+static void read_early(struct buffer *buffer, int64_t now_ns, struct batch *batch)
 {
-    bool is_beyond_watch = atomic_load(&watched[MAX_WATCHED - 1]) != NULL;
-    return now_ns - backlog->oldest->moved_ns > STILL_NS && backlog->full_count >= DAMMED_BUFFERS &&
-           (now_ns - backlog->newest_ns < OVERDUE_NS || is_beyond_watch);
+    /* Of the hundreds of buffers that a deep queue holds, most have no news. */
+    struct look look = look_begin(buffer, GLANCE_BYTES);
+    if (!look_next(&look, buffer))
+        return;
+
+    for (look = look_begin(buffer, BUFFER_BYTES); look_next(&look, buffer);) {
+        struct record record;
+        if (!record_decode(look.activity, &record) || !has_ended(buffer, &record, now_ns))
+            continue;
+        uint8_t *sighting = &buffer->sightings[look.offset / MIN_RECORD_BYTES];
+        *sighting = *sighting == UNSEEN ? SEEN_ENDED : QUEUED;
+        if (*sighting == QUEUED) {
+            batch_add(batch, &record);
+            buffer->cursor = look.offset;
+        }
+    }
 }
 
-bool buffers_read_overdue(void)
+static size_t filled_bytes(const struct buffer *buffer)
 {
-    struct backlog backlogs[MAX_WATCHED];
+    size_t size = BUFFER_BYTES;
+    while (size > 1 && !buffer->bytes[size - 1])
+        size--;
+    return size;
+}
+
+/* While other threads keep the GPU busy, a buffer comes back only once it is full. */
+static void follow_line(struct buffer *buffer)
+{
+    if (!buffer->line_bytes)
+        buffer->line_bytes = filled_bytes(buffer);
+    buffer->is_awaited = buffer->cursor < buffer->line_bytes;
+}
+
+bool buffers_read_overdue(int64_t now_ns)
+{
     struct batch batch;
     batch.count = 0;
-    bool has_dam = false;
-    int64_t now_ns = clock_now_ns();
-    pthread_mutex_lock(&lock);
-    size_t count = survey(backlogs, now_ns);
-    for (size_t i = 0; i < count; i++) {
-        struct buffer *buffer = backlogs[i].oldest;
-        if (now_ns - buffer->lent_ns < OVERDUE_NS)
-            continue;
-        if (!buffer->early) {
-            buffer->early = calloc(1, sizeof *buffer->early);
-            buffer->moved_ns = now_ns;
-        }
-        if (buffer->early)
-            read_early(buffer, now_ns, &batch);
-        has_dam |= is_dammed(&backlogs[i], now_ns);
+    size_t dammed_count = 0;
+    lock_lent();
+    for (struct buffer *buffer = lent; buffer && now_ns - buffer->lent_ns >= OVERDUE_NS;
+         buffer = buffer->next) {
+        read_early(buffer, now_ns, &batch);
+        if (buffer->is_awaited)
+            follow_line(buffer);
+        dammed_count += buffer->cursor + MAX_RECORD_BYTES >= BUFFER_BYTES;
     }
-    pthread_mutex_unlock(&lock);
     batch_push(&batch);
-    return has_dam;
+    pthread_mutex_unlock(&lock);
+    return dammed_count >= MAX_DAMMED_BUFFERS;
 }
 
 void buffers_draw_line(void)
 {
-    atomic_fetch_add(&line_count, 1);
+    lock_lent();
+    for (struct buffer *buffer = lent; buffer; buffer = buffer->next) {
+        buffer->is_awaited = true;
+        buffer->line_bytes = 0;
+    }
+    pthread_mutex_unlock(&lock);
 }
 
-bool buffers_are_back(void)
+bool buffers_have_reached_line(void)
 {
-    return atomic_load(&lent_counts[(atomic_load(&line_count) + 1) % 2]) == 0;
+    lock_lent();
+    const struct buffer *buffer = lent;
+    while (buffer && !buffer->is_awaited)
+        buffer = buffer->next;
+    pthread_mutex_unlock(&lock);
+    return !buffer;
 }

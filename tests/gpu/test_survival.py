@@ -9,6 +9,7 @@ import unittest
 from collections import defaultdict
 from contextlib import closing
 
+import cupti_copies
 import gpu
 import lives
 import product
@@ -24,7 +25,7 @@ STATUSES = {
     "kill": -signal.SIGKILL,
 }
 WORKS = ("short", "replays", "long", "mixed")
-IN_FLIGHT = 2000  # more steps than the driver queues
+BUFFER_RECORDS = 640  # of kernels, at most
 TIMED_STEPS = """select count(*) from executions join nodes on nodes.id = node_id
                  where name like 'step(%' and duration_ns > 0"""
 
@@ -103,12 +104,16 @@ class Deaths(unittest.TestCase):
 
 @gpu.live_only
 class Endings(unittest.TestCase):
-    # The first would launch too little to be seen as stuck, if it shared the GPU with many.
+    # The first would be too slow, if it shared the GPU with many.
     BATCHES = (
-        [("hang_eagerly", "kill", 4000), ("leave_running", "none", 0)],
+        [("hang_and_flood", "kill", 1500)],
+        [("hang_and_trickle", "kill", 4500), ("leave_running", "none", 0)],
+        [("flush_beside_a_busy_thread", "none", 0)],
         [
             ("slow_down", "kill", 2500),
-            ("hang_on_another_thread", "kill", 2000),
+            ("hang_eagerly", "kill", 4000),
+            ("hang_and_replay", "kill", 4000),
+            ("hang_on_another_thread", "kill", 4000),
             ("hang_in_a_replay", "kill", 1500),
             ("outlast_a_long_kernel", "none", 0),
             ("leave_hung", "none", 0),
@@ -143,26 +148,37 @@ class Endings(unittest.TestCase):
         print(f"\nthe oldest lost work had been finished for {age_s:.3f} s")
         self.assertLess(age_s, 1)
 
-    def test_a_hung_kernel_costs_its_thread_only_the_work_in_flight_at_one_flush(self):
-        run = self.ended("hang_eagerly", -signal.SIGKILL)
-        self.assert_stuck_launch_is_kept(run)
-        self.assertLessEqual(self.old_steps_lost(run), IN_FLIGHT)
-        losses = run.trace.diagnostics("loss")
-        print(losses)
-        self.assertEqual(list(losses), ["work_untimed"])
-        self.assertIn(losses["work_untimed"], range(max(1, self.old_steps_lost(run)), IN_FLIGHT))
+    def test_a_hung_kernel_costs_only_the_rest_of_its_buffer(self):
+        for name in ("eagerly", "and_trickle", "and_replay", "on_another_thread"):
+            with self.subTest(name):
+                run = self.ended(f"hang_{name}", -signal.SIGKILL)
+                self.assert_stuck_launch_is_kept(run)
+                self.assertLess(self.old_steps_lost(run), BUFFER_RECORDS)
+                self.assertEqual(lives.losses(run.trace), [])
 
-    def test_a_hung_kernel_costs_other_threads_nothing(self):
-        run = self.ended("hang_on_another_thread", -signal.SIGKILL)
+    def test_past_the_bound_on_memory_a_flush_is_forced_and_its_cost_admitted(self):
+        run = self.ended("hang_and_flood", -signal.SIGKILL)
         self.assert_stuck_launch_is_kept(run)
-        self.assertEqual(self.old_steps_lost(run), 0)
+        lost = self.old_steps_lost(run)
+        self.assertLess(lost, 200_000)  # what is launched during that flush
+        self.assertEqual(run.trace.diagnostics("loss"), {"work_untimed": lost + 1})
+
+    def test_a_hung_kernel_costs_no_more_with_a_cupti_of_cuda_12(self):
+        env = {"GRAPHAGENT_CUPTI": cupti_copies.find(12)[0]}
+        run = lives.Life("hang_12", ["doomed", "hang_and_replay", "kill", 2500], env=env).ended()
+        self.assert_stuck_launch_is_kept(run)
+        self.assertLess(self.old_steps_lost(run), BUFFER_RECORDS)
+        self.assertEqual(lives.losses(run.trace), [])
+
+    def test_a_flush_does_not_wait_for_work_that_is_launched_after_it(self):
+        self.assertEqual(kept_steps(self.ended("flush_beside_a_busy_thread", 0)), 20)
 
     def test_a_long_kernel_beside_a_busy_stream_costs_no_duration(self):
         run = self.ended("outlast_a_long_kernel", 0)
         self.assertEqual(lives.losses(run.trace), [])
         timed = {"life/outer/inner": 1, "life/steps": finished_steps(run)}
         self.assertEqual(lives.timed_kernels(run.trace), timed)
-        self.assertGreater(run.trace.value("select max(duration_ns) from executions"), 1.499e9)
+        self.assertGreater(run.trace.value("select max(duration_ns) from executions"), 4.999e9)
 
     def test_a_hung_replay_is_kept_with_its_scope(self):
         run = self.ended("hang_in_a_replay", -signal.SIGKILL)

@@ -5,6 +5,7 @@
 #include "scenario.cuh"
 #include "spin.cuh"
 
+#include <dlfcn.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -15,7 +16,7 @@
 
 constexpr unsigned long long MICROSECOND_NS = 1000, MILLISECOND_NS = 1000 * MICROSECOND_NS;
 constexpr unsigned long long SHORT_NS = 20 * MICROSECOND_NS, LONG_NS = 10 * MILLISECOND_NS;
-constexpr unsigned long long FOREVER_NS = 20000 * MILLISECOND_NS; /* outlasts every fuse */
+constexpr unsigned long long FOREVER_NS = 60000 * MILLISECOND_NS; /* outlasts every fuse */
 constexpr int GRAPH_KERNELS = 50;
 
 static std::atomic<volatile unsigned *> finished;
@@ -131,6 +132,34 @@ static void hang_eagerly()
     launch_for_ever(SHORT_NS);
 }
 
+/* So slowly that a buffer takes a second to fill. */
+static void hang_and_trickle()
+{
+    launch_stuck();
+    for (light_fuse();; usleep(1500))
+        launch_steps(1, SHORT_NS);
+}
+
+static void hang_and_replay()
+{
+    launch_stuck();
+    replay_for_ever(10);
+}
+
+/* Two million records, as fast as they can be made. */
+static void hang_and_flood()
+{
+    cudaGraphExec_t executable = capture(stream, [] { launch_steps(1000, 0); });
+    launch_stuck();
+    for (int i = 0; i < 2000; i++) {
+        Range range("replay");
+        CHECK(cudaGraphLaunch(executable, stream));
+        CHECK(cudaStreamSynchronize(stream));
+    }
+    light_fuse();
+    pause();
+}
+
 static void hang_on_another_thread()
 {
     warm_up();
@@ -143,7 +172,7 @@ static void hang_on_another_thread()
 
 static void outlast_a_long_kernel()
 {
-    launch_stuck(1500 * MILLISECOND_NS);
+    launch_stuck(5000 * MILLISECOND_NS);
     while (cudaStreamQuery(side_stream) == cudaErrorNotReady) {
         cudaGetLastError();
         launch_steps(100, SHORT_NS);
@@ -177,6 +206,19 @@ static void leave_hung()
     launch_stuck();
 }
 
+/* The other thread's queue never runs dry, and would take half a minute to fill a buffer. */
+static void flush_beside_a_busy_thread()
+{
+    std::thread([] {
+        for (;; usleep(45 * 1000))
+            launch_stuck(50 * MILLISECOND_NS);
+    }).detach();
+    usleep(200 * 1000);
+    launch_steps(20, SHORT_NS);
+    void *agent = dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW);
+    _exit(-reinterpret_cast<int (*)()>(dlsym(agent, "graphagent_flush"))());
+}
+
 static void start()
 {
     start_cuda();
@@ -199,9 +241,13 @@ int main(int argc, char **argv)
         {"mixed", [] { replay_for_ever(10); }},
         {"slow_down", slow_down},
         {"hang_eagerly", hang_eagerly},
+        {"hang_and_trickle", hang_and_trickle},
+        {"hang_and_replay", hang_and_replay},
+        {"hang_and_flood", hang_and_flood},
         {"hang_on_another_thread", hang_on_another_thread},
         {"outlast_a_long_kernel", outlast_a_long_kernel},
         {"hang_in_a_replay", hang_in_a_replay},
+        {"flush_beside_a_busy_thread", flush_beside_a_busy_thread},
         {"leave_running", leave_running},
         {"leave_hung", leave_hung},
     };

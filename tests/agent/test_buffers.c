@@ -1,0 +1,215 @@
+/* Record buffers that CUPTI holds back, with a stand-in for its iterator. */
+#include "suite.h"
+
+#include "core/queue.h"
+#include "cupti/buffers.h"
+
+typedef CUpti_ActivityKernel9 kernel_record;
+
+enum {
+    CAPACITY = BUFFER_BYTES / sizeof(kernel_record)
+};
+
+static int64_t now_ns;
+static uint32_t launch_count;
+static unsigned arrivals[4 * CAPACITY]; /* by correlation id, for the first few buffers */
+static size_t arrival_count;
+
+/* As CUPTI's does, it passes over records that are not finished. */
+static CUptiResult next_record(uint8_t *bytes, size_t size, CUpti_Activity **activity)
+{
+    kernel_record *record = *activity ? (kernel_record *)*activity + 1 : (kernel_record *)bytes;
+    for (; (uint8_t *)record < bytes + size && record->correlationId; record++) {
+        if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+            *activity = (CUpti_Activity *)record;
+            return CUPTI_SUCCESS;
+        }
+    }
+    return CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+static void do_nothing(void)
+{
+}
+
+static void set_up(void)
+{
+    cupti.cuptiActivityGetNextRecord = next_record;
+    now_ns = clock_now_ns();
+    ck_assert(queue_open(do_nothing));
+}
+
+static void launch(kernel_record *records, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        records[i].correlationId = ++launch_count;
+}
+
+static void finish(kernel_record *records, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        records[i].kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+        records[i].start = records[i].end = (uint64_t)clock_now_ns();
+    }
+}
+
+static kernel_record *lend(size_t launched, size_t finished)
+{
+    kernel_record *records = (kernel_record *)buffers_lend();
+    ck_assert_ptr_nonnull(records);
+    launch(records, 0, launched);
+    finish(records, 0, finished);
+    return records;
+}
+
+static void take_back(kernel_record *records, size_t count)
+{
+    buffers_take_back((uint8_t *)records, count * sizeof *records);
+}
+
+static void note_arrivals(void *context, struct sender *sender, const struct event *event)
+{
+    (void)context, (void)sender;
+    const struct record *records = event_tail(event);
+    for (size_t i = 0; i < event->tail_bytes / sizeof *records; i++, arrival_count++)
+        if (records[i].correlation < sizeof arrivals / sizeof *arrivals)
+            arrivals[records[i].correlation]++;
+}
+
+static size_t arrived(void)
+{
+    queue_drain(clock_now_ns(), note_arrivals, NULL);
+    return arrival_count;
+}
+
+/* Returns whether a forced flush is due. */
+static bool look_twice(void)
+{
+    now_ns = clock_now_ns() + SECOND_NS;
+    buffers_read_overdue(now_ns);
+    return buffers_read_overdue(now_ns);
+}
+
+START_TEST(a_record_is_read_early_only_when_overdue_and_at_the_second_look)
+{
+    lend(5, 3);
+    buffers_read_overdue(now_ns);
+    buffers_read_overdue(now_ns);
+    buffers_read_overdue(clock_now_ns() + SECOND_NS);
+    ck_assert_uint_eq(arrived(), 0);
+    buffers_read_overdue(clock_now_ns() + SECOND_NS);
+    ck_assert_uint_eq(arrived(), 3);
+}
+END_TEST
+
+START_TEST(an_unfinished_kernel_hides_only_the_rest_of_its_buffer_and_nothing_comes_twice)
+{
+    kernel_record *first = lend(CAPACITY, 10);
+    kernel_record *second = lend(CAPACITY, CAPACITY);
+    kernel_record *third = lend(30, 20);
+    look_twice();
+    ck_assert_uint_eq(arrived(), 10 + CAPACITY + 20);
+    finish(third, 20, 25);
+    look_twice();
+    ck_assert_uint_eq(arrived(), 10 + CAPACITY + 25);
+
+    finish(first, 10, CAPACITY);
+    finish(third, 25, 30);
+    take_back(first, CAPACITY);
+    take_back(second, CAPACITY);
+    take_back(third, 30);
+    ck_assert_uint_eq(arrived(), launch_count);
+    for (uint32_t correlation = 1; correlation <= launch_count; correlation++)
+        ck_assert_uint_eq(arrivals[correlation], 1);
+}
+END_TEST
+
+START_TEST(a_record_that_finishes_out_of_turn_comes_with_its_buffer)
+{
+    kernel_record *records = lend(3, 1);
+    finish(records, 2, 3);
+    look_twice();
+    finish(records, 1, 2);
+    take_back(records, 3);
+    ck_assert_uint_eq(arrived(), 3);
+    ck_assert_uint_eq(arrivals[2], 1);
+}
+END_TEST
+
+START_TEST(a_time_that_cannot_be_final_is_not_read_early)
+{
+    kernel_record *records = lend(2, 2);
+    records[0].start = records[0].end = 1;
+    records[1].end += 60 * SECOND_NS;
+    look_twice();
+    ck_assert_uint_eq(arrived(), 0);
+}
+END_TEST
+
+START_TEST(a_reused_buffer_remembers_nothing)
+{
+    kernel_record *records = lend(3, 3);
+    look_twice();
+    take_back(records, 3);
+    ck_assert_ptr_eq(lend(2, 2), records);
+    look_twice();
+    ck_assert_uint_eq(arrived(), 5);
+}
+END_TEST
+
+START_TEST(a_line_is_reached_when_the_buffers_lent_before_it_are_back)
+{
+    kernel_record *before = lend(3, 3);
+    buffers_draw_line();
+    lend(3, 0);
+    ck_assert(!buffers_have_reached_line());
+    take_back(before, 3);
+    ck_assert(buffers_have_reached_line());
+}
+END_TEST
+
+START_TEST(a_line_is_reached_when_later_work_in_its_buffer_has_been_read)
+{
+    kernel_record *records = lend(3, 2);
+    buffers_draw_line();
+    look_twice();
+    launch(records, 3, 6);
+    look_twice();
+    ck_assert(!buffers_have_reached_line());
+    finish(records, 2, 4);
+    look_twice();
+    ck_assert(buffers_have_reached_line());
+    ck_assert_uint_eq(arrived(), 4);
+}
+END_TEST
+
+START_TEST(only_finished_work_behind_an_unfinished_kernel_makes_a_flush_due)
+{
+    static kernel_record *queued[MAX_DAMMED_BUFFERS];
+    lend(CAPACITY, 0);
+    for (size_t i = 0; i < MAX_DAMMED_BUFFERS; i++)
+        queued[i] = lend(CAPACITY, 0);
+    ck_assert(!look_twice());
+
+    for (size_t i = 1; i < MAX_DAMMED_BUFFERS; i++)
+        finish(queued[i], 0, CAPACITY);
+    ck_assert(!look_twice());
+    finish(queued[0], 0, CAPACITY);
+    ck_assert(look_twice());
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_set_timeout(tests, 300);
+    tcase_add_checked_fixture(tests, set_up, NULL);
+    tcase_add_test(tests, a_record_is_read_early_only_when_overdue_and_at_the_second_look);
+    tcase_add_test(tests,
+                   an_unfinished_kernel_hides_only_the_rest_of_its_buffer_and_nothing_comes_twice);
+    tcase_add_test(tests, a_record_that_finishes_out_of_turn_comes_with_its_buffer);
+    tcase_add_test(tests, a_time_that_cannot_be_final_is_not_read_early);
+    tcase_add_test(tests, a_reused_buffer_remembers_nothing);
+    tcase_add_test(tests, a_line_is_reached_when_the_buffers_lent_before_it_are_back);
+    tcase_add_test(tests, a_line_is_reached_when_later_work_in_its_buffer_has_been_read);
+    tcase_add_test(tests, only_finished_work_behind_an_unfinished_kernel_makes_a_flush_due);
+}
