@@ -232,6 +232,16 @@ class CriticalPath(Case):
         self.assertEqual((report["length_ns"], report["whole_count"]), (95, 1))
         self.assertIn("timed only as a whole", self.text("critical-path"))
 
+    def test_replays_on_two_streams_follow_each_other_if_they_are_of_one_executable(self):
+        graph, step = self.trace.graph("g"), self.trace.eager.scope("step")
+        kernel = graph.kernel("k")
+        with self.trace.running(step):
+            for stream in (7, 8):
+                self.trace.replay(graph, {kernel: 100}, step, stream=stream)
+        for builds, length_ns in ((1, 200), (2, 100)):
+            graph.row["build_count"] = builds
+            self.assertEqual(self.json("critical-path", "--step", "step")["length_ns"], length_ns)
+
     def test_a_long_path_is_cut_unless_all_is_asked_for(self):
         graph = self.trace.graph("g")
         timings = {graph.kernel(f"k{index}"): 1 + index for index in range(30)}

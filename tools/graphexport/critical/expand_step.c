@@ -26,10 +26,8 @@ size_t expand_execution(struct expansion *expansion, const struct execution *exe
 /* A replay with its nodes' times does not say which stream it was launched into, so it stands on
  * each that its work ran on: the others are the driver's own, and hold no eager work. Returns how
  * many entries it made. */
-static size_t replay_issue(struct expansion *expansion, const struct launch *launch,
-                           struct issued *work)
+static size_t replay_issue(const struct launch *launch, struct ends ends, struct issued *work)
 {
-    struct ends ends = expand_replay(expansion, launch);
     size_t count = 0;
     if (is_known(launch->stream) || launch->execution_count == 0) {
         work[count++] =
@@ -102,8 +100,22 @@ void expand_step(struct expansion *expansion, const struct step_run *run)
         work[count++] =
             (struct issued){execution->id, execution->device, execution->stream, {task, task}};
     }
-    for (size_t i = 0; i < run->launch_count; i++)
-        count += replay_issue(expansion, &run->launches[i], &work[count]);
+
+    /* The driver runs an executable's launches in order, as if it were a stream. A graph that was
+     * built more than once may have been several executables. */
+    struct issued *replays = memory_array(run->launch_count, sizeof *replays);
+    size_t replay_count = 0;
+    for (size_t i = 0; i < run->launch_count; i++) {
+        const struct launch *launch = &run->launches[i];
+        struct ends ends = expand_replay(expansion, launch);
+        count += replay_issue(launch, ends, &work[count]);
+        if (launch->graph && launch->graph->build_count == 1)
+            replays[replay_count++] =
+                (struct issued){launch->first_execution_id, UNKNOWN, launch->graph->id, ends};
+    }
+    streams_link(&expansion->network, replays, replay_count);
+    free(replays);
+
     streams_link(&expansion->network, work, count);
     waits_link(&expansion->network, work, count, run);
     free(work);
