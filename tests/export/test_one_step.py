@@ -68,6 +68,19 @@ class OneStep(Case):
         self.assertEqual(Counter(titles(source).values()), {"first": 2, "second": 2, "if": 1})
         self.assertEqual(arrows(source).count(("first", "second", "depends")), 2)
 
+    def test_a_replay_that_was_timed_as_a_whole_keeps_its_time(self):
+        trace = Builder(mode="graph")
+        graph, step = trace.graph("g"), trace.eager.scope("step")
+        graph.kernel("replayed")
+        eager = step.kernel("eager")
+        for _ in range(2):
+            with trace.running(step):
+                trace.execute(eager, 100)
+                trace.replay(graph, under=step, whole_ns=300)
+        trace.write(self.db)
+        self.assertIn("2 kernels · 400 ns of measured GPU time", self.dot())
+        self.assertIn("300 ns · 75.0%", self.dot())
+
     def test_eager_work_keeps_its_stream_order_and_waits(self):
         trace = Builder()
         step = trace.eager.scope("step")

@@ -166,14 +166,30 @@ static bool replay_nodes_add(struct unrolling *unrolling, const struct graph *gr
     return query_end(&runs, err);
 }
 
+/* A scope's time is the sum of its work's, so the time of a whole replay needs a node. */
+static void whole_time_add(struct unrolling *unrolling, size_t scope, int64_t duration_ns)
+{
+    const char *name = "the whole replay";
+    struct node model = {.kind = NODE_GRAPH_LAUNCH,
+                         .name = name,
+                         .short_name = name,
+                         .path = "",
+                         .layer = UNKNOWN,
+                         .device = UNKNOWN};
+    draft_add(unrolling, &model, scope, 0, duration_ns);
+}
+
 static bool replay_add(struct unrolling *unrolling, int64_t launch_id, size_t parent,
                        struct error *err)
 {
-    struct query launch =
-        query_begin(unrolling->source, "SELECT graph_id FROM launches WHERE id = ?");
+    struct query launch = query_begin(
+        unrolling->source, "SELECT graph_id, CASE detail WHEN 'whole' THEN duration_ns END "
+                           "FROM launches WHERE id = ?");
     query_bind(&launch, 1, launch_id);
+    bool is_found = query_next(&launch);
     const struct graph *graph =
-        query_next(&launch) ? trace_graph(unrolling->source, query_integer(&launch, 0)) : NULL;
+        is_found ? trace_graph(unrolling->source, query_integer(&launch, 0)) : NULL;
+    int64_t whole_ns = is_found ? query_integer(&launch, 1) : UNKNOWN;
     if (!query_end(&launch, err))
         return false;
 
@@ -183,6 +199,8 @@ static bool replay_add(struct unrolling *unrolling, int64_t launch_id, size_t pa
     struct node model = {
         .kind = NODE_SCOPE, .name = name, .short_name = name, .path = "", .inner_path = name};
     size_t scope = draft_add(unrolling, &model, parent, 0, UNKNOWN);
+    if (is_known(whole_ns))
+        whole_time_add(unrolling, scope, whole_ns);
     return !graph || replay_nodes_add(unrolling, graph, launch_id, scope, err);
 }
 
