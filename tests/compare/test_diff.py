@@ -119,6 +119,14 @@ class Sameness(DiffCase):
         self.assertEqual(report["before"]["warm_up_runs"], 5 * 2 * LAYERS)
         self.assertEqual(report["summed_ns"]["before"], 8000)
 
+    def test_runs_that_one_trace_could_not_count_are_not_tallied_as_a_difference(self):
+        counted, whole = branching(4, lambda _: 5), branching(4, None)
+        next(node for node in whole.nodes if node.owner).stats["count"] = None
+        for pair in ((counted, whole), (whole, counted)):
+            kernels = next(op for op in self.diff(*pair)[1]["ops"] if op["name"] == "kernel")
+            self.assertEqual((kernels["before"], kernels["after"]), (2, 2))
+        self.assertIn("uncounted work", self.text(0, "diff", *map(self.write, pair)))
+
     def test_a_branch_that_is_seldom_taken_is_no_warm_up(self):
         short, long = (branching(count, lambda index: index % 4 == 0) for count in (8, 80))
         status, report = self.diff(short, long)

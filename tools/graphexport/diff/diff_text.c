@@ -222,6 +222,15 @@ static bool has_roaming_stalls(const struct diff *diff)
            !isnan(shift.noise_ns);
 }
 
+static bool has_uncounted_work(const struct diff *diff)
+{
+    for (int i = 0; i < SIDE_COUNT; i++)
+        for (size_t k = 0; k < diff->sides[i].work_count; k++)
+            if (work_is_uncounted(&diff->sides[i].work[k]))
+                return true;
+    return false;
+}
+
 static void notes_write(const struct output *output, const struct diff *diff)
 {
     fputc('\n', output->file);
@@ -238,6 +247,9 @@ static void notes_write(const struct output *output, const struct diff *diff)
         note_write(output, STYLE_YELLOW, "the runs were made on different models of GPU");
     if (meta_differs(diff, "mode"))
         note_write(output, STYLE_YELLOW, "the runs were recorded with a different --mode");
+    if (has_uncounted_work(diff))
+        note_write(output, STYLE_CYAN,
+                   "uncounted work in conditionals is taken to run once a replay, in both runs");
     if (diff->sides[SIDE_A].step->kind == STEP_NONE)
         note_write(output, STYLE_CYAN,
                    "a run has no step, so totals are compared; --step names one");

@@ -199,6 +199,11 @@ void side_free(struct side *side)
     free(side->by_node);
 }
 
+bool work_is_uncounted(const struct work *work)
+{
+    return work->runs_assumed && node_is_gpu_work(work->node) && !is_known(work->node->stats.count);
+}
+
 double work_bytes(const struct work *work)
 {
     const struct node *node = work->node;

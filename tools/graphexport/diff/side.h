@@ -67,6 +67,9 @@ void side_free(struct side *side);
 /* Sets the times of a side and of its work. */
 bool side_time(struct side *side, struct error *err);
 
+/* Whether it is GPU work in a conditional whose runs the trace does not know. */
+bool work_is_uncounted(const struct work *work);
+
 /* The bytes that one run moves, sets or allocates; NAN if there are none. */
 double work_bytes(const struct work *work);
 

@@ -34,21 +34,31 @@ static const char *bytes_name(const struct node *node, struct arena *arena)
     return arena_text(arena, name.text);
 }
 
+/* Runs that one trace could not count are no difference, so its assumption holds for both. */
+static double tallied_runs(const struct work *work)
+{
+    const struct work *partner = work->partner;
+    bool follows_partner =
+        partner && work->node->owner && work_is_uncounted(partner) && !work_is_uncounted(work);
+    return follows_partner ? partner->runs : work->runs;
+}
+
 static void work_tally(struct tally_list *list, const struct work *work, int side,
                        struct arena *arena)
 {
     const struct node *node = work->node;
     const char *op = node_operation(node);
-    tally_add(list, TALLY_OPS, op, side, work->runs);
+    double runs = tallied_runs(work);
+    tally_add(list, TALLY_OPS, op, side, runs);
     if (node->kernel && strcmp(op, "AsType") == 0) {
         const struct function *function = node->kernel->function;
         bool is_told = function->src_dtype || function->dst_dtype;
         tally_add(list, TALLY_CASTS, is_told ? arena_text(arena, work_label(work).text) : "? → ?",
-                  side, work->runs);
+                  side, runs);
     }
     const char *name = isnan(work_bytes(work)) ? NULL : bytes_name(node, arena);
     if (name)
-        tally_add(list, TALLY_BYTES, name, side, work->runs * work_bytes(work));
+        tally_add(list, TALLY_BYTES, name, side, runs * work_bytes(work));
 }
 
 static int by_name(const void *left_item, const void *right_item)
