@@ -79,8 +79,10 @@ static void diagnostics_inspect(struct inspection *inspection)
         if (kind == FINDING_KIND_COUNT)
             continue;
         char *detail = memory_format("%s [%s]", diagnostic->message, diagnostic->code);
-        finding_add(inspection, kind, diagnostic_scope(diagnostic), detail)->count =
-            (double)known_or(diagnostic->count, 1);
+        struct finding *finding =
+            finding_add(inspection, kind, diagnostic_scope(diagnostic), detail);
+        finding->count = (double)known_or(diagnostic->count, 1);
+        finding->is_of_size_limit = strcmp(diagnostic->code, "runs_dropped") == 0;
         free(detail);
     }
 }

@@ -33,8 +33,9 @@ enum finding_period {
 struct finding {
     enum finding_kind kind;
     const char *scope; /* a path, with a star for many layers; "" at the top; NULL if it has none */
-    const char *layers; /* "0-15" if it stands for many; else NULL */
-    const char *detail; /* the CUDA error, the dtypes, the direction, ...; may be NULL */
+    const char *layers;    /* "0-15" if it stands for many; else NULL */
+    const char *detail;    /* the CUDA error, the dtypes, the direction, ...; may be NULL */
+    bool is_of_size_limit; /* a gap that leaves the aggregates whole */
     const char *problem, *cost, *remedy; /* a line each, which says all of the rest */
 
     enum finding_period period;

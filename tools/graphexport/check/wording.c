@@ -57,6 +57,13 @@ static const struct wording {
                             "look for float32 constants"},
 };
 
+static const struct wording size_limit_wording = {
+    .one = "gap in the trace",
+    .many = "gaps in the trace",
+    .harm = "totals and means are right, but what needs single runs sees only the latest",
+    .remedy = "raise --max-size, or write fewer runs with --mode sample:N or --paused",
+};
+
 static const char *const periods[] = {
     [PERIOD_RUN] = "",
     [PERIOD_STEP] = " a step",
@@ -66,6 +73,11 @@ static const char *const periods[] = {
 const char *finding_code(enum finding_kind kind)
 {
     return wordings[kind].code;
+}
+
+static const struct wording *finding_wording(const struct finding *finding)
+{
+    return finding->is_of_size_limit ? &size_limit_wording : &wordings[finding->kind];
 }
 
 static struct caption cost_caption(const struct finding *finding)
@@ -80,7 +92,7 @@ static struct caption cost_caption(const struct finding *finding)
                     finding->kind == FINDING_HOST_SYNC ? "" : " in that scope", period);
     if (!isnan(finding->bytes))
         caption_add(&cost, "%s%s", bytes_text(known_round(finding->bytes)).text, period);
-    const char *harm = wordings[finding->kind].harm;
+    const char *harm = finding_wording(finding)->harm;
     if (harm || !*cost.text)
         caption_add(&cost, "%s", harm ? harm : "not measured");
     return cost;
@@ -88,7 +100,7 @@ static struct caption cost_caption(const struct finding *finding)
 
 void finding_word(struct finding *finding, struct arena *arena)
 {
-    const struct wording *wording = &wordings[finding->kind];
+    const struct wording *wording = finding_wording(finding);
     const char *detail = finding->detail ? finding->detail : "";
     char *problem =
         finding->count > 0
