@@ -102,6 +102,22 @@ class Queries(Case):
         for name in ("casts", "short_kernels"):
             self.assertEqual(self.rows(name, trace)[0][-3:], (4, 2, 2))
 
+    def test_uncounted_work_in_a_conditional_is_listed_with_no_count(self):
+        trace = Builder(mode="graph")
+        graph = trace.graph("decode")
+        for owner in (None, graph.node("conditional", "while")):
+            work = (
+                graph.kernel("cast", op="AsType", owner=owner),
+                graph.copy("DtoD", 8, owner=owner),
+            )
+        for node in work:
+            node.stats.update(count=None, bytes=None)
+        trace.replay(graph, whole_ns=US)
+        self.assertEqual([row[4:] for row in self.rows("casts", trace)], [(None, 0, None)])
+        self.assertEqual(
+            [row[4:] for row in self.rows("copies", trace)], [(None, 0, None, None, None)]
+        )
+
     def test_operations(self):
         self.assertEqual(
             self.rows("operations"),
