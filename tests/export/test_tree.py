@@ -146,11 +146,11 @@ class Tree(Case):
         (item,) = self.tree()[1]["children"][0]["children"]
         self.assertEqual((item["runs"], item["mean_ns"], item["total_ns"]), (None, None, 300))
 
-    def test_a_branch_of_replays_timed_as_a_whole_is_not_said_to_have_never_run(self):
-        trace = Builder(mode="graph")
+    def test_a_branch_of_replays_whose_records_never_came_is_not_said_to_have_never_run(self):
+        trace = Builder(complete=0)
         graph = trace.graph("g")
         graph.kernel("turn", owner=graph.node("conditional", "while"))
-        trace.replay(graph, whole_ns=5000)
+        trace.replay(graph)
         trace.write(self.db)
         (item,) = self.tree()[1]["children"][0]["children"]
         self.assertIsNone(item["runs"])

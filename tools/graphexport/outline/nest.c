@@ -136,7 +136,8 @@ int64_t item_children_runs(const struct item *item)
     return most;
 }
 
-/* Work in a conditional is counted as it is timed, so with no timed replay its 0 says nothing. */
+/* Work in a conditional is counted as it is timed, so its 0 says nothing if no replay's records
+ * arrived, as in a killed run. */
 static int64_t work_runs(const struct outline *outline, const struct node *node)
 {
     bool is_unseen = node->owner && node->stats.count == 0 && outline->graph->launch_count > 0 &&
