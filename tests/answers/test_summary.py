@@ -153,6 +153,15 @@ class Summary(Case):
         self.trace.replay(graph, {kernel: 900})
         self.assertIn("take from 100 ns to 900 ns, so means may mislead", self.text("summary"))
 
+    def test_unsteady_replays_outside_the_scope_are_not_pointed_out(self):
+        for name, durations_ns in (("unsteady", (100, 900)), ("steady", (100, 100))):
+            graph, scope = self.trace.graph(name), self.trace.eager.scope(name)
+            kernel = graph.kernel("k")
+            with self.trace.running(scope):
+                for duration_ns in durations_ns:
+                    self.trace.replay(graph, {kernel: duration_ns}, scope)
+        self.assertNotIn("mislead", self.text("summary", "--scope", "steady"))
+
     def test_an_empty_trace_says_so(self):
         self.assertIn("No GPU work was measured.", self.text("summary"))
 

@@ -58,6 +58,25 @@ class SummaryTest(PageCase):
         self.assertIn("mean of 2 · an unfinished one is left out", remarks)
         self.assertIn("some work was never measured", remarks)
 
+    def test_the_busy_share_of_a_sampled_trace_is_a_lower_bound(self):
+        trace = Builder(mode="sample:2")
+        graph = trace.graph("g")
+        kernel = graph.kernel("gemm")
+        for index, timings in enumerate(({kernel: 100}, {}, {kernel: 100})):
+            trace.now_ns = index * 150
+            trace.replay(graph, timings)
+        self.show(trace)
+        self.assertEqual(self.tiles()["GPU busy, whole run"], ">50.0%")
+
+    def test_kernels_that_were_not_all_counted_are_a_lower_bound(self):
+        trace = Builder(mode="graph")
+        graph = trace.graph("g")
+        graph.kernel("enter")
+        graph.kernel("turn", owner=graph.node("conditional", "while")).stats["count"] = None
+        trace.replay(graph, whole_ns=500)
+        self.show(trace)
+        self.assertEqual(self.tiles()["Kernels a step"], "≥1")
+
     def test_times_that_are_shared_out_are_marked_as_in_the_summary(self):
         trace = Builder()
         graph, step = trace.graph("g"), trace.eager.scope("step")

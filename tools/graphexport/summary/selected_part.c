@@ -39,3 +39,16 @@ struct selected_part *selected_replays_create(const struct step *step,
     free(all);
     return parts;
 }
+
+bool *selected_whole_graphs_create(const struct trace *trace, const struct selection *selection)
+{
+    bool *is_whole = memory_array(trace->graph_count, sizeof *is_whole);
+    for (size_t i = 0; i < trace->graph_count; i++)
+        is_whole[i] = selection_has_graph(selection, &trace->graphs[i]);
+    for (size_t i = 0; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        if (node_is_gpu_work(node) && !selection_has(selection, node))
+            is_whole[node->graph->index] = false;
+    }
+    return is_whole;
+}

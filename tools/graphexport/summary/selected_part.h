@@ -15,4 +15,7 @@ struct selected_part {
 struct selected_part *selected_replays_create(const struct step *step,
                                               const struct selection *selection);
 
+/* By graph index: whether the graph and all of its work are selected. The caller frees it. */
+bool *selected_whole_graphs_create(const struct trace *trace, const struct selection *selection);
+
 #endif

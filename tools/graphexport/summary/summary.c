@@ -29,6 +29,17 @@ static struct selected_part node_part(const struct summary *summary, const struc
                                                    : summary->replays[node->graph->index];
 }
 
+/* The time of a replay that was timed as a whole stands for that of its graph's work, so it is
+ * selected where that work is. */
+static struct selected_part timed_part(const struct summary *summary, const struct node *node)
+{
+    if (!node->target || !step_has(summary->step, node))
+        return node_part(summary, node);
+    bool is_selected = summary->has_whole_graph[node->target->index] ||
+                       selection_has_replays(summary->selection, node);
+    return (struct selected_part){is_selected, is_selected};
+}
+
 static void totals_set(struct summary *summary, const struct trace *trace)
 {
     summary->span_ns = summary->busy_ns = summary->idle_ns = UNKNOWN;
@@ -79,10 +90,12 @@ static void step_amounts_set(struct summary *summary)
     };
     for (size_t i = 0; i < step->trace->node_count; i++) {
         const struct node *node = &step->trace->nodes[i];
+        struct selected_part timed = timed_part(summary, node);
+        if (timed.runs > 0)
+            amount_add(&summary->step_gpu_ns, timed.time * step_self_ns(step, node));
         struct selected_part part = node_part(summary, node);
         if (part.runs == 0)
             continue;
-        amount_add(&summary->step_gpu_ns, part.time * step_self_ns(step, node));
         summary->step_is_shared_out |= part.runs < 1;
         summary->step_has_folded |= node_is_folded(node);
         if (!counters[node->kind])
@@ -228,7 +241,7 @@ static size_t members_list(const struct summary *summary, enum breakdown_kind ki
     for (size_t i = 0; i < step->trace->node_count; i++) {
         const struct node *node = &step->trace->nodes[i];
         double gpu_ns = node_is_scope(node) ? step_total_ns(step, node) : step_self_ns(step, node);
-        struct selected_part part = node_part(summary, node);
+        struct selected_part part = timed_part(summary, node);
         const char *name = !isnan(gpu_ns) && part.runs > 0 ? row_name(step, node, kind) : NULL;
         if (name)
             members[count++] = (struct member){node, name, timings[i], part.time * gpu_ns,
@@ -257,7 +270,11 @@ struct summary *summary_create(const struct step *step, const struct selection *
 {
     struct summary *summary = memory_array(1, sizeof *summary);
     *summary = (struct summary){
-        .step = step, .selection = selection, .replays = selected_replays_create(step, selection)};
+        .step = step,
+        .selection = selection,
+        .replays = selected_replays_create(step, selection),
+        .has_whole_graph = selected_whole_graphs_create(step->trace, selection),
+    };
     totals_set(summary, step->trace);
     step_amounts_set(summary);
     host_time_set(summary);
@@ -278,6 +295,7 @@ void summary_free(struct summary *summary)
     for (size_t i = 0; i < BREAKDOWN_COUNT; i++)
         free(summary->by[i].rows);
     free(summary->replays);
+    free(summary->has_whole_graph);
     free(summary);
 }
 

@@ -38,6 +38,7 @@ struct summary {
     const struct step *step;
     const struct selection *selection;
     struct selected_part *replays; /* by graph index */
+    bool *has_whole_graph;         /* likewise */
 
     /* Of the whole trace, and UNKNOWN if nothing was measured. The first three are summed over the
      * devices: from a device's first start to its last end, it is either busy or idle. Idle time is

@@ -71,6 +71,8 @@ json_t *summary_json(const struct summary *summary, size_t max_rows)
         "syncs", json_finite(summary->step_syncs));
     json_object_set_new(per_step, "host_has_captures", json_boolean(summary->host_has_captures));
     json_object_set_new(per_step, "shared_out", json_boolean(summary->step_is_shared_out));
+    json_object_set_new(per_step, "lacks_counts",
+                        json_boolean(summary->step_has_uncounted || summary->step_has_folded));
     json_t *object =
         json_pack("{so so so so so}", "gpu", gpu, "devices", devices_json(trace), "graphs",
                   graphs_json(summary), "step", step_json(summary->step), "per_step", per_step);

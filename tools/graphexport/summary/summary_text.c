@@ -223,7 +223,8 @@ static void outliers_write(const struct screen *screen)
     for (size_t i = 0; i < screen->trace->node_count; i++) {
         const struct node *node = &screen->trace->nodes[i];
         const struct node_stats *stats = &node->stats;
-        if (!node->target || !step_has(screen->summary->step, node) || stats->min_ns <= 0 ||
+        if (!node->target || !step_has(screen->summary->step, node) ||
+            !summary_has_graph(screen->summary, node->target) || stats->min_ns <= 0 ||
             stats->max_ns / 2 < stats->min_ns ||
             (double)node_mean_ns(node) < 1.25 * (double)stats->min_ns)
             continue;
@@ -305,11 +306,16 @@ static void step_write(const struct screen *screen)
         line_print(screen->output, STYLE_DIM, "Other steps: %s", others.text);
 }
 
+static bool row_is_estimated(const struct step *step, const struct breakdown_row *row)
+{
+    return step->estimated && row->timing != TIMING_EAGER;
+}
+
 static void row_add(struct table *table, const struct step *step, enum breakdown_kind kind,
                     const struct breakdown_row *row)
 {
     table_cell(table, row->short_name);
-    table_cell_format(table, "%s%s", step->estimated && row->timing != TIMING_EAGER ? "~" : "",
+    table_cell_format(table, "%s%s", row_is_estimated(step, row) ? "~" : "",
                       duration_text(known_round(row->gpu_ns)).text);
     table_cell(table, percent_text(row->share).text);
     table_cell(table, kind == BY_KERNEL ? NULL : bar_text(row->share).text);
@@ -325,15 +331,21 @@ static void rest_write(const struct screen *screen, enum breakdown_kind kind, si
 {
     const struct breakdown *breakdown = &screen->summary->by[kind];
     const struct breakdown_row *last = &breakdown->rows[breakdown->row_count - 1];
+    const struct step *step = screen->summary->step;
     double rest_ns = 0;
-    for (const struct breakdown_row *row = &breakdown->rows[shown]; row <= last; row++)
+    bool is_estimated = false;
+    for (const struct breakdown_row *row = &breakdown->rows[shown]; row <= last; row++) {
         rest_ns += row->gpu_ns;
+        is_estimated |= row_is_estimated(step, row);
+    }
     if (kind == BY_LAYER || kind == BY_BRICK || kind == BY_SCOPE)
-        line_print(screen->output, STYLE_DIM, "  … %zu more, down to %s",
-                   breakdown->row_count - shown, duration_text(known_round(last->gpu_ns)).text);
+        line_print(screen->output, STYLE_DIM, "  … %zu more, down to %s%s",
+                   breakdown->row_count - shown, row_is_estimated(step, last) ? "~" : "",
+                   duration_text(known_round(last->gpu_ns)).text);
     else
-        line_print(screen->output, STYLE_DIM, "  … %zu more, %s in all",
-                   breakdown->row_count - shown, duration_text(known_round(rest_ns)).text);
+        line_print(screen->output, STYLE_DIM, "  … %zu more, %s%s in all",
+                   breakdown->row_count - shown, is_estimated ? "~" : "",
+                   duration_text(known_round(rest_ns)).text);
 }
 
 static void breakdown_write(const struct screen *screen, enum breakdown_kind kind, size_t max_rows)

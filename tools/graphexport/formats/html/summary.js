@@ -106,12 +106,14 @@ function summaryDraw({ gpu, step, per_step: perStep, categories, ops, kernels })
     const period = step.kind === "none" ? "" : " a step";
     const category = categories[0]?.name === "(none)" ? null : categories[0];
     const isTooLow = step.lacks_times && perStep.gpu_ns != null;
+    const isBusier = gpu.idle_ns == null;
     const captures = perStep.host_has_captures ? ", captures included" : "";
     const others = [
         perStep.copies > 0 &&
             `${countText(perStep.copies)} ${perStep.copies === 1 ? "copy" : "copies"}`,
         perStep.replays > 0 && counted(perStep.replays, "replay"),
         perStep.syncs > 0 && counted(perStep.syncs, "sync"),
+        perStep.lacks_counts && "uncounted work",
     ];
     fill(
         find("#summary"),
@@ -138,12 +140,19 @@ function summaryDraw({ gpu, step, per_step: perStep, categories, ops, kernels })
                 perStep.host_ns != null &&
                     `${durationText(perStep.host_ns)} on the host${captures}`,
             ),
-            tile(`Kernels${period}`, countText(perStep.kernels), dotted(...others)),
+            tile(
+                `Kernels${period}`,
+                (perStep.lacks_counts ? "≥" : "") + countText(perStep.kernels),
+                dotted(...others),
+            ),
             gpu.span_ns > 0 &&
                 tile(
                     "GPU busy, whole run",
-                    percentText(gpu.busy_ns / gpu.span_ns),
-                    `${durationText(gpu.busy_ns)} of ${durationText(gpu.span_ns)}`,
+                    (isBusier ? ">" : "") + percentText(gpu.busy_ns / gpu.span_ns),
+                    dotted(
+                        `${durationText(gpu.busy_ns)} of ${durationText(gpu.span_ns)}`,
+                        isBusier && "measured work only",
+                    ),
                 ),
             leaderTile("Largest category", category) ||
                 (ops.length > 1 && leaderTile("Largest operation", ops[0])),

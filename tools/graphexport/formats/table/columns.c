@@ -27,7 +27,7 @@ void graph_row_write(struct row *row, const struct graph *graph)
     row_integer(row, "built_ns", graph->built_ns);
     row_integer(row, "node_count", (int64_t)graph->node_count);
     row_integer(row, "kernel_count", (int64_t)graph->kernel_count);
-    row_integer(row, "total_ns", graph->total_ns);
+    row_integer(row, "total_ns", known_or(graph->total_ns, graph->timed_launch_ns));
     row_end(row);
 }
 

@@ -91,12 +91,17 @@ static void trace_report(const char *path)
         return;
     }
     int64_t kernels = 0;
-    for (size_t i = 0; i < trace->node_count; i++)
-        if (trace->nodes[i].kind == NODE_KERNEL)
-            kernels = known_add(kernels, trace->nodes[i].stats.count);
+    bool has_uncounted = false;
+    for (size_t i = 0; i < trace->node_count; i++) {
+        if (trace->nodes[i].kind != NODE_KERNEL)
+            continue;
+        kernels = known_add(kernels, trace->nodes[i].stats.count);
+        has_uncounted |= !is_known(trace->nodes[i].stats.count);
+    }
     int64_t graphs = (int64_t)trace->graph_count - (trace_graph(trace, 0) != NULL);
-    message_print("wrote %s: %s kernel%s run, %s CUDA graph%s%s", path, count_text(kernels).text,
-                  plural(kernels), count_text(graphs).text, plural(graphs), trace_remark(trace));
+    message_print("wrote %s: %s kernel%s run%s, %s CUDA graph%s%s", path, count_text(kernels).text,
+                  plural(kernels), has_uncounted ? " outside conditionals" : "",
+                  count_text(graphs).text, plural(graphs), trace_remark(trace));
     trace_close(trace);
 }
 
