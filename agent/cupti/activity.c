@@ -2,6 +2,7 @@
 
 #include "core/queue.h"
 #include "cupti/buffers.h"
+#include "cupti/records.h"
 
 #include <errno.h>
 
@@ -39,11 +40,13 @@ CUptiResult activity_start(void)
     set_flag(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, true);
     /* Else one unfinished kernel hides all that its thread launches later, on any stream. */
     set_flag(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, false);
+    records_follow_clock();
     return cupti.cuptiActivityRegisterCallbacks(on_buffer_wanted, on_buffer_filled);
 }
 
 static bool flush(uint32_t flags)
 {
+    records_follow_clock();
     bool has_flushed = cupti.cuptiActivityFlushAll(flags) == CUPTI_SUCCESS;
     size_t dropped = 0;
     if (cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS && dropped)

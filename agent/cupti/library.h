@@ -11,6 +11,7 @@
 #define CUPTI_FUNCTIONS(X)               \
     X(cuptiGetVersion)                   \
     X(cuptiGetResultString)              \
+    X(cuptiGetTimestamp)                 \
     X(cuptiSubscribe)                    \
     X(cuptiEnableCallback)               \
     X(cuptiActivityRegisterCallbacks)    \

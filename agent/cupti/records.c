@@ -3,6 +3,8 @@
 #include "core/clock.h"
 #include "core/session.h"
 
+#include <stdatomic.h>
+
 /* The loaded library decides the layout, and lets the structs grow from version to version. These
  * are the 12.x structs, whose members keep their places in 13.x. */
 typedef CUpti_ActivityKernel9 kernel_activity;
@@ -12,6 +14,27 @@ typedef CUpti_ActivityMemset4 memset_activity;
 typedef CUpti_ActivityGraphTrace graph_activity;
 
 #define MAX_DURATION_NS (INT64_C(366) * 24 * 3600 * SECOND_NS)
+#define MIN_CLOCK_JUMP_NS (500 * MILLISECOND_NS)
+
+static atomic_int_fast64_t clock_jump_ns;
+
+/* Of CUPTI's clock over ours. */
+static int64_t clock_lead_ns(void)
+{
+    return session_realtime_offset_ns() +
+           atomic_load_explicit(&clock_jump_ns, memory_order_relaxed);
+}
+
+void records_follow_clock(void)
+{
+    int64_t before_ns = clock_now_ns();
+    uint64_t timestamp;
+    if (cupti.cuptiGetTimestamp(&timestamp) != CUPTI_SUCCESS || !timestamp)
+        return;
+    int64_t after_ns = clock_now_ns(), read_ns = (int64_t)timestamp - clock_lead_ns();
+    if (read_ns < before_ns - MIN_CLOCK_JUMP_NS || read_ns > after_ns + MIN_CLOCK_JUMP_NS)
+        atomic_fetch_add(&clock_jump_ns, read_ns - after_ns);
+}
 
 /* A record that a forced flush delivers early, or one of a failed kernel, has no valid times. */
 static void set_times(struct record *record, uint64_t start, uint64_t end)
@@ -20,8 +43,9 @@ static void set_times(struct record *record, uint64_t start, uint64_t end)
         start && end >= start && end <= INT64_MAX / 2 && end - start < MAX_DURATION_NS;
     if (!record->is_timed)
         return;
-    record->start_ns = (int64_t)start - session_realtime_offset_ns();
-    record->end_ns = (int64_t)end - session_realtime_offset_ns();
+    int64_t lead_ns = clock_lead_ns();
+    record->start_ns = (int64_t)start - lead_ns;
+    record->end_ns = (int64_t)end - lead_ns;
 }
 
 #define SET_COMMON(record, activity)                           \

@@ -5,6 +5,10 @@
 #include "core/event.h"
 #include "cupti/library.h"
 
+/* CUPTI's clock is the time of day, which can be set, or on WSL another one altogether. After this
+ * call, records get their times by its distance from ours as it is now. */
+void records_follow_clock(void);
+
 /* False for a kind that we do not use. */
 bool record_decode(const CUpti_Activity *activity, struct record *record);
 

@@ -1,7 +1,8 @@
-/* Record buffers that CUPTI holds back, with a stand-in for its iterator. */
+/* Record buffers that CUPTI holds back, with stand-ins for its iterator, flush and clock. */
 #include "suite.h"
 
 #include "core/queue.h"
+#include "cupti/activity.h"
 #include "cupti/buffers.h"
 
 typedef CUpti_ActivityKernel9 kernel_record;
@@ -14,6 +15,9 @@ static int64_t now_ns;
 static uint32_t launch_count;
 static unsigned arrivals[4 * CAPACITY]; /* by correlation id, for the first few buffers */
 static size_t arrival_count;
+static int64_t last_end_ns;
+static int64_t cupti_lead_ns; /* of its clock over the agent's */
+static unsigned forced_flush_count;
 
 /* As CUPTI's does, it passes over records that are not finished. */
 static CUptiResult next_record(uint8_t *bytes, size_t size, CUpti_Activity **activity)
@@ -28,6 +32,30 @@ static CUptiResult next_record(uint8_t *bytes, size_t size, CUpti_Activity **act
     return CUPTI_ERROR_MAX_LIMIT_REACHED;
 }
 
+static uint64_t cupti_now_ns(void)
+{
+    return (uint64_t)(clock_now_ns() + cupti_lead_ns);
+}
+
+static CUptiResult get_timestamp(uint64_t *timestamp)
+{
+    *timestamp = cupti_now_ns();
+    return CUPTI_SUCCESS;
+}
+
+static CUptiResult flush_all(uint32_t flags)
+{
+    forced_flush_count += flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED;
+    return CUPTI_SUCCESS;
+}
+
+static CUptiResult count_dropped(CUcontext context, uint32_t stream, size_t *dropped)
+{
+    (void)context, (void)stream;
+    *dropped = 0;
+    return CUPTI_SUCCESS;
+}
+
 static void do_nothing(void)
 {
 }
@@ -35,6 +63,9 @@ static void do_nothing(void)
 static void set_up(void)
 {
     cupti.cuptiActivityGetNextRecord = next_record;
+    cupti.cuptiGetTimestamp = get_timestamp;
+    cupti.cuptiActivityFlushAll = flush_all;
+    cupti.cuptiActivityGetNumDroppedRecords = count_dropped;
     now_ns = clock_now_ns();
     ck_assert(queue_open(do_nothing));
 }
@@ -49,7 +80,7 @@ static void finish(kernel_record *records, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++) {
         records[i].kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-        records[i].start = records[i].end = (uint64_t)clock_now_ns();
+        records[i].start = records[i].end = cupti_now_ns();
     }
 }
 
@@ -71,9 +102,11 @@ static void note_arrivals(void *context, struct sender *sender, const struct eve
 {
     (void)context, (void)sender;
     const struct record *records = event_tail(event);
-    for (size_t i = 0; i < event->tail_bytes / sizeof *records; i++, arrival_count++)
+    for (size_t i = 0; i < event->tail_bytes / sizeof *records; i++, arrival_count++) {
+        last_end_ns = records[i].end_ns;
         if (records[i].correlation < sizeof arrivals / sizeof *arrivals)
             arrivals[records[i].correlation]++;
+    }
 }
 
 static size_t arrived(void)
@@ -82,12 +115,19 @@ static size_t arrived(void)
     return arrival_count;
 }
 
-/* Returns whether a forced flush is due. */
-static bool look_twice(void)
+static void look_twice(void)
 {
     now_ns = clock_now_ns() + SECOND_NS;
     buffers_read_overdue(now_ns);
-    return buffers_read_overdue(now_ns);
+    buffers_read_overdue(now_ns);
+}
+
+/* As the pump does, until the buffers lent so far are overdue, and then twice. */
+static void collect_until_read(void)
+{
+    activity_collect(250 * MILLISECOND_NS);
+    activity_collect(0);
+    activity_collect(0);
 }
 
 START_TEST(a_record_is_read_early_only_when_overdue_and_at_the_second_look)
@@ -146,6 +186,21 @@ START_TEST(a_time_that_cannot_be_final_is_not_read_early)
 }
 END_TEST
 
+START_TEST(records_are_read_early_and_keep_their_place_in_time_when_the_clock_is_set)
+{
+    static const int64_t leads_ns[] = {3600 * SECOND_NS, 3598 * SECOND_NS, 0};
+    kernel_record *records = lend(4, 0);
+    for (size_t i = 0; i < 3; i++) {
+        cupti_lead_ns = leads_ns[i];
+        int64_t end_ns = clock_now_ns();
+        finish(records, i, i + 1);
+        collect_until_read();
+        ck_assert_uint_eq(arrived(), i + 1);
+        ck_assert_int_lt(llabs(last_end_ns - end_ns), 900 * MILLISECOND_NS);
+    }
+}
+END_TEST
+
 START_TEST(a_reused_buffer_remembers_nothing)
 {
     kernel_record *records = lend(3, 3);
@@ -189,13 +244,16 @@ START_TEST(only_finished_work_behind_an_unfinished_kernel_makes_a_flush_due)
     lend(CAPACITY, 0);
     for (size_t i = 0; i < MAX_DAMMED_BUFFERS; i++)
         queued[i] = lend(CAPACITY, 0);
-    ck_assert(!look_twice());
+    collect_until_read();
+    ck_assert_uint_eq(forced_flush_count, 0);
 
     for (size_t i = 1; i < MAX_DAMMED_BUFFERS; i++)
         finish(queued[i], 0, CAPACITY);
-    ck_assert(!look_twice());
+    collect_until_read();
+    ck_assert_uint_eq(forced_flush_count, 0);
     finish(queued[0], 0, CAPACITY);
-    ck_assert(look_twice());
+    collect_until_read();
+    ck_assert_uint_gt(forced_flush_count, 0);
 }
 END_TEST
 
@@ -208,6 +266,8 @@ void add_tests(TCase *tests)
                    an_unfinished_kernel_hides_only_the_rest_of_its_buffer_and_nothing_comes_twice);
     tcase_add_test(tests, a_record_that_finishes_out_of_turn_comes_with_its_buffer);
     tcase_add_test(tests, a_time_that_cannot_be_final_is_not_read_early);
+    tcase_add_test(tests,
+                   records_are_read_early_and_keep_their_place_in_time_when_the_clock_is_set);
     tcase_add_test(tests, a_reused_buffer_remembers_nothing);
     tcase_add_test(tests, a_line_is_reached_when_the_buffers_lent_before_it_are_back);
     tcase_add_test(tests, a_line_is_reached_when_later_work_in_its_buffer_has_been_read);

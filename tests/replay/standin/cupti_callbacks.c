@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <time.h>
 
 enum {
     DOMAIN_LIMIT = 16,
@@ -87,6 +88,14 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
 CUptiResult cuptiGetVersion(uint32_t *version)
 {
     return (CUptiResult)standin_answer(QUERY_CUPTI_VERSION, 0, version, sizeof *version);
+}
+
+CUptiResult cuptiGetTimestamp(uint64_t *timestamp)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    *timestamp = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId)
