@@ -148,20 +148,31 @@ static struct replay *first_candidate(const struct loops *loops, const struct re
     return replay;
 }
 
+/* The next replay that is known to have begun, or NULL. */
+static struct replay *next_begun(const struct replay *replay)
+{
+    struct replay *next = replay ? replay->next : NULL;
+    while (next && next->anchor.start_ns == UNKNOWN)
+        next = next->next;
+    return next;
+}
+
+/* A record waits for the sure work of its replay and of the next, which CUPTI may hold back for
+ * good. The records of later replays pass it. */
 static void place_kept(struct model *model, struct loops *loops, enum haste haste)
 {
     bool must_place = haste == PLACE_ALL;
     int64_t calm_ns = haste == PLACE_FLUSHED ? INT64_MAX : model->now_ns - CALL_PATIENCE_NS;
     struct record *records = loops->kept.items;
     qsort(records, loops->kept.count, sizeof *records, compare_starts);
-    struct replay *replay = first_candidate(loops, records);
-    size_t done = 0;
-    for (; done < loops->kept.count; done++) {
-        const struct record *record = &records[done];
+    struct replay *replay = first_candidate(loops, records), *begun = next_begun(replay);
+    size_t waiting_count = 0;
+    for (size_t i = 0; i < loops->kept.count; i++) {
+        const struct record *record = &records[i];
         /* With no time the launch is a guess, but the node is not, unless there were updates. */
         if (!replay || (!record->is_timed && loops->executable->has_changed)) {
             if (!must_place && !replay)
-                break;
+                return;
             lose_record(model, record);
             continue;
         }
@@ -171,14 +182,20 @@ static void place_kept(struct model *model, struct loops *loops, enum haste hast
             lose_record(model, record);
             continue;
         }
+        while (begun && record->is_timed && begun->anchor.start_ns <= record->start_ns) {
+            replay = begun;
+            begun = next_begun(begun);
+        }
         while (replay->flight->is_settled && replay->next && replay->next->flight->is_settled &&
                is_past(replay->anchor, replay->next, record, standing))
             replay = replay->next;
         bool is_certain =
             replay->flight->is_settled &&
             (replay->next ? replay->next->flight->is_settled : record->end_ns < calm_ns);
-        if (!is_certain && !must_place)
-            break;
+        if (!is_certain && !must_place) {
+            records[waiting_count++] = *record;
+            continue;
+        }
         while (!is_certain && replay->next &&
                is_past(replay->anchor, replay->next, record, standing))
             replay = replay->next;
@@ -187,8 +204,7 @@ static void place_kept(struct model *model, struct loops *loops, enum haste hast
             model_diagnose(model, DIAGNOSTIC_LAUNCH_INFERRED, 1, "");
         }
     }
-    loops->kept.count -= done;
-    memmove(records, records + done, loops->kept.count * sizeof *records);
+    loops->kept.count = waiting_count;
 }
 
 bool loops_take_record(struct model *model, const struct record *record)

@@ -78,6 +78,25 @@ START_TEST(the_body_of_a_forgotten_replay_is_unplaced)
 }
 END_TEST
 
+START_TEST(a_replay_whose_records_are_held_back_does_not_hold_back_later_bodies)
+{
+    begin_with_loop();
+    replay_with_head_at(1, 100);
+    script_replay(2);
+    replay_with_head_at(3, 300);
+    replay_with_head_at(4, 400);
+    script_record("k", 0, BODY, 220, 230);
+    ck_assert_int_eq(launch_of_body_at(320), 3);
+    ck_assert_int_eq(launch_of_body_at(420), 4);
+
+    script_record("k", 2, HEAD, 200, 210);
+    script_commit();
+    builder_advance(model, SECOND_NS);
+    ck_assert_uint_eq(model->changes.executions.count, 1);
+    ck_assert_int_eq(model->changes.executions.items[0].launch_id, 2);
+}
+END_TEST
+
 START_TEST(a_flush_includes_the_body_that_has_just_ended)
 {
     begin_with_loop();
@@ -93,6 +112,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_replay_whose_records_are_held_back_does_not_hold_back_later_bodies);
     tcase_add_test(tests, a_flush_includes_the_body_that_has_just_ended);
     tcase_add_test(tests, a_flood_of_eager_work_does_not_move_a_body_to_a_later_replay);
     tcase_add_test(tests, the_body_of_a_forgotten_replay_is_unplaced);
