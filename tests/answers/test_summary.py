@@ -175,6 +175,12 @@ class Summary(Case):
             self.assertIn("a\\x1b[31m\\n%s\ufffd", self.text(verb))
             self.assertEqual(self.json(verb)["caveats"], [])
 
+    def test_json_escapes_the_controls_that_a_terminal_would_obey(self):
+        scope = self.trace.eager.scope("层\x9b31m\u202e")
+        self.repeat(scope, 2, (scope.kernel("k"), 10))
+        for verb in ("summary", "critical-path", "stats"):
+            self.assertIn("层\\u009b31m\\u202e", self.text(verb, "--json"))
+
 
 class PartOfTheRun(Case):
     def test_a_slow_replay_outside_the_step_is_not_in_its_time(self):

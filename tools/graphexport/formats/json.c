@@ -29,11 +29,8 @@ static void list_end(const struct list *list)
 /* Takes over the reference. */
 static void member_write(FILE *out, const char *key, json_t *value)
 {
-    if (!value)
-        memory_exhausted();
     fprintf(out, ",\n\"%s\":", key);
-    json_dumpf(value, out, JSON_COMPACT);
-    json_decref(value);
+    json_write(out, value, JSON_COMPACT);
 }
 
 static json_t *meta_json(const struct trace *trace)

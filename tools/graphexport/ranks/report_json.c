@@ -164,7 +164,6 @@ void job_write_json_line(FILE *out, const struct job *job)
     }
     json_t *rank = rank_json(job->ranks[0]);
     json_object_set_new(rank, "scopes", scopes);
-    json_dumpf(rank, out, JSON_COMPACT);
+    json_write(out, rank, JSON_COMPACT);
     fputc('\n', out);
-    json_decref(rank);
 }

@@ -84,13 +84,14 @@ static const char *escape_find(uint32_t code, enum text_syntax syntax)
         [TEXT_HTML] =
             {['"'] = "&quot;", ['\''] = "&#39;", ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;"},
         [TEXT_JSON] = {['"'] = "\\\"", ['\\'] = "\\\\", ['<'] = "\\u003c"},
+        [TEXT_JSON_SOURCE] = {['\n'] = "\n"},
     };
     return code < 128 ? escapes[syntax][code] : NULL;
 }
 
 static void unprintable_write(FILE *out, uint32_t code, enum text_syntax syntax)
 {
-    if (syntax == TEXT_JSON) {
+    if (syntax == TEXT_JSON || syntax == TEXT_JSON_SOURCE) {
         fprintf(out, "\\u%04x", code);
         return;
     }

@@ -14,6 +14,7 @@ enum text_syntax {
     TEXT_DOT_HTML,    /* inside one of Graphviz's HTML-like labels */
     TEXT_HTML,        /* an element's content or a quoted attribute, of HTML or XML */
     TEXT_JSON,        /* inside a string; also safe inside a <script> element */
+    TEXT_JSON_SOURCE, /* a whole document, whose strings are escaped as far as JSON demands */
 };
 
 /* NULL is written as nothing, here and below. */

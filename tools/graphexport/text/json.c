@@ -27,11 +27,18 @@ json_t *json_finite(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+void json_write(FILE *out, json_t *value, size_t flags)
+{
+    char *source = value ? json_dumps(value, flags | JSON_ENCODE_ANY) : NULL;
+    if (!source)
+        memory_exhausted();
+    text_write(out, source, TEXT_JSON_SOURCE);
+    free(source);
+    json_decref(value);
+}
+
 void json_print(FILE *out, json_t *value)
 {
-    if (!value)
-        memory_exhausted();
-    json_dumpf(value, out, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    json_write(out, value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     fputc('\n', out);
-    json_decref(value);
 }

@@ -11,7 +11,11 @@ json_t *json_text(const char *text); /* null for NULL; unlike json_string(), tak
 json_t *json_known(int64_t value);   /* null for UNKNOWN */
 json_t *json_finite(double value);   /* null for NaN and infinities */
 
-/* Writes `value`, indented, and a newline. Takes over the reference. */
+/* As json_dumpf(), but it also escapes the controls that JSON allows and a terminal obeys. Takes
+ * over the reference. */
+void json_write(FILE *out, json_t *value, size_t flags);
+
+/* The same, indented, and a newline. */
 void json_print(FILE *out, json_t *value);
 
 #endif
