@@ -1,8 +1,16 @@
 """graphexport stats."""
 
+import os
 import random
+import select
+import signal
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
 
 import numpy as np
+from product import GRAPHEXPORT
 from reports import Case, column
 from synthetic import Builder
 
@@ -123,6 +131,26 @@ class Stats(Case):
         self.assertEqual(self.rows(), {("step", "replayed"): 10})
         self.assertEqual(self.json("stats", "--by", "graph")["unmeasured_count"], 2)
         self.assertIn("are left out", self.text("stats"))
+
+    def test_a_terminal_sees_the_progress_of_a_long_read(self):
+        self.run_kernel([1000])
+        self.trace.write(self.db)
+        with closing(sqlite3.connect(self.db)) as connection, connection:
+            connection.execute("""with recursive n(i) as (values (2) union all select i + 1 from n
+                where i < 3000000) insert into execution_rows (id, node_id, start_ns, duration_ns)
+                select i, (select node_id from execution_rows limit 1), 2000 * i, 1000 from n""")
+        screen, terminal = os.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        command = [GRAPHEXPORT, "stats", self.db]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal) as process:
+            while process.poll() is None and not select.select([screen], [], [], 0.05)[0]:
+                process.send_signal(signal.SIGSTOP)  # so that it is slow on any machine
+                time.sleep(1.1)
+                process.send_signal(signal.SIGCONT)
+            process.kill()
+        os.set_blocking(screen, False)
+        self.assertRegex(os.read(screen, 4096).decode(), r"reading eager work: [\d.]+%")
 
     def test_bad_options_are_refused(self):
         for quantiles in ("1.5", "x", "0.5,", "nan", "0.1;0.2"):

@@ -3,6 +3,7 @@
 #include "analysis/gaps.h"
 #include "stats/run_sums.h"
 #include "stats/series_set.h"
+#include "text/progress.h"
 #include "trace/query.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ struct collector {
     struct series_set *set;
     struct run_sums sums;
     bool by_scopes;
+    int64_t last_execution_id;       /* which progress is measured by */
     int64_t *node_runs, *graph_runs; /* how many have been seen, by index */
 
     /* The sums of the replay that is being read. */
@@ -44,12 +46,24 @@ static void eager_run_take(struct collector *collector, const struct node *node,
         series_set_add(collector->set, node, timing, ns);
 }
 
+/* The last replays may have no executions, but ids were set aside for them. */
+static bool last_id_read(struct collector *collector, struct error *err)
+{
+    return query_one_integer(
+        collector->sampling->trace,
+        "SELECT max(coalesce((SELECT max(id) FROM execution_rows), 0), coalesce((SELECT "
+        "first_execution_id FROM launch_rows ORDER BY id DESC LIMIT 1), 0))",
+        &collector->last_execution_id, err);
+}
+
 static bool eager_work_read(struct collector *collector, struct error *err)
 {
     const struct trace *trace = collector->sampling->trace;
-    struct query query = query_begin(trace, "SELECT node_id, duration_ns, scope_run_id FROM "
+    struct progress progress = progress_begin("reading eager work", collector->last_execution_id);
+    struct query query = query_begin(trace, "SELECT node_id, duration_ns, scope_run_id, id FROM "
                                             "executions WHERE launch_id IS NULL ORDER BY id");
     while (query_next(&query)) {
+        progress_update(&progress, query_integer(&query, 3));
         const struct node *node = trace_node(trace, query_integer(&query, 0));
         int64_t ns = row_duration_ns(&query, 1);
         if (!node)
@@ -59,6 +73,7 @@ static bool eager_work_read(struct collector *collector, struct error *err)
         else
             eager_run_take(collector, node, unlaunched_timing(node), ns);
     }
+    progress_end(&progress);
     return query_end(&query, err);
 }
 
@@ -174,13 +189,16 @@ static bool replays_read(struct collector *collector, struct error *err)
     struct query replay = query_begin(trace, stats_sql_replays_sql);
     struct query work = query_begin(trace, "SELECT node_id, duration_ns FROM executions "
                                            "WHERE id BETWEEN ? AND ? AND launch_id = ?");
+    struct progress progress = progress_begin("reading replays", collector->last_execution_id);
     while (query_next(&replay)) {
+        progress_update(&progress, query_integer(&replay, REPLAY_FIRST_EXECUTION));
         const struct node *node = trace_node(trace, query_integer(&replay, REPLAY_NODE));
         if (node)
             replay_take(collector, &replay, node, &work);
         else
             query_refuse(&replay, "it holds a replay of a node that does not exist");
     }
+    progress_end(&progress);
     bool work_was_read = query_end(&work, err);
     return query_end(&replay, err) && work_was_read;
 }
@@ -217,7 +235,8 @@ bool samples_collect(struct samples *samples, const struct sampling *sampling, s
     for (size_t i = 0; i < trace->node_count; i++)
         collector.scope_ns[i] = UNKNOWN;
 
-    bool succeeded = (!collector.by_scopes || run_sums_load(&collector.sums, trace, err)) &&
+    bool succeeded = last_id_read(&collector, err) &&
+                     (!collector.by_scopes || run_sums_load(&collector.sums, trace, err)) &&
                      (sampling->grouping == GROUP_GRAPH || eager_work_read(&collector, err)) &&
                      replays_read(&collector, err);
     scope_runs_take(&collector);
