@@ -2,11 +2,15 @@
 
 #include "core/queue.h"
 #include "cupti/buffers.h"
+#include "cupti/gate.h"
 #include "cupti/records.h"
+#include "cupti/rival.h"
 
 #include <errno.h>
 
 #define RETRY_NS (2 * MILLISECOND_NS)
+
+static bool has_given_way; /* the pump's */
 
 /* With no buffer CUPTI drops the record, and counts it. */
 static void CUPTIAPI on_buffer_wanted(uint8_t **bytes, size_t *size, size_t *max_records)
@@ -28,30 +32,39 @@ static void CUPTIAPI on_buffer_filled(CUcontext context, uint32_t stream, uint8_
     errno = host_errno;
 }
 
-static void set_flag(CUpti_ActivityAttribute attribute, uint8_t value)
-{
-    size_t size = sizeof value;
-    cupti.cuptiActivitySetAttribute(attribute, &size, &value);
-}
-
 CUptiResult activity_start(void)
 {
-    /* Else CUPTI clears each buffer on the program's thread. */
-    set_flag(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, true);
     /* Else one unfinished kernel hides all that its thread launches later, on any stream. */
-    set_flag(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, false);
+    uint8_t is_per_thread = false;
+    size_t size = sizeof is_per_thread;
+    cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &size,
+                                    &is_per_thread);
     records_follow_clock();
     return cupti.cuptiActivityRegisterCallbacks(on_buffer_wanted, on_buffer_filled);
 }
 
+/* The rival's records, and the buffers that it was handed, are no longer ours to touch. */
+static void give_way(void)
+{
+    has_given_way = true;
+    gate_let_go();
+    queue_push_diagnostic(DIAGNOSTIC_CUPTI_ERROR, 1,
+                          "another tool in the program has taken CUPTI's records, or switched them "
+                          "off, so later work is untimed; run without it");
+}
+
 static bool flush(uint32_t flags)
 {
+    if (has_given_way)
+        return false;
     records_follow_clock();
     bool has_flushed = cupti.cuptiActivityFlushAll(flags) == CUPTI_SUCCESS;
     size_t dropped = 0;
     if (cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS && dropped)
         queue_push_diagnostic(DIAGNOSTIC_RECORDS_LOST, dropped, "%s", "");
-    return has_flushed;
+    if (rival_has_taken_over())
+        give_way();
+    return has_flushed && !has_given_way;
 }
 
 /* A forced flush costs all unfinished work its duration, so it is kept for when nothing else can
@@ -69,7 +82,7 @@ bool activity_collect(int64_t patience_ns)
             break;
         bell_wait(&never_rung, 0, RETRY_NS);
     }
-    return buffers_have_reached_line();
+    return has_given_way || buffers_have_reached_line();
 }
 
 void activity_finish(void)

@@ -1,5 +1,6 @@
 #include "cupti/buffers.h"
 
+#include "core/peek.h"
 #include "core/queue.h"
 #include "core/spares.h"
 #include "cupti/records.h"
@@ -28,6 +29,7 @@ enum sighting {
 };
 
 struct buffer {
+    uint8_t *bytes;
     int64_t lent_ns;
     struct buffer *prev, *next;
 
@@ -36,8 +38,6 @@ struct buffer {
     bool is_awaited;   /* it has work from before the line that may not be queued yet */
     size_t line_bytes; /* within which that work lies; 0 until it has been measured */
     uint8_t sightings[BUFFER_BYTES / MIN_RECORD_BYTES];
-
-    alignas(64) uint8_t bytes[BUFFER_BYTES];
 };
 
 struct batch {
@@ -47,26 +47,44 @@ struct batch {
 
 static struct spares spares;
 static _Atomic(struct buffer *) newly_lent;
+static atomic_uint_fast64_t turn_count;
 
 /* Keeps a buffer from being taken back while it is read. Nothing under it waits. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer *lent; /* oldest first */
+alignas(64) static uint8_t copy[BUFFER_BYTES + MAX_RECORD_BYTES];
+
+static struct buffer *buffer_new(void)
+{
+    struct buffer *buffer = calloc(1, sizeof *buffer);
+    if (buffer && (buffer->bytes = calloc(1, BUFFER_BYTES)))
+        return buffer;
+    free(buffer);
+    return NULL;
+}
+
+static void buffer_recycle(struct buffer *buffer)
+{
+    *buffer = (struct buffer){memset(buffer->bytes, 0, BUFFER_BYTES)};
+    if (spares_give(&spares, buffer))
+        return;
+    free(buffer->bytes);
+    free(buffer);
+}
 
 uint8_t *buffers_lend(void)
 {
+    atomic_fetch_add(&turn_count, 1);
     struct buffer *buffer = spares_take(&spares);
-    if (!buffer) {
-        buffer = aligned_alloc(alignof(struct buffer), sizeof *buffer);
-        if (!buffer)
-            return NULL;
-        memset(buffer, 0, sizeof *buffer);
-    }
+    if (!buffer && !(buffer = buffer_new()))
+        return NULL;
+    uint8_t *bytes = buffer->bytes;
     buffer->lent_ns = clock_now_ns();
     struct buffer *next = atomic_load(&newly_lent);
     do
         buffer->next = next;
     while (!atomic_compare_exchange_weak(&newly_lent, &next, buffer));
-    return buffer->bytes;
+    return bytes;
 }
 
 /* Takes the lock, and brings `lent` up to date. */
@@ -95,27 +113,35 @@ static void batch_add(struct batch *batch, const struct record *record)
         batch_push(batch);
 }
 
-void buffers_take_back(uint8_t *bytes, size_t used)
+static void read_rest(const struct buffer *buffer, size_t used)
 {
-    struct buffer *buffer = (void *)(bytes - offsetof(struct buffer, bytes));
     struct batch batch;
     batch.count = 0;
-    lock_lent();
     CUpti_Activity *activity = NULL;
-    while (used && cupti.cuptiActivityGetNextRecord(bytes, used, &activity) == CUPTI_SUCCESS) {
-        size_t offset = (size_t)((uint8_t *)activity - bytes);
+    while (used &&
+           cupti.cuptiActivityGetNextRecord(buffer->bytes, used, &activity) == CUPTI_SUCCESS) {
+        size_t offset = (size_t)((uint8_t *)activity - buffer->bytes);
         struct record record;
         if (buffer->sightings[offset / MIN_RECORD_BYTES] != QUEUED &&
             record_decode(activity, &record))
             batch_add(&batch, &record);
     }
     batch_push(&batch);
-    DL_DELETE(lent, buffer);
-    pthread_mutex_unlock(&lock);
+}
 
-    memset(buffer, 0, sizeof *buffer);
-    if (!spares_give(&spares, buffer))
-        free(buffer);
+void buffers_take_back(const uint8_t *bytes, size_t used)
+{
+    struct buffer *buffer;
+    lock_lent();
+    DL_SEARCH_SCALAR(lent, buffer, bytes, bytes);
+    if (buffer) {
+        read_rest(buffer, used);
+        DL_DELETE(lent, buffer);
+        atomic_fetch_add(&turn_count, 1);
+    }
+    pthread_mutex_unlock(&lock);
+    if (buffer)
+        buffer_recycle(buffer);
 }
 
 static bool has_ended(const struct buffer *buffer, const struct record *record, int64_t now_ns)
@@ -126,7 +152,6 @@ static bool has_ended(const struct buffer *buffer, const struct record *record, 
 
 /* CUPTI's iterator is given a copy, which cannot change under it. */
 struct look {
-    uint8_t *copy;
     size_t start, size;
     CUpti_Activity *activity;
     size_t offset; /* of that record, in the buffer */
@@ -135,18 +160,17 @@ struct look {
 /* At the records that begin within `reach` bytes of the cursor. */
 static struct look look_begin(const struct buffer *buffer, size_t reach)
 {
-    alignas(64) static uint8_t copy[BUFFER_BYTES + MAX_RECORD_BYTES];
     size_t start = buffer->cursor, left = BUFFER_BYTES - start;
-    memcpy(copy, buffer->bytes + start, MIN(left, reach + MAX_RECORD_BYTES));
-    return (struct look){copy, start, MIN(left, reach)};
+    bool is_there = peek_memory(copy, buffer->bytes + start, MIN(left, reach + MAX_RECORD_BYTES));
+    return (struct look){start, is_there ? MIN(left, reach) : 0};
 }
 
 /* Moves to the next record that is not yet queued. The iterator passes over unfinished ones. */
 static bool look_next(struct look *look, const struct buffer *buffer)
 {
-    while (cupti.cuptiActivityGetNextRecord(look->copy, look->size, &look->activity) ==
-           CUPTI_SUCCESS) {
-        look->offset = look->start + (size_t)((uint8_t *)look->activity - look->copy);
+    while (look->size &&
+           cupti.cuptiActivityGetNextRecord(copy, look->size, &look->activity) == CUPTI_SUCCESS) {
+        look->offset = look->start + (size_t)((uint8_t *)look->activity - copy);
         if (buffer->sightings[look->offset / MIN_RECORD_BYTES] != QUEUED)
             return true;
     }
@@ -175,8 +199,8 @@ static void read_early(struct buffer *buffer, int64_t now_ns, struct batch *batc
 
 static size_t filled_bytes(const struct buffer *buffer)
 {
-    size_t size = BUFFER_BYTES;
-    while (size > 1 && !buffer->bytes[size - 1])
+    size_t size = peek_memory(copy, buffer->bytes, BUFFER_BYTES) ? BUFFER_BYTES : 0;
+    while (size && !copy[size - 1])
         size--;
     return size;
 }
@@ -186,7 +210,7 @@ static void follow_line(struct buffer *buffer)
 {
     if (!buffer->line_bytes)
         buffer->line_bytes = filled_bytes(buffer);
-    buffer->is_awaited = buffer->cursor < buffer->line_bytes;
+    buffer->is_awaited = !buffer->line_bytes || buffer->cursor < buffer->line_bytes;
 }
 
 bool buffers_read_overdue(int64_t now_ns)
@@ -225,4 +249,12 @@ bool buffers_have_reached_line(void)
         buffer = buffer->next;
     pthread_mutex_unlock(&lock);
     return !buffer;
+}
+
+struct buffer_usage buffers_usage(void)
+{
+    lock_lent();
+    struct buffer_usage usage = {atomic_load(&turn_count), lent ? filled_bytes(lent->prev) : 0};
+    pthread_mutex_unlock(&lock);
+    return usage;
 }

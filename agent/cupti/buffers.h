@@ -4,7 +4,10 @@
  * buffer back only when its work, and that of all earlier buffers, has ended. A deep queue or one
  * long kernel would so keep finished work out of the file for long. But a flush writes each
  * buffer's records into their places, up to the first that is unfinished, so a buffer that is
- * overdue is read while CUPTI still has it. */
+ * overdue is read while CUPTI still has it.
+ *
+ * CUPTI hands a buffer to whoever registered last, and a rival (see rival.h) will free it. So each
+ * is a plain block of the heap, and is only peeked at while it is lent. */
 #ifndef AGENT_CUPTI_BUFFERS_H
 #define AGENT_CUPTI_BUFFERS_H
 
@@ -20,8 +23,8 @@ enum {
 /* Zeroed memory for CUPTI; NULL if there is none. It takes no lock. */
 uint8_t *buffers_lend(void);
 
-/* Queues the records that were not read early. */
-void buffers_take_back(uint8_t *bytes, size_t used);
+/* Queues the records that were not read early. A buffer that is not ours is left alone. */
+void buffers_take_back(const uint8_t *bytes, size_t used);
 
 /* For the pump, after each flush: queues the finished records of overdue buffers. True if CUPTI
  * holds MAX_DAMMED_BUFFERS that have been read to their end, behind work that does not end. */
@@ -31,5 +34,13 @@ bool buffers_read_overdue(int64_t now_ns);
  * been queued. */
 void buffers_draw_line(void);
 bool buffers_have_reached_line(void);
+
+/* One of the two grows whenever CUPTI puts a record into a buffer of ours. */
+struct buffer_usage {
+    uint64_t turn_count; /* of buffers asked for, or handed back */
+    size_t filled_bytes; /* of the newest that is still lent */
+};
+
+struct buffer_usage buffers_usage(void);
 
 #endif

@@ -28,7 +28,7 @@ static atomic_int_fast64_t last_launch_ns, contested_ns;
 
 /* Guards these, and all switching. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool are_records_on, has_reported_failure;
+static bool are_records_on, has_let_go, has_reported_failure;
 static unsigned builders;
 
 /* CUPTI is never called under this one, as the driver may hold its own locks when it tells us of an
@@ -50,7 +50,7 @@ static void switch_records(bool is_on)
     static const CUpti_ActivityKind kinds[] = {
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
         CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
-    if (is_on == are_records_on)
+    if (is_on == are_records_on || has_let_go)
         return;
     are_records_on = is_on;
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
@@ -79,6 +79,13 @@ void gate_set_recording(bool is_on)
 void gate_close(void)
 {
     atomic_store(&is_recording, false);
+}
+
+void gate_let_go(void)
+{
+    pthread_mutex_lock(&lock);
+    has_let_go = true;
+    pthread_mutex_unlock(&lock);
 }
 
 static void stop_skipping(void)

@@ -15,6 +15,9 @@ void gate_set_recording(bool is_on);
 /* Lets no further launch in, and leaves the records as they are. */
 void gate_close(void);
 
+/* Never switches the records again, as they are another tool's. */
+void gate_let_go(void);
+
 /* Around a call that launches eager work. gate_leave() follows only if this returned true, which it
  * does while runs are recorded. */
 bool gate_enter(void);

@@ -3,6 +3,7 @@
 #include "core/queue.h"
 #include "cupti/devices.h"
 #include "cupti/gate.h"
+#include "cupti/rival.h"
 
 _Thread_local struct caller caller = {.device = -1};
 
@@ -41,6 +42,7 @@ void call_enter_work(const struct call *call)
 {
     (void)call;
     caller.has_made_node = false;
+    caller.rival_period = rival_before_launch();
     caller.is_traced = gate_enter();
 }
 

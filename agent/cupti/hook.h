@@ -49,6 +49,7 @@ struct call {
 /* What a thread carries from a call's entry to its exit. Driver calls do not nest. */
 extern _Thread_local struct caller {
     int64_t start_ns;
+    unsigned rival_period;
     bool is_traced;
     bool has_made_node; /* so the call was captured, not run */
     bool is_querying;   /* the calls are our own */

@@ -4,6 +4,7 @@
 #include "cupti/gate.h"
 #include "cupti/hook.h"
 #include "cupti/operations.h"
+#include "cupti/rival.h"
 
 static void push_kernel(const struct call *call, CUfunction function, struct launch_shape shape,
                         CUstream stream)
@@ -12,6 +13,7 @@ static void push_kernel(const struct call *call, CUfunction function, struct lau
     event.work.stream = call_stream_of(call, handle_of(stream));
     event.work.function = handle_of(function);
     queue_push_text(&event, call->data->symbolName);
+    rival_after_launch(caller.rival_period);
 }
 
 static void on_launch(const struct call *call)
@@ -33,6 +35,20 @@ static void on_configured_launch(const struct call *call)
     const cuLaunchKernelEx_params *launch = call->parameters;
     if (call_leave_work(call))
         push_kernel(call, launch->f, SHAPE_OF(launch->config), launch->config->hStream);
+}
+
+/* Its work stays unplaced. It is watched so that sampling has the records on for it. */
+static void on_multi_device_launch(const struct call *call)
+{
+    call_leave_work(call);
+}
+
+static void on_unrecorded_launch(const struct call *call)
+{
+    if (call_leave_work(call))
+        queue_push_diagnostic(DIAGNOSTIC_CUPTI_ERROR, 1,
+                              "CUPTI does not see the deprecated %s; use cuLaunchKernel",
+                              call->data->functionName);
 }
 
 static void on_host_function(const struct call *call)
@@ -78,6 +94,10 @@ const struct hook launch_hooks[] = {
     {WITH_PTSZ(cuLaunchKernel), call_enter_work, on_launch},
     {WITH_PTSZ(cuLaunchKernelEx), call_enter_work, on_configured_launch},
     {WITH_PTSZ(cuLaunchCooperativeKernel), call_enter_work, on_cooperative_launch},
+    {ONLY(cuLaunch), call_enter_work, on_unrecorded_launch},
+    {ONLY(cuLaunchGrid), call_enter_work, on_unrecorded_launch},
+    {ONLY(cuLaunchGridAsync), call_enter_work, on_unrecorded_launch},
+    {ONLY(cuLaunchCooperativeKernelMultiDevice), call_enter_work, on_multi_device_launch},
     {WITH_PTSZ(cuLaunchHostFunc), call_note_start, on_host_function,
      ARGUMENT(cuLaunchHostFunc, hStream)},
     {WITH_PTSZ(cuStreamAddCallback), call_note_start, on_host_function,

@@ -13,6 +13,7 @@
     X(cuptiGetResultString)              \
     X(cuptiGetTimestamp)                 \
     X(cuptiSubscribe)                    \
+    X(cuptiUnsubscribe)                  \
     X(cuptiEnableCallback)               \
     X(cuptiActivityRegisterCallbacks)    \
     X(cuptiActivitySetAttribute)         \

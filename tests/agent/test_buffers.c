@@ -4,6 +4,10 @@
 #include "core/queue.h"
 #include "cupti/activity.h"
 #include "cupti/buffers.h"
+#include "cupti/rival.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 typedef CUpti_ActivityKernel9 kernel_record;
 
@@ -17,7 +21,7 @@ static unsigned arrivals[4 * CAPACITY]; /* by correlation id, for the first few 
 static size_t arrival_count;
 static int64_t last_end_ns;
 static int64_t cupti_lead_ns; /* of its clock over the agent's */
-static unsigned forced_flush_count;
+static unsigned flush_count, forced_flush_count, diagnostic_count;
 
 /* As CUPTI's does, it passes over records that are not finished. */
 static CUptiResult next_record(uint8_t *bytes, size_t size, CUpti_Activity **activity)
@@ -45,6 +49,7 @@ static CUptiResult get_timestamp(uint64_t *timestamp)
 
 static CUptiResult flush_all(uint32_t flags)
 {
+    flush_count++;
     forced_flush_count += flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED;
     return CUPTI_SUCCESS;
 }
@@ -101,6 +106,10 @@ static void take_back(kernel_record *records, size_t count)
 static void note_arrivals(void *context, struct sender *sender, const struct event *event)
 {
     (void)context, (void)sender;
+    if (event->kind == EVENT_DIAGNOSTIC) {
+        diagnostic_count++;
+        return;
+    }
     const struct record *records = event_tail(event);
     for (size_t i = 0; i < event->tail_bytes / sizeof *records; i++, arrival_count++) {
         last_end_ns = records[i].end_ns;
@@ -257,6 +266,75 @@ START_TEST(only_finished_work_behind_an_unfinished_kernel_makes_a_flush_due)
 }
 END_TEST
 
+START_TEST(a_buffer_that_a_rival_has_freed_does_no_harm)
+{
+    free(lend(3, 0));
+    uint8_t *unmapped = (uint8_t *)lend(CAPACITY, CAPACITY);
+    size_t page_bytes = (size_t)getpagesize();
+    uint8_t *page = unmapped + page_bytes - (uintptr_t)unmapped % page_bytes;
+    ck_assert_int_eq(mprotect(page, page_bytes, PROT_NONE), 0);
+    buffers_draw_line();
+    look_twice();
+    ck_assert_uint_eq(buffers_usage().filled_bytes, 0);
+    ck_assert_uint_eq(arrived(), 0);
+    ck_assert_int_eq(mprotect(page, page_bytes, PROT_READ | PROT_WRITE), 0);
+}
+END_TEST
+
+START_TEST(a_rivals_buffer_is_left_alone)
+{
+    kernel_record records[2] = {0};
+    launch(records, 0, 2);
+    finish(records, 0, 2);
+    take_back(records, 2);
+    ck_assert_uint_eq(arrived(), 0);
+    ck_assert_uint_eq(records[1].correlationId, 2);
+}
+END_TEST
+
+/* The launch takes the place `place` in `records`, or with NULL none in our buffers. */
+static void launch_and_collect(kernel_record *records, size_t place)
+{
+    unsigned period = rival_before_launch();
+    if (records)
+        launch(records, place, place + 1);
+    rival_after_launch(period);
+    activity_collect(0);
+    arrived();
+}
+
+START_TEST(launches_that_leave_no_record_end_all_flushing_and_are_reported_once)
+{
+    kernel_record *records = lend(0, 0);
+    for (size_t place = 0; place < 5; place++) {
+        launch_and_collect(records, place);
+        launch_and_collect(NULL, 0);
+        activity_collect(0);
+    }
+    ck_assert_uint_eq(diagnostic_count, 0);
+
+    launch_and_collect(NULL, 0);
+    flush_count = 0;
+    launch_and_collect(NULL, 0);
+    ck_assert(activity_collect(SECOND_NS));
+    activity_finish();
+    ck_assert_uint_eq(diagnostic_count, 1);
+    ck_assert_uint_eq(flush_count, 0);
+}
+END_TEST
+
+START_TEST(a_launch_that_began_before_the_last_look_proves_nothing)
+{
+    kernel_record *records = lend(0, 0);
+    unsigned period = rival_before_launch();
+    launch_and_collect(records, 0);
+    for (int i = 0; i < 5; i++) {
+        rival_after_launch(period);
+        ck_assert(!rival_has_taken_over());
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_set_timeout(tests, 300);
@@ -272,4 +350,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_line_is_reached_when_the_buffers_lent_before_it_are_back);
     tcase_add_test(tests, a_line_is_reached_when_later_work_in_its_buffer_has_been_read);
     tcase_add_test(tests, only_finished_work_behind_an_unfinished_kernel_makes_a_flush_due);
+    tcase_add_test(tests, a_buffer_that_a_rival_has_freed_does_no_harm);
+    tcase_add_test(tests, a_rivals_buffer_is_left_alone);
+    tcase_add_test(tests, launches_that_leave_no_record_end_all_flushing_and_are_reported_once);
+    tcase_add_test(tests, a_launch_that_began_before_the_last_look_proves_nothing);
 }

@@ -4,7 +4,7 @@ import unittest
 from collections import Counter
 
 import gpu
-from scenarios import CountedProgram, PlacedProgram, path_of
+from scenarios import CountedProgram, PlacedProgram, Scenario, instance, path_of
 
 OFTEN = ["often_head", "often_body", "often_tail"]
 
@@ -84,6 +84,14 @@ class SampledInACrowd(CheapMode, unittest.TestCase):
         self.assertEqual([run.duration_ns >= 19_900_000 for run in runs], [True] * 4)
 
 
+@gpu.live_only
+class SampledBesideALoop(unittest.TestCase):
+    def test_a_loop_in_flight_keeps_every_iteration(self):
+        run, name = SampledInACrowd().traced(), "beside_a_long_loop"
+        runs = Scenario(run.trace, run.facts[name], name).executions("slow")
+        self.assertEqual([each.duration_ns >= 19_900_000 for each in runs], [True] * 4)
+
+
 class WholeGraphs(CheapMode, unittest.TestCase):
     def traced(self):
         return gpu.traced("replays_whole", ["replays"], env={"GRAPHAGENT_MODE": "graph"})
@@ -106,6 +114,13 @@ class WholeGraphs(CheapMode, unittest.TestCase):
 @gpu.live_only
 class WholeGraphsInACrowd(SampledInACrowd, WholeGraphs):
     mode = "graph"
+
+    def device_counts(self):
+        """Without the bodies of conditionals, which this mode cannot count."""
+        sql = "select path, name from nodes where owner_id is not null"
+        bodies = {(path, instance(name)) for path, name in self.traced().trace.rows(sql)}
+        counts = super().device_counts()
+        return Counter({key: 0 if key in bodies else runs for key, runs in counts.items()})
 
 
 class WholeConditionals(PlacedProgram, unittest.TestCase):

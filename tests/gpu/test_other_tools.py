@@ -30,6 +30,11 @@ class Libraries(ToldCase):
         self.assert_told(run, "cupti_unavailable", str(env["GRAPHAGENT_CUPTI"]))
         self.assertEqual(run.trace.column("select name from nodes"), ["simple"])
 
+    def test_launches_that_cupti_does_not_see_are_named_and_counted(self):
+        run = gpu.traced("deprecated", ["hosts", "deprecated_launches"], recorded=False)
+        self.assert_told(run, "cupti_error", "the deprecated cuLaunchGrid")
+        self.assertEqual(run.trace.diagnostics("loss"), {"cupti_error": 10})
+
     def rival(self, habit):
         run = gpu.traced(habit, ["hosts", habit, cupti_copies.find(13)[0]], recorded=False)
         print(f"\n{run.stdout}{run.stderr}")
@@ -46,6 +51,40 @@ class Libraries(ToldCase):
         self.assertEqual(run.facts["result"], MULTIPLE_SUBSCRIBERS)
         self.assertIn("graphagent", run.facts["holder"])
         self.assertEqual(lives.timed_kernels(run.trace), {"before": 2, "after": 3})
+
+
+@gpu.live_only
+class Readers(ToldCase):
+    """A program that reads CUPTI's records itself, with no subscription."""
+
+    major = 13
+
+    def reader(self, habit):
+        library = cupti_copies.find(self.major)[0]
+        name, options = f"{habit}_{self.major}", ["--cupti", library]
+        run = gpu.traced(name, ["hosts", habit, library], options=options, recorded=False)
+        self.assertEqual(run.status, 0, run.stderr)
+        return run
+
+    def test_one_that_came_first_keeps_its_records(self):
+        run = self.reader("reader_first")
+        self.assertEqual(run.facts["kernels"], 18)
+        self.assert_told(run, "cupti_busy", "the program reads its records itself")
+
+    def test_one_that_comes_second_takes_them_and_the_user_is_told(self):
+        run = self.reader("reader_second")
+        self.assertIn(run.facts["kernels"], (18, 20))  # with those of the buffer that was in use
+        self.assertEqual(run.stderr.count("another tool in the program has taken"), 1)
+        timed = lives.timed_kernels(run.trace)
+        self.assertEqual((timed["long before"], timed.get("during")), (4, None))
+        self.assertEqual(
+            run.trace.diagnostics("loss"),
+            {"cupti_error": 1, "work_untimed": 4 + 2 + 18 - sum(timed.values())},
+        )
+
+
+class ReadersWithCupti12(Readers):
+    major = 12
 
 
 def beside(case):

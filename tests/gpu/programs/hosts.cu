@@ -246,6 +246,23 @@ static void flood()
     puts("{}");
 }
 
+static void deprecated_launches()
+{
+    cudaFunction_t function;
+    run_ticks("modern", 1);
+    CHECK(cudaGetFuncBySymbol(&function, reinterpret_cast<const void *>(tick)));
+    auto set_block = reinterpret_cast<CUresult (*)(CUfunction, int, int, int)>(
+        driver_entry("cuFuncSetBlockShape", cudaEnableLegacyStream));
+    auto launch_grid = reinterpret_cast<CUresult (*)(CUfunction, int, int)>(
+        driver_entry("cuLaunchGrid", cudaEnableLegacyStream));
+    for (int i = 0; i < 10; i++) {
+        CHECK(set_block(function, 1, 1, 1));
+        CHECK(launch_grid(function, 1, 1));
+    }
+    CHECK(cudaDeviceSynchronize());
+    puts("{}");
+}
+
 static void signal_handlers()
 {
     run_ticks("simple", 3);
@@ -294,6 +311,51 @@ static void rival(bool is_first)
            callback_count > 0);
 }
 
+static std::atomic<int> reader_kernels;
+static int (*next_record)(uint8_t *, size_t, unsigned **);
+constexpr unsigned CONCURRENT_KERNEL = 10;
+
+static void give_buffer(uint8_t **bytes, size_t *size, size_t *max_records)
+{
+    *size = 1 << 20;
+    *bytes = static_cast<uint8_t *>(malloc(*size));
+    *max_records = 0;
+}
+
+static void free_buffer(CUcontext, uint32_t, uint8_t *bytes, size_t, size_t used)
+{
+    for (unsigned *kind = nullptr; used && next_record(bytes, used, &kind) == 0;)
+        reader_kernels += *kind == CONCURRENT_KERNEL;
+    free(bytes);
+}
+
+/* Reads CUPTI's records with no subscription, as timing helpers do. The argument is as above. */
+static void reader(bool is_first)
+{
+    void *cupti = dlopen(argument, RTLD_NOW);
+    if (!cupti)
+        throw std::runtime_error(dlerror());
+    next_record =
+        reinterpret_cast<decltype(next_record)>(dlsym(cupti, "cuptiActivityGetNextRecord"));
+    auto call = [&](const char *name, auto... arguments) {
+        return reinterpret_cast<int (*)(decltype(arguments)...)>(dlsym(cupti, name))(arguments...);
+    };
+    if (!is_first) {
+        run_ticks("long before", 4);
+        usleep(300 * 1000);
+        run_ticks("just before", 2); /* so that a tracer's buffer is in use */
+    }
+    if (call("cuptiActivityRegisterCallbacks", give_buffer, free_buffer) != 0 ||
+        call("cuptiActivityEnable", CONCURRENT_KERNEL) != 0)
+        throw std::runtime_error("CUPTI refused the reader");
+    for (int i = 0; i < 6; i++, usleep(150 * 1000)) {
+        run_ticks("during", 3);
+        call("cuptiActivityFlushAll", 0U);
+    }
+    call("cuptiActivityDisable", CONCURRENT_KERNEL);
+    printf("{\"kernels\":%d}\n", reader_kernels.load());
+}
+
 int main(int argc, char **argv)
 {
     const std::map<std::string, void (*)()> habits = {
@@ -307,6 +369,9 @@ int main(int argc, char **argv)
         {"close_descriptors", close_descriptors},
         {"flood", flood},
         {"signal_handlers", signal_handlers},
+        {"deprecated_launches", deprecated_launches},
+        {"reader_first", [] { reader(true); }},
+        {"reader_second", [] { reader(false); }},
         {"rival_first", [] { rival(true); }},
         {"rival_second", [] { rival(false); }},
     };

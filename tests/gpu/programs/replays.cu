@@ -1,7 +1,7 @@
 /* Many replays, for the modes that trace only some of them or time them as a whole.
  *
  * With the argument crowded, other work is being launched or is still running meanwhile. */
-#include "handles.cuh"
+#include "conditional.cuh"
 #include "spin.cuh"
 
 #include <atomic>
@@ -69,6 +69,29 @@ static void beside_long_kernels()
     CHECK(cudaStreamSynchronize(slow));
 }
 
+/* A loop of four such kernels runs while the replays go on. */
+static void beside_a_long_loop()
+{
+    Stream slow = new_stream(), fast = new_stream();
+    claim_tag("long_running", "slow");
+    Graph graph = new_graph();
+    Condition condition = new_condition(graph, {1, 1, 1, 0}, 1);
+    cudaGraph_t body = add_conditional(graph, cudaGraphCondTypeWhile, 1, condition, {}).bodies[0];
+    unsigned long long duration_ns = 20'000'000;
+    void *arguments[] = {&device_runs, &duration_ns};
+    cudaKernelNodeParams params = {
+        reinterpret_cast<void *>(long_running<0>), dim3(1), dim3(1), 0, arguments, nullptr};
+    Node node;
+    CHECK(cudaGraphAddKernelNode(&node, body, nullptr, 0, &params));
+    add_decision(body, "again", condition, {node});
+    Executable loop = instantiate(graph), executable = instantiate(chain({"head", "tail"}));
+    launch_graph(loop, slow);
+    while (cudaStreamQuery(slow) == cudaErrorNotReady) {
+        cudaGetLastError();
+        replay(executable, fast, 50);
+    }
+}
+
 int main(int argc, char **argv)
 {
     start_cuda();
@@ -77,6 +100,7 @@ int main(int argc, char **argv)
     if (argc > 1 && std::string(argv[1]) == "crowded") {
         SCENARIO(beside_threads);
         SCENARIO(beside_long_kernels);
+        SCENARIO(beside_a_long_loop);
     }
     report();
 }

@@ -78,9 +78,25 @@ void standin_deliver(void)
     pthread_mutex_unlock(&lock);
 }
 
+/* The real library takes a record's place at the launch, so its client always sees buffers in use.
+ */
+static void return_empty_buffer(void)
+{
+    uint8_t *buffer = NULL;
+    size_t size = 0;
+    size_t record_limit = 0;
+    request_buffer(&buffer, &size, &record_limit);
+    if (buffer)
+        complete_buffer(NULL, 0, buffer, size, 0);
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
     (void)flag;
+    pthread_mutex_lock(&lock);
+    if (request_buffer && !waiting.size)
+        return_empty_buffer();
+    pthread_mutex_unlock(&lock);
     standin_deliver();
     return CUPTI_SUCCESS;
 }
@@ -105,6 +121,9 @@ static uint64_t kind_bit(CUpti_ActivityKind kind)
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
+    if (kind == CUPTI_ACTIVITY_KIND_KERNEL &&
+        enabled_kinds & kind_bit(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL))
+        return CUPTI_ERROR_NOT_COMPATIBLE;
     enabled_kinds |= kind_bit(kind);
     return CUPTI_SUCCESS;
 }

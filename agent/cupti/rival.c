@@ -1,0 +1,51 @@
+#include "cupti/rival.h"
+
+#include "cupti/buffers.h"
+
+#include <stdatomic.h>
+
+enum {
+    /* A launch that races with a pause has no record either. */
+    MISSES_TO_CONVICT = 2
+};
+
+/* A period lasts until the pump has found that a whole launch lay within it. */
+static atomic_uint current_period = 1, period_with_launch;
+
+/* The pump's. */
+static struct buffer_usage usage_at_start;
+static unsigned miss_count;
+
+/* CUPTI does not tell which records are on, but refuses serial kernels beside concurrent ones. */
+bool rival_came_first(void)
+{
+    CUptiResult result = cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_KERNEL);
+    if (result == CUPTI_SUCCESS)
+        cupti.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_KERNEL);
+    return result == CUPTI_ERROR_NOT_COMPATIBLE;
+}
+
+unsigned rival_before_launch(void)
+{
+    return atomic_load(&current_period);
+}
+
+void rival_after_launch(unsigned period)
+{
+    if (atomic_load_explicit(&period_with_launch, memory_order_relaxed) != period)
+        atomic_store(&period_with_launch, period);
+}
+
+bool rival_has_taken_over(void)
+{
+    if (miss_count < MISSES_TO_CONVICT &&
+        atomic_load(&period_with_launch) == atomic_load(&current_period)) {
+        struct buffer_usage usage = buffers_usage();
+        bool has_grown = usage.turn_count != usage_at_start.turn_count ||
+                         usage.filled_bytes > usage_at_start.filled_bytes;
+        miss_count = has_grown ? 0 : miss_count + 1;
+        usage_at_start = usage;
+        atomic_fetch_add(&current_period, 1);
+    }
+    return miss_count == MISSES_TO_CONVICT;
+}
