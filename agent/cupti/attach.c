@@ -8,7 +8,6 @@
 #include "cupti/devices.h"
 #include "cupti/gate.h"
 #include "cupti/pc_sampling.h"
-#include "cupti/rival.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -59,18 +58,6 @@ static bool subscribe(CUpti_SubscriberHandle *subscriber)
     return result == CUPTI_SUCCESS;
 }
 
-/* The subscription comes first, as only its refusal can name the other tool. */
-static bool claim(CUpti_SubscriberHandle *subscriber, bool is_late)
-{
-    if (!subscribe(subscriber))
-        return false;
-    if (is_late || !rival_came_first())
-        return true;
-    cupti.cuptiUnsubscribe(*subscriber);
-    queue_push_diagnostic(DIAGNOSTIC_CUPTI_BUSY, 1, "the program reads its records itself");
-    return false;
-}
-
 /* Until CUDA is in use the program may still fork a child that uses it, which must not inherit a
  * lock that a flush holds. */
 static bool collect(int64_t patience_ns)
@@ -95,9 +82,10 @@ static void finish(int64_t patience_ns)
 static const struct source source = {gate_set_recording, collect, finish};
 
 /* Timing whole graphs must begin before the first instantiation, or CUPTI crashes. */
-static struct sampling possible_sampling(bool is_late)
+static struct sampling possible_sampling(enum cause cause)
 {
-    if (!is_late)
+    CUdevice device;
+    if (cause == CAUSE_INJECTION || !DRIVER_CALL(get_device, &device, 0))
         return settings.sampling;
     queue_push_diagnostic(DIAGNOSTIC_LATE_START, 1, "%s", "");
     if (settings.sampling.mode != MODE_GRAPH)
@@ -114,11 +102,9 @@ static void attach(enum cause cause)
     if (version)
         queue_push_meta("cuda_version", "%d.%d", version / 1000, version % 1000 / 10);
 
-    CUdevice device;
-    bool is_late = cause != CAUSE_INJECTION && DRIVER_CALL(get_device, &device, 0);
-    struct sampling sampling = possible_sampling(is_late);
+    struct sampling sampling = possible_sampling(cause);
     CUpti_SubscriberHandle subscriber;
-    if (!library_load() || !claim(&subscriber, is_late))
+    if (!library_load() || !subscribe(&subscriber))
         return;
     CUptiResult result = activity_start();
     if (result != CUPTI_SUCCESS) {

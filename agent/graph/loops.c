@@ -20,10 +20,10 @@ enum {
 
 struct loops {
     struct executable *executable;
-    unsigned char *standing; /* of each slot */
-    struct replay *replays;  /* oldest first */
-    bool has_forgotten;
-    struct interval forgotten; /* the anchor of the replay before those */
+    unsigned char *standing;   /* of each slot */
+    struct replay *replays;    /* oldest first */
+    int64_t forgotten_id;      /* of the newest replay that has left that list; 0 if none has */
+    struct interval forgotten; /* its anchor */
     ARRAY(struct record) kept;
     struct loops *prev, *next;
 };
@@ -103,8 +103,8 @@ void loops_remove_replay(struct replay *replay)
     struct loops *loops = replay->executable ? replay->executable->loops : NULL;
     if (!loops)
         return;
-    if (replay == loops->replays) {
-        loops->has_forgotten = true;
+    if (replay->row.id > loops->forgotten_id) {
+        loops->forgotten_id = replay->row.id;
         loops->forgotten = replay->anchor;
     }
     DL_DELETE(loops->replays, replay);
@@ -127,7 +127,7 @@ static bool is_of_forgotten(const struct loops *loops, const struct record *reco
 {
     if (!(standing & FOLLOWS_SURE_WORK))
         standing = PRECEDES_SURE_WORK;
-    return loops->has_forgotten && record->is_timed &&
+    return loops->forgotten_id && record->is_timed &&
            !is_past(loops->forgotten, loops->replays, record, standing);
 }
 

@@ -110,8 +110,48 @@ START_TEST(a_flush_includes_the_body_that_has_just_ended)
 }
 END_TEST
 
+static void begin_with_loop_before_kernel(void)
+{
+    static const struct {
+        struct blueprint blueprint;
+        struct blueprint_node nodes[3];
+        struct blueprint_alias aliases[2];
+        struct blueprint_edge edges[1];
+        char symbols[sizeof "k"];
+    } loop = {
+        {3, 2, 1, sizeof "k"},
+        {{{NODE_CONDITIONAL, VARIANT_WHILE}, 2, .owner = NO_INDEX, .symbol = NO_INDEX},
+         {{NODE_KERNEL}, 1, .owner = NO_INDEX, .edge_count = 1},
+         {{NODE_KERNEL}, 3, .owner = 0}},
+        {{HEAD, 1}, {BODY, 2}},
+        {{0}},
+        "k",
+    };
+    script_begin(ROOMY);
+    script_send((struct event){EVENT_INSTANTIATED, .build = {EXECUTABLE}}, &loop, sizeof loop);
+}
+
+START_TEST(a_body_behind_a_held_back_replay_goes_to_its_own_launch_or_to_none)
+{
+    static const struct {
+        uint32_t replay_count;
+        int64_t launch_id;
+    } cases[] = {{100, 3}, {40000, UNKNOWN}};
+    begin_with_loop_before_kernel();
+    replay_with_head_at(1, 150);
+    script_replay(2);
+    for (uint32_t correlation = 3; correlation < cases[_i].replay_count; correlation++)
+        replay_with_head_at(correlation, 100 * (int64_t)correlation + 50);
+    script_record("k", 2, HEAD, 250, 260);
+
+    ck_assert_int_eq(launch_of_body_at(320), cases[_i].launch_id);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_body_behind_a_held_back_replay_goes_to_its_own_launch_or_to_none,
+                        0, 2);
     tcase_add_test(tests, a_replay_whose_records_are_held_back_does_not_hold_back_later_bodies);
     tcase_add_test(tests, a_flush_includes_the_body_that_has_just_ended);
     tcase_add_test(tests, a_flood_of_eager_work_does_not_move_a_body_to_a_later_replay);

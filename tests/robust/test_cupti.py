@@ -37,10 +37,6 @@ class NoCupti(guest.GuestCase):
         run = self.run_to_end(player("fork_join", "busy=the-rival"))
         self.assert_told(run, "cupti_busy", "held by the-rival")
 
-    def test_a_program_that_already_reads_its_records_keeps_them(self):
-        run = self.run_to_end(player("fork_join", "reader"))
-        self.assert_told(run, "cupti_busy", "reads its records itself")
-
     def test_a_missing_library_is_named(self):
         run = self.with_library("./absent.so")
         self.assert_told(run, "cupti_unavailable", "GRAPHAGENT_CUPTI.*absent.so.*No such file")

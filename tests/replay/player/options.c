@@ -38,7 +38,6 @@ static const struct rule {
     {"skew=NS", SIGNED, AT(skew_ns), "shift the GPU's clock, either way"},
     {"wrap-ids", SWITCH, AT(wrap_ids), "make correlation ids wrap at the middle launch"},
     {"busy=NAME", TEXT, AT(holder), "refuse the subscription, as NAME holds CUPTI"},
-    {"reader", SWITCH, AT(has_reader), "have kernel records on before the injection"},
     {"cupti-version=N", COUNT, AT(cupti_version), "report this CUPTI API version"},
     {"fail-query=N", COUNT, AT(fail_query), "fail the Nth driver query, and say so on stderr"},
     {"stop-at=N", COUNT, AT(stop_at), "before entry N, or at the end, print 'stopped' and sleep"},

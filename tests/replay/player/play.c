@@ -91,8 +91,6 @@ static void prepare_standins(void)
     if (options.explain)
         standin_explain();
     standin_refuse_subscribers(options.holder);
-    if (options.has_reader)
-        cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     standin_fail_query(options.fail_query);
 }
 
