@@ -44,17 +44,18 @@ CUptiResult activity_start(void)
 }
 
 /* The rival's records, and the buffers that it was handed, are no longer ours to touch. */
-static void give_way(void)
+static void give_way(const char *reason)
 {
     has_given_way = true;
     gate_let_go();
     queue_push_diagnostic(DIAGNOSTIC_CUPTI_ERROR, 1,
-                          "another tool in the program has taken CUPTI's records, or switched them "
-                          "off, so later work is untimed; run without it");
+                          "another tool in the program has %s; run without it", reason);
 }
 
 static bool flush(uint32_t flags)
 {
+    if (!has_given_way && rival_has_finalized())
+        give_way("shut CUPTI down, so later work is unseen");
     if (has_given_way)
         return false;
     records_follow_clock();
@@ -63,7 +64,7 @@ static bool flush(uint32_t flags)
     if (cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS && dropped)
         queue_push_diagnostic(DIAGNOSTIC_RECORDS_LOST, dropped, "%s", "");
     if (rival_has_taken_over())
-        give_way();
+        give_way("taken CUPTI's records or switched them off, so later work is untimed");
     return has_flushed && !has_given_way;
 }
 

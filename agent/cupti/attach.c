@@ -8,6 +8,7 @@
 #include "cupti/devices.h"
 #include "cupti/gate.h"
 #include "cupti/pc_sampling.h"
+#include "cupti/rival.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -115,6 +116,7 @@ static void attach(enum cause cause)
     pc_sampling_start();
     pump_attach(&source);
     callbacks_enable(subscriber);
+    rival_watch(subscriber);
     session_finish_device_at_exit();
 }
 

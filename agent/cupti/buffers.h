@@ -31,7 +31,7 @@ void buffers_take_back(const uint8_t *bytes, size_t used);
 bool buffers_read_overdue(int64_t now_ns);
 
 /* For the pump: the second tells whether the records of all work launched before the first have
- * been queued. */
+ * been queued. It may also wait for a little work that was launched soon after. */
 void buffers_draw_line(void);
 bool buffers_have_reached_line(void);
 

@@ -13,7 +13,7 @@
     X(cuptiGetResultString)              \
     X(cuptiGetTimestamp)                 \
     X(cuptiSubscribe)                    \
-    X(cuptiUnsubscribe)                  \
+    X(cuptiGetCallbackState)             \
     X(cuptiEnableCallback)               \
     X(cuptiActivityRegisterCallbacks)    \
     X(cuptiActivitySetAttribute)         \

@@ -9,6 +9,8 @@ enum {
     MISSES_TO_CONVICT = 2
 };
 
+static _Atomic(CUpti_SubscriberHandle) subscriber;
+
 /* A period lasts until the pump has found that a whole launch lay within it. */
 static atomic_uint current_period = 1, period_with_launch;
 
@@ -16,13 +18,19 @@ static atomic_uint current_period = 1, period_with_launch;
 static struct buffer_usage usage_at_start;
 static unsigned miss_count;
 
-/* CUPTI does not tell which records are on, but refuses serial kernels beside concurrent ones. */
-bool rival_came_first(void)
+void rival_watch(CUpti_SubscriberHandle ours)
 {
-    CUptiResult result = cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_KERNEL);
-    if (result == CUPTI_SUCCESS)
-        cupti.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_KERNEL);
-    return result == CUPTI_ERROR_NOT_COMPATIBLE;
+    atomic_store(&subscriber, ours);
+}
+
+bool rival_has_finalized(void)
+{
+    CUpti_SubscriberHandle ours = atomic_load(&subscriber);
+    uint32_t is_enabled = false;
+    return ours &&
+           (cupti.cuptiGetCallbackState(&is_enabled, ours, CUPTI_CB_DOMAIN_DRIVER_API,
+                                        CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) != CUPTI_SUCCESS ||
+            !is_enabled);
 }
 
 unsigned rival_before_launch(void)

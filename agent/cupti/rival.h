@@ -1,14 +1,20 @@
 /* Another reader of CUPTI's records in the program, such as a benchmark's timer.
  *
  * It needs no subscription, so CUPTI refuses neither of us, and serves whoever registered buffers
- * last. Nothing announces that. The sign is a launch that takes no place in our buffers. */
+ * last. Nothing announces that. The sign is a launch that takes no place in our buffers.
+ *
+ * One that came before us cannot be told. CUPTI's refusal of serial kernel records would give it
+ * away, but once those have been on, every flush waits for the GPU. */
 #ifndef AGENT_CUPTI_RIVAL_H
 #define AGENT_CUPTI_RIVAL_H
 
-#include <stdbool.h>
+#include "cupti/library.h"
 
-/* Only before our own records are on, and while no kernel can be launched. */
-bool rival_came_first(void);
+/* Once our callbacks are enabled. */
+void rival_watch(CUpti_SubscriberHandle ours);
+
+/* Whether cuptiFinalize() has ended our subscription. */
+bool rival_has_finalized(void);
 
 /* Around a call that launches a kernel with the records on. The second takes the first's result. */
 unsigned rival_before_launch(void);

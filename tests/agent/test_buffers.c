@@ -323,6 +323,30 @@ START_TEST(launches_that_leave_no_record_end_all_flushing_and_are_reported_once)
 }
 END_TEST
 
+static bool is_subscribed = true;
+
+static CUptiResult get_callback_state(uint32_t *is_enabled, CUpti_SubscriberHandle subscriber,
+                                      CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+    (void)subscriber, (void)domain, (void)id;
+    *is_enabled = is_subscribed;
+    return CUPTI_SUCCESS;
+}
+
+START_TEST(the_end_of_the_subscription_ends_all_flushing_and_is_reported_once)
+{
+    cupti.cuptiGetCallbackState = get_callback_state;
+    rival_watch((CUpti_SubscriberHandle)&is_subscribed);
+    activity_collect(0);
+    is_subscribed = false;
+    activity_collect(0);
+    activity_finish();
+    arrived();
+    ck_assert_uint_eq(flush_count, 1);
+    ck_assert_uint_eq(diagnostic_count, 1);
+}
+END_TEST
+
 START_TEST(a_launch_that_began_before_the_last_look_proves_nothing)
 {
     kernel_record *records = lend(0, 0);
@@ -353,5 +377,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_buffer_that_a_rival_has_freed_does_no_harm);
     tcase_add_test(tests, a_rivals_buffer_is_left_alone);
     tcase_add_test(tests, launches_that_leave_no_record_end_all_flushing_and_are_reported_once);
+    tcase_add_test(tests, the_end_of_the_subscription_ends_all_flushing_and_is_reported_once);
     tcase_add_test(tests, a_launch_that_began_before_the_last_look_proves_nothing);
 }

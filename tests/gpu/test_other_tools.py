@@ -66,10 +66,22 @@ class Readers(ToldCase):
         self.assertEqual(run.status, 0, run.stderr)
         return run
 
-    def test_one_that_came_first_keeps_its_records(self):
+    def test_one_that_came_first_runs_on_and_the_trace_is_whole(self):
         run = self.reader("reader_first")
-        self.assertEqual(run.facts["kernels"], 18)
-        self.assert_told(run, "cupti_busy", "the program reads its records itself")
+        self.assertEqual(lives.timed_kernels(run.trace), {"during": 18})
+        self.assertEqual(run.trace.diagnostics("loss"), {})
+
+    def test_one_that_shuts_cupti_down_is_unharmed_and_the_user_is_told(self):
+        library = cupti_copies.find(self.major)[0]
+
+        def live(index):
+            program, env = ["hosts", "finalizing_reader", library], {"GRAPHAGENT_CUPTI": library}
+            return lives.Life(f"finalize{self.major}_{index}", program, env=env).ended()
+
+        for run in lives.side_by_side(live, range(12), at_once=4):
+            self.assertEqual((run.status, run.stdout), (0, '{"kernels":9}\n'), run.stderr)
+            self.assertEqual(run.stderr.count("has shut CUPTI down"), 1, run.stderr)
+            self.assertEqual(lives.timed_kernels(run.trace), {"long before": 4})
 
     def test_one_that_comes_second_takes_them_and_the_user_is_told(self):
         run = self.reader("reader_second")

@@ -312,7 +312,7 @@ static void rival(bool is_first)
 }
 
 static std::atomic<int> reader_kernels;
-static int (*next_record)(uint8_t *, size_t, unsigned **);
+static std::atomic<int (*)(uint8_t *, size_t, unsigned **)> next_record;
 constexpr unsigned CONCURRENT_KERNEL = 10;
 
 static void give_buffer(uint8_t **bytes, size_t *size, size_t *max_records)
@@ -324,35 +324,52 @@ static void give_buffer(uint8_t **bytes, size_t *size, size_t *max_records)
 
 static void free_buffer(CUcontext, uint32_t, uint8_t *bytes, size_t, size_t used)
 {
-    for (unsigned *kind = nullptr; used && next_record(bytes, used, &kind) == 0;)
+    for (unsigned *kind = nullptr; used && next_record.load()(bytes, used, &kind) == 0;)
         reader_kernels += *kind == CONCURRENT_KERNEL;
     free(bytes);
 }
 
-/* Reads CUPTI's records with no subscription, as timing helpers do. The argument is as above. */
-static void reader(bool is_first)
+template <typename... Arguments> static void call_cupti(const char *name, Arguments... arguments)
 {
     void *cupti = dlopen(argument, RTLD_NOW);
-    if (!cupti)
-        throw std::runtime_error(dlerror());
+    if (!cupti || reinterpret_cast<int (*)(Arguments...)>(dlsym(cupti, name))(arguments...) != 0)
+        throw std::runtime_error(name);
     next_record =
-        reinterpret_cast<decltype(next_record)>(dlsym(cupti, "cuptiActivityGetNextRecord"));
-    auto call = [&](const char *name, auto... arguments) {
-        return reinterpret_cast<int (*)(decltype(arguments)...)>(dlsym(cupti, name))(arguments...);
-    };
+        reinterpret_cast<decltype(next_record.load())>(dlsym(cupti, "cuptiActivityGetNextRecord"));
+}
+
+/* Reads CUPTI's records with no subscription, as timing helpers do. The argument is as above. */
+static void read_records(int rounds, int pause_ms)
+{
+    call_cupti("cuptiActivityRegisterCallbacks", give_buffer, free_buffer);
+    call_cupti("cuptiActivityEnable", CONCURRENT_KERNEL);
+    for (int i = 0; i < rounds; i++, usleep(pause_ms * 1000)) {
+        run_ticks("during", 3);
+        call_cupti("cuptiActivityFlushAll", 0U);
+    }
+    call_cupti("cuptiActivityDisable", CONCURRENT_KERNEL);
+}
+
+static void reader(bool is_first)
+{
     if (!is_first) {
         run_ticks("long before", 4);
         usleep(300 * 1000);
         run_ticks("just before", 2); /* so that a tracer's buffer is in use */
     }
-    if (call("cuptiActivityRegisterCallbacks", give_buffer, free_buffer) != 0 ||
-        call("cuptiActivityEnable", CONCURRENT_KERNEL) != 0)
-        throw std::runtime_error("CUPTI refused the reader");
-    for (int i = 0; i < 6; i++, usleep(150 * 1000)) {
-        run_ticks("during", 3);
-        call("cuptiActivityFlushAll", 0U);
+    read_records(6, 150);
+    printf("{\"kernels\":%d}\n", reader_kernels.load());
+}
+
+static void finalizing_reader()
+{
+    run_ticks("long before", 4);
+    usleep(300 * 1000 + getpid() % 100 * 1000); /* any moment between a tracer's flushes */
+    for (int i = 0; i < 3; i++) {
+        read_records(1, 0);
+        call_cupti("cuptiFinalize");
+        run_ticks("after", 2);
     }
-    call("cuptiActivityDisable", CONCURRENT_KERNEL);
     printf("{\"kernels\":%d}\n", reader_kernels.load());
 }
 
@@ -372,6 +389,7 @@ int main(int argc, char **argv)
         {"deprecated_launches", deprecated_launches},
         {"reader_first", [] { reader(true); }},
         {"reader_second", [] { reader(false); }},
+        {"finalizing_reader", finalizing_reader},
         {"rival_first", [] { rival(true); }},
         {"rival_second", [] { rival(false); }},
     };

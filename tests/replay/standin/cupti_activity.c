@@ -121,9 +121,6 @@ static uint64_t kind_bit(CUpti_ActivityKind kind)
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
-    if (kind == CUPTI_ACTIVITY_KIND_KERNEL &&
-        enabled_kinds & kind_bit(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL))
-        return CUPTI_ERROR_NOT_COMPATIBLE;
     enabled_kinds |= kind_bit(kind);
     return CUPTI_SUCCESS;
 }

@@ -65,6 +65,15 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetCallbackState(uint32_t *enable, CUpti_SubscriberHandle subscriber,
+                                  CUpti_CallbackDomain domain, CUpti_CallbackId cbid)
+{
+    if (subscriber != &only || (unsigned)domain >= DOMAIN_LIMIT || cbid >= ID_LIMIT)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    *enable = only.enabled[domain][cbid];
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber,
                               CUpti_CallbackDomain domain)
 {
