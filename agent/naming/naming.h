@@ -45,8 +45,8 @@ size_t naming_abandoned_line(const struct naming *naming);
 
 enum {
     NAMING_MAX_SYMBOL_BYTES = 32 << 10,
-    /* The demangler recurses, by up to 1 KB of stack for each byte of a symbol. */
-    NAMING_STACK_BYTES = (2 << 20) + 1024 * NAMING_MAX_SYMBOL_BYTES,
+    /* The demangler recurses. Nested function types took the most: 216 bytes for each letter. */
+    NAMING_STACK_BYTES = 512 * NAMING_MAX_SYMBOL_BYTES,
 };
 
 /* C++ and both Rust manglings; any other symbol, or a longer one, is copied. The thread needs

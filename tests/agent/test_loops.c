@@ -10,30 +10,29 @@ enum {
     BODY = 2
 };
 
-/* A kernel, then a loop over another. */
-static void begin_with_loop(void)
+enum order {
+    KERNEL_FIRST,
+    LOOP_FIRST
+};
+
+/* A kernel, and a loop over another before or after it. */
+static void begin_with_loop(enum order order)
 {
-    static const struct {
+    uint32_t kernel = order == LOOP_FIRST, loop = !kernel;
+    struct {
         struct blueprint blueprint;
         struct blueprint_node nodes[3];
         struct blueprint_alias aliases[2];
         struct blueprint_edge edges[1];
         char symbols[sizeof "k"];
-    } loop = {
-        {3, 2, 1, sizeof "k"},
-        {{{NODE_KERNEL}, 1, .owner = NO_INDEX},
-         {{NODE_CONDITIONAL, VARIANT_WHILE},
-          2,
-          .owner = NO_INDEX,
-          .edge_count = 1,
-          .symbol = NO_INDEX},
-         {{NODE_KERNEL}, 3, .owner = 1}},
-        {{HEAD, 0}, {BODY, 2}},
-        {{0}},
-        "k",
-    };
+    } graph = {{3, 2, 1, sizeof "k"}, .aliases = {{HEAD, kernel}, {BODY, 2}}, .symbols = "k"};
+    graph.nodes[kernel] = (struct blueprint_node){{NODE_KERNEL}, 1, .owner = NO_INDEX};
+    graph.nodes[loop] = (struct blueprint_node){
+        {NODE_CONDITIONAL, VARIANT_WHILE}, 2, .owner = NO_INDEX, .symbol = NO_INDEX};
+    graph.nodes[2] = (struct blueprint_node){{NODE_KERNEL}, 3, .owner = loop};
+    graph.nodes[1].edge_count = 1;
     script_begin(ROOMY);
-    script_send((struct event){EVENT_INSTANTIATED, .build = {EXECUTABLE}}, &loop, sizeof loop);
+    script_send((struct event){EVENT_INSTANTIATED, .build = {EXECUTABLE}}, &graph, sizeof graph);
 }
 
 static void replay_with_head_at(uint32_t correlation, int64_t start_ns)
@@ -54,7 +53,7 @@ static int64_t launch_of_body_at(int64_t start_ns)
 
 START_TEST(a_flood_of_eager_work_does_not_move_a_body_to_a_later_replay)
 {
-    begin_with_loop();
+    begin_with_loop(KERNEL_FIRST);
     replay_with_head_at(1, 100);
     for (uint32_t correlation = 3; correlation < 50000; correlation++) {
         script_launch("k", correlation);
@@ -68,7 +67,7 @@ END_TEST
 
 START_TEST(the_body_of_a_forgotten_replay_is_unplaced)
 {
-    begin_with_loop();
+    begin_with_loop(KERNEL_FIRST);
     for (uint32_t correlation = 1; correlation < 50000; correlation++)
         replay_with_head_at(correlation, 100 * (int64_t)correlation);
 
@@ -80,7 +79,7 @@ END_TEST
 
 START_TEST(a_replay_whose_records_are_held_back_does_not_hold_back_later_bodies)
 {
-    begin_with_loop();
+    begin_with_loop(KERNEL_FIRST);
     replay_with_head_at(1, 100);
     script_replay(2);
     replay_with_head_at(3, 300);
@@ -99,7 +98,7 @@ END_TEST
 
 START_TEST(a_flush_includes_the_body_that_has_just_ended)
 {
-    begin_with_loop();
+    begin_with_loop(KERNEL_FIRST);
     replay_with_head_at(1, 100);
     script_record("k", 0, BODY, 120, 130);
     builder_advance(model, MILLISECOND_NS);
@@ -110,34 +109,13 @@ START_TEST(a_flush_includes_the_body_that_has_just_ended)
 }
 END_TEST
 
-static void begin_with_loop_before_kernel(void)
-{
-    static const struct {
-        struct blueprint blueprint;
-        struct blueprint_node nodes[3];
-        struct blueprint_alias aliases[2];
-        struct blueprint_edge edges[1];
-        char symbols[sizeof "k"];
-    } loop = {
-        {3, 2, 1, sizeof "k"},
-        {{{NODE_CONDITIONAL, VARIANT_WHILE}, 2, .owner = NO_INDEX, .symbol = NO_INDEX},
-         {{NODE_KERNEL}, 1, .owner = NO_INDEX, .edge_count = 1},
-         {{NODE_KERNEL}, 3, .owner = 0}},
-        {{HEAD, 1}, {BODY, 2}},
-        {{0}},
-        "k",
-    };
-    script_begin(ROOMY);
-    script_send((struct event){EVENT_INSTANTIATED, .build = {EXECUTABLE}}, &loop, sizeof loop);
-}
-
 START_TEST(a_body_behind_a_held_back_replay_goes_to_its_own_launch_or_to_none)
 {
     static const struct {
         uint32_t replay_count;
         int64_t launch_id;
     } cases[] = {{100, 3}, {40000, UNKNOWN}};
-    begin_with_loop_before_kernel();
+    begin_with_loop(LOOP_FIRST);
     replay_with_head_at(1, 150);
     script_replay(2);
     for (uint32_t correlation = 3; correlation < cases[_i].replay_count; correlation++)

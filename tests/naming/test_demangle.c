@@ -69,6 +69,7 @@ static void assert_copied(char *symbol)
 START_TEST(a_symbol_too_deep_or_too_long_is_copied)
 {
     assert_copied(repeated("_Z1k", "P", 32000, "i"));
+    assert_copied(repeated("_Z1k", "F", 32000, "i"));
     assert_copied(repeated("_Z1k", "1aI", 10000, "i"));
     assert_copied(repeated("_RINvC1k1f", "R", 32000, "fE"));
     assert_copied(repeated("_Z1k", "i", 256 << 10, ""));

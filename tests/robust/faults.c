@@ -135,10 +135,14 @@ static void *noted(void *block, const void *caller)
 /* To free such a block, the writer would need the lock of a heap of the program's. */
 void free(void *block)
 {
-    if (!block)
+    /* dlsym() frees its last error, which is then leaked rather than recursed into. */
+    static _Thread_local __attribute__((tls_model("initial-exec"))) bool is_looking_up;
+    if (is_looking_up)
         return;
+    is_looking_up = true;
     NEXT(free);
-    if (is_planned("locked_heap") && replace_guest_block(block, NULL) && is_on_writer())
+    is_looking_up = false;
+    if (block && is_planned("locked_heap") && replace_guest_block(block, NULL) && is_on_writer())
         plan->failures++;
     next(block);
 }
