@@ -78,7 +78,10 @@ static void exit_while_launching()
         CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
         std::thread([stream, enter = DRIVER(cuCtxSetCurrent), start = DRIVER(cuLaunchKernel)] {
             enter(context);
-            for (started++;;) {
+            /* The driver starves a new stream while others launch, with no tracer too. */
+            for (started++; started < 8;)
+                usleep(100);
+            for (;;) {
                 nvtxRangePushA("racing");
                 start(function, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr);
                 nvtxRangePop();
