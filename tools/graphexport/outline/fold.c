@@ -235,6 +235,15 @@ static size_t periods_count(const struct folding *folding, const struct sibling 
     return found;
 }
 
+/* A quick test, by the period that would reach past `best`. */
+static bool period_may_beat(const struct sibling *siblings, size_t count, size_t start,
+                            size_t period, struct repeat best)
+{
+    size_t last = start + best.count * best.period / period * period;
+    return last + period <= count &&
+           window_hash(siblings, last, period) == window_hash(siblings, start, period);
+}
+
 /* The repeat from `start` that covers most; of equals, the shortest period. A single sibling if
  * none is worth folding. */
 static struct repeat repeat_find(const struct folding *folding, const struct sibling *siblings,
@@ -245,7 +254,9 @@ static struct repeat repeat_find(const struct folding *folding, const struct sib
     size_t alike = first->next_alike;
     for (int tried = 0; tried < MAX_PERIODS_TRIED && alike < count; tried++) {
         size_t period = alike - start;
-        size_t found = periods_count(folding, siblings, count, start, period);
+        size_t found = period_may_beat(siblings, count, start, period, best)
+                           ? periods_count(folding, siblings, count, start, period)
+                           : 1;
         if (found > 1 && found * period > best.count * best.period &&
             ((found - 1) * period_span(first, period) >= MIN_INFERRED_SAVING ||
              period_has_scope(first, period)))
