@@ -8,7 +8,7 @@ extern const char analysis_sql_probe_executions_sql[], analysis_sql_probe_launch
     analysis_sql_probe_host_calls_sql[];
 
 enum {
-    CLOCK_SKEW_NS = 1000000 /* far more than the GPU's clock is off the host's */
+    DISORDER_NS = 1000000 /* by which a row may be earlier than one with a lower id */
 };
 
 static const struct id_range ALL_IDS = {0, INT64_MAX}, NO_IDS = {1, 0};
@@ -36,7 +36,7 @@ static void range_narrow(struct query *probe, const struct window *window, struc
         int64_t middle = low + (high - low) / 2;
         query_bind(probe, 1, middle);
         int64_t latest_ns = query_next(probe) ? query_integer(probe, 2) : UNKNOWN;
-        if (!is_known(latest_ns) || latest_ns >= window->start_ns - CLOCK_SKEW_NS) {
+        if (!is_known(latest_ns) || latest_ns >= window->start_ns - DISORDER_NS) {
             high = middle;
             continue;
         }
@@ -127,7 +127,7 @@ static bool runs_collect(struct window *window, const struct step *step, const i
     size_t capacity = 0;
     size_t next_root = 0;
     window->run_ids = memory_grow(NULL, 0, &capacity, sizeof *window->run_ids);
-    while (query_next(&query) && query_integer(&query, 2) <= window->end_ns + CLOCK_SKEW_NS) {
+    while (query_next(&query) && query_integer(&query, 2) <= window->end_ns + DISORDER_NS) {
         int64_t id = query_integer(&query, 0);
         if (next_root < step->scope_count && id == root_ids[next_root])
             next_root++;
