@@ -1,7 +1,9 @@
 """--dot --one-step."""
 
 import re
+import sqlite3
 from collections import Counter
+from contextlib import closing
 
 from product import graphexport
 from samples import Case, arrows, decoder, titles
@@ -94,6 +96,62 @@ class OneStep(Case):
         self.assertEqual(
             arrows(self.dot()), [("top", "left", "sequence"), ("top", "right", "depends")]
         )
+
+    def test_host_calls_eager_work_and_replays_are_numbered_in_launch_order(self):
+        trace = Builder()
+        graph, step = trace.graph("g"), trace.eager.scope("step")
+        replayed = graph.kernel("replayed")
+        first, last = step.kernel("first"), step.kernel("last")
+        early, late = step.node("sync", "early"), step.node("sync", "late")
+        for _ in range(2):
+            with trace.running(step):
+                trace.execute(first, 10)
+                trace.host_call(early, 7)
+                trace.replay(graph, {replayed: 10}, under=step)
+                trace.host_call(late, 7)
+                trace.execute(last, 10)
+        trace.write(self.db)
+        drawn = sorted((int(node[1:]), title) for node, title in titles(self.dot()).items())
+        self.assertEqual(
+            [title for _, title in drawn], ["first", "early", "replayed", "late", "last"]
+        )
+
+    def test_a_gpu_clock_that_is_off_hides_no_work(self):
+        for skew_ns, has_unscoped_work in [
+            (-4 * 10**8, True),
+            (4 * 10**8, True),
+            (-(10**11), False),
+        ]:
+            with self.subTest(skew_ns):
+                trace = Builder()
+                step, unscoped = trace.eager.scope("step"), trace.eager.kernel("unscoped")
+                kernel = step.kernel("k", op="Scale")
+                for _ in range(4):
+                    with trace.running(step):
+                        for _ in range(3):
+                            trace.execute(kernel, 10**7)
+                    for _ in range(20 * has_unscoped_work):
+                        trace.execute(unscoped, 10**6)
+                for row in trace.rows["execution_rows"]:
+                    row["start_ns"] += skew_ns
+                trace.write(self.db)
+                self.assertEqual(self.operations(), {"Scale": 3})
+
+    def test_a_run_of_the_wrong_kind_of_node_is_refused(self):
+        for table, kind, phrase in [
+            ("execution_rows", "scope", "ran as work"),
+            ("host_call_rows", "scope", "ran as work"),
+            ("scope_run_rows", "kernel", "not of a scope"),
+        ]:
+            with self.subTest(table):
+                self.write_mixed_steps()
+                inner = "WHERE parent_run_id IS NOT NULL" if table == "scope_run_rows" else ""
+                with closing(sqlite3.connect(self.db)) as connection:
+                    connection.executescript(
+                        f"UPDATE {table} SET node_id = "
+                        f"(SELECT max(id) FROM nodes WHERE kind = '{kind}') {inner}"
+                    )
+                self.assert_refused([self.db, "--dot", "--one-step"], "corrupt", phrase)
 
     def test_a_trace_with_no_step_is_refused(self):
         trace = Builder()

@@ -184,8 +184,12 @@ static bool cut_find(struct step_run *run, const struct trace *trace, struct err
 static bool window_load(struct step_run *run, const struct trace *trace,
                         const struct window *window, struct error *err)
 {
-    *run =
-        (struct step_run){.id = window->id, .start_ns = window->start_ns, .end_ns = window->end_ns};
+    *run = (struct step_run){
+        .id = window->id,
+        .last_scope_run_id = window->run_count ? window->run_ids[window->run_count - 1] : UNKNOWN,
+        .start_ns = window->start_ns,
+        .end_ns = window->end_ns,
+    };
     struct query query = range_query(trace, analysis_sql_eager_executions_sql, window->executions);
     executions_read(&query, window, &run->executions, &run->execution_count);
     if (!query_end(&query, err) || !launches_load(run, trace, window, err))

@@ -45,6 +45,7 @@ struct wait {
 struct step_run {
     /* The run of step.scopes[0], or the launch; UNKNOWN for STEP_NONE, where all work is loaded. */
     int64_t id;
+    int64_t last_scope_run_id;    /* of STEP_SCOPE, else UNKNOWN */
     bool found;                   /* else all is empty */
     bool may_be_cut;              /* the trace may begin or end inside it */
     int64_t start_ns, end_ns;     /* host time of its scopes, else UNKNOWN */

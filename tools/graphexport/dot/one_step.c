@@ -30,15 +30,13 @@ static struct trace *step_unroll(const struct step *step, struct error *err)
         return NULL;
     }
     struct step_run run;
-    int64_t id = step_run_load_measured(&run, step, INT64_MAX, err) && run.found ? run.id : UNKNOWN;
+    bool is_found = step_run_load_measured(&run, step, INT64_MAX, err) && run.found;
+    struct trace *unrolled = is_found ? unroll_step_run(step, &run, err) : NULL;
     step_run_free(&run);
-    if (!is_known(id)) {
+    if (!is_found)
         error_set(err, "%s holds no finished step with GPU work, where a step is %s", trace->path,
                   step->description);
-        return NULL;
-    }
-    return step->kind == STEP_SCOPE ? unroll_scope_run(trace, id, err)
-                                    : unroll_replay(trace, id, err);
+    return unrolled;
 }
 
 bool one_step_write(FILE *out, const struct pictures *pictures, struct error *err)

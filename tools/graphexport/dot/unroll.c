@@ -17,6 +17,13 @@ enum work_source {
     SOURCE_LAUNCH,
 };
 
+/* Sorts by its members in turn, so a host call comes before the work that followed it. */
+struct work {
+    int64_t position; /* among the executions' ids */
+    enum work_source source;
+    size_t index; /* in the step_run's array for that source */
+};
+
 /* Nodes are numbered from 1 as they are drafted, and 0 is none. They get their pointers at the end,
  * when their array has stopped moving. */
 struct draft {
@@ -63,7 +70,10 @@ struct unrolling {
     struct drafted_list runs, executions;
 };
 
-extern const char dot_sql_step_work_sql[], dot_sql_replay_work_sql[];
+static int number_compare(int64_t left, int64_t right)
+{
+    return (left > right) - (left < right);
+}
 
 static size_t draft_add(struct unrolling *unrolling, const struct node *model, size_t parent,
                         size_t owner, int64_t duration_ns)
@@ -110,9 +120,7 @@ static void drafted_add(struct drafted_list *list, int64_t id, size_t number)
 
 static int drafted_compare(const void *id, const void *entry)
 {
-    int64_t left = *(const int64_t *)id;
-    int64_t right = ((const struct drafted *)entry)->id;
-    return (left > right) - (left < right);
+    return number_compare(*(const int64_t *)id, ((const struct drafted *)entry)->id);
 }
 
 static size_t drafted_find(const struct drafted_list *list, int64_t id)
@@ -139,31 +147,50 @@ static void replay_edges_add(struct unrolling *unrolling, const struct graph *gr
     }
 }
 
+static int execution_compare(const void *left_entry, const void *right_entry)
+{
+    const struct execution *left = left_entry;
+    const struct execution *right = right_entry;
+    if (left->node != right->node)
+        return number_compare(left->node->id, right->node->id);
+    return left->start_ns != right->start_ns ? number_compare(left->start_ns, right->start_ns)
+                                             : number_compare(left->id, right->id);
+}
+
+/* A new array, by node and then in time. */
+static struct execution *executions_by_node(const struct launch *launch)
+{
+    struct execution *executions = memory_array(launch->execution_count, sizeof *executions);
+    for (size_t i = 0; i < launch->execution_count; i++)
+        executions[i] = launch->executions[i];
+    qsort(executions, launch->execution_count, sizeof *executions, execution_compare);
+    return executions;
+}
+
 /* A replay that was timed node by node tells what ran, and how often. Of any other, each node is
  * taken to have run once. */
-static bool replay_nodes_add(struct unrolling *unrolling, const struct graph *graph,
-                             int64_t launch_id, size_t scope, struct error *err)
+static void replay_nodes_add(struct unrolling *unrolling, const struct launch *launch, size_t scope)
 {
+    const struct graph *graph = launch->graph;
     struct copies *copies = memory_array(graph->node_count, sizeof *copies);
-    struct query runs = query_begin(unrolling->source, dot_sql_replay_work_sql);
-    query_bind(&runs, 1, launch_id);
-    bool has_run = query_next(&runs);
-    bool is_timed = has_run;
+    struct execution *executions = executions_by_node(launch);
+    bool is_timed = launch->execution_count > 0;
+    size_t next = 0;
     for (size_t i = 0; i < graph->node_count; i++) {
         const struct node *node = graph->nodes[i];
         size_t parent = node->parent ? copies[node->parent->graph_index].first : scope;
         size_t owner = node->owner ? copies[node->owner->graph_index].first : 0;
         copies[i].first = unrolling->draft_count + 1;
-        for (; has_run && query_integer(&runs, 0) <= node->id; has_run = query_next(&runs))
-            if (query_integer(&runs, 0) == node->id && !node_is_scope(node) && !node_is_owner(node))
-                draft_add(unrolling, node, parent, owner, query_integer(&runs, 1));
+        for (; next < launch->execution_count && executions[next].node->id <= node->id; next++)
+            if (executions[next].node == node && !node_is_scope(node) && !node_is_owner(node))
+                draft_add(unrolling, node, parent, owner, executions[next].duration_ns);
         if (unrolling->draft_count < copies[i].first && !(is_timed && node_is_gpu_work(node)))
             draft_add(unrolling, node, parent, owner, UNKNOWN);
         copies[i].count = unrolling->draft_count + 1 - copies[i].first;
     }
     replay_edges_add(unrolling, graph, copies);
+    free(executions);
     free(copies);
-    return query_end(&runs, err);
 }
 
 /* A scope's time is the sum of its work's, so the time of a whole replay needs a node. */
@@ -179,55 +206,38 @@ static void whole_time_add(struct unrolling *unrolling, size_t scope, int64_t du
     draft_add(unrolling, &model, scope, 0, duration_ns);
 }
 
-static bool replay_add(struct unrolling *unrolling, int64_t launch_id, size_t parent,
-                       struct error *err)
+static void replay_add(struct unrolling *unrolling, const struct launch *launch, size_t parent)
 {
-    struct query launch = query_begin(
-        unrolling->source, "SELECT graph_id, CASE detail WHEN 'whole' THEN duration_ns END "
-                           "FROM launches WHERE id = ?");
-    query_bind(&launch, 1, launch_id);
-    bool is_found = query_next(&launch);
-    const struct graph *graph =
-        is_found ? trace_graph(unrolling->source, query_integer(&launch, 0)) : NULL;
-    int64_t whole_ns = is_found ? query_integer(&launch, 1) : UNKNOWN;
-    if (!query_end(&launch, err))
-        return false;
-
+    const struct graph *graph = launch->graph;
     struct caption title = {""};
     caption_add(&title, "replay of %s", graph ? graph_title(graph).text : "an unknown graph");
     const char *name = arena_text(&unrolling->step->arena, title.text);
     struct node model = {
         .kind = NODE_SCOPE, .name = name, .short_name = name, .path = "", .inner_path = name};
     size_t scope = draft_add(unrolling, &model, parent, 0, UNKNOWN);
-    if (is_known(whole_ns))
-        whole_time_add(unrolling, scope, whole_ns);
-    return !graph || replay_nodes_add(unrolling, graph, launch_id, scope, err);
+    if (launch->detail == LAUNCH_WHOLE && is_known(launch->duration_ns))
+        whole_time_add(unrolling, scope, launch->duration_ns);
+    if (graph)
+        replay_nodes_add(unrolling, launch, scope);
 }
 
-static const struct node *row_node(const struct unrolling *unrolling, struct query *query,
-                                   int column, bool is_scope)
+static bool runs_add(struct unrolling *unrolling, const struct step_run *run, struct error *err)
 {
-    const struct node *node = trace_node(unrolling->source, query_integer(query, column));
-    if (node && node_is_scope(node) == is_scope)
-        return node;
-    query_refuse(query, "a run names node %" PRId64 ", which cannot have it",
-                 query_integer(query, column));
-    return NULL;
-}
-
-static bool runs_add(struct unrolling *unrolling, int64_t scope_run_id, struct error *err)
-{
-    struct query runs =
-        query_begin(unrolling->source,
-                    "SELECT id, node_id, parent_run_id FROM scope_runs WHERE id >= ? ORDER BY id");
-    query_bind(&runs, 1, scope_run_id);
+    struct query runs = query_begin(
+        unrolling->source,
+        "SELECT id, node_id, parent_run_id FROM scope_runs WHERE id BETWEEN ? AND ? ORDER BY id");
+    query_bind(&runs, 1, run->id);
+    query_bind(&runs, 2, run->last_scope_run_id);
     while (query_next(&runs)) {
         int64_t id = query_integer(&runs, 0);
         size_t parent = drafted_find(&unrolling->runs, query_integer(&runs, 2));
-        const struct node *scope =
-            parent || id == scope_run_id ? row_node(unrolling, &runs, 1, true) : NULL;
-        if (!scope)
+        if (!parent && id != run->id)
             continue;
+        const struct node *scope = trace_node(unrolling->source, query_integer(&runs, 1));
+        if (!scope || !node_is_scope(scope)) {
+            query_refuse(&runs, "scope run %" PRId64 " is not of a scope", id);
+            break;
+        }
         int depth = parent ? unrolling->drafts[parent - 1].node.depth + 1 : 0;
         if (depth > TRACE_MAX_DEPTH)
             query_refuse(&runs, "scope runs are nested more than %d deep", TRACE_MAX_DEPTH);
@@ -265,68 +275,97 @@ static void size_set(struct unrolling *unrolling, struct node *node, int64_t siz
     node->transfer = transfer;
 }
 
-enum {
-    COLUMN_SOURCE,
-    COLUMN_ID = 2,
-    COLUMN_NODE,
-    COLUMN_RUN,
-    COLUMN_DURATION,
-    COLUMN_CONTEXT,
-    COLUMN_STREAM,
-    COLUMN_BYTES
-};
-
-static void eager_work_add(struct unrolling *unrolling, struct query *work, size_t parent)
+/* Returns 0 after an error. */
+static size_t eager_draft_add(struct unrolling *unrolling, const struct node *model,
+                              int64_t scope_run_id, int64_t gpu_ns, struct error *err)
 {
-    const struct node *model = row_node(unrolling, work, COLUMN_NODE, false);
-    if (!model)
-        return;
-    bool is_on_host = query_integer(work, COLUMN_SOURCE) == SOURCE_HOST_CALL;
-    int64_t duration_ns = query_integer(work, COLUMN_DURATION);
-    size_t number = draft_add(unrolling, model, parent, 0, is_on_host ? UNKNOWN : duration_ns);
-    struct node *node = &unrolling->drafts[number - 1].node;
-    size_set(unrolling, node, query_integer(work, COLUMN_BYTES));
-    if (is_on_host) {
-        node->stats.host_ns = duration_ns;
-        return;
-    }
-    drafted_add(&unrolling->executions, query_integer(work, COLUMN_ID), number);
-    if (is_known(query_integer(work, COLUMN_STREAM)))
-        stream_append(unrolling, (struct stream_tail){query_integer(work, COLUMN_CONTEXT),
-                                                      query_integer(work, COLUMN_STREAM), number});
+    if (!node_is_scope(model))
+        return draft_add(unrolling, model, drafted_find(&unrolling->runs, scope_run_id), 0, gpu_ns);
+    error_set(err, "%s is corrupt: node %" PRId64 " is a scope, but ran as work",
+              unrolling->source->path, model->id);
+    return 0;
 }
 
-static bool work_add(struct unrolling *unrolling, struct error *err)
+static void host_call_add(struct unrolling *unrolling, const struct host_call *call,
+                          struct error *err)
 {
-    const struct drafted_list *runs = &unrolling->runs;
-    if (runs->count == 0)
-        return true;
-    struct query work = query_begin(unrolling->source, dot_sql_step_work_sql);
-    query_bind(&work, 1, runs->entries[0].id);
-    query_bind(&work, 2, runs->entries[runs->count - 1].id);
-    while (!error_is_set(err) && query_next(&work)) {
-        size_t parent = drafted_find(runs, query_integer(&work, COLUMN_RUN));
-        if (parent && query_integer(&work, COLUMN_SOURCE) == SOURCE_LAUNCH)
-            replay_add(unrolling, query_integer(&work, COLUMN_ID), parent, err);
-        else if (parent)
-            eager_work_add(unrolling, &work, parent);
+    size_t number = eager_draft_add(unrolling, call->node, call->scope_run_id, UNKNOWN, err);
+    if (!number)
+        return;
+    struct node *node = &unrolling->drafts[number - 1].node;
+    size_set(unrolling, node, call->bytes);
+    node->stats.host_ns = call->duration_ns;
+}
+
+static void execution_add(struct unrolling *unrolling, const struct execution *execution,
+                          struct error *err)
+{
+    size_t number = eager_draft_add(unrolling, execution->node, execution->scope_run_id,
+                                    execution->duration_ns, err);
+    if (!number)
+        return;
+    size_set(unrolling, &unrolling->drafts[number - 1].node, execution->bytes);
+    drafted_add(&unrolling->executions, execution->id, number);
+    if (is_known(execution->stream))
+        stream_append(unrolling,
+                      (struct stream_tail){execution->context, execution->stream, number});
+}
+
+static int work_compare(const void *left_entry, const void *right_entry)
+{
+    const struct work *left = left_entry;
+    const struct work *right = right_entry;
+    if (left->position != right->position)
+        return number_compare(left->position, right->position);
+    return left->source != right->source
+               ? number_compare(left->source, right->source)
+               : number_compare((int64_t)left->index, (int64_t)right->index);
+}
+
+/* A new array. */
+static struct work *work_in_launch_order(const struct step_run *run, size_t *count)
+{
+    struct work *work =
+        memory_array(run->host_call_count + run->execution_count + run->launch_count, sizeof *work);
+    *count = 0;
+    for (size_t i = 0; i < run->host_call_count; i++)
+        work[(*count)++] = (struct work){run->host_calls[i].next_execution_id, SOURCE_HOST_CALL, i};
+    for (size_t i = 0; i < run->execution_count; i++)
+        work[(*count)++] = (struct work){run->executions[i].id, SOURCE_EXECUTION, i};
+    for (size_t i = 0; i < run->launch_count; i++)
+        work[(*count)++] = (struct work){run->launches[i].first_execution_id, SOURCE_LAUNCH, i};
+    qsort(work, *count, sizeof *work, work_compare);
+    return work;
+}
+
+static bool work_add(struct unrolling *unrolling, const struct step_run *run, struct error *err)
+{
+    size_t count;
+    struct work *work = work_in_launch_order(run, &count);
+    for (size_t i = 0; i < count && !error_is_set(err); i++) {
+        if (work[i].source == SOURCE_HOST_CALL) {
+            host_call_add(unrolling, &run->host_calls[work[i].index], err);
+        } else if (work[i].source == SOURCE_EXECUTION) {
+            execution_add(unrolling, &run->executions[work[i].index], err);
+        } else {
+            const struct launch *launch = &run->launches[work[i].index];
+            replay_add(unrolling, launch, drafted_find(&unrolling->runs, launch->scope_run_id));
+        }
         if (unrolling->draft_count > MAX_STEP_NODES)
             error_set(err, "the step has more than %d nodes: choose a smaller one with --step",
                       MAX_STEP_NODES);
     }
-    return query_end(&work, err) && !error_is_set(err);
+    free(work);
+    return !error_is_set(err);
 }
 
-static bool waits_add(struct unrolling *unrolling, struct error *err)
+static void waits_add(struct unrolling *unrolling, const struct step_run *run)
 {
     const struct drafted_list *executions = &unrolling->executions;
-    struct query waits =
-        query_begin(unrolling->source, "SELECT src_execution_id, dst_execution_id FROM waits");
-    while (executions->count > 1 && query_next(&waits))
-        edge_add(unrolling, (struct draft_edge){drafted_find(executions, query_integer(&waits, 0)),
-                                                drafted_find(executions, query_integer(&waits, 1)),
+    for (size_t i = 0; i < run->wait_count; i++)
+        edge_add(unrolling, (struct draft_edge){drafted_find(executions, run->waits[i].src),
+                                                drafted_find(executions, run->waits[i].dst),
                                                 EDGE_DEPENDS, false});
-    return query_end(&waits, err);
 }
 
 static void step_fill(const struct unrolling *unrolling)
@@ -357,36 +396,24 @@ static void step_fill(const struct unrolling *unrolling)
     trace_link(step);
 }
 
-static struct unrolling unrolling_begin(const struct trace *source)
+struct trace *unroll_step_run(const struct step *step, const struct step_run *run,
+                              struct error *err)
 {
-    struct trace *step = memory_array(1, sizeof *step);
-    step->path = source->path;
-    return (struct unrolling){.source = source, .step = step};
-}
-
-static struct trace *unrolling_end(struct unrolling *unrolling, bool succeeded)
-{
-    if (succeeded)
-        step_fill(unrolling);
-    else
-        trace_close(unrolling->step);
-    free(unrolling->drafts);
-    free(unrolling->edges);
-    free(unrolling->tails);
-    free(unrolling->runs.entries);
-    free(unrolling->executions.entries);
-    return succeeded ? unrolling->step : NULL;
-}
-
-struct trace *unroll_scope_run(const struct trace *trace, int64_t scope_run_id, struct error *err)
-{
-    struct unrolling unrolling = unrolling_begin(trace);
-    return unrolling_end(&unrolling, runs_add(&unrolling, scope_run_id, err) &&
-                                         work_add(&unrolling, err) && waits_add(&unrolling, err));
-}
-
-struct trace *unroll_replay(const struct trace *trace, int64_t launch_id, struct error *err)
-{
-    struct unrolling unrolling = unrolling_begin(trace);
-    return unrolling_end(&unrolling, replay_add(&unrolling, launch_id, 0, err));
+    struct unrolling unrolling = {.source = step->trace,
+                                  .step = memory_array(1, sizeof *unrolling.step)};
+    unrolling.step->path = step->trace->path;
+    bool succeeded = (step->kind != STEP_SCOPE || runs_add(&unrolling, run, err)) &&
+                     work_add(&unrolling, run, err);
+    if (succeeded) {
+        waits_add(&unrolling, run);
+        step_fill(&unrolling);
+    } else {
+        trace_close(unrolling.step);
+    }
+    free(unrolling.drafts);
+    free(unrolling.edges);
+    free(unrolling.tails);
+    free(unrolling.runs.entries);
+    free(unrolling.executions.entries);
+    return succeeded ? unrolling.step : NULL;
 }

@@ -2,11 +2,12 @@
 #ifndef GRAPHEXPORT_DOT_UNROLL_H
 #define GRAPHEXPORT_DOT_UNROLL_H
 
-#include "trace/trace.h"
+#include "analysis/step_run.h"
 
-/* Each returns a trace with one graph and no connection, or NULL. It borrows from `trace`, and the
- * caller closes it with trace_close(). A replay becomes a scope that holds its graph's work. */
-struct trace *unroll_scope_run(const struct trace *trace, int64_t scope_run_id, struct error *err);
-struct trace *unroll_replay(const struct trace *trace, int64_t launch_id, struct error *err);
+/* Returns a trace with one graph and no connection, or NULL. It borrows from the step's trace, and
+ * the caller closes it with trace_close(). A replay becomes a scope that holds its graph's work.
+ * The step is one scope, or one graph. */
+struct trace *unroll_step_run(const struct step *step, const struct step_run *run,
+                              struct error *err);
 
 #endif
