@@ -140,6 +140,16 @@ class Unfinished(Case):
         self.repeat(self.step, 5, (kernel, None))
         self.assertEqual(self.findings()["failed_capture"], 5)
 
+    def test_check_counts_a_fallback_by_its_scopes_if_the_gpu_clock_is_off(self):
+        kernel = self.step.kernel("k")
+        self.repeat(self.step, 2, (kernel, 10))
+        self.fail_capture()
+        self.repeat(self.step, 5, (kernel, 10))
+        for shift_ns in (10**8, -2 * 10**8):  # ahead, and then behind
+            for row in self.trace.rows["execution_rows"]:
+                row["start_ns"] += shift_ns
+            self.assertEqual(self.findings()["failed_capture"], 5)
+
     def test_check_says_when_it_cannot_tell_what_followed_a_failed_capture(self):
         with self.trace.running(self.step):
             self.fail_capture()

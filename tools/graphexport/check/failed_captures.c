@@ -78,6 +78,13 @@ static void work_tally(struct failure *failure, const struct node *node, int64_t
         tally_add(&failure->inside, duration_ns);
 }
 
+/* Work can start long after its launch, and the GPU's clock can be off. The scope's times are the
+ * host's, as a failure's is. */
+static int64_t launch_time_ns(int64_t start_ns, int64_t opened_ns, int64_t closed_ns)
+{
+    return start_ns < opened_ns ? opened_ns : start_ns > closed_ns ? closed_ns : start_ns;
+}
+
 static bool eager_work_tally(const struct trace *trace, struct failure *failures, size_t count,
                              struct error *err)
 {
@@ -90,12 +97,13 @@ static bool eager_work_tally(const struct trace *trace, struct failure *failures
             continue;
         int64_t start_ns = query_integer(&work, 1);
         int64_t opened_ns = query_integer(&work, 3);
-        time_ns = known_or(start_ns, opened_ns > time_ns ? opened_ns : time_ns);
+        int64_t open_ns = query_integer(&work, 4);
+        int64_t closed_ns =
+            is_known(opened_ns) && is_known(open_ns) ? known_add(opened_ns, open_ns) : INT64_MAX;
+        time_ns = launch_time_ns(known_or(start_ns, time_ns), opened_ns, closed_ns);
         work_tally(failure_at(failures, count, time_ns), node, time_ns, query_integer(&work, 2));
         if (is_known(start_ns))
             continue;
-        int64_t open_ns = query_integer(&work, 4);
-        int64_t closed_ns = is_known(open_ns) ? known_add(opened_ns, open_ns) : INT64_MAX;
         struct failure *failure = failure_at(failures, count, closed_ns);
         failure->has_unordered_work |= time_ns < failure->start_ns &&
                                        failure->start_ns <= closed_ns &&
