@@ -19,6 +19,7 @@ enum {
     REPLAY_NS = 2 * KERNEL_NS,
 };
 
+static struct store *store; /* lasts as long as the process, as the writer's does */
 static sqlite3 *trace;
 static int64_t file_bytes;
 
@@ -51,7 +52,7 @@ static void store_steps(enum launch_detail detail)
 {
     script_begin(ROOMY);
     store_prepare();
-    struct store *store = store_open(model);
+    store = store_open(model);
     script_build(EVENT_INSTANTIATED, (struct sketch_node[]){{'a', ""}, {'b', "a"}, {0}});
     for (uint32_t step = 1; step <= STEPS + LAG; step++) {
         if (step <= STEPS)
@@ -100,7 +101,7 @@ static int64_t value(const char *sql)
 
 START_TEST(the_oldest_replays_go_and_the_aggregates_stay_whole)
 {
-    enum launch_detail detail = _i;
+    enum launch_detail detail = (enum launch_detail)_i;
     trace_make(detail);
     ck_assert_int_gt(file_bytes, MAX_BYTES / 2);
     ck_assert_int_le(file_bytes, MAX_BYTES);
@@ -121,7 +122,7 @@ END_TEST
 
 START_TEST(each_replay_that_is_kept_is_whole)
 {
-    enum launch_detail detail = _i;
+    enum launch_detail detail = (enum launch_detail)_i;
     trace_make(detail);
     int64_t kept = value("SELECT count(*) FROM launches");
     ck_assert_int_eq(value("SELECT count(*) FROM launches JOIN scope_runs AS runs "
