@@ -1,7 +1,6 @@
 add_library(agent_script STATIC script.c)
 target_link_libraries(agent_script PUBLIC agent_parts PkgConfig::CHECK)
 add_check_suites(agent_script)
-add_python_suites()
 
 add_executable(nvtx_forms nvtx_forms.c)
 target_link_libraries(nvtx_forms PRIVATE cuda::headers Threads::Threads ${CMAKE_DL_LIBS})

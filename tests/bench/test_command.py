@@ -1,3 +1,4 @@
+# tier: interop
 """The benchmark as a command, and its synthetic graph against the real graphexport."""
 
 import json

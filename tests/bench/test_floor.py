@@ -1,3 +1,4 @@
+# tier: interop
 """The floor library, fed recordings of a real GPU by the player."""
 
 import os

@@ -1,3 +1,4 @@
+# tier: interop
 """The benchmark's sections, driving fake workers through the real protocol."""
 
 import io

@@ -1,3 +1,4 @@
+# tier: interop
 """The benchmark's arithmetic and verdicts, on synthetic samples."""
 
 import unittest

@@ -1,4 +1,3 @@
-add_python_suites()
 add_executable(call_sites call_sites.c)
 target_compile_options(call_sites PRIVATE -g)
 target_link_libraries(call_sites PRIVATE agent ${CMAKE_DL_LIBS})

@@ -1,3 +1,4 @@
+# tier: interop
 """--stacks with no GPU: on kernels reported through the C API, and on a recording."""
 
 import json

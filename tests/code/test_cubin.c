@@ -1,3 +1,4 @@
+/* tier: interop */
 #include "fixture.h"
 #include "suite.h"
 

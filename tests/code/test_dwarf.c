@@ -1,3 +1,4 @@
+/* tier: interop */
 #include "dwarf/plugin.h"
 #include "suite.h"
 

@@ -1,3 +1,4 @@
+/* tier: interop */
 /* Synthetic events about real cubins, whose kernel `scale` differs and whose `caller` does not. */
 #include "fixture.h"
 #include "graph/builder.h"

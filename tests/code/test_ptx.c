@@ -1,3 +1,4 @@
+/* tier: interop */
 #include "code/ptx.h"
 #include "fixture.h"
 #include "suite.h"

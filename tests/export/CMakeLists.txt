@@ -1,2 +1,1 @@
 add_check_suites(graphexport_core)
-add_python_suites()

@@ -1,3 +1,4 @@
+# tier: interop
 """--csr, as SciPy and NumPy load it."""
 
 import io

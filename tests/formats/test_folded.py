@@ -1,3 +1,4 @@
+# tier: interop
 """--folded, and what flamegraph.pl draws from it."""
 
 import re

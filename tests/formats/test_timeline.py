@@ -1,3 +1,4 @@
+# tier: interop
 """--perfetto, as the trace engine of Chrome DevTools reads it."""
 
 import json

@@ -34,7 +34,6 @@ foreach(folder gpu recordings support)
 endforeach()
 
 # Each case file is two tests: gpu/<file> plays recordings, and live/<file> needs a GPU.
-add_python_suites()
 file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 if(NVCC AND NOT GRAPHAGENT_SANITIZE)
     foreach(case IN LISTS cases)

@@ -1,3 +1,4 @@
+# tier: interop
 """`diff --html` shows both runs, with what changed marked in each."""
 
 # The page uses real multiplication and minus signs.

@@ -1,3 +1,4 @@
+# tier: interop
 """Hostile names, large graphs and long runs."""
 
 import json

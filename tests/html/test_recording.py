@@ -1,3 +1,4 @@
+# tier: interop
 """The page of a real run: the recording of the example program, played through the agent."""
 
 import product

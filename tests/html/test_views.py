@@ -1,3 +1,4 @@
+# tier: interop
 """Each view of the page shows the trace's figures, and they share one selection."""
 
 # The page uses real multiplication and minus signs.

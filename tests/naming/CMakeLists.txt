@@ -4,7 +4,6 @@ if(TARGET naming_test_memory)
     target_link_options(naming_test_memory PRIVATE
         LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup)
 endif()
-add_python_suites()
 
 add_library(counter MODULE ${PROJECT_SOURCE_DIR}/tests/gpu/counter/counter.c)
 target_link_libraries(counter PRIVATE cuda::headers ${CMAKE_DL_LIBS})

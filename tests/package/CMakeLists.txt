@@ -1,8 +1,3 @@
-# What is shipped is never sanitized.
-if(NOT GRAPHAGENT_SANITIZE)
-    add_python_suites()
-endif()
-
 # The tests build the consumer against installed trees. Here it is only compiled, for the linters.
 add_library(package_consumer OBJECT consumer/consumer.c)
 target_include_directories(package_consumer PRIVATE ${PROJECT_SOURCE_DIR}/include)

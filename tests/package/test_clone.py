@@ -1,3 +1,4 @@
+# tier: release
 """The last commit, cloned from a git URL, built, installed and deleted, runs the main job."""
 
 import os

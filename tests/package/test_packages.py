@@ -1,3 +1,4 @@
+# tier: release
 """The tarball and the .deb, unpacked outside the checkout, run the main job."""
 
 import re

@@ -1,3 +1,4 @@
+# tier: interop
 """graphagent-dask on a local cluster, against graphexport's own table."""
 
 import json

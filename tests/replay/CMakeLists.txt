@@ -56,4 +56,3 @@ target_link_libraries(alternate_client PRIVATE replay_format standin_cupti)
 set_target_properties(alternate_client PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})
 
 add_check_suites(replay_format standin_cupti)
-add_python_suites()

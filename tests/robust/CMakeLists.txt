@@ -18,5 +18,3 @@ add_library(robust_new_cupti MODULE new_cupti.c)
 target_link_libraries(robust_new_cupti PRIVATE cuda::headers -Wl,--no-as-needed standin_cupti)
 set_target_properties(robust_faults robust_new_cupti PROPERTIES
     C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})
-
-add_python_suites()
