@@ -5,11 +5,11 @@ import random
 import select
 import signal
 import sqlite3
+import statistics
 import subprocess
 import time
 from contextlib import closing
 
-import numpy as np
 from product import GRAPHEXPORT
 from reports import Case, column
 from synthetic import Builder
@@ -27,18 +27,24 @@ class Stats(Case):
         for duration_ns in durations:
             self.trace.execute(kernel, duration_ns)
 
-    def test_quantiles_are_numpys(self):
+    def test_quantiles_interpolate_between_the_sorted_durations(self):
         parts = [0, 0.001, 0.1, 0.25, 1 / 3, 0.5, 0.9, 0.999, 1]
         for count in (1, 2, 3, 4, 10, 101, 1000):
             generator, self.trace = random.Random(count), Builder()
             durations = [round(generator.lognormvariate(8, 2)) for _ in range(count)]
             self.run_kernel(durations)
             (row,) = self.json("stats", "--quantiles", ",".join(map(repr, parts)))["rows"]
-            expected = [measure(durations) for measure in (len, min, max, np.mean, np.median)]
-            np.testing.assert_allclose([row[key] for key in FIGURES], expected, rtol=1e-12)
-            np.testing.assert_allclose(
-                row["quantiles_ns"], np.quantile(durations, parts), rtol=1e-9
-            )
+            measures = (len, min, max, statistics.mean, statistics.median)
+            expected = [measure(durations) for measure in measures]
+            cuts = durations * 2999
+            if count > 1:
+                cuts = statistics.quantiles(durations, n=3000, method="inclusive")
+            cuts = [min(durations), *cuts, max(durations)]
+            expected += [cuts[round(part * 3000)] for part in parts]
+            found = [row[key] for key in FIGURES] + row["quantiles_ns"]
+            self.assertEqual(len(found), len(expected))
+            for value, wanted in zip(found, expected):
+                self.assertAlmostEqual(value, wanted, delta=wanted * 1e-9)
 
     def test_text_has_plain_numbers(self):
         self.run_kernel([4000, 1000, 3000, 2000])

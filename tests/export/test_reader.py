@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 
 from product import graphexport
@@ -211,14 +212,33 @@ class Refusal(ReaderCase):
         self.db.write_bytes(data)
         self.assert_not_read("than its size allows")
 
-    def test_random_damage_is_read_or_refused(self):
+    def statuses_after_damage(self, offsets):
+        """Of 50 copies, in each of which two of the bytes at `offsets` are changed."""
         whole = self.db.read_bytes()
-        used = [offset for offset, byte in enumerate(whole) if byte and offset > 16]
-        statuses = set()
-        for seed in range(100):
+        statuses = Counter()
+        for seed in range(50):
             source, data = random.Random(seed), bytearray(whole)
-            for offset in source.sample(used, 4):
-                data[offset] = source.randrange(256)
+            for offset in source.sample(offsets, 2):
+                data[offset] ^= source.randrange(1, 256)
             self.db.write_bytes(data)
-            statuses.add(graphexport(self.db, "--dot", "--fold").returncode)
-        self.assertEqual(statuses, {0, 2})
+            result = graphexport(self.db, "--dot", "--fold")
+            with self.subTest(seed=seed):
+                self.assertIn(result.returncode, (0, 2), result.stderr)
+                if result.returncode == 2:
+                    self.assertIn(self.db.name, result.stderr)
+            statuses[result.returncode] += 1
+        return statuses
+
+    def test_damage_anywhere_is_read_or_refused(self):
+        used = [offset for offset, byte in enumerate(self.db.read_bytes()) if byte and offset > 16]
+        self.assertGreater(self.statuses_after_damage(used)[2], 5)
+
+    def test_damaged_rows_are_read_or_refused(self):
+        """Most of a small trace is the text of its schema, where damage ends the reading early."""
+        sql = "SELECT rootpage FROM sqlite_master WHERE type = 'table'"
+        with closing(sqlite3.connect(self.db)) as connection:
+            starts = [(root - 1) * 4096 for (root,) in connection.execute(sql)]
+        whole = self.db.read_bytes()
+        rows = [at for start in starts for at in range(start + 8, start + 4096) if whole[at]]
+        statuses = self.statuses_after_damage(rows)
+        self.assertGreater(min(statuses[0], statuses[2]), 5, statuses)

@@ -1,7 +1,11 @@
+# tier: interop
 """The manual page and the shells' completion know every verb, format and option."""
 
+import os
 import re
+import shlex
 import shutil
+import subprocess
 import unittest
 
 import product
@@ -102,8 +106,42 @@ class Bash(Completion, unittest.TestCase):
 
 @unittest.skipUnless(shutil.which("zsh"), "needs zsh")
 class Zsh(Completion, unittest.TestCase):
+    """An interactive zsh on a pseudo-terminal inserts every match, and prints what that added."""
+
+    ZSHRC = """
+        fpath=($ZDOTDIR $fpath)
+        autoload -U compinit && compinit -u
+        _insert_all() { _main_complete; compstate[insert]=all }
+        zle -C insert-all complete-word _insert_all
+        zle-line-init() {
+            LBUFFER=$LINE
+            zle insert-all && print -r -- ${BUFFER#${LINE% *} }
+            exit 0
+        }
+        zle -N zle-line-init
+    """
+
+    @classmethod
+    def setUpClass(cls):
+        cls.home = temporary_folder(cls.addClassCleanup)
+        (cls.home / ".zshrc").write_text(cls.ZSHRC)
+        (cls.home / "_graphexport").symlink_to(PACKAGE / "completion.zsh")
+
     def offers(self, words):
-        """zsh's completers work only at a terminal, so stand-ins print what they are given."""
-        script = """_describe() { print -rl -- ${${(P)2}%%:*} }; _files() { ls }; _normal() { : }
-                    script=$0 words=("$@") CURRENT=$#; () { source $script } || :"""
-        return run("zsh", "-fc", script, PACKAGE / "completion.zsh", *words, cwd=self.folder)
+        master, terminal = os.openpty()
+        self.addCleanup(os.close, master)
+        self.addCleanup(os.close, terminal)
+        line = " ".join(shlex.quote(str(word)) if word else "" for word in words)
+        result = subprocess.run(
+            ["zsh", "--no-globalrcs", "--interactive"],
+            cwd=self.folder,
+            env={"PATH": os.defpath, "TERM": "vt100", "ZDOTDIR": self.home, "LINE": line},
+            stdin=terminal,
+            start_new_session=True,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=60,
+            check=True,
+        )
+        self.assertEqual(result.stderr, "")
+        return result

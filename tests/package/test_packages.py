@@ -1,4 +1,4 @@
-# tier: release
+# tier: interop
 """The tarball and the .deb, unpacked outside the checkout, run the main job."""
 
 import re
