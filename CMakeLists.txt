@@ -4,6 +4,7 @@ project(graphagent VERSION 0.1.0 LANGUAGES C
 
 option(GRAPHAGENT_TESTS "Build the tests, the example and the benchmark" ON)
 option(GRAPHAGENT_UNIT_TESTS "With the tests, build the Check suites, which are never installed" ON)
+option(GRAPHAGENT_CUDA_PROGRAMS "With the tests, build and install the programs that need a GPU" OFF)
 option(GRAPHAGENT_FUZZ "Link the fuzzers; needs Clang and the fuzzer-no-link sanitizer" OFF)
 option(GRAPHAGENT_WERROR "Treat warnings as errors" OFF)
 set(GRAPHAGENT_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")

@@ -11,10 +11,11 @@ foreach(source IN LISTS sources)
     add_python_suite(${source})
 endforeach()
 
-# A suite in C that no folder built is still a test of its tier, so that it is seen to be skipped.
+# A suite in C that no folder built is still a test of its tier, so that it is seen to be skipped,
+# and fails in CI.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS test_*.c)
 get_property(added GLOBAL PROPERTY ADDED_SUITES)
 list(REMOVE_ITEM sources ${added})
 foreach(source IN LISTS sources)
-    add_suite(${source} sh -c "echo 'This suite was not built.' && exit 77")
+    add_suite(${source} sh -c [[echo "skipped case: not built" && [ "$CI" != true ] && exit 77]])
 endforeach()

@@ -4,16 +4,34 @@ target_link_libraries(call_sites PRIVATE agent ${CMAKE_DL_LIBS})
 set_target_properties(call_sites PROPERTIES
     ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})
 
+add_library(guarded_cupti MODULE guarded_cupti.c)
+target_link_libraries(guarded_cupti PRIVATE cuda::headers -Wl,--no-as-needed standin_cupti)
+set_target_properties(guarded_cupti PROPERTIES
+    C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})
+
 # The suites in C read what nvcc builds here, and compare line tables with CUPTI's reading.
-find_library(CUPTI_LIBRARY cupti HINTS ${cuda_roots}
+find_library(CUPTI_LIBRARY cupti NO_CACHE HINTS ${cuda_roots}
              PATH_SUFFIXES lib64 lib extras/CUPTI/lib64 targets/x86_64-linux/lib)
+set(images ${CMAKE_CURRENT_BINARY_DIR}/images)
+set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
+
+add_library(code_fixture OBJECT fixture.c)
+add_dependencies(code_fixture agent_dwarf)
+target_link_libraries(code_fixture PUBLIC agent_code check_main cuda::headers ${CMAKE_DL_LIBS})
+target_compile_definitions(code_fixture PUBLIC IMAGES="${images}" KERNELS="${kernels}"
+    CUPTI_LIBRARY="${CUPTI_LIBRARY}" DWARF_PLUGIN="$<TARGET_FILE:agent_dwarf>")
+target_compile_options(code_fixture PUBLIC -g)
+target_link_options(code_fixture PUBLIC
+    LINKER:--wrap=malloc,--wrap=reallocarray,--wrap=strdup)
+
 if(NOT NVCC OR NOT CUPTI_LIBRARY)
-    message(STATUS "No nvcc or no libcupti: the tests of cubins and fatbins are left out")
+    message(STATUS "No nvcc or no libcupti: the tests of cubins and fatbins are only compiled")
+    file(GLOB suites CONFIGURE_DEPENDS test_*.c)
+    add_library(code_suites OBJECT ${suites})
+    target_link_libraries(code_suites PRIVATE code_fixture agent_parts)
     return()
 endif()
 
-set(images ${CMAKE_CURRENT_BINARY_DIR}/images)
-set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
 file(MAKE_DIRECTORY ${images})
 
 function(add_image name source)
@@ -41,18 +59,6 @@ add_image(zstd.fatbin ${module} -fatbin ${targets} -compress-mode=size)
 add_image(lz4.fatbin ${module} -fatbin ${targets} -compress-mode=speed)
 add_custom_target(code_images DEPENDS ${image_files})
 
-add_library(code_fixture OBJECT fixture.c)
-add_dependencies(code_fixture code_images agent_dwarf)
-target_link_libraries(code_fixture PUBLIC agent_code check_main cuda::headers ${CMAKE_DL_LIBS})
-target_compile_definitions(code_fixture PUBLIC IMAGES="${images}" KERNELS="${kernels}"
-    CUPTI_LIBRARY="${CUPTI_LIBRARY}" DWARF_PLUGIN="$<TARGET_FILE:agent_dwarf>")
-target_compile_options(code_fixture PUBLIC -g)
-target_link_options(code_fixture PUBLIC
-    LINKER:--wrap=malloc,--wrap=reallocarray,--wrap=strdup)
+add_dependencies(code_fixture code_images)
 add_check_suites(code_fixture)
 target_link_libraries(code_test_modules PRIVATE agent_parts)
-
-add_library(guarded_cupti MODULE guarded_cupti.c)
-target_link_libraries(guarded_cupti PRIVATE cuda::headers -Wl,--no-as-needed standin_cupti)
-set_target_properties(guarded_cupti PROPERTIES
-    C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})

@@ -1,27 +1,15 @@
-# tier: interop
 """--stacks with no GPU: on kernels reported through the C API, and on a recording."""
 
 import json
-import os
-import shutil
-import subprocess
 import sys
-import tempfile
 import unittest
 from pathlib import Path
 
 import product
+from call_chains import Case
 
 sys.path.append(str(product.TESTS / "gpu"))
 import gpu
-
-CALLERS = """
-with recursive chain(id, depth) as (
-    select ?, 0
-    union all
-    select src, depth + 1 from edges join chain on dst = id where kind = 'calls')
-select function, file, line from chain join call_sites on node_id = id order by depth
-"""
 
 PYTHON = """import ctypes, struct, sys
 agent, name = ctypes.CDLL(sys.argv[1]), ctypes.create_string_buffer(b"norm")
@@ -31,32 +19,8 @@ agent.graphagent_enable()
 list(map(lambda _: lancé(), [0]))
 """
 
-RUST = """#[repr(C)] struct Kernel(usize, *const u8, u64, u64, [u32; 7]);
-extern "C" { fn graphagent_enable(); fn graphagent_record_kernel(kernel: &Kernel); }
-mod model { pub fn forward() { unsafe {
-    crate::graphagent_record_kernel(&crate::Kernel(64, b"norm\\0".as_ptr(), 0, 5, [1; 7]));
-} } }
-fn main() { unsafe { graphagent_enable() }
-    model::forward();
-}
-"""
 
-
-class CallSites(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-        self.trace = product.Trace(self.folder / "db.sqlite")
-
-    def trace_program(self, *command, stacks="1"):
-        env = {**os.environ, "GRAPHAGENT_DB": str(self.trace.path), "GRAPHAGENT_STACKS": stacks}
-        return subprocess.check_output(command, env=env, timeout=60)
-
-    def chains(self):
-        nodes = self.trace.column("select node_id from kernels")
-        return [self.trace.rows(CALLERS, node) for node in nodes]
-
+class CallSites(Case):
     def assert_c_chains(self, facts):
         file = str(Path(__file__).resolve().with_name("call_sites.c"))
         expected = [(name, file, facts[name]) for name in ("attend", "step", "main")]
@@ -88,18 +52,6 @@ class CallSites(unittest.TestCase):
             self.skipTest("this Python's frames cannot be read")
         frames = [(r"lanc\xe9", 4), ("<lambda>", 6), ("<module>", 6)]
         self.assertEqual(self.chains(), [[(name, str(script), line) for name, line in frames]])
-
-    @unittest.skipIf(
-        product.SANITIZER or not shutil.which("rustc"), "needs rustc, and no sanitizer"
-    )
-    def test_rust_frames_are_demangled_and_placed(self):
-        source, library = self.folder / "app.rs", product.AGENT.parent
-        source.write_text(RUST)
-        link = [f"-L{library}", "-lagent", f"-Clink-arg=-Wl,-rpath,{library}"]
-        subprocess.run(["rustc", "-g", *link, "app.rs"], cwd=self.folder, check=True)
-        self.trace_program(self.folder / "app")
-        expected = [("app::model::forward", str(source), 4), ("app::main", str(source), 7)]
-        self.assertEqual(self.chains()[0][:2], expected)
 
     def test_eager_work_captured_work_and_replays_each_have_one_caller(self):
         trace = gpu.replayed("source", options=["--stacks"]).trace

@@ -1,6 +1,7 @@
 /* link: graphexport_core */
-/* The input picks a report, and changes cells of the fixture that it then reads. Changed bytes
- * would mostly test SQLite. */
+/* runs: 100 */
+/* The input changes cells of the fixture, which every report then reads. Changed bytes would mostly
+ * test SQLite. */
 #include "base/memory.h"
 #include "cli/dispatch.h"
 #include "fuzz.h"
@@ -107,15 +108,16 @@ static void edit_apply(sqlite3 *db, struct input *input)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     struct input input = {bytes, size};
-    char **words = reports[take_number(&input, 1) % ARRAY_COUNT(reports)];
     bool is_intact = input.size == 0;
     sqlite3 *db = fixture_copy();
     for (int i = 0; i < MAX_EDITS && input.size > 0; i++)
         edit_apply(db, &input);
     sqlite3_close(db);
 
-    struct error err = {0};
-    enum status status = dispatch(words, &err);
-    require(error_is_set(&err) ? !is_intact : status != STATUS_ERROR);
+    for (size_t i = 0; i < ARRAY_COUNT(reports); i++) {
+        struct error err = {0};
+        enum status status = dispatch(reports[i], &err);
+        require(error_is_set(&err) ? !is_intact : status != STATUS_ERROR);
+    }
     return 0;
 }

@@ -35,7 +35,7 @@ endforeach()
 
 # Each case file is two tests: gpu/<file> plays recordings, and live/<file> needs a GPU.
 file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
-if(NVCC AND NOT GRAPHAGENT_SANITIZE)
+if(NVCC AND GRAPHAGENT_CUDA_PROGRAMS AND NOT GRAPHAGENT_SANITIZE)
     foreach(case IN LISTS cases)
         add_test(NAME live/${case} COMMAND ${runner} ${case})
         set_tests_properties(live/${case} PROPERTIES

@@ -1,5 +1,6 @@
-# CUDA test programs are built where there is an nvcc. They link the CUDA and C++ runtimes
-# statically and the driver not at all, so they need only a driver on the host that runs them.
+# CUDA test programs need an nvcc, and are slow to build: without GRAPHAGENT_CUDA_PROGRAMS each is
+# built only as the target cuda_<file name>. They link the CUDA and C++ runtimes statically and the
+# driver not at all, so they need only a driver on the host that runs them.
 
 find_program(NVCC nvcc PATHS ${cuda_roots} PATH_SUFFIXES bin NO_DEFAULT_PATH NO_CACHE)
 
@@ -33,6 +34,10 @@ function(add_cuda_program name source)
         COMMAND ${NVCC} -std=c++17 -O1 ${GRAPHAGENT_CUDA_ARCH} ${link} -MD -MF ${depfile}
                 -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/tests/gpu/programs
                 -o ${output} ${source} ${ARGN} -ldl -lpthread)
-    add_custom_target(cuda_${name} ALL DEPENDS ${output})
-    install(PROGRAMS ${output} DESTINATION libexec/graphagent COMPONENT tests)
+    if(GRAPHAGENT_CUDA_PROGRAMS)
+        add_custom_target(cuda_${name} ALL DEPENDS ${output})
+        install(PROGRAMS ${output} DESTINATION libexec/graphagent COMPONENT tests)
+    else()
+        add_custom_target(cuda_${name} DEPENDS ${output})
+    endif()
 endfunction()

@@ -11,17 +11,18 @@ os_release() {
     sed -n "s/^$1=\"\?\([^\"]*\).*/\1/p" /etc/os-release
 }
 
-require_build_tools() {
-    apt_require gcc g++ libc6-dev cmake ninja-build pkg-config python3 check graphviz file dpkg-dev \
-        libsqlite3-dev libjansson-dev libiberty-dev libpcre2-dev libzstd-dev liblz4-dev \
+# The core suites need no more.
+require_quickstart_tools() {
+    apt_require gcc g++ libc6-dev cmake ninja-build pkg-config python3 check graphviz sqlite3 file \
+        dpkg-dev libsqlite3-dev libjansson-dev libiberty-dev libpcre2-dev libzstd-dev liblz4-dev \
         libxxhash-dev uthash-dev libmd-dev libdw-dev libelf-dev zlib1g-dev liblzma-dev libbz2-dev
 }
 
-require_test_tools() {
-    apt_require git make sqlite3 zstd zsh man-db
+require_interop_tools() {
+    apt_require curl make zsh man-db
     command -v rustc >/dev/null || apt_require rustc
     if [[ $(os_release ID) != ubuntu ]]; then
-        apt_require chromium chromium-driver
+        apt_require chromium
     elif ! command -v chromium >/dev/null; then
         say "Ubuntu has Chromium only as a snap. The HTML tests need: snap install chromium"
     fi
@@ -29,29 +30,33 @@ require_test_tools() {
     require_viewers
 }
 
-# What tests/formats reads timelines and flame graphs with: DevTools' trace engine and flamegraph.pl.
+# What the tests read timelines and flame graphs with: DevTools' trace engine and flamegraph.pl.
 require_viewers() {
-    local viewer=$ENVIRONMENTS/viewer lock=tests/formats/package-lock.json
+    local viewer=$ENVIRONMENTS/viewer lock
+    lock=$(find tests -name package-lock.json)
     apt_require libdevel-nytprof-perl
     conda_require viewer nodejs=26
-    cmp --silent $lock "$viewer/node_modules/.lock" && return
+    cmp --silent "$lock" "$viewer/node_modules/.lock" && return
 
     say "installing from npm into build/env/viewer: the trace engine of Chrome DevTools"
-    cp tests/formats/package.json $lock "$viewer"
+    cp "${lock%/*}/package.json" "$lock" "$viewer"
     (cd "$viewer" && PATH=$viewer/bin:$PATH quietly npm ci --ignore-scripts --no-audit) ||
-        die "cannot install from npm what tests/formats/package.json names"
-    cp $lock "$viewer/node_modules/.lock"
+        die "cannot install from npm what $lock names"
+    cp "$lock" "$viewer/node_modules/.lock"
 }
 
-# The Python of CTest's suites, with the real consumers of the formats that graphexport writes.
+# The Python of the interop suites, with the real consumers of the formats that graphexport writes.
 require_test_python() {
-    conda_require test python=3.12 numpy scipy dask-core distributed pyarrow cuda-nvdisasm
+    conda_require test python=3.12 numpy scipy dask-core distributed pyarrow
 }
 
 # Exact versions, so that a verdict does not depend on the distribution.
+require_formatters() {
+    conda_require format clang-format=14.0.6 ruff=0.16.9
+}
+
 require_linters() {
-    conda_require lint clang-format=14.0.6 clang-tools=14.0.6 clang-14=14.0.6 ruff=0.16.9 \
-        mypy=2.3.0 shellcheck=0.11.0 eslint=10.1.0
+    conda_require lint clang-tools=14.0.6 clang-14=14.0.6 mypy=2.3.0 shellcheck=0.11.0 eslint=10.1.0
 }
 
 require_fuzzer() {
