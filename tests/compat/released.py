@@ -1,0 +1,212 @@
+"""The files under released/, and how to observe in any build what they hold of the released one."""
+
+import json
+import lzma
+import os
+import re
+import shlex
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+import unittest
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import product
+import shape
+
+FOLDER = Path(__file__).resolve().parent / "released"
+FIXTURE = product.TESTS / "fixtures" / "format-1.sqlite"
+QUERIES = product.TESTS.parent / "schema" / "queries"
+CALLER = product.PROGRAMS / "compat_caller_released"
+
+
+def player(recording):
+    return [product.PROGRAMS / "play", product.TESTS / "recordings" / f"{recording}.rec.zst"]
+
+
+# How each released/NAME.sqlite.xz was recorded: the options of `record`, a program, its variables.
+RECIPES = {
+    "bricks": ([], [CALLER], {}),
+    "mistakes": ([], player("mistakes"), {}),
+    "rank0": ([], player("torch_ranks.0"), {"RANK": "0"}),
+    "rank1": ([], player("torch_ranks.1"), {"RANK": "1"}),
+    "sampled": (["--mode", "sample:4"], player("example"), {}),
+    "source": (["--lines", "--stacks"], player("source"), {}),
+    "streams": ([], player("eager_order"), {}),
+    "whole": (["--mode", "graph"], player("replays_whole"), {}),
+}
+
+# Made-up changes, for what these recordings lack.
+EDITED = {
+    "hot": (
+        "source",
+        "insert into sample_rows select function_id, start_offset, 'wait', 7 from code_range_rows",
+    ),
+    "killed": ("db", "update meta_rows set value = 0 where key = 'complete'"),
+    "repeated": ("mistakes", "update graph_rows set same_as = 2 where id = 3"),
+    "rewired": (
+        "db",
+        """update edge_rows set src = (select min(src) from edge_rows where graph_id = 1)
+           where dst = (select max(dst) from edge_rows where graph_id = 1)""",
+    ),
+}
+
+# The first pattern that matches names the kind of an output.
+KINDS = {
+    "npz": rb"PK\x03\x04",
+    "html": rb"(?i)<!doctype html",
+    "svg": rb"(?s)(<\?xml|<svg).*</svg>\s*\Z",
+    "dot": rb"(?s)digraph .*\}\s*\Z",
+    "json": rb"[\[{]",
+    "csv": rb"\w+(,\w+)+\r?\n",
+    "folded": rb"(\S.* \d+\n)+\Z",
+    "ptx": rb"(?s).*\.entry ",
+    "text": rb"",
+}
+
+
+def environment(**variables):
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not re.search("^GRAPHAGENT_|INJECTION|RANK$|^SLURM_PROCID$", name)
+    }
+    return {**kept, **{name: str(value) for name, value in variables.items()}}
+
+
+def run(command, folder, **variables):
+    return subprocess.run(
+        list(map(str, command)),
+        cwd=folder,
+        env=environment(**variables),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=120,
+        check=False,
+    )
+
+
+def record(name, folder):
+    options, program, variables = RECIPES[name]
+    command = [product.GRAPHEXPORT, "record", "-o", f"{name}.sqlite", *options, "--", *program]
+    run(command, folder, **variables).check_returncode()
+    return folder / f"{name}.sqlite"
+
+
+def unpack_traces(folder):
+    """Puts the released traces into `folder`, the fixture as db.sqlite, and returns their paths."""
+    shutil.copy(FIXTURE, folder / "db.sqlite")
+    for name in RECIPES:
+        packed = (FOLDER / f"{name}.sqlite.xz").read_bytes()
+        (folder / f"{name}.sqlite").write_bytes(lzma.decompress(packed))
+    for name, (original, sql) in EDITED.items():
+        path = shutil.copy(folder / f"{original}.sqlite", folder / f"{name}.sqlite")
+        with closing(sqlite3.connect(path)) as connection:
+            connection.executescript(sql)
+    return sorted(folder.glob("*.sqlite"))
+
+
+def sections(name):
+    """The lines under each [heading] of a file, less comments."""
+    found = {}
+    for line in (FOLDER / name).read_text("utf-8").splitlines():
+        if heading := re.fullmatch(r"\[(.+)\]", line):
+            lines = found[heading[1]] = []
+        elif line and not line.startswith("#"):
+            lines.append(line)
+    return found
+
+
+def shapes(name):
+    def parse(line):
+        place, _, words = line.partition("  ")
+        return place, set(filter(None, words.strip().split(" | ")))
+
+    return {heading: dict(map(parse, lines)) for heading, lines in sections(name).items()}
+
+
+@dataclass
+class Outcome:
+    """What a line of commands.txt gave."""
+
+    command: str
+    expected: str
+    base: "Outcome | None"  # of the line to which this one adds options
+    status: int
+    outputs: dict  # the bytes of stdout and of each new file
+    stderr: str
+
+    def __str__(self):
+        kinds = (f"{name}:{kind_of(data)}" for name, data in sorted(self.outputs.items()))
+        return " ".join([str(self.status), *kinds])
+
+
+def kind_of(data):
+    return next(kind for kind, pattern in KINDS.items() if re.match(pattern, data))
+
+
+def run_commands(lines, folder):
+    """Runs a section of commands.txt among the traces in `folder`, which it leaves as it was."""
+    before, base = set(folder.iterdir()), None
+    for line in lines:
+        command, _, expected = (part.strip() for part in line.partition("=>"))
+        is_variant = line.startswith(" ")
+        command = f"{base.command} {command}" if is_variant else command
+        result = run([product.GRAPHEXPORT, *shlex.split(command)], folder)
+        outputs = {"stdout": result.stdout} if result.stdout else {}
+        for path in set(folder.iterdir()) - before:
+            outputs[path.name] = path.read_bytes()
+            path.unlink()
+        stderr = result.stderr.decode()
+        outcome = Outcome(
+            command, expected, base if is_variant else None, result.returncode, outputs, stderr
+        )
+        base = base if is_variant else outcome
+        yield outcome
+
+
+def json_documents(text):
+    """One document, or one on each line."""
+    try:
+        return [json.loads(text)]
+    except json.JSONDecodeError:
+        return list(map(json.loads, text.splitlines()))
+
+
+def shape_of_outputs(outcomes):
+    outputs = [data for outcome in outcomes for data in outcome.outputs.values()]
+    jsons, tables, archives = (
+        [data for data in outputs if kind_of(data) == kind] for kind in ("json", "csv", "npz")
+    )
+    return {
+        **shape.of_json(document for data in jsons for document in json_documents(data)),
+        **shape.of_csv(data.decode() for data in tables),
+        **shape.of_npz(archives),
+    }
+
+
+def shape_of_sql(name, traces):
+    """Of a view, or of a ready query if `name` ends in .sql."""
+    sql = (QUERIES / name).read_text("utf-8") if name.endswith(".sql") else f"select * from {name}"
+
+    def table(path):
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
+            cursor = connection.execute(sql)
+            return [column[0] for column in cursor.description], cursor.fetchall()
+
+    return shape.of_tables(map(table, traces))
+
+
+class FolderCase(unittest.TestCase):
+    maxDiff = None
+
+    def new_folder(self):
+        scratch = tempfile.TemporaryDirectory(prefix="graphagent-")
+        self.addCleanup(scratch.cleanup)
+        return Path(scratch.name)
+
+    def setUp(self):
+        self.folder = self.new_folder()

@@ -1,0 +1,67 @@
+"""A trace of the first format opens whole."""
+
+import csv
+import io
+import json
+import re
+
+import product
+import released
+
+
+class Format1(released.FolderCase):
+    def setUp(self):
+        super().setUp()
+        self.traces = {
+            path.stem: product.Trace(path) for path in released.unpack_traces(self.folder)
+        }
+
+    def output(self, *words):
+        result = product.graphexport(*words, cwd=self.folder)
+        self.assertIn(result.returncode, (0, 1) if words[0] == "check" else (0,), result.stderr)
+        return result.stdout
+
+    def test_every_view_opens(self):
+        trace = self.traces["db"]
+        self.assertEqual(trace.value("pragma user_version"), 1)
+        views = trace.column("select name from sqlite_master where type = 'view'")
+        rows = {view: len(trace.rows(f"select * from {view}")) for view in views}
+        known = {"graphs": 2, "nodes": 119, "edges": 169, "executions": 463, "launches": 20}
+        self.assertEqual({view: rows[view] for view in known}, known)
+
+    def test_the_dump_has_every_graph_node_and_edge(self):
+        queries = {
+            "graphs": "select id, name, launch_count from graphs",
+            "nodes": "select id, kind, name, path, count, total_ns from nodes"
+            " left join node_stats on node_id = id",
+            "edges": "select src, dst, kind, count from edges"
+            " where kind not in ('contains', 'launches')",
+        }
+        for name, trace in self.traces.items():
+            dump = json.loads(self.output(trace.path, "--json"))
+            for table, sql in queries.items():
+                with self.subTest(f"{table} of {name}"):
+                    keys = re.search("select (.*?) from", sql)[1].split(", ")
+                    rows = [tuple(row[key] for key in keys) for row in dump[table]]
+                    self.assertCountEqual(rows, trace.rows(sql))
+
+    def test_the_table_has_every_execution(self):
+        for name, trace in self.traces.items():
+            with self.subTest(name):
+                text = self.output(trace.path, "--csv", "--rows", "executions")
+                rows = csv.DictReader(io.StringIO(text))
+                self.assertEqual(
+                    [(int(row["id"]), int(row["duration_ns"])) for row in rows],
+                    trace.rows("select id, duration_ns from executions order by id"),
+                )
+
+    def test_the_summary_has_its_gpu_and_graph(self):
+        summary = self.output("db.sqlite")
+        self.assertIn("H200", summary)
+        self.assertIn("decode", summary)
+
+    def test_no_trace_names_a_machine(self):
+        for name, trace in self.traces.items():
+            self.assertEqual(trace.meta().get("host", "host"), "host")
+            paths = re.findall(rb"/(?:home|opt|root|tmp|usr|work)/", trace.path.read_bytes())
+            self.assertEqual(paths, [], name)
