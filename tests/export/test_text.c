@@ -1,9 +1,9 @@
 #include "base/known.h"
 #include "base/memory.h"
 #include "suite.h"
-#include "text/escape.h"
-#include "text/kernel_name.h"
-#include "text/units.h"
+#include "base/escape.h"
+#include "trace/kernel_name.h"
+#include "base/units.h"
 
 #include <math.h>
 #include <stdlib.h>

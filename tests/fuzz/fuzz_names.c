@@ -1,9 +1,9 @@
 /* link: graphexport_core */
 /* The input is a kernel's name, which is shortened, and written in each syntax. */
 #include "fuzz.h"
-#include "text/escape.h"
-#include "text/json.h"
-#include "text/kernel_name.h"
+#include "base/escape.h"
+#include "base/json.h"
+#include "trace/kernel_name.h"
 
 /* The caller frees it. */
 static char *written(const char *name, enum text_syntax syntax, size_t max_columns)

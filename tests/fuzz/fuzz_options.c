@@ -1,10 +1,10 @@
 /* link: graphexport_core */
 /* The input is a command line, with a word on each line. It is parsed as every command would, but
  * only `stats` runs, on the fixture and into /dev/null. */
-#include "cli/arguments.h"
-#include "formats/timeline/extent.h"
+#include "cmd/arguments.h"
+#include "model/step/extent.h"
 #include "fuzz.h"
-#include "verbs/record/values.h"
+#include "cmd/record/values.h"
 
 enum {
     MAX_WORDS = 12

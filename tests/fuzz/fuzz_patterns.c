@@ -2,8 +2,8 @@
 /* The input is a path for `record -o`. No file is opened or removed. */
 #include "base/memory.h"
 #include "fuzz.h"
-#include "verbs/record/pattern_glob.h"
-#include "verbs/record/values.h"
+#include "cmd/record/pattern_glob.h"
+#include "cmd/record/values.h"
 
 #include <fnmatch.h>
 

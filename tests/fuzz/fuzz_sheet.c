@@ -1,6 +1,6 @@
 /* link: graphexport_core */
 /* The input is what Graphviz wrote for each of two graphs. */
-#include "dot/sheet.h"
+#include "export/dot/svg_stack.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -3,7 +3,7 @@
 /* The input changes cells of the fixture, which every report then reads. Changed bytes would mostly
  * test SQLite. */
 #include "base/memory.h"
-#include "cli/dispatch.h"
+#include "cmd/dispatch.h"
 #include "fuzz.h"
 
 #include <sqlite3.h>

@@ -1,6 +1,6 @@
 #include "base/error.h"
 
-#include "text/escape.h"
+#include "base/escape.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * scope's path, for every node. Columns are taken in order through a cursor. */
 #include "trace/load.h"
 
-#include "text/kernel_name.h"
+#include "trace/kernel_name.h"
 #include "trace/query.h"
 
 #include <inttypes.h>

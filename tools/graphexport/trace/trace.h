@@ -3,7 +3,7 @@
  *
  * Everything is borrowed until trace_close(). What the trace does not know is UNKNOWN in an
  * integer, NAN in a double and NULL in a pointer. Text may hold any bytes: write it through
- * text/escape.h. The reader has checked that ids resolve, that parents and owners form trees of one
+ * base/escape.h. The reader has checked that ids resolve, that parents and owners form trees of one
  * graph no deeper than TRACE_MAX_DEPTH, and that no aggregate is negative. Edges may form cycles.
  */
 #ifndef GRAPHEXPORT_TRACE_TRACE_H

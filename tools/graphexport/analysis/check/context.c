@@ -1,0 +1,85 @@
+#include "analysis/check/context.h"
+
+#include "trace/layers.h"
+
+#include <math.h>
+
+static enum finding_period node_period(const struct step *step, const struct node *node)
+{
+    if (step->kind != STEP_NONE && step_has(step, node))
+        return PERIOD_STEP;
+    return node->graph->id != 0 && node->graph->launch_count > 0 ? PERIOD_REPLAY : PERIOD_RUN;
+}
+
+static double period_amount(const struct step *step, const struct node *node, int64_t sum)
+{
+    if (!is_known(sum))
+        return NAN;
+    enum finding_period period = node_period(step, node);
+    if (period == PERIOD_REPLAY)
+        return (double)sum / (double)node->graph->launch_count;
+    return (double)sum * (period == PERIOD_STEP ? step_scale(step, node) : 1);
+}
+
+double period_runs(const struct inspection *inspection, const struct node *node)
+{
+    return period_amount(inspection->step, node, node->stats.count);
+}
+
+bool is_steady(const struct inspection *inspection, const struct node *node)
+{
+    if (node->stats.count <= 0)
+        return false;
+    /* Of two steps, one is no majority: it may be the warm-up. */
+    return node->graph->id != 0 || step_runs(inspection->step, node) > 0.5;
+}
+
+bool is_next_in_line(const struct edge *edge)
+{
+    if (edge->src->graph->id != 0)
+        return true;
+    /* Eager nodes are numbered as they first ran, so an edge back leads into the next step. */
+    return edge->kind != EDGE_CALLS && edge->src->id < edge->dst->id &&
+           edge->count > edge->dst->stats.count / 2;
+}
+
+struct finding *finding_add(struct inspection *inspection, enum finding_kind kind,
+                            const char *scope, const char *detail)
+{
+    struct findings *findings = inspection->findings;
+    findings->items = memory_grow(findings->items, findings->count, &inspection->capacity,
+                                  sizeof(struct finding));
+    struct finding *finding = &findings->items[findings->count++];
+    *finding = (struct finding){
+        .kind = kind,
+        .scope = scope ? arena_text(&findings->arena, scope) : NULL,
+        .detail = detail ? arena_text(&findings->arena, detail) : NULL,
+        .gpu_ns = NAN,
+        .host_ns = NAN,
+        .bytes = NAN,
+    };
+    return finding;
+}
+
+struct finding *finding_add_at(struct inspection *inspection, enum finding_kind kind,
+                               const struct node *node, const char *detail)
+{
+    struct finding *finding = finding_add(inspection, kind, node_scope_path(node), detail);
+    finding->period = node_period(inspection->step, node);
+    finding->graph = node->graph;
+    finding->nodes = arena_array(&inspection->findings->arena, 1, sizeof(struct node *));
+    finding->nodes[finding->node_count++] = node;
+    return finding;
+}
+
+void finding_charge(const struct inspection *inspection, struct finding *finding,
+                    const struct node *node)
+{
+    const struct step *step = inspection->step;
+    double gpu_ns = period_amount(step, node, node_estimated_ns(node));
+    finding->gpu_ns = real_add(finding->gpu_ns, gpu_ns);
+    finding->host_ns = real_add(finding->host_ns, period_amount(step, node, node->stats.host_ns));
+    finding->bytes = real_add(finding->bytes, period_amount(step, node, node->stats.bytes));
+    if (!isnan(gpu_ns))
+        finding->timing |= node_timing(node);
+}

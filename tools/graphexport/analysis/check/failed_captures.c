@@ -1,0 +1,152 @@
+/* Captures that failed, and the eager work that took their place. */
+#include "analysis/check/context.h"
+#include "trace/query.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+extern const char analysis_check_sql_eager_work_since_sql[];
+
+struct tally {
+    int64_t runs, gpu_ns;
+};
+
+/* Eager work is put down to the latest failure, until a capture in that scope succeeds. */
+struct failure {
+    const struct graph *graph;
+    int64_t start_ns, end_ns;
+    struct tally inside, anywhere; /* of the scope in which the capture began */
+    bool has_unordered_work;       /* it has untimed work, from before or after the failure */
+};
+
+static int by_start(const void *left_item, const void *right_item)
+{
+    const struct failure *left = left_item;
+    const struct failure *right = right_item;
+    if (left->start_ns != right->start_ns)
+        return left->start_ns < right->start_ns ? -1 : 1;
+    return left->graph->id < right->graph->id ? -1 : 1;
+}
+
+static struct failure failure_of(const struct trace *trace, const struct graph *graph)
+{
+    struct failure failure = {
+        graph, known_or(graph->built_ns, 0), INT64_MAX, {0, UNKNOWN}, {0, UNKNOWN}, false};
+    for (size_t i = graph->index + 1; i < trace->graph_count && !trace->graphs[i].failed; i++)
+        if (strcmp(trace->graphs[i].path, graph->path) == 0) {
+            failure.end_ns = known_or(trace->graphs[i].built_ns, INT64_MAX);
+            break;
+        }
+    return failure;
+}
+
+/* The last that started by `time_ns`, or else the first. */
+static struct failure *failure_at(struct failure *failures, size_t count, int64_t time_ns)
+{
+    while (count > 1) {
+        size_t half = count / 2;
+        if (failures[half].start_ns <= time_ns) {
+            failures += half;
+            count -= half;
+        } else {
+            count = half;
+        }
+    }
+    return failures;
+}
+
+static bool path_is_within(const char *path, const char *outer)
+{
+    size_t length = strlen(outer);
+    return strncmp(path, outer, length) == 0 && (path[length] == '\0' || path[length] == '/');
+}
+
+static void tally_add(struct tally *tally, int64_t duration_ns)
+{
+    tally->runs++;
+    tally->gpu_ns = known_add(tally->gpu_ns, duration_ns);
+}
+
+static void work_tally(struct failure *failure, const struct node *node, int64_t time_ns,
+                       int64_t duration_ns)
+{
+    if (time_ns < failure->start_ns || time_ns >= failure->end_ns)
+        return;
+    tally_add(&failure->anywhere, duration_ns);
+    if (path_is_within(node->path, failure->graph->path))
+        tally_add(&failure->inside, duration_ns);
+}
+
+/* Work can start long after its launch, and the GPU's clock can be off. The scope's times are the
+ * host's, as a failure's is. */
+static int64_t launch_time_ns(int64_t start_ns, int64_t opened_ns, int64_t closed_ns)
+{
+    return start_ns < opened_ns ? opened_ns : start_ns > closed_ns ? closed_ns : start_ns;
+}
+
+static bool eager_work_tally(const struct trace *trace, struct failure *failures, size_t count,
+                             struct error *err)
+{
+    struct query work = query_begin(trace, analysis_check_sql_eager_work_since_sql);
+    query_bind(&work, 1, failures[0].start_ns);
+    int64_t time_ns = UNKNOWN; /* work with no start is taken to follow the work before it */
+    while (query_next(&work)) {
+        const struct node *node = trace_node(trace, query_integer(&work, 0));
+        if (!node || unlaunched_timing(node) != TIMING_EAGER)
+            continue;
+        int64_t start_ns = query_integer(&work, 1);
+        int64_t opened_ns = query_integer(&work, 3);
+        int64_t open_ns = query_integer(&work, 4);
+        int64_t closed_ns =
+            is_known(opened_ns) && is_known(open_ns) ? known_add(opened_ns, open_ns) : INT64_MAX;
+        time_ns = launch_time_ns(known_or(start_ns, time_ns), opened_ns, closed_ns);
+        work_tally(failure_at(failures, count, time_ns), node, time_ns, query_integer(&work, 2));
+        if (is_known(start_ns))
+            continue;
+        struct failure *failure = failure_at(failures, count, closed_ns);
+        failure->has_unordered_work |= time_ns < failure->start_ns &&
+                                       failure->start_ns <= closed_ns &&
+                                       path_is_within(node->path, failure->graph->path);
+    }
+    return query_end(&work, err);
+}
+
+static void failure_report(struct inspection *inspection, const struct failure *failure)
+{
+    const struct graph *graph = failure->graph;
+    const struct tally *tally = failure->inside.runs > 0 || failure->has_unordered_work
+                                    ? &failure->inside
+                                    : &failure->anywhere;
+    if (tally->runs == 0 && !failure->has_unordered_work)
+        return;
+    char *detail = memory_format(
+        "%s%s",
+        tally->runs > 0 ? "" : "eager work with no times may have followed a failed capture: ",
+        graph->error ? graph->error : "its error is unknown");
+    struct finding *finding =
+        finding_add(inspection, FINDING_FAILED_CAPTURE,
+                    graph->error_path ? graph->error_path : graph->path, detail);
+    finding->graph = graph;
+    finding->count = tally->runs > 0 ? (double)tally->runs : NAN;
+    finding->gpu_ns = known_real(tally->gpu_ns);
+    finding->timing = TIMING_EAGER;
+    free(detail);
+}
+
+bool failed_captures_inspect(struct inspection *inspection, struct error *err)
+{
+    const struct trace *trace = inspection->trace;
+    struct failure *failures = memory_array(trace->graph_count, sizeof *failures);
+    size_t count = 0;
+    for (size_t i = 0; i < trace->graph_count; i++)
+        if (trace->graphs[i].failed)
+            failures[count++] = failure_of(trace, &trace->graphs[i]);
+    qsort(failures, count, sizeof *failures, by_start);
+
+    bool succeeded = count == 0 || eager_work_tally(trace, failures, count, err);
+    for (size_t i = 0; succeeded && i < count; i++)
+        failure_report(inspection, &failures[i]);
+    free(failures);
+    return succeeded;
+}

@@ -1,0 +1,136 @@
+#include "model/step/data_loss.h"
+#include "analysis/check/context.h"
+#include "trace/query.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+extern const char analysis_check_sql_folded_work_sql[];
+
+static void work_total(struct findings *findings, const struct trace *trace)
+{
+    findings->eager_ns = findings->replayed_ns = UNKNOWN;
+    for (size_t i = 0; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        if (node->graph->id != 0 || node_timing(node) == TIMING_UNSURE)
+            continue;
+        if (node->kind == NODE_GRAPH_LAUNCH) {
+            findings->replays = known_add(findings->replays, node->stats.count);
+            findings->replayed_ns = known_add(findings->replayed_ns, node->stats.total_ns);
+        } else if (node_is_gpu_work(node)) {
+            findings->eager_runs = known_add(findings->eager_runs, node->stats.count);
+            findings->eager_ns = known_add(findings->eager_ns, node->stats.total_ns);
+        }
+    }
+}
+
+static bool folded_work_add(struct findings *findings, const struct trace *trace, struct error *err)
+{
+    if (!trace_diagnostic(trace, "nodes_folded"))
+        return true;
+    int64_t *sums[] = {&findings->eager_runs, &findings->eager_ns, &findings->replays,
+                       &findings->replayed_ns};
+    struct query query = query_begin(trace, analysis_check_sql_folded_work_sql);
+    if (query_next(&query))
+        for (size_t i = 0; i < ARRAY_COUNT(sums); i++)
+            *sums[i] = known_add(*sums[i], query_integer(&query, (int)i));
+    return query_end(&query, err);
+}
+
+static bool code_is_among(const struct diagnostic *diagnostic, const char *const *codes)
+{
+    while (*codes && strcmp(*codes, diagnostic->code) != 0)
+        codes++;
+    return *codes != NULL;
+}
+
+/* Other subjects, such as the tool that holds CUPTI, are no place in the program. */
+static const char *diagnostic_scope(const struct diagnostic *diagnostic)
+{
+    static const char *const with_scope[] = {"work_untimed",
+                                             "graph_unknown",
+                                             "node_mismatch",
+                                             "scopes_too_deep",
+                                             "stray_pop",
+                                             "unclosed_range",
+                                             NULL};
+    return code_is_among(diagnostic, with_scope) ? diagnostic->subject : NULL;
+}
+
+enum finding_kind diagnostic_finding_kind(const struct diagnostic *diagnostic)
+{
+    if (diagnostic_is_gap(diagnostic))
+        return FINDING_LOST_RECORDS;
+    if (!strcmp(diagnostic->code, "stray_pop") || !strcmp(diagnostic->code, "unclosed_range"))
+        return FINDING_UNBALANCED_SCOPES;
+    return FINDING_KIND_COUNT;
+}
+
+static void diagnostics_inspect(struct inspection *inspection)
+{
+    const struct trace *trace = inspection->trace;
+    if (!trace->complete)
+        finding_add(inspection, FINDING_LOST_RECORDS, NULL,
+                    "the program is still running, or did not end cleanly [incomplete]")
+            ->count = 1;
+    for (size_t i = 0; i < trace->diagnostic_count; i++) {
+        const struct diagnostic *diagnostic = &trace->diagnostics[i];
+        enum finding_kind kind = diagnostic_finding_kind(diagnostic);
+        if (kind == FINDING_KIND_COUNT)
+            continue;
+        char *detail = memory_format("%s [%s]", diagnostic->message, diagnostic->code);
+        struct finding *finding =
+            finding_add(inspection, kind, diagnostic_scope(diagnostic), detail);
+        finding->count = (double)known_or(diagnostic->count, 1);
+        finding->is_of_size_limit = strcmp(diagnostic->code, "runs_dropped") == 0;
+        free(detail);
+    }
+}
+
+static bool all_inspect(struct inspection *inspection, const struct check_options *options,
+                        struct error *err)
+{
+    diagnostics_inspect(inspection);
+    graphs_inspect(inspection);
+    casts_inspect(inspection);
+    copies_inspect(inspection);
+    for (size_t i = 0; i < options->required_count; i++)
+        if (!required_graph_inspect(inspection, options->required_globs[i], err))
+            return false;
+    return syncs_inspect(inspection, err) && failed_captures_inspect(inspection, err);
+}
+
+struct findings *findings_create(const struct step *step, const struct check_options *options,
+                                 struct error *err)
+{
+    struct findings *findings = memory_array(1, sizeof *findings);
+    findings->step = step;
+    findings->required_globs = options->required_globs;
+    findings->required_count = options->required_count;
+    work_total(findings, step->trace);
+
+    struct inspection inspection = {.trace = step->trace, .step = step, .findings = findings};
+    if (!folded_work_add(findings, step->trace, err) || !all_inspect(&inspection, options, err)) {
+        findings_free(findings);
+        return NULL;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < findings->count; i++)
+        if (!options->ignored[findings->items[i].kind])
+            findings->items[kept++] = findings->items[i];
+    findings->count = kept;
+
+    findings_fold(findings);
+    for (size_t i = 0; i < findings->count; i++)
+        finding_word(&findings->items[i], &findings->arena);
+    return findings;
+}
+
+void findings_free(struct findings *findings)
+{
+    if (!findings)
+        return;
+    free(findings->items);
+    arena_free(&findings->arena);
+    free(findings);
+}

@@ -1,0 +1,119 @@
+/* Graphs that were built for nothing, or built far too often. */
+#include "trace/scope_index.h"
+#include "analysis/check/context.h"
+#include "model/outline/caption.h"
+#include "base/units.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MIN_REBUILDS = 4 /* fewer are what a warm-up takes */
+};
+
+/* What was built in one scope. */
+struct site {
+    const struct graph *first;
+    int64_t builds, launches;
+    int64_t unused_graphs, unused_work;
+    const struct graph *first_unused;
+};
+
+static int64_t work_count(const struct graph *graph)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < graph->node_count; i++)
+        count += graph->nodes[i]->kernel || graph->nodes[i]->transfer;
+    return count;
+}
+
+/* An executable may be updated before its first launch, which leaves a version unused. */
+static bool was_superseded(const struct trace *trace, const struct graph *graph)
+{
+    return graph->index + 1 < trace->graph_count &&
+           strcmp(trace->graphs[graph->index + 1].origin, "update") == 0;
+}
+
+static void site_add(struct site *site, const struct trace *trace, const struct graph *graph)
+{
+    if (graph->launch_count > 0) {
+        site->first = site->first ? site->first : graph;
+        site->builds = known_add(site->builds, graph->build_count);
+        site->launches = known_add(site->launches, graph->launch_count);
+        return;
+    }
+    int64_t work = work_count(graph);
+    if (work > 0 && !was_superseded(trace, graph)) {
+        site->first_unused = site->first_unused ? site->first_unused : graph;
+        site->unused_graphs++;
+        site->unused_work += work;
+    }
+}
+
+static void site_finding_add(struct inspection *inspection, const struct scope_index *index,
+                             enum finding_kind kind, const struct graph *graph, int64_t count,
+                             const char *detail)
+{
+    const struct node *scope = scope_index_find(index, graph->path);
+    struct finding *finding = scope ? finding_add_at(inspection, kind, scope, detail)
+                                    : finding_add(inspection, kind, graph->path, detail);
+    finding->period = PERIOD_RUN;
+    finding->graph = graph;
+    finding->count = (double)count;
+    if (scope && is_known(scope->stats.host_ns))
+        finding->host_ns = (double)scope->stats.host_ns;
+}
+
+static void site_inspect(struct inspection *inspection, const struct scope_index *index,
+                         const struct site *site)
+{
+    const struct trace *trace = inspection->trace;
+    /* Builds are always counted, but launches only while recording is on. */
+    if (trace_diagnostic(trace, "paused"))
+        return;
+    if (site->first_unused && trace->complete) {
+        struct caption detail = {""};
+        caption_add(&detail, "%s operation%s did not run", count_text(site->unused_work).text,
+                    plural(site->unused_work));
+        site_finding_add(inspection, index, FINDING_NEVER_LAUNCHED, site->first_unused,
+                         site->unused_graphs, detail.text);
+    }
+    if (site->builds >= MIN_REBUILDS && site->builds > site->launches / 2) {
+        struct caption detail = {""};
+        caption_add(&detail, "only %s replay%s came of them", count_text(site->launches).text,
+                    plural(site->launches));
+        site_finding_add(inspection, index, FINDING_REBUILT_GRAPH, site->first, site->builds,
+                         detail.text);
+    }
+}
+
+static int by_path(const void *left_item, const void *right_item)
+{
+    const struct graph *left = *(const struct graph *const *)left_item;
+    const struct graph *right = *(const struct graph *const *)right_item;
+    int order = strcmp(left->path, right->path);
+    return order ? order : left->id < right->id ? -1 : 1;
+}
+
+/* Graphs are taken together by the scope that built them, since a program whose shapes change
+ * builds another graph each time. */
+void graphs_inspect(struct inspection *inspection)
+{
+    const struct trace *trace = inspection->trace;
+    const struct graph **graphs = memory_array(trace->graph_count, sizeof(struct graph *));
+    size_t count = 0;
+    for (size_t i = 0; i < trace->graph_count; i++)
+        if (trace->graphs[i].id != 0 && !trace->graphs[i].failed)
+            graphs[count++] = &trace->graphs[i];
+    qsort(graphs, count, sizeof(struct graph *), by_path);
+
+    struct scope_index index = scope_index_create(trace);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        struct site site = {0};
+        for (; end < count && strcmp(graphs[end]->path, graphs[start]->path) == 0; end++)
+            site_add(&site, trace, graphs[end]);
+        site_inspect(inspection, &index, &site);
+    }
+    scope_index_free(&index);
+    free(graphs);
+}

@@ -1,0 +1,115 @@
+/* The words for each kind of finding. */
+#include "analysis/check/context.h"
+#include "model/outline/caption.h"
+#include "base/rate.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const struct wording {
+    const char *code;
+    const char *one, *many; /* what is counted */
+    const char *harm;       /* what no figure says; may be NULL */
+    const char *remedy;
+} wordings[FINDING_KIND_COUNT] = {
+    [FINDING_FAILED_CAPTURE] =
+        {"failed_capture", "eager run after a failed capture", "eager runs after a failed capture",
+         "timings taken there are not a graph's",
+         "keep synchronisation and allocation out of the captured code and join its side streams; "
+         "make the harness fail instead of falling back"},
+    [FINDING_NOT_REPLAYED] = {"not_replayed", "eager run that was no warm-up",
+                              "eager runs that were no warm-up",
+                              "timings taken there are not a graph's",
+                              "capture this work, and replay the graph in its place"},
+    [FINDING_LOST_RECORDS] = {"lost_records", "gap in the trace", "gaps in the trace",
+                              "counts and times may be too low, or in the wrong scope",
+                              "remove the cause and record again; --mode sample:N and --paused "
+                              "lighten the load"},
+    [FINDING_UNBALANCED_SCOPES] = {"unbalanced_scopes", "unbalanced range", "unbalanced ranges",
+                                   "work may be booked to the wrong scope",
+                                   "pair each push with one pop on the same thread, on error "
+                                   "paths too"},
+    [FINDING_NEVER_LAUNCHED] = {"never_launched", "graph that was built but never launched",
+                                "graphs that were built but never launched",
+                                "the build was wasted, and no timing is that of its work",
+                                "replay the graph where the work should run, or do not build it"},
+    [FINDING_REBUILT_GRAPH] = {"rebuilt_graph", "build or update of a graph",
+                               "builds or updates of a graph",
+                               "each build costs the launches that a replay should save",
+                               "build once and replay; pass what changes through device memory, "
+                               "and pad shapes to a few sizes"},
+    [FINDING_HOST_ROUND_TRIP] = {"host_round_trip", "copy to the host and back",
+                                 "copies to the host and back", NULL,
+                                 "keep the data on the device, and move any host code that "
+                                 "changes it into a kernel"},
+    [FINDING_HOST_SYNC] = {"host_sync", "host synchronisation", "host synchronisations",
+                           "the GPU idles until the host launches again",
+                           "read results after the step's last launch, and order streams with "
+                           "events"},
+    [FINDING_PAGEABLE_COPY] = {"pageable_copy", "pageable copy", "pageable copies",
+                               "the host may block during each",
+                               "use pinned memory (cudaMallocHost, pin_memory=True), or keep the "
+                               "data on the device"},
+    [FINDING_CAST_ROUND_TRIP] = {"cast_round_trip", "cast round trip", "cast round trips", NULL,
+                                 "drop both casts, or cast once to the dtype that is needed"},
+    [FINDING_CAST_HEAVY] = {"cast_heavy", "cast", "casts", NULL,
+                            "keep one dtype in this scope: cast weights once at load time, and "
+                            "look for float32 constants"},
+};
+
+static const struct wording size_limit_wording = {
+    .one = "gap in the trace",
+    .many = "gaps in the trace",
+    .harm = "totals and means are right, but what needs single runs sees only the latest",
+    .remedy = "raise --max-size, or write fewer runs with --mode sample:N or --paused",
+};
+
+static const char *const periods[] = {
+    [PERIOD_RUN] = "",
+    [PERIOD_STEP] = " a step",
+    [PERIOD_REPLAY] = " a replay",
+};
+
+const char *finding_code(enum finding_kind kind)
+{
+    return wordings[kind].code;
+}
+
+static const struct wording *finding_wording(const struct finding *finding)
+{
+    return finding->is_of_size_limit ? &size_limit_wording : &wordings[finding->kind];
+}
+
+static struct caption cost_caption(const struct finding *finding)
+{
+    const char *period = periods[finding->period];
+    struct caption cost = {""};
+    if (!isnan(finding->gpu_ns))
+        caption_add(&cost, "%s of %s GPU time%s", duration_text(known_round(finding->gpu_ns)).text,
+                    timing_name(finding->timing), period);
+    if (!isnan(finding->host_ns))
+        caption_add(&cost, "%s of host time%s%s", duration_text(known_round(finding->host_ns)).text,
+                    finding->kind == FINDING_HOST_SYNC ? "" : " in that scope", period);
+    if (!isnan(finding->bytes))
+        caption_add(&cost, "%s%s", bytes_text(known_round(finding->bytes)).text, period);
+    const char *harm = finding_wording(finding)->harm;
+    if (harm || !*cost.text)
+        caption_add(&cost, "%s", harm ? harm : "not measured");
+    return cost;
+}
+
+void finding_word(struct finding *finding, struct arena *arena)
+{
+    const struct wording *wording = finding_wording(finding);
+    const char *detail = finding->detail ? finding->detail : "";
+    char *problem =
+        finding->count > 0
+            ? memory_format("%s %s%s%s%s", rate_text(finding->count).text,
+                            known_round(100 * finding->count) == 100 ? wording->one : wording->many,
+                            periods[finding->period], *detail ? ": " : "", detail)
+            : memory_text(detail);
+    finding->problem = arena_text(arena, problem);
+    finding->cost = arena_text(arena, cost_caption(finding).text);
+    finding->remedy = wording->remedy;
+    free(problem);
+}

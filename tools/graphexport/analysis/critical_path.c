@@ -1,0 +1,196 @@
+#include "analysis/critical_path.h"
+
+#include "model/step/expand.h"
+#include "model/step/typical_run.h"
+#include "base/units.h"
+#include "report/caveats.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    MAX_OPERATIONS = 5000000
+};
+
+static bool size_check(const struct step *step, struct error *err)
+{
+    double runs = 0;
+    for (size_t i = 0; i < step->trace->node_count; i++) {
+        const struct node *node = &step->trace->nodes[i];
+        if (node->stats.timed_count > 0)
+            runs += (double)node->stats.timed_count * step_scale(step, node);
+    }
+    return runs <= MAX_OPERATIONS ||
+           error_set(err,
+                     "%s has %s operations, and a critical path is limited to %s: "
+                     "choose a smaller step with --step or --graph",
+                     step->description, count_text(known_round(runs)).text,
+                     count_text(MAX_OPERATIONS).text);
+}
+
+static struct operation operation_make(const struct task *task, struct extent extent)
+{
+    bool has_start = is_known(task->start_ns) && is_known(extent.start_ns);
+    return (struct operation){
+        .node = task->node,
+        .start_ns = has_start ? task->start_ns - extent.start_ns : UNKNOWN,
+        .duration_ns = task->duration_ns,
+        .device = task->device,
+        .stream = task->stream,
+        .slack_ns = task->slack_ns,
+        .gap_ns = UNKNOWN,
+    };
+}
+
+static int by_slack(const void *left_item, const void *right_item)
+{
+    const struct operation *left = left_item;
+    const struct operation *right = right_item;
+    if (left->slack_ns != right->slack_ns)
+        return left->slack_ns < right->slack_ns ? -1 : 1;
+    if (left->start_ns != right->start_ns)
+        return left->start_ns < right->start_ns ? -1 : 1;
+    return (left->node->id > right->node->id) - (left->node->id < right->node->id);
+}
+
+static void operations_list(struct critical_path *path, const struct network *network, size_t last,
+                            struct extent extent)
+{
+    const struct task *tasks = network->tasks;
+    bool *on_path = memory_array(network->task_count, sizeof *on_path);
+    for (size_t i = last; i != NO_TASK; i = tasks[i].previous) {
+        on_path[i] = true;
+        path->path_count += tasks[i].node != NULL;
+    }
+    path->operations = memory_array(network->task_count, sizeof *path->operations);
+    struct operation *next = &path->operations[path->path_count];
+    for (size_t i = last; i != NO_TASK; i = tasks[i].previous) {
+        if (tasks[i].node) {
+            *--next = operation_make(&tasks[i], extent);
+            next->on_path = true;
+        }
+    }
+    path->operation_count = path->path_count;
+    for (size_t i = 0; i < network->task_count; i++)
+        if (tasks[i].node && !on_path[i])
+            path->operations[path->operation_count++] = operation_make(&tasks[i], extent);
+    qsort(&path->operations[path->path_count], path->operation_count - path->path_count,
+          sizeof *path->operations, by_slack);
+    free(on_path);
+}
+
+static void sums_set(struct critical_path *path)
+{
+    path->gaps_ns = is_known(path->elapsed_ns) ? 0 : UNKNOWN;
+    for (size_t i = 0; i < path->operation_count; i++) {
+        struct operation *operation = &path->operations[i];
+        path->summed_ns = known_add(path->summed_ns, operation->duration_ns);
+        path->timing |= node_timing(operation->node);
+        if (i == 0 || !operation->on_path)
+            continue;
+        const struct operation *before = operation - 1;
+        if (is_known(operation->start_ns) && is_known(before->start_ns))
+            operation->gap_ns = operation->start_ns - before->start_ns - before->duration_ns;
+        if (operation->gap_ns > 0)
+            path->gaps_ns = known_add(path->gaps_ns, operation->gap_ns);
+    }
+}
+
+static bool path_fill(struct critical_path *path, const struct step_run *run, struct error *err)
+{
+    struct expansion expansion = {0};
+    expand_step(&expansion, run);
+    size_t last;
+    bool solved = network_solve(&expansion.network, &last);
+    if (solved && last != NO_TASK) {
+        const struct task *task = &expansion.network.tasks[last];
+        struct extent extent = step_run_extent(run);
+        path->run_id = run->id;
+        path->length_ns = known_add(task->earliest_ns, task->duration_ns);
+        path->elapsed_ns = is_known(extent.start_ns) ? extent.end_ns - extent.start_ns : UNKNOWN;
+        path->untimed_count = expansion.untimed_count;
+        path->whole_count = expansion.whole_count;
+        operations_list(path, &expansion.network, last, extent);
+        sums_set(path);
+    }
+    network_free(&expansion.network);
+    return solved || error_set(err, "%s is corrupt: the edges of a CUDA graph form a cycle",
+                               path->step->trace->path);
+}
+
+static bool work_check(const struct critical_path *path, struct error *err)
+{
+    const struct step *step = path->step;
+    if (path->path_count > 0)
+        return true;
+    if (step->graph && step->graph->launch_count <= 0)
+        return error_set(err, "graph %" PRId64 " of %s was never replayed, so it has no times",
+                         step->graph->id, step->trace->path);
+    return error_set(err, "%s holds no measured GPU work for %s%s", step->trace->path,
+                     step->description,
+                     step->kind == STEP_NONE ? "" : "; choose another step with --step or --graph");
+}
+
+struct critical_path *critical_path_find(const struct step *step, struct error *err)
+{
+    struct critical_path *path = memory_array(1, sizeof *path);
+    path->step = step;
+    struct step_run run = {0};
+    bool found = size_check(step, err) && typical_run_load(&run, &path->run_count, step, err) &&
+                 path_fill(path, &run, err) && work_check(path, err);
+    step_run_free(&run);
+    if (found)
+        return path;
+    critical_path_free(path);
+    return NULL;
+}
+
+void critical_path_free(struct critical_path *path)
+{
+    if (!path)
+        return;
+    free(path->operations);
+    free(path);
+}
+
+static json_t *operations_json(const struct operation *operations, size_t count, size_t max_rows)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < count && i < max_rows; i++) {
+        const struct operation *operation = &operations[i];
+        const struct node *node = operation->node;
+        json_array_append_new(
+            rows, json_pack("{so so so so so so so so so so so}", "node_id", json_known(node->id),
+                            "graph_id", json_known(node->graph->id), "name",
+                            json_text(node->short_name), "op", json_text(node->op), "scope",
+                            json_text(node->path), "start_ns", json_known(operation->start_ns),
+                            "duration_ns", json_known(operation->duration_ns), "slack_ns",
+                            json_known(operation->slack_ns), "gap_ns",
+                            json_known(operation->gap_ns), "device", json_known(operation->device),
+                            "stream", json_known(operation->stream)));
+    }
+    return rows;
+}
+
+json_t *critical_path_json(const struct critical_path *path, size_t max_rows)
+{
+    json_t *object = json_pack("{so ss so sI}", "step", step_json(path->step), "timing",
+                               timing_name(path->timing), "run_id", json_known(path->run_id),
+                               "median_of", (json_int_t)path->run_count);
+    json_object_update_new(
+        object, json_pack("{so so so so}", "length_ns", json_known(path->length_ns), "elapsed_ns",
+                          json_known(path->elapsed_ns), "gaps_ns", json_known(path->gaps_ns),
+                          "summed_ns", json_known(path->summed_ns)));
+    json_object_update_new(object, json_pack("{sI sI sI sI}", "operation_count",
+                                             (json_int_t)path->operation_count, "path_count",
+                                             (json_int_t)path->path_count, "untimed_count",
+                                             (json_int_t)path->untimed_count, "whole_count",
+                                             (json_int_t)path->whole_count));
+    json_object_set_new(object, "path",
+                        operations_json(path->operations, path->path_count, max_rows));
+    json_object_set_new(object, "off_path",
+                        operations_json(&path->operations[path->path_count],
+                                        path->operation_count - path->path_count, max_rows));
+    json_object_set_new(object, "caveats", caveats_json(path->step->trace));
+    return object;
+}

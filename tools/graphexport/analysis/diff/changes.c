@@ -1,0 +1,284 @@
+/* Changes start as one instance each. They merge within a scope, and then across layers. */
+#include "analysis/diff/stages.h"
+#include "trace/layers.h"
+#include "base/rate.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_LABELS = 3
+};
+static const double min_runs = 0.2;
+static const double min_part_of_own_time = 0.05;
+static const double min_part_of_step_time = 0.005;
+
+static const struct {
+    const char *name, *verb;
+} kinds[] = {
+    [CHANGE_MODE] = {"mode", "another way to launch"},
+    [CHANGE_ADDED] = {"added", "added"},
+    [CHANGE_REMOVED] = {"removed", "removed"},
+    [CHANGE_REPLACED] = {"replaced", "another kernel for"},
+    [CHANGE_MOVED] = {"moved", "moved"},
+    [CHANGE_SHAPE] = {"shape", "another launch shape for"},
+    [CHANGE_TRANSFER] = {"transfer", "another size or memory for"},
+    [CHANGE_CODE] = {"code", "other code for"},
+    [CHANGE_EDGE_ADDED] = {"edge_added", "added"},
+    [CHANGE_EDGE_REMOVED] = {"edge_removed", "removed"},
+    [CHANGE_EDGE_CHANGED] = {"edge_changed", "changed"},
+    [CHANGE_TIME] = {"time", NULL},
+};
+
+const char *change_kind_name(enum change_kind kind)
+{
+    return kinds[kind].name;
+}
+
+double change_effect_ns(const struct change *change)
+{
+    return change->gpu_ns[SIDE_B] - change->gpu_ns[SIDE_A];
+}
+
+const struct work *instance_work(const struct instance *instance)
+{
+    return instance->work[SIDE_B] ? instance->work[SIDE_B] : instance->work[SIDE_A];
+}
+
+static void times_set(struct change *change, const struct instance *instance)
+{
+    for (int i = 0; i < SIDE_COUNT; i++) {
+        const struct work *work = instance->work[i];
+        change->gpu_ns[i] = work ? instance->runs * work->time.ns : 0;
+        change->noise_ns += work ? instance->runs * work->time.spread_ns : 0;
+        change->timing[i] = work ? node_timing(work->node) : TIMING_NONE;
+    }
+}
+
+struct change *change_add(struct diff *diff, enum change_kind kind, struct instance instance,
+                          const char *detail)
+{
+    struct change_list *list = kind == CHANGE_TIME ? &diff->times : &diff->changes;
+    list->items = memory_grow(list->items, list->count, &list->capacity, sizeof(struct change));
+    struct change *change = &list->items[list->count++];
+    *change = (struct change){
+        .kind = kind,
+        .op = "",
+        .scope_count = 1,
+        .detail = arena_text(&diff->arena, detail),
+        .runs = instance.runs,
+        .gpu_ns = {NAN, NAN},
+    };
+    const struct work *work = instance_work(&instance);
+    if (!work)
+        return change;
+    change->op = node_operation(work->node);
+    change->scope = work->node->path;
+    change->first = change->last = arena_array(&diff->arena, 1, sizeof instance);
+    *change->first = instance;
+    if (!instance.edge)
+        times_set(change, &instance);
+    return change;
+}
+
+static int subject_order(const struct change *left, const struct change *right)
+{
+    if (left->kind != right->kind)
+        return left->kind < right->kind ? -1 : 1;
+    int order = strcmp(left->op, right->op);
+    order = order ? order : strcmp(left->detail, right->detail);
+    return order ? order : strcmp(left->text ? left->text : "", right->text ? right->text : "");
+}
+
+static int scope_order(const struct change *left, const struct change *right)
+{
+    int order = strcmp(left->scope, right->scope);
+    return order ? order : subject_order(left, right);
+}
+
+static int pattern_order(const struct change *left, const struct change *right)
+{
+    int order = strcmp(left->pattern, right->pattern);
+    order = order ? order : subject_order(left, right);
+    if (order == 0 && left->kind == CHANGE_TIME)
+        order = (change_effect_ns(left) > 0) - (change_effect_ns(right) > 0);
+    double more_runs = round(100 * left->runs) - round(100 * right->runs);
+    return order ? order : (more_runs > 0) - (more_runs < 0);
+}
+
+static int first_node_order(const struct change *left, const struct change *right)
+{
+    int64_t left_id = left->first ? instance_work(left->first)->node->id : 0;
+    int64_t right_id = right->first ? instance_work(right->first)->node->id : 0;
+    return (left_id > right_id) - (left_id < right_id);
+}
+
+static int by_scope(const void *left, const void *right)
+{
+    int order = scope_order(left, right);
+    return order ? order : first_node_order(left, right);
+}
+
+static int by_pattern(const void *left, const void *right)
+{
+    int order = pattern_order(left, right);
+    return order ? order : first_node_order(left, right);
+}
+
+static int by_effect(const void *left_item, const void *right_item)
+{
+    const struct change *left = left_item;
+    const struct change *right = right_item;
+    if (!left->first != !right->first)
+        return left->first ? 1 : -1;
+    double left_ns = fmax(fabs(change_effect_ns(left)), 0);
+    double right_ns = fmax(fabs(change_effect_ns(right)), 0);
+    if (left_ns != right_ns)
+        return left_ns > right_ns ? -1 : 1;
+    if (left->runs != right->runs)
+        return left->runs > right->runs ? -1 : 1;
+    return by_scope(left, right);
+}
+
+static void change_absorb(struct change *sum, const struct change *part)
+{
+    sum->runs += part->runs;
+    sum->noise_ns += part->noise_ns;
+    for (int i = 0; i < SIDE_COUNT; i++) {
+        sum->gpu_ns[i] += part->gpu_ns[i];
+        sum->timing[i] |= part->timing[i];
+    }
+    if (sum->last && part->first) {
+        sum->last->next = part->first;
+        sum->last = part->last;
+    }
+}
+
+/* Of a sorted list, merges the neighbours that `order` holds equal. */
+static void neighbours_merge(struct change_list *list,
+                             int (*order)(const struct change *, const struct change *))
+{
+    size_t kept = 0;
+    for (size_t start = 0, end = 0; start < list->count; start = end) {
+        struct change sum = list->items[start];
+        for (end++; end < list->count && !order(&list->items[start], &list->items[end]); end++) {
+            change_absorb(&sum, &list->items[end]);
+            sum.scope_count += strcmp(sum.scope, list->items[end].scope) != 0;
+        }
+        list->items[kept++] = sum;
+    }
+    list->count = kept;
+}
+
+/* "3 ? → float32, 3 float32 → bfloat16" */
+static struct caption contents_caption(const struct change *change)
+{
+    struct caption labels[MAX_LABELS];
+    double runs[MAX_LABELS + 1] = {0};
+    size_t count = 0;
+    for (const struct instance *instance = change->first; instance; instance = instance->next) {
+        struct caption label = work_label(instance_work(instance));
+        size_t slot = 0;
+        while (slot < count && strcmp(labels[slot].text, label.text) != 0)
+            slot++;
+        if (slot == count && count < MAX_LABELS)
+            labels[count++] = label;
+        runs[slot] += instance->runs;
+    }
+    if (count == 1)
+        return labels[0];
+    struct caption contents = {""};
+    for (size_t i = 0; i < count; i++)
+        caption_add(&contents, "%s × %s", rate_text(runs[i]).text, labels[i].text);
+    if (runs[MAX_LABELS] > 0)
+        caption_add(&contents, "%s more", rate_text(runs[MAX_LABELS]).text);
+    return contents;
+}
+
+static bool matters_in_scope(const struct change *change)
+{
+    if (change->kind != CHANGE_TIME)
+        return !change->first || change->runs >= min_runs || instance_work(change->first)->regular;
+    double effect_ns = fabs(change_effect_ns(change));
+    return effect_ns > change->noise_ns &&
+           effect_ns > min_part_of_own_time * change->gpu_ns[SIDE_A];
+}
+
+static void scopes_merge(struct change_list *list, struct arena *arena)
+{
+    qsort(list->items, list->count, sizeof(struct change), by_scope);
+    neighbours_merge(list, scope_order);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        struct change change = list->items[i];
+        if (!matters_in_scope(&change))
+            continue;
+        if (change.kind == CHANGE_ADDED || change.kind == CHANGE_REMOVED)
+            change.detail = arena_text(arena, contents_caption(&change).text);
+        if (change.first) {
+            char *pattern = layer_pattern(instance_work(change.first)->node);
+            change.pattern = arena_text(arena, pattern);
+            free(pattern);
+        }
+        list->items[kept++] = change;
+    }
+    list->count = kept;
+}
+
+static void layers_name(struct change *change, struct arena *arena)
+{
+    int64_t *layers = NULL;
+    size_t count = 0;
+    size_t capacity = 0;
+    for (const struct instance *instance = change->first; instance; instance = instance->next) {
+        layers = memory_grow(layers, count, &capacity, sizeof *layers);
+        layers[count++] = instance_work(instance)->node->layer;
+    }
+    char *list = layer_list(layers, count);
+    change->layers = arena_text(arena, list);
+    change->scope = change->pattern;
+    free(list);
+    free(layers);
+}
+
+static void change_word(struct change *change, struct arena *arena)
+{
+    const char *verb = kinds[change->kind].verb;
+    if (!verb)
+        verb = change_effect_ns(change) > 0 ? "more time for" : "less time for";
+    const char *edges = known_round(change->runs) == 1 ? "edge" : "edges";
+    char *text = memory_format("%s %s %s", verb, rate_text(change->runs).text,
+                               change->first->edge ? edges : change->op);
+    change->text = arena_text(arena, text);
+    free(text);
+    if (change->scope_count > 1)
+        layers_name(change, arena);
+}
+
+static void list_finish(struct change_list *list, double min_effect_ns, struct arena *arena)
+{
+    if (list->count == 0)
+        return;
+    scopes_merge(list, arena);
+    qsort(list->items, list->count, sizeof(struct change), by_pattern);
+    neighbours_merge(list, pattern_order);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        struct change change = list->items[i];
+        if (fabs(change_effect_ns(&change)) < min_effect_ns)
+            continue;
+        if (change.first)
+            change_word(&change, arena);
+        list->items[kept++] = change;
+    }
+    list->count = kept;
+    qsort(list->items, list->count, sizeof(struct change), by_effect);
+}
+
+void changes_finish(struct diff *diff)
+{
+    double step_ns = diff->sides[SIDE_A].times[MEASURE_SUMMED].ns;
+    list_finish(&diff->changes, 0, &diff->arena);
+    list_finish(&diff->times, min_part_of_step_time * step_ns, &diff->arena);
+}

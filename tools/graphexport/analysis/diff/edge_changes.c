@@ -1,0 +1,122 @@
+/* Dependencies that differ between work which both runs have. */
+#include "analysis/diff/stages.h"
+
+#include <stdlib.h>
+
+bool edge_is_steady(const struct side *side, const struct edge *edge)
+{
+    if (edge->kind == EDGE_CALLS || !side->by_node[edge->src->index] ||
+        !side->by_node[edge->dst->index])
+        return false;
+    if (edge->src->graph->id != 0)
+        return true;
+    /* An eager edge back to an earlier node leads into the next step. One that is seen in only some
+     * steps may come of how threads interleaved. */
+    return edge->src->id < edge->dst->id &&
+           (double)edge->count >= 0.75 * (double)edge->dst->stats.count;
+}
+
+static const struct node *partner_node(const struct side *side, const struct node *node)
+{
+    const struct work *work = side->by_node[node->index];
+    return work && work->partner ? work->partner->node : NULL;
+}
+
+const struct edge *edge_partner(const struct side *side, const struct edge *edge)
+{
+    const struct node *src = partner_node(side, edge->src);
+    const struct node *dst = partner_node(side, edge->dst);
+    if (!src || !dst)
+        return NULL;
+    size_t low = 0;
+    for (size_t high = src->out_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (src->out[middle].dst->id < dst->id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < src->out_count && src->out[low].dst == dst ? &src->out[low] : NULL;
+}
+
+/* Eager order and a graph's edges are different things, and work with many partners has no one
+ * place in the other run's order. */
+static bool is_comparable(const struct work *work)
+{
+    return work->partner && work->partner_count == 1 && work->partner->partner_count == 1 &&
+           node_timing(work->node) == node_timing(work->partner->node);
+}
+
+/* Which nodes have unpaired work just before and just after them, by node index. */
+struct gaps {
+    bool *before, *after;
+};
+
+static struct gaps gaps_find(const struct side *side)
+{
+    const struct trace *trace = side->trace;
+    struct gaps gaps = {memory_array(trace->node_count, sizeof(bool)),
+                        memory_array(trace->node_count, sizeof(bool))};
+    for (size_t i = 0; i < trace->edge_count; i++) {
+        const struct edge *edge = &trace->edges[i];
+        if (!edge_is_steady(side, edge))
+            continue;
+        gaps.after[edge->src->index] |= !partner_node(side, edge->dst);
+        gaps.before[edge->dst->index] |= !partner_node(side, edge->src);
+    }
+    return gaps;
+}
+
+static void edge_change_add(struct diff *diff, enum change_kind kind, enum side_name name,
+                            const struct edge *edge, const char *remark)
+{
+    const struct work *src = diff->sides[name].by_node[edge->src->index];
+    const struct work *dst = diff->sides[name].by_node[edge->dst->index];
+    struct instance instance = {{dst->partner, dst->partner}, edge, .runs = dst->runs};
+    instance.work[name] = dst;
+    char *detail =
+        memory_format("%s after %s%s", work_label(dst).text, work_label(src).text, remark);
+    struct change *change = change_add(diff, kind, instance, detail);
+    change->op = "";
+    free(detail);
+}
+
+/* Returns how many of the side's edges the other side lacks. */
+static size_t side_edges_compare(struct diff *diff, enum side_name name)
+{
+    const struct side *side = &diff->sides[name];
+    struct gaps gaps = gaps_find(&diff->sides[name == SIDE_A ? SIDE_B : SIDE_A]);
+    size_t lacking = 0;
+    for (size_t i = 0; i < side->trace->edge_count; i++) {
+        const struct edge *edge = &side->trace->edges[i];
+        if (!edge_is_steady(side, edge))
+            continue;
+        const struct work *src = side->by_node[edge->src->index];
+        const struct work *dst = side->by_node[edge->dst->index];
+        lacking += !src->partner || !dst->partner;
+        if (!is_comparable(src) || !is_comparable(dst))
+            continue;
+        const struct edge *partner = edge_partner(side, edge);
+        lacking += !partner;
+        /* An edge that gave way to inserted work is told of with that work. */
+        bool is_bridged =
+            gaps.after[src->partner->node->index] && gaps.before[dst->partner->node->index];
+        if (!partner && !is_bridged)
+            edge_change_add(diff, name == SIDE_B ? CHANGE_EDGE_ADDED : CHANGE_EDGE_REMOVED, name,
+                            edge, "");
+        else if (partner && name == SIDE_B && partner->programmatic != edge->programmatic)
+            edge_change_add(diff, CHANGE_EDGE_CHANGED, name, edge,
+                            edge->programmatic ? ": now programmatic" : ": no longer programmatic");
+    }
+    free(gaps.before);
+    free(gaps.after);
+    return lacking;
+}
+
+void edges_compare(struct diff *diff)
+{
+    if (diff->by_ops)
+        return;
+    diff->edges_removed = side_edges_compare(diff, SIDE_A);
+    diff->edges_added = side_edges_compare(diff, SIDE_B);
+}

@@ -1,0 +1,96 @@
+#include "analysis/ranks/comparability.h"
+
+#include "model/step/data_loss.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Step counts that differ by more than this part weigh a warm-up differently. */
+#define MAX_COUNT_DIFFERENCE 0.05
+
+/* Ways of recording that matter only where two ranks differ in them. */
+static const struct {
+    const char *code, *clause;
+} notes[] = {
+    {"paused", "was paused"},
+    {"late_start", "was traced from after CUDA's start"},
+    {"no_ranges", "has no ranges"},
+};
+
+/* Dropping old runs leaves the nodes and aggregates whole. */
+static bool is_harmful_loss(const struct diagnostic *diagnostic)
+{
+    return diagnostic_is_gap(diagnostic) && strcmp(diagnostic->code, "runs_dropped") != 0;
+}
+
+void recording_read(struct rank *rank, const struct step *step, struct arena *arena)
+{
+    const struct trace *trace = step->trace;
+    const char *mode = trace_meta(trace, "mode");
+    struct recording *recording = &rank->recording;
+    recording->mode = arena_text(arena, mode ? mode : "full");
+    recording->is_complete = trace->complete;
+    for (size_t i = 0; i < trace->diagnostic_count && !recording->loss; i++)
+        if (is_harmful_loss(&trace->diagnostics[i]))
+            recording->loss = arena_text(arena, trace->diagnostics[i].code);
+    for (size_t i = 0; i < ARRAY_COUNT(notes); i++)
+        if (trace_diagnostic(trace, notes[i].code))
+            recording->notes |= 1U << i;
+    recording->has_untimed_work = step->lacks_times;
+}
+
+bool recording_has_gaps(const struct rank *rank)
+{
+    const struct recording *recording = &rank->recording;
+    return recording->loss || recording->has_untimed_work || !recording->is_complete;
+}
+
+static char *loss_or_note_describe(const struct rank *rank, const struct rank *other)
+{
+    const struct rank *loser = rank->recording.loss ? rank : other;
+    if (loser->recording.loss)
+        return memory_format("%s lost data [%s]", loser->label, loser->recording.loss);
+    for (size_t i = 0; i < ARRAY_COUNT(notes); i++) {
+        bool is_own = rank->recording.notes & 1U << i;
+        if ((rank->recording.notes ^ other->recording.notes) & 1U << i)
+            return memory_format("%s %s, unlike %s", (is_own ? rank : other)->label,
+                                 notes[i].clause, (is_own ? other : rank)->label);
+    }
+    return NULL;
+}
+
+static char *incomplete_describe(const struct rank *rank, const struct rank *other)
+{
+    const struct rank *cut = rank->recording.is_complete ? other : rank;
+    return cut->recording.is_complete ? NULL
+                                      : memory_format("the trace of %s is incomplete", cut->label);
+}
+
+char *doubt_about_graphs(const struct rank *rank, const struct rank *other)
+{
+    char *doubt = loss_or_note_describe(rank, other);
+    return doubt ? doubt : incomplete_describe(rank, other);
+}
+
+char *doubt_about_times(const struct rank *rank, const struct rank *other, double lag_share)
+{
+    if (strcmp(rank->recording.mode, other->recording.mode) != 0)
+        return memory_format("%s was recorded in the mode %s, and %s in %s", rank->label,
+                             rank->recording.mode, other->label, other->recording.mode);
+    char *doubt = loss_or_note_describe(rank, other);
+    if (doubt)
+        return doubt;
+    const struct rank *untimed = rank->recording.has_untimed_work ? rank : other;
+    if (untimed->recording.has_untimed_work)
+        return memory_format("some work of %s was never timed", untimed->label);
+
+    double fewer = fmin((double)rank->step_count, (double)other->step_count);
+    double more = fmax((double)rank->step_count, (double)other->step_count);
+    if (more - fewer > MAX_COUNT_DIFFERENCE * more)
+        return memory_format("%s has %s step%s, and %s has %s", rank->label,
+                             count_text(rank->step_count).text, plural(rank->step_count),
+                             other->label, count_text(other->step_count).text);
+    /* A step that was cut off may still count, and then adds too little to the mean. */
+    return 1 / fewer > lag_share / 2 ? incomplete_describe(rank, other) : NULL;
+}

@@ -1,0 +1,35 @@
+/* What a rank's graphs are made of, whatever their ids and times: the nodes and dependencies of its
+ * CUDA graphs, and the kernels, copies and memsets of its eager step. Launch shapes and sizes count
+ * only in CUDA graphs, as eager ones follow the data. */
+#ifndef GRAPHEXPORT_ANALYSIS_RANKS_GRAPH_SIGNATURE_H
+#define GRAPHEXPORT_ANALYSIS_RANKS_GRAPH_SIGNATURE_H
+
+#include "model/step/step.h"
+
+/* Equal nodes of one scope, or equal dependencies. */
+struct feature {
+    uint64_t hash;
+    const char *scope, *description;
+    bool is_captured, is_dependency;
+    int64_t count;
+};
+
+struct census {
+    struct feature *features; /* by hash */
+    size_t count;
+    struct arena arena;
+};
+
+/* Equal for equal censuses, and much cheaper than one. */
+uint64_t census_fingerprint(const struct step *step);
+
+/* Borrows nothing. */
+struct census census_take(const struct step *step);
+
+/* What `census` has more of than `usual`, and with a negative count less of, by scope. Dependencies
+ * are listed only if the nodes are the same. Borrows nothing. */
+struct census census_subtract(const struct census *census, const struct census *usual);
+
+void census_free(struct census *census);
+
+#endif

@@ -1,0 +1,263 @@
+#include "analysis/ranks/job.h"
+
+#include "analysis/ranks/comparability.h"
+#include "analysis/ranks/profile.h"
+#include "base/progress.h"
+#include "report/caveats.h"
+#include "trace/selection.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Moves a text from the heap into the job. */
+static const char *text_keep(struct job *job, char *text)
+{
+    const char *kept = arena_text(&job->arena, text);
+    free(text);
+    return kept;
+}
+
+/* With no step yet. */
+static struct rank *rank_add(struct job *job, const struct trace *trace, const char *path)
+{
+    const char *host = trace_meta(trace, "host");
+    int64_t number = trace_meta_integer(trace, "rank");
+    struct rank *rank = arena_array(&job->arena, 1, sizeof *rank);
+    *rank = (struct rank){
+        .path = path,
+        .number = number >= 0 ? number : UNKNOWN,
+        .host = host ? arena_text(&job->arena, host) : NULL,
+        .step_count = UNKNOWN,
+        .times = times_unknown(),
+        .caveats = caveats_json(trace),
+    };
+    job->ranks[job->rank_count++] = rank;
+    return rank;
+}
+
+static void rank_fill(struct job *job, struct rank *rank, const struct step *step)
+{
+    /* A graph's id may differ from rank to rank. */
+    rank->step = text_keep(job, step->graph ? memory_format("one replay of '%s'", step->graph->name)
+                                            : memory_text(step->description));
+    rank->step_count = step->count;
+    rank->fingerprint = census_fingerprint(step);
+    recording_read(rank, step, &job->arena);
+    profile_read(step, rank, &job->scopes, &job->kernels);
+}
+
+static bool has_step(const struct trace *trace, const char *step_glob)
+{
+    for (size_t i = 0; step_glob && i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        if (node->graph->id == 0 && node_is_scope(node) && scope_matches(node, step_glob))
+            return true;
+    }
+    return !step_glob;
+}
+
+static bool rank_read(struct job *job, const char *path, const char *step_glob, struct error *err)
+{
+    struct trace *trace = trace_open(path, err);
+    if (!trace)
+        return false;
+    struct rank *rank = rank_add(job, trace, path);
+    struct step *step = has_step(trace, step_glob) ? step_choose(trace, step_glob, err) : NULL;
+    if (step)
+        rank_fill(job, rank, step);
+    step_free(step);
+    trace_close(trace);
+    return !error_is_set(err);
+}
+
+static const struct rank *rank_at(const void *item)
+{
+    return *(struct rank *const *)item;
+}
+
+static int sign_of_difference(uint64_t left, uint64_t right)
+{
+    return (left > right) - (left < right);
+}
+
+/* As an unsigned number, UNKNOWN is above every rank. */
+static int by_number(const void *left, const void *right)
+{
+    int order =
+        sign_of_difference((uint64_t)rank_at(left)->number, (uint64_t)rank_at(right)->number);
+    return order ? order : strcmp(rank_at(left)->path, rank_at(right)->path);
+}
+
+static int by_step(const void *left, const void *right)
+{
+    int order = strcmp(rank_at(left)->step, rank_at(right)->step);
+    return order ? order : sign_of_difference(rank_at(left)->order, rank_at(right)->order);
+}
+
+static int by_fingerprint(const void *left, const void *right)
+{
+    int order = sign_of_difference(rank_at(left)->fingerprint, rank_at(right)->fingerprint);
+    return order ? order : sign_of_difference(rank_at(left)->order, rank_at(right)->order);
+}
+
+static void ranks_order(struct job *job)
+{
+    qsort(job->ranks, job->rank_count, sizeof *job->ranks, by_number);
+    for (size_t i = 0; i < job->rank_count; i++) {
+        struct rank *rank = job->ranks[i];
+        bool is_shared = (i > 0 && job->ranks[i - 1]->number == rank->number) ||
+                         (i + 1 < job->rank_count && job->ranks[i + 1]->number == rank->number);
+        rank->order = i;
+        rank->label = is_known(rank->number) && !is_shared
+                          ? text_keep(job, memory_format("rank %" PRId64, rank->number))
+                          : rank->path;
+    }
+}
+
+static bool has_gpu_time(const struct rank *rank)
+{
+    return !isnan(rank->times.ns[MEASURE_WORK]) || !isnan(rank->times.ns[MEASURE_COLLECTIVE]);
+}
+
+/* The step of most ranks, and of equals that of the first. Processes that never used the GPU, such
+ * as a data loader's, have a say only if none did. */
+static const char *step_elect(const struct job *job)
+{
+    bool any_has_gpu_time = false;
+    for (size_t i = 0; i < job->rank_count; i++)
+        any_has_gpu_time |= has_gpu_time(job->ranks[i]);
+    struct rank **voters = memory_array(job->rank_count, sizeof *voters);
+    size_t count = 0;
+    for (size_t i = 0; i < job->rank_count; i++)
+        if (job->ranks[i]->step && has_gpu_time(job->ranks[i]) == any_has_gpu_time)
+            voters[count++] = job->ranks[i];
+    qsort(voters, count, sizeof *voters, by_step);
+
+    const struct rank *winner = job->ranks[0];
+    for (size_t start = 0, end = 0, most = 0; start < count; start = end) {
+        while (end < count && strcmp(voters[end]->step, voters[start]->step) == 0)
+            end++;
+        if (end - start > most || (end - start == most && voters[start]->order < winner->order)) {
+            most = end - start;
+            winner = voters[start];
+        }
+    }
+    free(voters);
+    return winner->step;
+}
+
+static int by_falling_size(const void *left_item, const void *right_item)
+{
+    const struct variant *left = left_item;
+    const struct variant *right = right_item;
+    int order = sign_of_difference(right->rank_count, left->rank_count);
+    return order ? order : sign_of_difference(left->ranks[0]->order, right->ranks[0]->order);
+}
+
+static void variants_group(struct job *job)
+{
+    struct rank **ranks = arena_array(&job->arena, job->rank_count, sizeof *ranks);
+    for (size_t i = 0; i < job->rank_count; i++) {
+        job->ranks[i]->is_compared =
+            job->ranks[i]->step && strcmp(job->ranks[i]->step, job->step) == 0;
+        if (job->ranks[i]->is_compared)
+            ranks[job->compared_count++] = job->ranks[i];
+    }
+    qsort(ranks, job->compared_count, sizeof *ranks, by_fingerprint);
+    job->variants = arena_array(&job->arena, job->compared_count, sizeof *job->variants);
+    for (size_t i = 0; i < job->compared_count; i++) {
+        if (i == 0 || ranks[i]->fingerprint != ranks[i - 1]->fingerprint)
+            job->variants[job->variant_count++].ranks = &ranks[i];
+        job->variants[job->variant_count - 1].rank_count++;
+    }
+    qsort(job->variants, job->variant_count, sizeof *job->variants, by_falling_size);
+}
+
+/* One whole trace on each side shows that a difference is real. */
+static const struct rank *best_witness(const struct variant *variant)
+{
+    for (size_t i = 0; i < variant->rank_count; i++)
+        if (!recording_has_gaps(variant->ranks[i]))
+            return variant->ranks[i];
+    return variant->ranks[0];
+}
+
+static void variants_doubt(struct job *job)
+{
+    for (size_t i = 1; i < job->variant_count; i++) {
+        char *doubt =
+            doubt_about_graphs(best_witness(&job->variants[i]), best_witness(job->variants));
+        job->variants[i].doubt = doubt ? text_keep(job, doubt) : NULL;
+    }
+}
+
+/* Empty on failure. */
+static struct census census_read(const struct variant *variant, const char *step_glob,
+                                 struct error *err)
+{
+    struct trace *trace = trace_open(variant->ranks[0]->path, err);
+    struct step *step = trace ? step_choose(trace, step_glob, err) : NULL;
+    struct census census = step ? census_take(step) : (struct census){0};
+    step_free(step);
+    trace_close(trace);
+    return census;
+}
+
+static bool variants_explain(struct job *job, const char *step_glob, struct error *err)
+{
+    if (job->variant_count < 2)
+        return true;
+    struct census usual = census_read(&job->variants[0], step_glob, err);
+    for (size_t i = 1; i < job->variant_count && i <= JOB_EXPLAINED_VARIANTS; i++) {
+        struct census census = census_read(&job->variants[i], step_glob, err);
+        job->variants[i].difference = census_subtract(&census, &usual);
+        job->variants[i].is_explained = true;
+        census_free(&census);
+    }
+    census_free(&usual);
+    return !error_is_set(err);
+}
+
+static bool job_fill(struct job *job, char *const *paths, size_t count, const char *step_glob,
+                     struct error *err)
+{
+    struct progress progress = progress_begin("reading traces", (int64_t)count);
+    for (size_t i = 0; i < count && rank_read(job, paths[i], step_glob, err); i++)
+        progress_update(&progress, (int64_t)i);
+    progress_end(&progress);
+    if (error_is_set(err))
+        return false;
+    tally_sort(&job->scopes);
+    tally_sort(&job->kernels);
+    ranks_order(job);
+    job->step = step_elect(job);
+    variants_group(job);
+    variants_doubt(job);
+    return variants_explain(job, step_glob, err);
+}
+
+struct job *job_read(char *const *paths, size_t count, const char *step_glob, struct error *err)
+{
+    struct job *job = memory_array(1, sizeof *job);
+    job->ranks = arena_array(&job->arena, count, sizeof *job->ranks);
+    if (job_fill(job, paths, count, step_glob, err))
+        return job;
+    job_free(job);
+    return NULL;
+}
+
+void job_free(struct job *job)
+{
+    if (!job)
+        return;
+    for (size_t i = 0; i < job->rank_count; i++)
+        json_decref(job->ranks[i]->caveats);
+    for (size_t i = 0; i < job->variant_count; i++)
+        census_free(&job->variants[i].difference);
+    tally_free(&job->scopes);
+    tally_free(&job->kernels);
+    arena_free(&job->arena);
+    free(job);
+}

@@ -1,0 +1,40 @@
+/* The ranks of a job, read with one trace open at a time. */
+#ifndef GRAPHEXPORT_ANALYSIS_RANKS_JOB_H
+#define GRAPHEXPORT_ANALYSIS_RANKS_JOB_H
+
+#include "analysis/ranks/graph_signature.h"
+#include "analysis/ranks/tally.h"
+
+enum {
+    JOB_EXPLAINED_VARIANTS = 8 /* each costs a second reading of a trace */
+};
+
+/* Compared ranks with the same graphs. */
+struct variant {
+    struct rank **ranks; /* in order */
+    size_t rank_count;
+    bool is_explained;
+    struct census difference; /* from the first variant, if it is explained */
+    const char *doubt;        /* why it may only seem to differ from the first, or NULL */
+};
+
+struct job {
+    struct rank **ranks; /* in order */
+    size_t rank_count, compared_count;
+    const char *step; /* that of most ranks; NULL if none has a step */
+
+    struct tally scopes; /* by path, so the first is the whole step */
+    struct tally kernels;
+
+    struct variant *variants; /* the commonest first */
+    size_t variant_count;
+    struct arena arena;
+};
+
+/* Reads at least one trace, whose paths it borrows. `step_glob` may be NULL. NULL on failure. */
+struct job *job_read(char *const *paths, size_t count, const char *step_glob, struct error *err);
+
+/* Takes NULL. */
+void job_free(struct job *job);
+
+#endif

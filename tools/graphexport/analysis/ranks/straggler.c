@@ -1,0 +1,188 @@
+#include "analysis/ranks/straggler.h"
+
+#include "analysis/ranks/comparability.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A loss under this part of the lag is noise. */
+#define MIN_LOSS_SHARE 0.02
+
+/* The rank that the others wait for is the one that waits least. */
+static bool is_waiting(enum measure measure)
+{
+    return measure == MEASURE_COLLECTIVE || measure == MEASURE_HOST_COLLECTIVE;
+}
+
+static int64_t lag_ns(enum measure measure, int64_t ns, int64_t others_ns)
+{
+    return is_waiting(measure) ? others_ns - ns : ns - others_ns;
+}
+
+static bool is_behind(const struct straggler *straggler, int64_t lag)
+{
+    return (double)lag > straggler->threshold * (double)straggler->step_ns;
+}
+
+/* Makes the rank that stands out by this measure the straggler, unless another lags more. */
+static void evidence_weigh(struct straggler *straggler, const struct series *whole,
+                           enum measure measure)
+{
+    struct spread spread = series_spread(whole, measure);
+    if (spread.count < 2)
+        return;
+    if (straggler->verdict == VERDICT_TOO_FEW)
+        straggler->verdict = VERDICT_BALANCED;
+    const struct rank *rank = is_waiting(measure) ? spread.min_rank : spread.max_rank;
+    int64_t lag = lag_ns(measure, series_time_ns(whole, measure, rank),
+                         series_others_ns(whole, measure, rank, 1));
+    if (lag <= straggler->lag_ns || !is_behind(straggler, lag))
+        return;
+    straggler->verdict = VERDICT_STRAGGLER;
+    straggler->rank = rank;
+    straggler->evidence = measure;
+    straggler->lag_ns = lag;
+}
+
+static void loss_insert(struct losses *losses, struct loss loss)
+{
+    size_t place = losses->count;
+    for (; place > 0; place--) {
+        const struct loss *above = &losses->items[place - 1];
+        if (above->ns - above->others_ns >= loss.ns - loss.others_ns)
+            break;
+        if (place < MAX_LOSSES)
+            losses->items[place] = *above;
+    }
+    if (place < MAX_LOSSES)
+        losses->items[place] = loss;
+    losses->count += losses->count < MAX_LOSSES;
+}
+
+static struct losses losses_find(const struct straggler *straggler, const struct tally *tally,
+                                 enum measure measure, size_t other_count)
+{
+    struct losses losses = {0};
+    for (size_t i = 0; i < tally->count; i++) {
+        const struct series *series = tally->series[i];
+        struct loss loss = {series->name, series_time_ns(series, measure, straggler->rank),
+                            series_others_ns(series, measure, straggler->rank, other_count)};
+        if ((double)(loss.ns - loss.others_ns) > MIN_LOSS_SHARE * (double)straggler->lag_ns)
+            loss_insert(&losses, loss);
+    }
+    return losses;
+}
+
+static void cause_find(struct straggler *straggler, const struct job *job)
+{
+    const struct series *whole = job->scopes.series[0];
+    size_t other_count = series_spread(whole, straggler->evidence).count - 1;
+    int64_t extra_work_ns = series_time_ns(whole, MEASURE_WORK, straggler->rank) -
+                            series_others_ns(whole, MEASURE_WORK, straggler->rank, 1);
+    straggler->is_slow_on_gpu = extra_work_ns > straggler->lag_ns / 2;
+    enum measure own = straggler->is_slow_on_gpu ? MEASURE_OWN_WORK : MEASURE_OWN_HOST_BUSY;
+    straggler->scopes = losses_find(straggler, &job->scopes, own, other_count);
+    if (straggler->is_slow_on_gpu)
+        straggler->kernels = losses_find(straggler, &job->kernels, MEASURE_WORK, other_count);
+}
+
+static char *lag_doubt(const struct straggler *straggler, const struct rank *rank,
+                       const struct rank *other, int64_t lag)
+{
+    return doubt_about_times(rank, other, (double)lag / (double)straggler->step_ns);
+}
+
+/* The lag is against the others' median, which fewer than half of them cannot carry off. */
+static void doubt_find(struct straggler *straggler, const struct job *job)
+{
+    size_t other_count = 0;
+    size_t doubt_count = 0;
+    char *first = NULL;
+    for (size_t i = 0; i < job->rank_count; i++) {
+        const struct rank *other = job->ranks[i];
+        if (other == straggler->rank || !other->is_compared ||
+            isnan(other->times.ns[straggler->evidence]))
+            continue;
+        char *doubt = lag_doubt(straggler, straggler->rank, other, straggler->lag_ns);
+        other_count++;
+        doubt_count += doubt != NULL;
+        if (first)
+            free(doubt);
+        else
+            first = doubt;
+    }
+    if (2 * doubt_count >= other_count)
+        straggler->doubt = first;
+    else
+        free(first);
+}
+
+/* Beside a straggler that is beyond doubt stand only ranks that were recorded as it was. */
+static bool is_as_sure(const struct straggler *straggler, const struct rank *rank, int64_t lag)
+{
+    char *doubt = straggler->doubt ? NULL : lag_doubt(straggler, rank, straggler->rank, lag);
+    bool is_sure = !doubt;
+    free(doubt);
+    return is_sure;
+}
+
+static void also_behind_list(struct straggler *straggler, const struct job *job)
+{
+    enum measure measure = straggler->evidence;
+    int64_t others_ns = series_others_ns(job->scopes.series[0], measure, straggler->rank, 1);
+    straggler->also_behind = memory_array(job->rank_count, sizeof *straggler->also_behind);
+    for (size_t i = 0; i < job->rank_count; i++) {
+        const struct rank *rank = job->ranks[i];
+        int64_t ns = known_round(rank->times.ns[measure]);
+        if (rank == straggler->rank || !rank->is_compared || !is_known(ns))
+            continue;
+        int64_t lag = lag_ns(measure, ns, others_ns);
+        if (is_behind(straggler, lag) && is_as_sure(straggler, rank, lag))
+            straggler->also_behind[straggler->also_behind_count++] = rank;
+    }
+}
+
+/* Where collectives run on the GPU, the host only queues them, and its time there is no wait. */
+static enum measure lateness_measure(const struct series *whole)
+{
+    if (series_spread(whole, MEASURE_COLLECTIVE).count > 0)
+        return MEASURE_COLLECTIVE;
+    if (series_spread(whole, MEASURE_HOST_COLLECTIVE).count > 0)
+        return MEASURE_HOST_COLLECTIVE;
+    return MEASURE_HOST_BUSY;
+}
+
+struct straggler straggler_find(const struct job *job, double threshold)
+{
+    const struct series *whole = job->scopes.series[0];
+    int64_t gpu_ns = known_add(series_spread(whole, MEASURE_WORK).median_ns,
+                               series_spread(whole, MEASURE_COLLECTIVE).median_ns);
+    int64_t host_ns = series_spread(whole, MEASURE_HOST).median_ns;
+    struct straggler straggler = {
+        .verdict = VERDICT_TOO_FEW,
+        .threshold = threshold,
+        .step_ns = gpu_ns > host_ns ? gpu_ns : host_ns,
+    };
+    for (size_t i = 0; i < job->rank_count && job->compared_count > 1; i++) {
+        if (job->ranks[i]->is_compared && job->ranks[i]->hides_collectives) {
+            straggler.verdict = VERDICT_HIDDEN_COLLECTIVES;
+            return straggler;
+        }
+    }
+
+    evidence_weigh(&straggler, whole, MEASURE_WORK);
+    evidence_weigh(&straggler, whole, lateness_measure(whole));
+    if (straggler.verdict == VERDICT_STRAGGLER) {
+        cause_find(&straggler, job);
+        doubt_find(&straggler, job);
+        also_behind_list(&straggler, job);
+    }
+    return straggler;
+}
+
+void straggler_free(struct straggler *straggler)
+{
+    free(straggler->also_behind);
+    free(straggler->doubt);
+    *straggler = (struct straggler){0};
+}

@@ -1,0 +1,213 @@
+#include "analysis/stats/series_set.h"
+
+#include "trace/brick_name.h"
+#include "model/outline/caption.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Nodes whose samples go together, if their timing is the same. */
+struct group {
+    const char *name;
+    const struct graph *graph;
+    const struct node *node;
+    double flops, flops_runs, bytes, bytes_runs;
+    struct series *series[TIMING_UNSURE + 1];
+};
+
+struct series_set {
+    const struct sampling *sampling;
+    struct group *groups;
+    size_t group_count;
+    struct group **by_node; /* by node index; NULL where a node's samples do not count */
+};
+
+/* A group of this node alone; it has no name if the grouping has no use for the node. */
+static struct group group_of(const struct node *node, enum grouping grouping)
+{
+    struct group group = {.node = node};
+    bool is_work = !node_is_scope(node) && node->kind != NODE_GRAPH_LAUNCH;
+    if (grouping == GROUP_SCOPE && node_is_scope(node)) {
+        group.name = node->inner_path;
+        group.graph = node->graph;
+    } else if (grouping == GROUP_BRICK && node->kind == NODE_BRICK) {
+        group.name = brick_name(node);
+    } else if (grouping == GROUP_KERNEL && is_work) {
+        group.name = node->name;
+    } else if (grouping == GROUP_OP && is_work) {
+        group.name = node_operation(node);
+    }
+    return group;
+}
+
+static int key_compare(const struct group *left, const struct group *right)
+{
+    if (left->graph != right->graph)
+        return left->graph->index < right->graph->index ? -1 : 1;
+    return left->name == right->name ? 0 : strcmp(left->name, right->name);
+}
+
+static int group_compare(const void *left_item, const void *right_item)
+{
+    const struct group *left = left_item;
+    const struct group *right = right_item;
+    int order = key_compare(left, right);
+    return order ? order : left->node->id < right->node->id ? -1 : 1;
+}
+
+/* Replayed work is in the step if its launch is, which is known only replay by replay. */
+static bool is_wanted(const struct sampling *sampling, const struct node *node)
+{
+    return (node->graph->id != 0 || step_has(sampling->step, node)) &&
+           selection_has(sampling->selection, node) &&
+           (!node_is_scope(node) || selection_shows(sampling->selection, node));
+}
+
+static void amounts_add(struct group *group, const struct node *node)
+{
+    if (!node_is_scope(node) || node->stats.count <= 0)
+        return;
+    if (node->stats.flops > 0) {
+        group->flops += (double)node->stats.flops;
+        group->flops_runs += (double)node->stats.count;
+    }
+    if (node->stats.bytes > 0) {
+        group->bytes += (double)node->stats.bytes;
+        group->bytes_runs += (double)node->stats.count;
+    }
+}
+
+/* A group for each graph, at its index, and then one for all that are unknown. */
+static void graph_groups_add(struct series_set *set)
+{
+    const struct trace *trace = set->sampling->trace;
+    for (size_t i = 0; i < trace->graph_count; i++)
+        set->groups[set->group_count++] =
+            (struct group){.name = trace->graphs[i].name, .graph = &trace->graphs[i]};
+    set->groups[set->group_count++] = (struct group){.name = "(unknown graphs)"};
+}
+
+struct series_set *series_set_create(const struct sampling *sampling)
+{
+    const struct trace *trace = sampling->trace;
+    struct series_set *set = memory_array(1, sizeof *set);
+    *set = (struct series_set){
+        .sampling = sampling,
+        .groups = memory_array(trace->node_count + trace->graph_count + 1, sizeof *set->groups),
+        .by_node = memory_array(trace->node_count, sizeof(struct group *)),
+    };
+    if (sampling->grouping == GROUP_GRAPH)
+        graph_groups_add(set);
+    size_t count = 0;
+    for (size_t i = 0; i < trace->node_count; i++) {
+        struct group group = group_of(&trace->nodes[i], sampling->grouping);
+        if (group.name && is_wanted(sampling, group.node))
+            set->groups[count++] = group;
+    }
+    qsort(set->groups, count, sizeof *set->groups, group_compare);
+    for (size_t i = 0; i < count; i++) {
+        struct group alone = set->groups[i];
+        if (i == 0 || key_compare(&set->groups[set->group_count - 1], &alone) != 0)
+            set->groups[set->group_count++] = alone;
+        set->by_node[alone.node->index] = &set->groups[set->group_count - 1];
+        amounts_add(set->by_node[alone.node->index], alone.node);
+    }
+    return set;
+}
+
+bool series_set_wants(const struct series_set *set, const struct node *node)
+{
+    return set->by_node[node->index];
+}
+
+static void sample_add(struct group *group, const char *short_name, enum timing timing,
+                       int64_t sample_ns)
+{
+    if (!group->series[timing]) {
+        group->series[timing] = memory_array(1, sizeof(struct series));
+        *group->series[timing] = (struct series){
+            .name = group->name,
+            .short_name = short_name,
+            .timing = timing,
+            .graph = group->graph,
+            .node = group->node,
+            .flops = group->flops > 0 ? group->flops / group->flops_runs : NAN,
+            .bytes = group->bytes > 0 ? group->bytes / group->bytes_runs : NAN,
+        };
+    }
+    struct series *series = group->series[timing];
+    series->samples_ns = memory_grow(series->samples_ns, series->count, &series->capacity,
+                                     sizeof *series->samples_ns);
+    series->samples_ns[series->count++] = sample_ns;
+    series->total_ns += (double)sample_ns;
+}
+
+void series_set_add(struct series_set *set, const struct node *node, enum timing timing,
+                    int64_t sample_ns)
+{
+    struct group *group = set->by_node[node->index];
+    if (group)
+        sample_add(group, set->sampling->grouping == GROUP_KERNEL ? node->short_name : group->name,
+                   timing, sample_ns);
+}
+
+void series_set_add_replay(struct series_set *set, const struct graph *graph, int64_t sample_ns)
+{
+    struct group *group = &set->groups[graph ? graph->index : set->group_count - 1];
+    sample_add(group, graph && graph_is_nameless(graph) ? "-" : group->name, TIMING_REPLAYED,
+               sample_ns);
+}
+
+static int sample_compare(const void *left, const void *right)
+{
+    int64_t left_ns = *(const int64_t *)left;
+    int64_t right_ns = *(const int64_t *)right;
+    return (left_ns > right_ns) - (left_ns < right_ns);
+}
+
+static int by_program_order(const void *left_item, const void *right_item)
+{
+    const struct series *left = left_item;
+    const struct series *right = right_item;
+    if (!left->graph != !right->graph)
+        return left->graph ? -1 : 1;
+    if (left->graph != right->graph)
+        return left->graph->index < right->graph->index ? -1 : 1;
+    if (left->node != right->node)
+        return left->node->id < right->node->id ? -1 : 1;
+    return (int)left->timing - (int)right->timing;
+}
+
+static int by_falling_total(const void *left_item, const void *right_item)
+{
+    const struct series *left = left_item;
+    const struct series *right = right_item;
+    if (left->total_ns != right->total_ns)
+        return left->total_ns > right->total_ns ? -1 : 1;
+    return by_program_order(left, right);
+}
+
+void series_set_finish(struct series_set *set, struct samples *samples)
+{
+    size_t capacity = 0;
+    samples->series = memory_grow(NULL, 0, &capacity, sizeof *samples->series);
+    for (size_t i = 0; i < set->group_count; i++) {
+        for (size_t timing = 0; timing <= TIMING_UNSURE; timing++) {
+            struct series *series = set->groups[i].series[timing];
+            if (!series)
+                continue;
+            qsort(series->samples_ns, series->count, sizeof *series->samples_ns, sample_compare);
+            samples->series = memory_grow(samples->series, samples->series_count, &capacity,
+                                          sizeof *samples->series);
+            samples->series[samples->series_count++] = *series;
+            free(series);
+        }
+    }
+    enum grouping grouping = set->sampling->grouping;
+    qsort(samples->series, samples->series_count, sizeof *samples->series,
+          grouping == GROUP_SCOPE || grouping == GROUP_GRAPH ? by_program_order : by_falling_total);
+    free(set->groups);
+    free(set->by_node);
+    free(set);
+}

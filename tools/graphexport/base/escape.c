@@ -1,0 +1,171 @@
+#include "base/escape.h"
+
+#include "base/memory.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#define REPLACEMENT "\xef\xbf\xbd"
+#define ELLIPSIS "\xe2\x80\xa6"
+
+struct character {
+    uint32_t code;     /* the code point */
+    const char *bytes; /* valid UTF-8 */
+    size_t length;     /* of `bytes` */
+};
+
+/* Reads one character and moves `*cursor` past it. A bad byte reads as U+FFFD. */
+static struct character character_read(const char **cursor)
+{
+    static const uint32_t smallest_code[] = {0, 0, 0x80, 0x800, 0x10000};
+    const char *start = *cursor;
+    const unsigned char *bytes = (const unsigned char *)start;
+    *cursor += 1;
+    if (bytes[0] < 0x80)
+        return (struct character){bytes[0], start, 1};
+
+    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    size_t read = 1;
+    while (read < length && (bytes[read] & 0xc0) == 0x80)
+        code = code << 6 | (bytes[read++] & 0x3fU);
+
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || read < length || code < smallest_code[length] ||
+        code > 0x10ffff || is_surrogate)
+        return (struct character){0xfffd, REPLACEMENT, 3};
+    *cursor = start + length;
+    return (struct character){code, start, length};
+}
+
+/* Controls, line separators, marks that reorder text, and the two code points that XML forbids. */
+static bool is_unprintable(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
+}
+
+/* What follows the backslash in the spelling of an unprintable character. */
+static size_t spelling_format(char spelling[static 12], uint32_t code)
+{
+    if (code == '\n' || code == '\t' || code == '\r')
+        return (size_t)snprintf(spelling, 12, "%c", code == '\n' ? 'n' : code == '\t' ? 't' : 'r');
+    return (size_t)snprintf(spelling, 12, code < 0x100 ? "x%02x" : "u%04x", code);
+}
+
+static size_t character_columns(uint32_t code)
+{
+    static const uint32_t wide[][2] = {{0x1100, 0x115f},  {0x2e80, 0xa4cf}, {0xac00, 0xd7a3},
+                                       {0xf900, 0xfaff},  {0xff00, 0xff60}, {0x1f300, 0x1faff},
+                                       {0x20000, 0x3fffd}};
+    char spelling[12];
+    if (is_unprintable(code))
+        return 1 + spelling_format(spelling, code);
+    for (size_t i = 0; i < ARRAY_COUNT(wide) && code >= wide[i][0]; i++)
+        if (code <= wide[i][1])
+            return 2;
+    return 1;
+}
+
+/* NULL if the character stands for itself. */
+static const char *escape_find(uint32_t code, enum text_syntax syntax)
+{
+    static const char *const escapes[][128] = {
+        [TEXT_TERMINAL] = {NULL},
+        [TEXT_DOT] = {['"'] = "\\\"", ['\\'] = "\\\\", ['&'] = "&amp;"},
+        [TEXT_DOT_TOOLTIP] = {['"'] = "\\\"", ['\\'] = "\\\\\\\\", ['&'] = "&amp;"},
+        [TEXT_DOT_HTML] = {['"'] = "&quot;",
+                           ['\\'] = "\\\\",
+                           ['&'] = "&amp;",
+                           ['<'] = "&lt;",
+                           ['>'] = "&gt;",
+                           [']'] = "&#93;"},
+        [TEXT_HTML] =
+            {['"'] = "&quot;", ['\''] = "&#39;", ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;"},
+        [TEXT_JSON] = {['"'] = "\\\"", ['\\'] = "\\\\", ['<'] = "\\u003c"},
+        [TEXT_JSON_SOURCE] = {['\n'] = "\n"},
+    };
+    return code < 128 ? escapes[syntax][code] : NULL;
+}
+
+static void unprintable_write(FILE *out, uint32_t code, enum text_syntax syntax)
+{
+    if (syntax == TEXT_JSON || syntax == TEXT_JSON_SOURCE) {
+        fprintf(out, "\\u%04x", code);
+        return;
+    }
+    char spelling[12];
+    spelling_format(spelling, code);
+    const char *backslash = escape_find('\\', syntax);
+    fprintf(out, "%s%s", backslash ? backslash : "\\", spelling);
+}
+
+static void character_write(FILE *out, struct character character, enum text_syntax syntax)
+{
+    const char *escape = escape_find(character.code, syntax);
+    if (escape)
+        fputs(escape, out);
+    else if (is_unprintable(character.code))
+        unprintable_write(out, character.code, syntax);
+    else
+        for (size_t i = 0; i < character.length; i++)
+            putc_unlocked(character.bytes[i], out);
+}
+
+void text_write(FILE *out, const char *text, enum text_syntax syntax)
+{
+    while (text && *text)
+        character_write(out, character_read(&text), syntax);
+}
+
+/* Stops counting once past `limit`, so that clipping a huge name costs little. */
+static size_t columns_count(const char *text, size_t limit)
+{
+    size_t columns = 0;
+    while (text && *text && columns <= limit)
+        columns += character_columns(character_read(&text).code);
+    return columns;
+}
+
+size_t text_columns(const char *text)
+{
+    return columns_count(text, SIZE_MAX);
+}
+
+size_t text_write_clipped(FILE *out, const char *text, enum text_syntax syntax, size_t max_columns)
+{
+    size_t columns = columns_count(text, max_columns);
+    if (columns <= max_columns) {
+        text_write(out, text, syntax);
+        return columns;
+    }
+    if (max_columns == 0)
+        return 0;
+    for (columns = 1;;) {
+        struct character character = character_read(&text);
+        if (columns + character_columns(character.code) > max_columns)
+            break;
+        columns += character_columns(character.code);
+        character_write(out, character, syntax);
+    }
+    fputs(ELLIPSIS, out);
+    return columns;
+}
+
+void text_write_padded(FILE *out, const char *text, size_t columns)
+{
+    for (size_t used = text_write_clipped(out, text, TEXT_TERMINAL, columns); used < columns;
+         used++)
+        fputc(' ', out);
+}
+
+char *text_valid_utf8(const char *text)
+{
+    char *copy = memory_array(text ? strlen(text) + 1 : 1, sizeof REPLACEMENT - 1);
+    for (char *end = copy; text && *text;) {
+        struct character character = character_read(&text);
+        end = mempcpy(end, character.bytes, character.length);
+    }
+    return copy;
+}

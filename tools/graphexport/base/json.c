@@ -1,0 +1,44 @@
+#include "base/json.h"
+
+#include "base/known.h"
+#include "base/memory.h"
+#include "base/escape.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+json_t *json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    char *valid = text_valid_utf8(text);
+    json_t *value = json_string_nocheck(valid);
+    free(valid);
+    return value;
+}
+
+json_t *json_known(int64_t value)
+{
+    return is_known(value) ? json_integer(value) : json_null();
+}
+
+json_t *json_finite(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+void json_write(FILE *out, json_t *value, size_t flags)
+{
+    char *source = value ? json_dumps(value, flags | JSON_ENCODE_ANY) : NULL;
+    if (!source)
+        memory_exhausted();
+    text_write(out, source, TEXT_JSON_SOURCE);
+    free(source);
+    json_decref(value);
+}
+
+void json_print(FILE *out, json_t *value)
+{
+    json_write(out, value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    fputc('\n', out);
+}

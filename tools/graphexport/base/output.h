@@ -1,0 +1,38 @@
+/* Where a report goes: stdout or a file. Writes need no check, as output_close() makes it. */
+#ifndef GRAPHEXPORT_BASE_OUTPUT_H
+#define GRAPHEXPORT_BASE_OUTPUT_H
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+struct output {
+    FILE *file;
+    char *path;  /* NULL for stdout */
+    bool colour; /* a terminal, and NO_COLOR is not set */
+};
+
+enum style {
+    STYLE_PLAIN, /* ends the others */
+    STYLE_BOLD,
+    STYLE_DIM,
+    STYLE_RED,
+    STYLE_GREEN,
+    STYLE_YELLOW,
+    STYLE_CYAN,
+};
+
+/* NULL and "-" mean stdout. Refuses to replace a SQLite file, which may be a trace. */
+bool output_open(struct output *output, const char *path, struct error *err);
+
+/* False if a write failed or `err` was set already; the half-written file is then removed.
+ * Takes a zeroed output too. */
+bool output_close(struct output *output, struct error *err);
+
+/* The escape sequence that starts `style`, or "" without colour. */
+const char *output_style(const struct output *output, enum style style);
+
+/* The terminal's width, or `fallback` if the output is not one. */
+size_t output_columns(const struct output *output, size_t fallback);
+
+#endif

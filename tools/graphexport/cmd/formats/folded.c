@@ -1,0 +1,241 @@
+#include "model/step/step.h"
+#include "cmd/command.h"
+#include "export/stack.h"
+#include "model/outline/caption.h"
+#include "base/escape.h"
+#include "report/caveats.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_FRAME_COLUMNS = 200
+};
+
+/* The places from which one graph is launched. Its nodes' times are pooled over them. */
+struct sites {
+    const struct node *first; /* a graph_launch; NULL if there is none */
+    const struct node *scope; /* the innermost that holds them all */
+    double replays;
+};
+
+struct line {
+    char *stack;
+    double ns;
+};
+
+struct folding {
+    const struct report *report;
+    const struct step *step;
+    struct sites *all, *matched; /* by graph index; `matched` has those that --scope selects */
+    char **frames;               /* by node index, once needed */
+    struct line *lines;
+    size_t line_count, line_capacity;
+    bool apportioned;
+};
+
+static const struct node *common_scope(const struct node *left, const struct node *right)
+{
+    while (left && !node_is_within(right, left))
+        left = left->parent;
+    return left;
+}
+
+static void sites_add(struct sites *sites, const struct node *launch, double replays)
+{
+    sites->scope = sites->first ? common_scope(sites->scope, launch) : launch->parent;
+    sites->first = sites->first ? sites->first : launch;
+    sites->replays += replays;
+}
+
+static void sites_find(struct folding *folding)
+{
+    const struct report *report = folding->report;
+    for (size_t i = 0; i < report->trace->node_count; i++) {
+        const struct node *node = &report->trace->nodes[i];
+        double replays = step_runs(folding->step, node);
+        if (!node->target || !(replays > 0))
+            continue;
+        sites_add(&folding->all[node->target->index], node, replays);
+        if (selection_has_replays(report->selection, node))
+            sites_add(&folding->matched[node->target->index], node, replays);
+    }
+}
+
+/* A semicolon would end the frame, and flamegraph.pl would read the 3 of "layer 3" as a weight. */
+static void frame_disarm(char *frame)
+{
+    for (char *semicolon = frame; (semicolon = strchr(semicolon, ';'));)
+        *semicolon = ',';
+    char *space = strrchr(frame, ' ');
+    if (space && space[1 + strspn(space + 1, "0123456789.")] == '\0')
+        *space = '_';
+}
+
+static FILE *text_stream_open(char **text, size_t *length)
+{
+    FILE *stream = open_memstream(text, length);
+    if (!stream)
+        memory_exhausted();
+    return stream;
+}
+
+static void source_write(FILE *stream, const struct node *node)
+{
+    struct caption source = node_source(node);
+    if (!*source.text)
+        return;
+    fputs(" (", stream);
+    text_write(stream, source.text, TEXT_TERMINAL);
+    fputc(')', stream);
+}
+
+static const char *frame_text(struct folding *folding, const struct node *node)
+{
+    char **frame = &folding->frames[node->index];
+    if (*frame)
+        return *frame;
+    size_t length;
+    FILE *stream = text_stream_open(frame, &length);
+    fputs(frame_prefix(node), stream);
+    bool labels_op = folding->report->arguments->labels_op;
+    text_write_clipped(stream, frame_name(node, labels_op), TEXT_TERMINAL, MAX_FRAME_COLUMNS);
+    if (!labels_op)
+        source_write(stream, node);
+    if (fclose(stream) != 0)
+        memory_exhausted();
+    frame_disarm(*frame);
+    return *frame;
+}
+
+static void line_add(struct folding *folding, const struct stack *stack, size_t count, double ns)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(frame_text(folding, stack->frames[i])) + 1;
+    char *text = memory_array(size, 1);
+    char *end = text;
+    for (size_t i = 0; i < count; i++)
+        end = stpcpy(stpcpy(end, i > 0 ? ";" : ""), frame_text(folding, stack->frames[i]));
+    folding->lines = memory_grow(folding->lines, folding->line_count, &folding->line_capacity,
+                                 sizeof *folding->lines);
+    folding->lines[folding->line_count++] = (struct line){text, ns};
+}
+
+static void node_fold(struct folding *folding, const struct node *node, double ns)
+{
+    const struct report *report = folding->report;
+    const struct sites *all = &folding->all[node->graph->index];
+    const struct sites *sites = &folding->matched[node->graph->index];
+    if (!sites->first || selection_has(report->selection, node))
+        sites = all;
+
+    struct stack stack;
+    stack.count = 0;
+    if (sites->first) {
+        stack_extend(&stack, sites->scope);
+        stack.frames[stack.count++] = sites->first;
+    }
+    stack_extend(&stack, node);
+    size_t count = stack_shown_count(&stack, report->selection, &report->arguments->filter);
+    if (count == 0)
+        return;
+    if (sites->replays < all->replays) {
+        ns *= sites->replays / all->replays;
+        folding->apportioned = true;
+    }
+    line_add(folding, &stack, count, ns);
+}
+
+static int line_compare(const void *left, const void *right)
+{
+    return strcmp(((const struct line *)left)->stack, ((const struct line *)right)->stack);
+}
+
+/* Writes equal stacks as one, and returns how many lines that gave. */
+static size_t lines_write(FILE *out, struct line *lines, size_t count)
+{
+    size_t written = 0;
+    if (count > 0)
+        qsort(lines, count, sizeof *lines, line_compare);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        double ns = 0;
+        for (; end < count && line_compare(&lines[first], &lines[end]) == 0; end++)
+            ns += lines[end].ns;
+        if (ns >= 0.5) {
+            fprintf(out, "%s %.0f\n", lines[first].stack, ns);
+            written++;
+        }
+    }
+    return written;
+}
+
+static void folding_free(struct folding *folding)
+{
+    for (size_t i = 0; i < folding->line_count; i++)
+        free(folding->lines[i].stack);
+    for (size_t i = 0; i < folding->report->trace->node_count; i++)
+        free(folding->frames[i]);
+    free(folding->lines);
+    free(folding->frames);
+    free(folding->matched);
+    free(folding->all);
+}
+
+static void step_fold(const struct report *report, const struct step *step)
+{
+    const struct trace *trace = report->trace;
+    struct folding folding = {
+        .report = report,
+        .step = step,
+        .all = memory_array(trace->graph_count, sizeof *folding.all),
+        .matched = memory_array(trace->graph_count, sizeof *folding.matched),
+        .frames = memory_array(trace->node_count, sizeof *folding.frames),
+    };
+    sites_find(&folding);
+    for (size_t i = 0; i < trace->node_count; i++)
+        if (step_self_ns(step, &trace->nodes[i]) > 0)
+            node_fold(&folding, &trace->nodes[i], step_self_ns(step, &trace->nodes[i]));
+
+    if (lines_write(report->output.file, folding.lines, folding.line_count) == 0)
+        message_print("%s: no GPU time was measured in what is selected", trace->path);
+    else if (step->estimated)
+        message_print("%s: note: times are estimated from the runs that were measured",
+                      trace->path);
+    if (folding.apportioned)
+        message_print("%s: note: a graph is also replayed outside --scope, so its times are "
+                      "estimated from the share of its replays",
+                      trace->path);
+    folding_free(&folding);
+}
+
+static enum status folded_report(struct report *report, struct error *err)
+{
+    const char *glob = report->arguments->step;
+    struct step *step =
+        glob ? step_choose(report->trace, glob, err) : step_of_whole_run(report->trace);
+    if (!step)
+        return STATUS_ERROR;
+    caveats_warn(report->trace);
+    step_fold(report, step);
+    step_free(step);
+    return STATUS_OK;
+}
+
+const struct command format_folded = {
+    .name = "folded",
+    .usage = "DB --folded [options]",
+    .summary = "Folded stacks, for flame graphs",
+    .description =
+        "A line for each stack of scopes and its work, with the nanoseconds of GPU time.",
+    .examples = "graphexport db.sqlite --folded | flamegraph.pl --countname ns > flame.svg\n"
+                "graphexport db.sqlite --folded --step step --labels op",
+    .shared_options = OPTION_OUTPUT | OPTION_GRAPH | OPTION_SCOPE | OPTION_STEP | OPTION_DEPTH |
+                      OPTION_UNIQUE | OPTION_LABELS,
+    .options =
+        (const struct command_option[]){
+            {"step", "GLOB", "give the times of a mean run of this scope, not of the whole run"},
+            {0},
+        },
+    .report = folded_report,
+};

@@ -1,0 +1,127 @@
+#include "cmd/record/environment.h"
+
+#include "cmd/record/values.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_DB "trace.%p.sqlite"
+
+static const struct setting {
+    const char *option;
+    const char *variable;
+    value_checker *check;
+} settings[] = {
+    {"output", "GRAPHAGENT_DB", value_check_trace},
+    {"dot", "GRAPHAGENT_DOT", value_check_prefix},
+    {"rules", "GRAPHAGENT_RULES", value_check_rules},
+    {"cupti", "GRAPHAGENT_CUPTI", value_check_library},
+    {"mode", "GRAPHAGENT_MODE", value_check_mode},
+    {"journal", "GRAPHAGENT_JOURNAL", value_check_journal},
+    {"max-nodes", "GRAPHAGENT_MAX_NODES", value_check_count},
+    {"max-size", "GRAPHAGENT_MAX_SIZE", value_check_size},
+    {"paused", "GRAPHAGENT_PAUSED", value_check_flag},
+    {"every-build", "GRAPHAGENT_DOT_EVERY_BUILD", value_check_flag},
+    {"lines", "GRAPHAGENT_LINES", value_check_flag},
+    {"stacks", "GRAPHAGENT_STACKS", value_check_flag},
+    {"pc-sampling", "GRAPHAGENT_PC_SAMPLING", value_check_flag},
+};
+
+void environment_set(const char *variable, const char *value)
+{
+    if (setenv(variable, value, 1) != 0)
+        memory_exhausted();
+}
+
+/* NULL if it is unset or empty. */
+static const char *environment_get(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value ? value : NULL;
+}
+
+static bool setting_apply(const struct setting *setting, const struct arguments *arguments,
+                          struct error *err)
+{
+    const char *given = argument_text(arguments, setting->option);
+    const char *text = !given ? environment_get(setting->variable) : *given ? given : "1";
+    if (!text)
+        return true;
+    struct error fault = {0};
+    char *value = setting->check(text, &fault);
+    if (!value && given)
+        return error_set(err, "--%s %s: %s", setting->option, text, fault.message);
+    if (!value)
+        return error_set(err, "%s=%s: %s", setting->variable, text, fault.message);
+    environment_set(setting->variable, value);
+    free(value);
+    return true;
+}
+
+/* A part of the installation that this program belongs to. NULL on failure; the caller frees it. */
+static char *installed_path(const char *part, struct error *err)
+{
+    char *program = realpath("/proc/self/exe", NULL);
+    if (!program) {
+        error_set(err, "cannot find %s: /proc/self/exe: %s", part, strerror(errno));
+        return NULL;
+    }
+    for (int level = 0; level < 2 && strrchr(program, '/'); level++)
+        *strrchr(program, '/') = '\0';
+    char *path = memory_format("%s/%s", program, part);
+    free(program);
+    if (access(path, R_OK) == 0)
+        return path;
+    error_set(err, "cannot use %s: %s; the installation is incomplete", path, strerror(errno));
+    free(path);
+    return NULL;
+}
+
+static bool agent_inject(struct error *err)
+{
+    static const char *const variables[] = {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"};
+    char *agent = installed_path("lib/libagent.so", err);
+    if (!agent)
+        return false;
+    for (size_t i = 0; i < ARRAY_COUNT(variables); i++) {
+        const char *other = environment_get(variables[i]);
+        if (other && !strstr(other, "libagent.so"))
+            message_print("%s named %s, which this run will not load", variables[i], other);
+        environment_set(variables[i], agent);
+    }
+    free(agent);
+    return true;
+}
+
+static bool torch_hook_inject(struct error *err)
+{
+    char *hook = installed_path("share/graphagent/python", err);
+    if (!hook)
+        return false;
+    if (strchr(hook, ':')) {
+        error_set(err, "--torch cannot put %s on PYTHONPATH: install to a path with no colon",
+                  hook);
+    } else {
+        const char *rest = environment_get("PYTHONPATH");
+        char *path = memory_format("%s%s%s", hook, rest ? ":" : "", rest ? rest : "");
+        environment_set("PYTHONPATH", path);
+        environment_set("GRAPHAGENT_TORCH", "1");
+        free(path);
+    }
+    free(hook);
+    return !error_is_set(err);
+}
+
+bool environment_prepare(const struct arguments *arguments, struct error *err)
+{
+    if (!environment_get("GRAPHAGENT_DB"))
+        environment_set("GRAPHAGENT_DB", DEFAULT_DB);
+    for (size_t i = 0; i < ARRAY_COUNT(settings); i++)
+        if (!setting_apply(&settings[i], arguments, err))
+            return false;
+    if (argument_flag(arguments, "every-build") && !environment_get("GRAPHAGENT_DOT"))
+        return error_set(err, "--every-build needs --dot PREFIX");
+    return agent_inject(err) && (!argument_flag(arguments, "torch") || torch_hook_inject(err));
+}

@@ -1,0 +1,127 @@
+#include "cmd/record/traces.h"
+
+#include "base/units.h"
+#include "trace/trace.h"
+#include "cmd/record/pattern_glob.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_GUESSED_RANK_DIGITS = 7,
+};
+
+static bool trace_remove(const char *path, struct error *err)
+{
+    static const char *const suffixes[] = {"", "-wal", "-shm", "-journal", "-control"};
+    struct stat status;
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+        return error_set(err, "cannot replace %s: it is not a regular file", path);
+    for (size_t i = 0; i < ARRAY_COUNT(suffixes) && !error_is_set(err); i++) {
+        char *name = memory_format("%s%s", path, suffixes[i]);
+        if (unlink(name) != 0 && errno != ENOENT)
+            error_set(err, "cannot replace %s: %s", name, strerror(errno));
+        free(name);
+    }
+    return !error_is_set(err);
+}
+
+bool traces_remove(const char *pattern, struct error *err)
+{
+    for (int digits = 1; digits <= MAX_GUESSED_RANK_DIGITS && !error_is_set(err); digits++) {
+        char *text = pattern_glob(pattern, digits);
+        glob_t matches = {0};
+        if (text && glob(text, 0, NULL, &matches) == 0)
+            for (size_t i = 0; i < matches.gl_pathc && trace_remove(matches.gl_pathv[i], err); i++)
+                continue;
+        globfree(&matches);
+        free(text);
+    }
+    return !error_is_set(err);
+}
+
+char *trace_list_create(struct error *err)
+{
+    const char *folder = getenv("TMPDIR");
+    char *path = memory_format("%s/graphagent-XXXXXX", folder && *folder == '/' ? folder : "/tmp");
+    int file = mkstemp(path);
+    if (file >= 0) {
+        close(file);
+        return path;
+    }
+    error_set(err, "cannot create %s: %s; set TMPDIR to a writable folder", path, strerror(errno));
+    free(path);
+    return NULL;
+}
+
+/* Relative to the working folder, if it lies in there. */
+static const char *path_shorten(const char *path)
+{
+    char folder[PATH_MAX];
+    size_t length = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
+    return length > 1 && strncmp(path, folder, length) == 0 && path[length] == '/'
+               ? path + length + 1
+               : path;
+}
+
+static const char *trace_remark(const struct trace *trace)
+{
+    if (!trace->complete)
+        return "; incomplete, as its process did not end cleanly or still runs";
+    if (trace_diagnostic(trace, "nodes_folded"))
+        return ", besides what was folded past --max-nodes; its summary has the warnings";
+    if (trace->diagnostic_count > 0 && strcmp(trace->diagnostics[0].severity, "note") != 0)
+        return "; it has warnings, which its summary shows";
+    return trace_diagnostic(trace, "paused") ? "; what ran while paused is not counted" : "";
+}
+
+static void trace_report(const char *path)
+{
+    struct error err = {0};
+    struct trace *trace = trace_open(path, &err);
+    if (!trace) {
+        message_print("%s", err.message);
+        return;
+    }
+    int64_t kernels = 0;
+    bool has_uncounted = false;
+    for (size_t i = 0; i < trace->node_count; i++) {
+        if (trace->nodes[i].kind != NODE_KERNEL)
+            continue;
+        kernels = known_add(kernels, trace->nodes[i].stats.count);
+        has_uncounted |= !is_known(trace->nodes[i].stats.count);
+    }
+    int64_t graphs = (int64_t)trace->graph_count - (trace_graph(trace, 0) != NULL);
+    message_print("wrote %s: %s kernel%s run%s, %s CUDA graph%s%s", path, count_text(kernels).text,
+                  plural(kernels), has_uncounted ? " outside conditionals" : "",
+                  count_text(graphs).text, plural(graphs), trace_remark(trace));
+    trace_close(trace);
+}
+
+void trace_list_report(const char *list_path, bool was_killed)
+{
+    FILE *list = fopen(list_path, "rbe");
+    char *path = NULL;
+    size_t capacity = 0;
+    bool is_empty = true;
+    while (list && getdelim(&path, &capacity, '\0', list) > 0) {
+        trace_report(path_shorten(path));
+        is_empty = false;
+    }
+    free(path);
+    if (list)
+        fclose(list);
+    if (is_empty && was_killed)
+        message_print("no trace was left: a signal ended the program before it had written one");
+    else if (is_empty)
+        message_print(
+            "no trace was left: the program used neither CUDA nor NVTX, found no GPU, or "
+            "did its work in a process that does not inherit its environment, as in a container");
+}

@@ -1,0 +1,273 @@
+/* Draws the changed work and its neighbours, both runs in one picture. Work that both have is drawn
+ * as B's. A change in many layers is drawn in the first of them. */
+#include "analysis/diff/stages.h"
+#include "export/dot/style.h"
+#include "base/rate.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COLOUR_ADDED "#1a7f37"
+#define COLOUR_CHANGED "#9a6700"
+
+enum {
+    MAX_CHANGED_BOXES = 120,
+    MAX_NEIGHBOURS = 4, /* before a changed box, and after it */
+};
+
+struct box {
+    enum side_name side;
+    const struct work *work;
+    const struct change *change; /* the greatest; NULL for a neighbour */
+    const struct instance *instance;
+};
+
+struct picture {
+    FILE *out;
+    const struct diff *diff;
+    struct box *boxes;
+    size_t box_count, capacity;
+    bool *is_drawn[SIDE_COUNT]; /* by node index */
+    bool is_cut;
+};
+
+static struct box box_of(enum side_name side, const struct work *work)
+{
+    bool is_shared = side == SIDE_A && work->partner;
+    return (struct box){.side = is_shared ? SIDE_B : side,
+                        .work = is_shared ? work->partner : work};
+}
+
+static bool box_is_drawn(const struct picture *picture, struct box box)
+{
+    return picture->is_drawn[box.side][box.work->node->index];
+}
+
+static void box_add(struct picture *picture, struct box box)
+{
+    if (box_is_drawn(picture, box))
+        return;
+    picture->is_drawn[box.side][box.work->node->index] = true;
+    picture->boxes =
+        memory_grow(picture->boxes, picture->box_count, &picture->capacity, sizeof box);
+    picture->boxes[picture->box_count++] = box;
+}
+
+static void change_boxes_add(struct picture *picture, const struct change *change)
+{
+    for (const struct instance *instance = change->first; instance; instance = instance->next) {
+        const struct work *work = instance_work(instance);
+        if (strcmp(work->node->path, instance_work(change->first)->node->path) != 0)
+            continue;
+        picture->is_cut |= picture->box_count >= MAX_CHANGED_BOXES;
+        if (picture->is_cut)
+            return;
+        box_add(picture,
+                (struct box){instance->work[SIDE_B] ? SIDE_B : SIDE_A, work, change, instance});
+        enum side_name name = change->kind == CHANGE_EDGE_REMOVED ? SIDE_A : SIDE_B;
+        if (instance->edge)
+            box_add(picture,
+                    box_of(name, picture->diff->sides[name].by_node[instance->edge->src->index]));
+    }
+}
+
+static void neighbours_add(struct picture *picture, struct box box)
+{
+    const struct side *side = &picture->diff->sides[box.side];
+    const struct node *node = box.work->node;
+    for (size_t i = 0; i < MAX_NEIGHBOURS; i++) {
+        if (i < node->in_count && edge_is_steady(side, node->in[i]))
+            box_add(picture, box_of(box.side, side->by_node[node->in[i]->src->index]));
+        if (i < node->out_count && edge_is_steady(side, &node->out[i]))
+            box_add(picture, box_of(box.side, side->by_node[node->out[i].dst->index]));
+    }
+}
+
+static void name_write(FILE *out, struct box box)
+{
+    fprintf(out, "%c%" PRIu64, box.side == SIDE_A ? 'a' : 'b', (uint64_t)box.work->node->id);
+}
+
+struct look {
+    const char *class, *colour, *fill;
+};
+
+static struct look box_look(const struct box *box)
+{
+    if (!box->change || box->instance->edge)
+        return (struct look){"same", COLOUR_FAINT, "white"};
+    if (box->change->kind == CHANGE_ADDED)
+        return (struct look){"added", COLOUR_ADDED, "#dafbe1"};
+    if (box->change->kind == CHANGE_REMOVED)
+        return (struct look){"removed", COLOUR_ALERT, "#ffebe9"};
+    return (struct look){"changed", COLOUR_CHANGED, "#fff8c5"};
+}
+
+static struct caption change_caption(const struct box *box)
+{
+    const struct change *change = box->change;
+    struct caption caption = {""};
+    double effect_ns = 0;
+    for (int i = 0; i < SIDE_COUNT; i++)
+        if (box->instance->work[i])
+            effect_ns += (i == SIDE_B ? 1 : -1) * box->instance->work[i]->time.ns;
+    effect_ns *= box->instance->runs;
+
+    caption_add(&caption, "%s", change_kind_name(change->kind));
+    if (box->instance->runs != 1)
+        caption_add(&caption, "%s a step", rate_text(box->instance->runs).text);
+    if (!isnan(effect_ns))
+        caption_add(&caption, "%s",
+                    signed_text(effect_ns, duration_text(known_round(effect_ns))).text);
+    return caption;
+}
+
+static void box_write(FILE *out, const struct box *box)
+{
+    const struct node *node = box->work->node;
+    const struct change *change = box->change;
+    struct look look = box_look(box);
+    bool is_one_sided = change && (change->kind == CHANGE_ADDED || change->kind == CHANGE_REMOVED);
+    fputs("    ", out);
+    name_write(out, *box);
+    fprintf(out, " [class=%s, color=\"%s\", fillcolor=\"%s\", ", look.class, look.colour,
+            look.fill);
+    box_form_write(out, node, box->side == SIDE_A);
+    fputs(", ", out);
+    label_begin(out, node_operation(node), 10);
+    bool has_detail = change && !is_one_sided && !box->instance->edge;
+    label_line(out, has_detail ? change->detail : work_label(box->work).text, COLOUR_DETAIL);
+    if (change && !box->instance->edge)
+        label_line(out, change_caption(box).text, look.colour);
+    if (change && change->layers) {
+        struct caption layers = {""};
+        caption_add(&layers, "the same change in layers %.200s", change->layers);
+        label_line(out, layers.text, COLOUR_FOLD);
+    }
+    label_end(out);
+    fputs(", ", out);
+    tooltip_write(out, node);
+    fputs("];\n", out);
+}
+
+static int by_path(const void *left_item, const void *right_item)
+{
+    const struct box *left = left_item;
+    const struct box *right = right_item;
+    int order = strcmp(left->work->node->path, right->work->node->path);
+    if (order == 0 && left->side != right->side)
+        return left->side < right->side ? -1 : 1;
+    return order ? order : left->work < right->work ? -1 : 1;
+}
+
+/* A cluster for each scope, titled with its own name over the path to it. */
+static void clusters_write(const struct picture *picture)
+{
+    FILE *out = picture->out;
+    for (size_t start = 0, end = 0; start < picture->box_count; start = end) {
+        const struct node *first = picture->boxes[start].work->node;
+        if (first->parent) {
+            fprintf(out,
+                    "  subgraph cluster_%zu {\n    style=rounded; color=\"" COLOUR_FAINT "\"; ",
+                    start);
+            label_begin(out, first->parent->name, 10);
+            label_line(out, first->parent->path, COLOUR_LINE);
+            label_end(out);
+            fputs(";\n", out);
+        }
+        do
+            box_write(out, &picture->boxes[end++]);
+        while (end < picture->box_count &&
+               !strcmp(picture->boxes[end].work->node->path, first->path));
+        if (first->parent)
+            fputs("  }\n", out);
+    }
+}
+
+static bool is_launched_alike(const struct work *work)
+{
+    return !work->partner || node_timing(work->node) == node_timing(work->partner->node);
+}
+
+static void edge_write(const struct picture *picture, enum side_name name, const struct edge *edge)
+{
+    const struct side *side = &picture->diff->sides[name];
+    const struct work *src = side->by_node[edge->src->index];
+    const struct work *dst = side->by_node[edge->dst->index];
+    if (!box_is_drawn(picture, box_of(name, src)) || !box_is_drawn(picture, box_of(name, dst)))
+        return;
+    const struct edge *partner = edge_partner(side, edge);
+    bool is_uncompared =
+        src->partner && dst->partner && (picture->diff->by_ops || !is_launched_alike(src));
+    if (name == SIDE_A && (partner || is_uncompared))
+        return;
+
+    const char *look = "class=same, color=\"" COLOUR_LINE "\"";
+    if (name == SIDE_A)
+        look = "class=removed, style=dashed, color=\"" COLOUR_ALERT "\"";
+    else if (!partner && !is_uncompared)
+        look = "class=added, penwidth=1.5, color=\"" COLOUR_ADDED "\"";
+    else if (partner && partner->programmatic != edge->programmatic)
+        look = "class=changed, penwidth=1.5, color=\"" COLOUR_CHANGED "\"";
+    fputs("  ", picture->out);
+    name_write(picture->out, box_of(name, src));
+    fputs(" -> ", picture->out);
+    name_write(picture->out, box_of(name, dst));
+    fprintf(picture->out, " [%s%s];\n", look, edge->programmatic ? ", arrowhead=empty" : "");
+}
+
+static void title_write(const struct picture *picture)
+{
+    FILE *out = picture->out;
+    const struct diff *diff = picture->diff;
+    digraph_begin(out, "diff", false, diff->changes.count ? "From A to B" : "Same structure");
+    for (int i = 0; i < SIDE_COUNT; i++) {
+        const struct side *side = &diff->sides[i];
+        const char *slash = strrchr(side->trace->path, '/');
+        struct caption line = {""};
+        caption_add(&line, "%c: %.100s", i == SIDE_A ? 'A' : 'B',
+                    slash ? slash + 1 : side->trace->path);
+        caption_add(&line, "%.200s", side->description);
+        caption_add(&line, "%s, %s",
+                    duration_text(known_round(side->times[MEASURE_SUMMED].ns)).text,
+                    timing_name(side->timing));
+        label_line(out, line.text, COLOUR_DETAIL);
+        label_line(out, trace_warning(side->trace).text, COLOUR_ALERT);
+    }
+    for (size_t i = 0; i < diff->changes.count && !diff->changes.items[i].first; i++)
+        label_line(out, diff->changes.items[i].text, COLOUR_ALERT);
+    if (picture->box_count > 0)
+        label_line(out, "green: only in B · red: only in A · yellow: changed", COLOUR_DETAIL);
+    if (picture->is_cut)
+        label_line(out, "only the largest changes are drawn", COLOUR_ALERT);
+    label_end(out);
+    fputs(";\n", out);
+}
+
+void diff_write_dot(FILE *out, const struct diff *diff)
+{
+    struct picture picture = {.out = out, .diff = diff};
+    for (int i = 0; i < SIDE_COUNT; i++)
+        picture.is_drawn[i] = memory_array(diff->sides[i].trace->node_count, sizeof(bool));
+    for (size_t i = 0; i < diff->changes.count; i++)
+        change_boxes_add(&picture, &diff->changes.items[i]);
+    for (size_t i = 0, changed_count = picture.box_count; i < changed_count; i++)
+        neighbours_add(&picture, picture.boxes[i]);
+    if (picture.boxes)
+        qsort(picture.boxes, picture.box_count, sizeof(struct box), by_path);
+
+    title_write(&picture);
+    clusters_write(&picture);
+    for (enum side_name name = SIDE_A; name < SIDE_COUNT; name++) {
+        const struct side *side = &diff->sides[name];
+        for (size_t i = 0; i < side->trace->edge_count; i++)
+            if (edge_is_steady(side, &side->trace->edges[i]))
+                edge_write(&picture, name, &side->trace->edges[i]);
+    }
+    fputs("}\n", out);
+    for (int i = 0; i < SIDE_COUNT; i++)
+        free(picture.is_drawn[i]);
+    free(picture.boxes);
+}

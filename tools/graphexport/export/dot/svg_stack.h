@@ -1,0 +1,15 @@
+/* Pictures that go into one SVG file, one below the other. */
+#ifndef GRAPHEXPORT_EXPORT_DOT_SVG_STACK_H
+#define GRAPHEXPORT_EXPORT_DOT_SVG_STACK_H
+
+#include <stdio.h>
+
+/* Graphviz's SVG documents, which the caller owns. */
+struct sheet {
+    char **documents;
+    size_t count, capacity;
+};
+
+void sheet_write(FILE *out, const struct sheet *sheet);
+
+#endif

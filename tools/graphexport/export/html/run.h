@@ -1,0 +1,19 @@
+/* All that the page knows of one trace. */
+#ifndef GRAPHEXPORT_EXPORT_HTML_RUN_H
+#define GRAPHEXPORT_EXPORT_HTML_RUN_H
+
+#include "model/step/step.h"
+#include "export/html/layouts.h"
+#include "trace/selection.h"
+
+struct run {
+    const struct step *step;         /* of the findings and of graph 0's timeline */
+    const struct step *summary_step; /* another, where the filter asks for that */
+    const struct filter *filter;
+    const struct selection *selection;
+};
+
+/* A new object, also after a failure. Its pictures are requested from `layouts`. */
+json_t *run_json(const struct run *run, struct layouts *layouts, struct error *err);
+
+#endif

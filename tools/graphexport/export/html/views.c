@@ -1,0 +1,214 @@
+#include "export/html/views.h"
+
+#include "export/html/diagram.h"
+
+#include <stdlib.h>
+
+enum {
+    COMFORTABLE_BOXES = 64, /* deeper levels are opened while a view has no more than this */
+    MAX_OPEN_LEVELS = 8,
+    SHEET_MAX_ARROWS = 3 * SHEET_MAX_BOXES,
+};
+
+struct item_list {
+    const struct item **items;
+    size_t count, capacity;
+};
+
+/* What stands for an item in the view that is being made. */
+struct stand_in {
+    const struct item *item; /* a box or an open item */
+    size_t sheet;            /* on which that begins */
+};
+
+struct placed_arrow {
+    struct sheet_arrow arrow;
+    size_t sheet;
+};
+
+struct view {
+    const struct outline *outline;
+    const struct item *focus;
+    struct item_list boxes;
+    struct stand_in *stand_ins; /* by serial, from the focus's on */
+    struct placed_arrow *arrows;
+    size_t arrow_count, arrow_capacity;
+};
+
+static void list_add(struct item_list *list, const struct item *item)
+{
+    list->items =
+        memory_grow(list->items, list->count, &list->capacity, sizeof(const struct item *));
+    list->items[list->count++] = item;
+}
+
+/* A layer, and whatever stands for several, is a box until the reader opens it. */
+static bool item_is_open(const struct item *item, int levels)
+{
+    if (item->kind == ITEM_REPEAT)
+        return true;
+    return levels > 1 && item_content(item) && item->repeats < 2 && item->work_count > 0 &&
+           item->node->kind != NODE_LAYER;
+}
+
+static size_t boxes_count(const struct item *outer, int levels)
+{
+    size_t count = 0;
+    for (const struct item *child = outer->first_child; child; child = child->next_sibling)
+        count += item_is_open(child, levels)
+                     ? boxes_count(child, levels - (child->kind != ITEM_REPEAT))
+                     : 1;
+    return count;
+}
+
+static void boxes_collect(struct view *view, const struct item *outer, int levels)
+{
+    for (const struct item *child = outer->first_child; child; child = child->next_sibling) {
+        bool is_open = item_is_open(child, levels);
+        size_t span = child->kind == ITEM_REPEAT ? 0 : is_open ? 1 : child->span;
+        for (size_t i = 0; i < span; i++)
+            view->stand_ins[child->serial - view->focus->serial + i] =
+                (struct stand_in){child, view->boxes.count / SHEET_MAX_BOXES};
+        if (is_open)
+            boxes_collect(view, child, levels - (child->kind != ITEM_REPEAT));
+        else
+            list_add(&view->boxes, child);
+    }
+}
+
+static void boxes_choose(struct view *view)
+{
+    int levels = 1;
+    while (levels < MAX_OPEN_LEVELS && boxes_count(view->focus, levels + 1) <= COMFORTABLE_BOXES)
+        levels++;
+    boxes_collect(view, view->focus, levels);
+
+    /* A twin comes before the item that was folded into it. */
+    size_t first = view->focus->serial;
+    for (size_t i = 1; i < view->focus->span; i++)
+        if (!view->stand_ins[i].item)
+            view->stand_ins[i] =
+                view->stand_ins[view->outline->items[first + i]->twin->serial - first];
+}
+
+static void arrow_consider(struct view *view, struct stand_in src, const struct edge *edge)
+{
+    const struct outline *outline = view->outline;
+    const struct item *target = outline->by_node[edge->dst->graph_index];
+    size_t first = view->focus->serial;
+    if (!target || target->serial <= first || target->serial >= first + view->focus->span ||
+        outline->edge_is_folded[edge - outline->graph->edges])
+        return;
+    struct stand_in dst = view->stand_ins[target->serial - first];
+    if (dst.item == src.item)
+        return;
+    view->arrows =
+        memory_grow(view->arrows, view->arrow_count, &view->arrow_capacity, sizeof *view->arrows);
+    view->arrows[view->arrow_count++] = (struct placed_arrow){
+        .arrow = {src.item, dst.item, edge},
+        .sheet = src.sheet == dst.sheet ? src.sheet : SIZE_MAX,
+    };
+}
+
+static int size_compare(size_t left, size_t right)
+{
+    return (left > right) - (left < right);
+}
+
+static int arrow_compare_ends(const struct placed_arrow *left, const struct placed_arrow *right)
+{
+    int order = size_compare(left->sheet, right->sheet);
+    order = order ? order : size_compare(left->arrow.src->serial, right->arrow.src->serial);
+    return order ? order : size_compare(left->arrow.dst->serial, right->arrow.dst->serial);
+}
+
+static int arrow_compare(const void *left_arrow, const void *right_arrow)
+{
+    const struct placed_arrow *left = left_arrow;
+    const struct placed_arrow *right = right_arrow;
+    int order = arrow_compare_ends(left, right);
+    return order ? order
+                 : (left->arrow.edge > right->arrow.edge) - (left->arrow.edge < right->arrow.edge);
+}
+
+/* Leaves one arrow for each pair of ends, by sheet. Those between two sheets come last. */
+static void arrows_collect(struct view *view)
+{
+    for (size_t i = 1; i < view->focus->span; i++) {
+        const struct item *item = view->outline->items[view->focus->serial + i];
+        bool has_edges = item->kind == ITEM_WORK || item->kind == ITEM_OWNER;
+        for (size_t j = 0; has_edges && j < item->node->out_count; j++)
+            arrow_consider(view, view->stand_ins[i], &item->node->out[j]);
+    }
+    if (view->arrow_count == 0)
+        return;
+    qsort(view->arrows, view->arrow_count, sizeof *view->arrows, arrow_compare);
+    size_t kept = 1;
+    for (size_t i = 1; i < view->arrow_count; i++)
+        if (arrow_compare_ends(&view->arrows[kept - 1], &view->arrows[i]) != 0)
+            view->arrows[kept++] = view->arrows[i];
+    view->arrow_count = kept;
+}
+
+static json_t *sheets_json(const struct view *view, struct layouts *layouts)
+{
+    json_t *sheets = json_array();
+    size_t next_arrow = 0;
+    size_t drawn_count = 0;
+    for (size_t index = 0; index * SHEET_MAX_BOXES < view->boxes.count; index++) {
+        struct sheet_arrow arrows[SHEET_MAX_ARROWS];
+        size_t boxes_left = view->boxes.count - index * SHEET_MAX_BOXES;
+        struct sheet sheet = {
+            .focus = view->focus,
+            .boxes = view->boxes.items + index * SHEET_MAX_BOXES,
+            .box_count = boxes_left < SHEET_MAX_BOXES ? boxes_left : SHEET_MAX_BOXES,
+            .arrows = arrows,
+        };
+        for (; next_arrow < view->arrow_count && view->arrows[next_arrow].sheet == index;
+             next_arrow++)
+            if (sheet.arrow_count < SHEET_MAX_ARROWS)
+                arrows[sheet.arrow_count++] = view->arrows[next_arrow].arrow;
+        json_t *drawn = sheet_json(&sheet, layouts);
+        drawn_count += json_array_size(json_object_get(drawn, "edges"));
+        json_array_append_new(sheets, drawn);
+    }
+    return json_pack("{so sI}", "sheets", sheets, "edges_left_out",
+                     (json_int_t)(view->arrow_count - drawn_count));
+}
+
+/* Adds the boxes that can be opened to `pending`. */
+static json_t *view_json(const struct outline *outline, const struct item *focus,
+                         struct layouts *layouts, struct item_list *pending)
+{
+    struct view view = {
+        .outline = outline,
+        .focus = focus,
+        .stand_ins = memory_array(focus->span, sizeof *view.stand_ins),
+    };
+    boxes_choose(&view);
+    arrows_collect(&view);
+    json_t *result = sheets_json(&view, layouts);
+    for (size_t i = 0; i < view.boxes.count; i++)
+        if (view.boxes.items[i]->first_child)
+            list_add(pending, view.boxes.items[i]);
+    free(view.arrows);
+    free(view.stand_ins);
+    free(view.boxes.items);
+    return result;
+}
+
+/* Breadth first, so that the outer views are laid out if not all can be. */
+json_t *views_json(const struct outline *outline, struct layouts *layouts)
+{
+    json_t *views = json_object();
+    struct item_list pending = {0};
+    list_add(&pending, outline->root);
+    for (size_t i = 0; i < pending.count; i++) {
+        const struct item *focus = pending.items[i];
+        char serial[24];
+        snprintf(serial, sizeof serial, "%zu", focus->serial);
+        json_object_set_new(views, serial, view_json(outline, focus, layouts, &pending));
+    }
+    free(pending.items);
+    return views;
+}

@@ -1,0 +1,56 @@
+/* The syntax of Chrome's trace events, written as they come. */
+#ifndef GRAPHEXPORT_EXPORT_PERFETTO_EVENTS_H
+#define GRAPHEXPORT_EXPORT_PERFETTO_EVENTS_H
+
+#include "base/json.h"
+#include "trace/trace.h"
+
+/* Set the first two, and zero the rest. */
+struct events {
+    FILE *out;
+    bool labels_op;
+    int64_t shift_ns; /* what turns the current trace's times into the timeline's */
+    int64_t process_count, track_count, flow_count, slice_count;
+};
+
+/* A row of the viewer. */
+struct track {
+    int64_t pid, tid;
+};
+
+/* A node's time on a track. */
+struct slice {
+    const struct node *node;
+    int64_t start_ns, end_ns;
+    int64_t run_id; /* of the scope run, launch, execution or host call */
+    int64_t bytes;  /* may be UNKNOWN */
+    bool is_frame;  /* it stands for a scope or a replay, and flows never end at it */
+    bool unfinished;
+};
+
+/* The start of a slice that is no frame. */
+struct spot {
+    struct track track;
+    int64_t start_ns;
+};
+
+enum flow_kind {
+    FLOW_DEPENDS,
+    FLOW_WAIT,
+    FLOW_LAUNCH,
+};
+
+void events_begin(struct events *events);
+
+/* Takes over the reference to `metadata`. */
+void events_end(struct events *events, json_t *metadata);
+
+/* Returns the pid. Processes are shown in the order in which they are added, tracks by `order`. */
+int64_t events_add_process(struct events *events, const char *name);
+struct track events_add_track(struct events *events, int64_t pid, const char *name, int64_t order);
+
+void events_write_slice(struct events *events, struct track track, const struct slice *slice);
+void events_write_flow(struct events *events, enum flow_kind kind, struct spot src,
+                       struct spot dst);
+
+#endif

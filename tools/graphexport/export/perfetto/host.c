@@ -1,0 +1,82 @@
+#include "export/perfetto/timeline.h"
+#include "base/progress.h"
+
+extern const char export_perfetto_sql_host_calls_sql[];
+
+/* A run that was never closed lasts to the end of the trace. */
+static void scope_run_write(struct timeline *timeline, struct query *query, int64_t trace_end_ns)
+{
+    struct slice run = {
+        .run_id = query_integer(query, 0),
+        .node = timeline_row_node(query),
+        .start_ns = query_integer(query, 2),
+        .bytes = UNKNOWN,
+        .is_frame = true,
+    };
+    int64_t duration_ns = query_integer(query, 3);
+    if (!run.node || !is_known(run.start_ns) || !selection_shows(timeline->selection, run.node))
+        return;
+    run.unfinished = !is_known(duration_ns);
+    if (run.unfinished)
+        duration_ns = trace_end_ns > run.start_ns ? known_add(trace_end_ns, -run.start_ns) : 0;
+    if (!extent_has_span(&timeline->extent, run.start_ns, duration_ns))
+        return;
+    run.end_ns = run.start_ns + duration_ns;
+    tracks_write_scope_run(&timeline->tracks, query_integer(query, 4), &run);
+}
+
+static bool scope_runs_write(struct timeline *timeline, struct error *err)
+{
+    struct id_range range = timeline->extent.scope_runs;
+    int64_t trace_end_ns = trace_meta_integer(timeline->trace, "end_ns");
+    struct progress progress =
+        progress_begin("writing scope runs", timeline_last_id(timeline, "scope_runs", range, err));
+    struct query query = timeline_query(timeline,
+                                        "SELECT id, node_id, start_ns, duration_ns, thread "
+                                        "FROM scope_runs WHERE id BETWEEN ?1 AND ?2 ORDER BY id",
+                                        range);
+    while (timeline_is_writable(timeline) && query_next(&query)) {
+        progress_update(&progress, query_integer(&query, 0));
+        scope_run_write(timeline, &query, trace_end_ns);
+    }
+    progress_end(&progress);
+    return query_end(&query, err);
+}
+
+static void call_write(struct timeline *timeline, struct query *query)
+{
+    struct slice call = {
+        .run_id = query_integer(query, 0),
+        .node = timeline_row_node(query),
+        .start_ns = query_integer(query, 2),
+        .bytes = query_integer(query, 5),
+    };
+    int64_t duration_ns = query_integer(query, 3);
+    if (!call.node || !selection_shows(timeline->selection, call.node) ||
+        !extent_has_span(&timeline->extent, call.start_ns, duration_ns) ||
+        !extent_has_run(&timeline->extent, query_integer(query, 4)))
+        return;
+    call.end_ns = call.start_ns + duration_ns;
+    struct lane *lane = tracks_call_lane(&timeline->tracks, query_integer(query, 6), call.start_ns);
+    if (lane)
+        lane_add(lane, timeline->tracks.events, NULL, 0, &call);
+}
+
+static bool calls_write(struct timeline *timeline, struct error *err)
+{
+    struct id_range range = timeline->extent.host_calls;
+    struct progress progress =
+        progress_begin("writing host calls", timeline_last_id(timeline, "host_calls", range, err));
+    struct query query = timeline_query(timeline, export_perfetto_sql_host_calls_sql, range);
+    while (timeline_is_writable(timeline) && query_next(&query)) {
+        progress_update(&progress, query_integer(&query, 0));
+        call_write(timeline, &query);
+    }
+    progress_end(&progress);
+    return query_end(&query, err);
+}
+
+bool host_write(struct timeline *timeline, struct error *err)
+{
+    return scope_runs_write(timeline, err) && calls_write(timeline, err) && !error_is_set(err);
+}

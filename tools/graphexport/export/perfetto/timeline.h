@@ -1,0 +1,40 @@
+/* What the parts that put one trace on the timeline share. */
+#ifndef GRAPHEXPORT_EXPORT_PERFETTO_TIMELINE_H
+#define GRAPHEXPORT_EXPORT_PERFETTO_TIMELINE_H
+
+#include "export/stack.h"
+#include "model/step/extent.h"
+#include "export/perfetto/flows.h"
+#include "export/perfetto/tracks.h"
+#include "trace/query.h"
+
+struct timeline {
+    const struct trace *trace;
+    const struct selection *selection;
+    const struct filter *filter;
+    struct extent extent;
+    struct tracks tracks;
+    struct flows flows;
+};
+
+/* Writes the threads' scope runs and calls. */
+bool host_write(struct timeline *timeline, struct error *err);
+
+/* Writes the eager work and the replays, and the call that launched each replay. */
+bool gpu_write(struct timeline *timeline, struct error *err);
+
+/* Begins a query whose first two parameters are the range's ends. */
+struct query timeline_query(const struct timeline *timeline, const char *sql,
+                            struct id_range range);
+
+/* The node in column 1 of a row that has its id in column 0. NULL ends the query. */
+const struct node *timeline_row_node(struct query *query);
+
+/* The id of the table's last row in the range, for the progress line. */
+int64_t timeline_last_id(const struct timeline *timeline, const char *table, struct id_range range,
+                         struct error *err);
+
+/* False once a write has failed: there is then no point in going on. */
+bool timeline_is_writable(const struct timeline *timeline);
+
+#endif

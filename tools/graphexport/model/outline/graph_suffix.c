@@ -1,0 +1,108 @@
+#include "model/outline/graph_suffix.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+struct namesake {
+    const struct graph *graph;
+    size_t stem_length; /* of its name without " #N" */
+    size_t cursor;      /* in graph->nodes: just past the node being compared */
+};
+
+static size_t stem_length(const struct graph *graph)
+{
+    if (graph_is_nameless(graph))
+        return 0;
+    const char *name = graph->name;
+    size_t length = strlen(name);
+    size_t end = length;
+    while (end > 0 && isdigit((unsigned char)name[end - 1]))
+        end--;
+    return end < length && end >= 2 && strncmp(name + end - 2, " #", 2) == 0 ? end - 2 : length;
+}
+
+static int namesake_compare(const void *left_namesake, const void *right_namesake)
+{
+    const struct namesake *left = left_namesake;
+    const struct namesake *right = right_namesake;
+    if (left->stem_length != right->stem_length)
+        return left->stem_length < right->stem_length ? -1 : 1;
+    return memcmp(left->graph->name, right->graph->name, left->stem_length);
+}
+
+static int hash_compare(const void *left_hash, const void *right_hash)
+{
+    uint64_t left = *(const uint64_t *)left_hash;
+    uint64_t right = *(const uint64_t *)right_hash;
+    return (left > right) - (left < right);
+}
+
+static size_t distinct_count(uint64_t *hashes, size_t count)
+{
+    qsort(hashes, count, sizeof *hashes, hash_compare);
+    size_t distinct = 1;
+    for (size_t i = 1; i < count; i++)
+        distinct += hashes[i] != hashes[i - 1];
+    return distinct;
+}
+
+/* The mark that the graph's next kernel or transfer would give; empty if it has no more. */
+static struct caption mark_next(struct namesake *namesake)
+{
+    struct caption mark = {""};
+    while (!*mark.text && namesake->cursor < namesake->graph->node_count) {
+        const struct node *node = namesake->graph->nodes[namesake->cursor++];
+        if (node->kernel || node->transfer)
+            caption_add(&mark, "%.100s: %s", node->short_name, node_shape(node).text);
+    }
+    return mark;
+}
+
+/* Walks the graphs in step, as far as the shortest goes, and keeps the first place with the most
+ * different values: a grid that is the batch size beats one that only rounds it up. */
+static void family_mark(struct caption *marks, struct namesake *family, size_t count)
+{
+    struct caption *candidates = memory_array(count, sizeof *candidates);
+    uint64_t *hashes = memory_array(count, sizeof *hashes);
+    for (size_t best = 1; best < count;) {
+        size_t read = 0;
+        for (; read < count; read++) {
+            candidates[read] = mark_next(&family[read]);
+            if (!*candidates[read].text)
+                break;
+            hashes[read] = XXH3_64bits(candidates[read].text, strlen(candidates[read].text));
+        }
+        if (read < count)
+            break;
+        size_t distinct = distinct_count(hashes, count);
+        for (size_t i = 0; i < count && distinct > best; i++)
+            marks[family[i].graph->index] = candidates[i];
+        best = distinct > best ? distinct : best;
+    }
+    free(hashes);
+    free(candidates);
+}
+
+struct caption *graph_marks_create(const struct trace *trace)
+{
+    struct caption *marks = memory_array(trace->graph_count, sizeof *marks);
+    struct namesake *namesakes = memory_array(trace->graph_count, sizeof *namesakes);
+    size_t count = 0;
+    for (size_t i = 0; i < trace->graph_count; i++) {
+        const struct graph *graph = &trace->graphs[i];
+        if (graph->id != 0 && !graph->failed && graph->kernel_count > 0)
+            namesakes[count++] = (struct namesake){graph, stem_length(graph), 0};
+    }
+    qsort(namesakes, count, sizeof *namesakes, namesake_compare);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && namesake_compare(&namesakes[start], &namesakes[end]) == 0)
+            end++;
+        family_mark(marks, &namesakes[start], end - start);
+    }
+    free(namesakes);
+    return marks;
+}

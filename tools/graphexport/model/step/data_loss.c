@@ -1,0 +1,95 @@
+#include "model/step/data_loss.h"
+
+#include "trace/query.h"
+
+#include <string.h>
+
+extern const char model_step_sql_oldest_work_sql[];
+
+bool diagnostic_is_gap(const struct diagnostic *diagnostic)
+{
+    static const char *const harmless[] = {"sampling_unavailable", "samples_lost",
+                                           "stacks_partial"};
+    for (size_t i = 0; i < ARRAY_COUNT(harmless); i++)
+        if (strcmp(diagnostic->code, harmless[i]) == 0)
+            return false;
+    return strcmp(diagnostic->severity, "loss") == 0;
+}
+
+bool trace_has_losses(const struct trace *trace)
+{
+    /* Losses come first, and this is asked for every replay. */
+    const struct diagnostic *all = trace->diagnostics;
+    for (size_t i = 0; i < trace->diagnostic_count && strcmp(all[i].severity, "loss") == 0; i++)
+        if (diagnostic_is_gap(&all[i]))
+            return true;
+    return !trace->complete;
+}
+
+bool trace_has_open_ranges(const struct trace *trace)
+{
+    return !trace->complete || trace_diagnostic(trace, "unclosed_range");
+}
+
+bool trace_lost_times(const struct trace *trace)
+{
+    return trace_diagnostic(trace, "work_untimed") || trace_diagnostic(trace, "records_lost");
+}
+
+bool graph_lost_times(const struct trace *trace, const struct graph *graph)
+{
+    if (!trace_lost_times(trace))
+        return false;
+    for (size_t i = 0; i < graph->node_count; i++)
+        if (node_is_sampled(graph->nodes[i]) &&
+            graph->nodes[i]->stats.timed_count < graph->timed_launch_count)
+            return true;
+    return false;
+}
+
+/* A replay has an id for each node that can run. Some nodes may be disabled, and some ids are for
+ * conditional work, so it owes the lesser of the two counts. */
+bool launch_lacks_executions(const struct trace *trace, const struct launch *launch)
+{
+    if (!launch->graph || launch->first_execution_id < 0 ||
+        launch->last_execution_id < launch->first_execution_id || !trace_has_losses(trace))
+        return false;
+    uint64_t id_count = (uint64_t)(launch->last_execution_id - launch->first_execution_id) + 1;
+    return launch->execution_count < id_count &&
+           launch->execution_count < launch->graph->unconditional_count;
+}
+
+static bool any_is_untimed(const struct execution *executions, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!is_known(executions[i].duration_ns))
+            return true;
+    return false;
+}
+
+static bool launch_is_partial(const struct trace *trace, const struct launch *launch)
+{
+    if (launch->detail != LAUNCH_NODES)
+        return !is_known(launch->duration_ns);
+    return launch_lacks_executions(trace, launch) ||
+           any_is_untimed(launch->executions, launch->execution_count);
+}
+
+bool step_run_is_partial(const struct trace *trace, const struct step_run *run)
+{
+    for (size_t i = 0; i < run->launch_count; i++)
+        if (launch_is_partial(trace, &run->launches[i]))
+            return true;
+    return run->may_be_cut || any_is_untimed(run->executions, run->execution_count);
+}
+
+bool dropped_until_find(const struct trace *trace, int64_t *until_ns, struct error *err)
+{
+    *until_ns = UNKNOWN;
+    if (!trace_diagnostic(trace, "runs_dropped"))
+        return true;
+    struct query query = query_begin(trace, model_step_sql_oldest_work_sql);
+    if (query_next(&query))
+        *until_ns = query_integer(&query, 0);
+    return query_end(&query, err);
+}

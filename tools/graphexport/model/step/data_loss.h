@@ -1,0 +1,34 @@
+/* Finds the runs of which a trace holds only a part. Their sums would pass for fast runs. */
+#ifndef GRAPHEXPORT_MODEL_STEP_DATA_LOSS_H
+#define GRAPHEXPORT_MODEL_STEP_DATA_LOSS_H
+
+#include "model/step/step_run.h"
+
+/* Whether it is of a loss, other than of PC samples or host stacks, which touch no count or time.
+ */
+bool diagnostic_is_gap(const struct diagnostic *diagnostic);
+
+/* Whether it is incomplete, or has such a diagnostic. */
+bool trace_has_losses(const struct trace *trace);
+
+/* Whether a scope run may have no end: the program was killed, still runs, or left a range open. */
+bool trace_has_open_ranges(const struct trace *trace);
+
+/* Whether work ran that should have a time and has none. Sampling does not count. */
+bool trace_lost_times(const struct trace *trace);
+
+/* Likewise, for the measured replays of one CUDA graph. */
+bool graph_lost_times(const struct trace *trace, const struct graph *graph);
+
+/* Whether a replay that was traced node by node has lost executions, or is still owed some. It
+ * reads only `graph`, the two execution ids and `execution_count`. */
+bool launch_lacks_executions(const struct trace *trace, const struct launch *launch);
+
+/* Whether any of its work has no time, or may be missing. */
+bool step_run_is_partial(const struct trace *trace, const struct step_run *run);
+
+/* The time up to which the size limit may have dropped work, so that a scope run that began by then
+ * may be partial. UNKNOWN if nothing was dropped. */
+bool dropped_until_find(const struct trace *trace, int64_t *until_ns, struct error *err);
+
+#endif

@@ -1,0 +1,220 @@
+/* A body is the nodes of one owner, or of the graph's top level, and those nodes are its members.
+ * A replay's executions are handed down the owners as lists, each in order of start. */
+#include "model/step/expand.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define NO_EXECUTION SIZE_MAX
+
+struct list {
+    size_t first, last; /* indices of executions */
+};
+
+static const struct list EMPTY_LIST = {NO_EXECUTION, NO_EXECUTION};
+
+/* A node's part in the run of its body that is being expanded. */
+struct member {
+    struct list executions; /* its own, or all of those that it owns */
+    struct ends ends;
+    size_t body_run; /* the run that the two above belong to */
+    size_t turn;     /* the turn of a loop in which it was last seen */
+};
+
+struct replay {
+    struct expansion *expansion;
+    const struct launch *launch;
+    size_t *next;           /* by execution: the next one in its list */
+    struct member *members; /* by graph_index */
+    size_t serial;          /* numbers runs of bodies and turns of loops, from 1 */
+};
+
+static struct ends member_expand(struct replay *replay, const struct node *node,
+                                 struct list executions);
+
+static void list_append(struct replay *replay, struct list *list, size_t execution)
+{
+    replay->next[execution] = NO_EXECUTION;
+    if (list->first == NO_EXECUTION)
+        list->first = execution;
+    else
+        replay->next[list->last] = execution;
+    list->last = execution;
+}
+
+/* The member of `owner` that is or owns the execution's node. */
+static const struct node *member_find(const struct replay *replay, size_t execution,
+                                      const struct node *owner)
+{
+    const struct node *node = replay->launch->executions[execution].node;
+    while (node->owner != owner)
+        node = node->owner;
+    return node;
+}
+
+static const struct node *member_next(const struct graph *graph, const struct node *owner,
+                                      const struct node *member)
+{
+    if (owner)
+        return member ? member->next_owned : owner->first_owned;
+    for (size_t i = member ? member->graph_index + 1 : 0; i < graph->node_count; i++)
+        if (!graph->nodes[i]->owner)
+            return graph->nodes[i];
+    return NULL;
+}
+
+static void member_link(struct replay *replay, const struct node *node, struct ends body)
+{
+    struct network *network = &replay->expansion->network;
+    const struct member *member = &replay->members[node->graph_index];
+    network_link(network, body.entry, member->ends.entry);
+    network_link(network, member->ends.exit, body.exit);
+    for (size_t i = 0; i < node->out_count; i++) {
+        const struct member *next = &replay->members[node->out[i].dst->graph_index];
+        if (next->body_run == member->body_run)
+            network_link(network, member->ends.exit, next->ends.entry);
+    }
+}
+
+/* One run of a body. Of a conditional's bodies, it is the one that the executions are in. */
+static struct ends body_expand(struct replay *replay, const struct node *owner,
+                               struct list executions)
+{
+    const struct graph *graph = replay->launch->graph;
+    struct network *network = &replay->expansion->network;
+    bool has_branches = owner && owner->kind == NODE_CONDITIONAL;
+    int64_t branch = has_branches ? member_find(replay, executions.first, owner)->body : UNKNOWN;
+    size_t body_run = ++replay->serial;
+    for (const struct node *node = NULL; (node = member_next(graph, owner, node));) {
+        replay->members[node->graph_index].executions = EMPTY_LIST;
+        if (!node_is_scope(node) && (!has_branches || node->body == branch))
+            replay->members[node->graph_index].body_run = body_run;
+    }
+    for (size_t i = executions.first, next; i != NO_EXECUTION; i = next) {
+        next = replay->next[i];
+        struct member *member = &replay->members[member_find(replay, i, owner)->graph_index];
+        member->body_run = body_run;
+        list_append(replay, &member->executions, i);
+    }
+
+    struct ends body;
+    body.entry = network_add_junction(network);
+    body.exit = network_add_junction(network);
+    network_link(network, body.entry, body.exit);
+    for (const struct node *node = NULL; (node = member_next(graph, owner, node));) {
+        struct member *member = &replay->members[node->graph_index];
+        if (member->body_run == body_run)
+            member->ends = member_expand(replay, node, member->executions);
+    }
+    for (const struct node *node = NULL; (node = member_next(graph, owner, node));)
+        if (replay->members[node->graph_index].body_run == body_run)
+            member_link(replay, node, body);
+    return body;
+}
+
+static bool is_loop(const struct node *node)
+{
+    return node->kind == NODE_CONDITIONAL && strcmp(node->name, "while") == 0;
+}
+
+/* No record marks a loop's turns. One has ended when work comes again that runs once in a turn, or
+ * when work comes after other work that depends on it. */
+static bool begins_turn(const struct replay *replay, size_t execution, const struct node *loop,
+                        size_t turn)
+{
+    const struct node *node = replay->launch->executions[execution].node;
+    bool came_again = replay->members[node->graph_index].turn == turn;
+    for (; node->owner != loop; node = node->owner)
+        came_again &= !is_loop(node->owner);
+    for (size_t i = 0; i < node->out_count && !came_again; i++)
+        came_again = replay->members[node->out[i].dst->graph_index].turn == turn;
+    return came_again;
+}
+
+/* Takes the first turn off a loop's executions. */
+static struct list turn_take(struct replay *replay, const struct node *loop,
+                             struct list *executions)
+{
+    size_t turn = ++replay->serial;
+    struct list taken = EMPTY_LIST;
+    while (executions->first != NO_EXECUTION) {
+        size_t i = executions->first;
+        if (begins_turn(replay, i, loop, turn))
+            break;
+        executions->first = replay->next[i];
+        list_append(replay, &taken, i);
+        replay->members[replay->launch->executions[i].node->graph_index].turn = turn;
+        replay->members[member_find(replay, i, loop)->graph_index].turn = turn;
+    }
+    return taken;
+}
+
+static void ends_extend(struct replay *replay, struct ends *ends, struct ends next)
+{
+    network_link(&replay->expansion->network, ends->exit, next.entry);
+    ends->entry = ends->entry == NO_TASK ? next.entry : ends->entry;
+    ends->exit = next.exit;
+}
+
+static struct ends member_expand(struct replay *replay, const struct node *node,
+                                 struct list executions)
+{
+    struct ends ends = {NO_TASK, NO_TASK};
+    if (is_loop(node)) {
+        while (executions.first != NO_EXECUTION)
+            ends_extend(replay, &ends,
+                        body_expand(replay, node, turn_take(replay, node, &executions)));
+    } else if (node->first_owned) {
+        if (node->kind != NODE_CONDITIONAL || executions.first != NO_EXECUTION)
+            ends = body_expand(replay, node, executions);
+    } else {
+        for (size_t i = executions.first; i != NO_EXECUTION; i = replay->next[i]) {
+            size_t task = expand_execution(replay->expansion, &replay->launch->executions[i]);
+            ends_extend(replay, &ends, (struct ends){task, task});
+        }
+    }
+    if (ends.entry != NO_TASK)
+        return ends;
+    replay->expansion->untimed_count += node->kind == NODE_KERNEL || node->kind == NODE_MEMCPY ||
+                                        node->kind == NODE_MEMSET || node->kind == NODE_HOST;
+    size_t junction = network_add_junction(&replay->expansion->network);
+    return (struct ends){junction, junction};
+}
+
+static struct ends whole_expand(struct expansion *expansion, const struct launch *launch)
+{
+    expansion->whole_count += is_known(launch->duration_ns);
+    struct execution whole = {
+        .node = launch->node,
+        .start_ns = launch->start_ns,
+        .duration_ns = launch->duration_ns,
+        .device = launch->device,
+        .stream = launch->stream,
+    };
+    size_t task = expand_execution(expansion, &whole);
+    return (struct ends){task, task};
+}
+
+struct ends expand_replay(struct expansion *expansion, const struct launch *launch)
+{
+    if (!launch->graph || launch->execution_count == 0)
+        return whole_expand(expansion, launch);
+    struct replay replay = {
+        .expansion = expansion,
+        .launch = launch,
+        .next = memory_array(launch->execution_count, sizeof *replay.next),
+        .members = memory_array(launch->graph->node_count, sizeof *replay.members),
+    };
+    struct list executions = EMPTY_LIST;
+    for (size_t i = 0; i < launch->execution_count; i++) {
+        const struct node *node = launch->executions[i].node;
+        if (node->graph == launch->graph && !node->first_owned && !node_is_owner(node))
+            list_append(&replay, &executions, i);
+        else
+            expansion->untimed_count++; /* it has no place among the graph's edges */
+    }
+    struct ends ends = body_expand(&replay, NULL, executions);
+    free(replay.next);
+    free(replay.members);
+    return ends;
+}

@@ -1,0 +1,122 @@
+#include "model/step/expand.h"
+
+#include <stdlib.h>
+
+/* An eager execution or a replay. */
+struct issued {
+    int64_t position; /* in launch order, as waits name it */
+    int64_t device, stream;
+    struct ends ends;
+};
+
+size_t expand_execution(struct expansion *expansion, const struct execution *execution)
+{
+    struct network *network = &expansion->network;
+    if (!is_known(execution->duration_ns)) {
+        expansion->untimed_count++;
+        return network_add_junction(network);
+    }
+    size_t task =
+        network_add_task(network, execution->node, execution->start_ns, execution->duration_ns);
+    network->tasks[task].device = execution->device;
+    network->tasks[task].stream = execution->stream;
+    return task;
+}
+
+/* A replay with its nodes' times does not say which stream it was launched into, so it stands on
+ * each that its work ran on: the others are the driver's own, and hold no eager work. Returns how
+ * many entries it made. */
+static size_t replay_issue(const struct launch *launch, struct ends ends, struct issued *work)
+{
+    size_t count = 0;
+    if (is_known(launch->stream) || launch->execution_count == 0) {
+        work[count++] =
+            (struct issued){launch->first_execution_id, launch->device, launch->stream, ends};
+        return count;
+    }
+    for (size_t i = 0; i < launch->execution_count; i++) {
+        const struct execution *execution = &launch->executions[i];
+        if (i == 0 || execution->stream != execution[-1].stream)
+            work[count++] = (struct issued){launch->first_execution_id, execution->device,
+                                            execution->stream, ends};
+    }
+    return count;
+}
+
+static int integer_compare(int64_t left, int64_t right)
+{
+    return (left > right) - (left < right);
+}
+
+static int by_position(const void *left, const void *right)
+{
+    return integer_compare(((const struct issued *)left)->position,
+                           ((const struct issued *)right)->position);
+}
+
+static int stream_compare(const struct issued *left, const struct issued *right)
+{
+    int order = integer_compare(left->device, right->device);
+    return order ? order : integer_compare(left->stream, right->stream);
+}
+
+static int by_stream_and_position(const void *left, const void *right)
+{
+    int order = stream_compare(left, right);
+    return order ? order : by_position(left, right);
+}
+
+/* Reported work has no stream, and so counts as one sequence. */
+static void streams_link(struct network *network, struct issued *work, size_t count)
+{
+    qsort(work, count, sizeof *work, by_stream_and_position);
+    for (size_t i = 1; i < count; i++)
+        if (stream_compare(&work[i - 1], &work[i]) == 0 && work[i - 1].position < work[i].position)
+            network_link(network, work[i - 1].ends.exit, work[i].ends.entry);
+}
+
+static void waits_link(struct network *network, struct issued *work, size_t count,
+                       const struct step_run *run)
+{
+    qsort(work, count, sizeof *work, by_position);
+    for (const struct wait *wait = run->waits; wait && wait < run->waits + run->wait_count;
+         wait++) {
+        const struct issued *src = bsearch(&(struct issued){.position = wait->src}, work, count,
+                                           sizeof *work, by_position);
+        const struct issued *dst = bsearch(&(struct issued){.position = wait->dst}, work, count,
+                                           sizeof *work, by_position);
+        if (src && dst && src->position < dst->position)
+            network_link(network, src->ends.exit, dst->ends.entry);
+    }
+}
+
+void expand_step(struct expansion *expansion, const struct step_run *run)
+{
+    struct issued *work = memory_array(step_run_size(run) + run->launch_count, sizeof *work);
+    size_t count = 0;
+    for (size_t i = 0; i < run->execution_count; i++) {
+        const struct execution *execution = &run->executions[i];
+        size_t task = expand_execution(expansion, execution);
+        work[count++] =
+            (struct issued){execution->id, execution->device, execution->stream, {task, task}};
+    }
+
+    /* The driver runs an executable's launches in order, as if it were a stream. A graph that was
+     * built more than once may have been several executables. */
+    struct issued *replays = memory_array(run->launch_count, sizeof *replays);
+    size_t replay_count = 0;
+    for (size_t i = 0; i < run->launch_count; i++) {
+        const struct launch *launch = &run->launches[i];
+        struct ends ends = expand_replay(expansion, launch);
+        count += replay_issue(launch, ends, &work[count]);
+        if (launch->graph && launch->graph->build_count == 1)
+            replays[replay_count++] =
+                (struct issued){launch->first_execution_id, UNKNOWN, launch->graph->id, ends};
+    }
+    streams_link(&expansion->network, replays, replay_count);
+    free(replays);
+
+    streams_link(&expansion->network, work, count);
+    waits_link(&expansion->network, work, count, run);
+    free(work);
+}

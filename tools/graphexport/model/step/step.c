@@ -1,0 +1,368 @@
+#include "model/step/step.h"
+
+#include "model/step/step_choice.h"
+#include "model/step/unfinished.h"
+#include "model/step/non_capture_runs.h"
+#include "model/outline/caption.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct step_share {
+    double scale;
+    double self_ns, total_ns;
+    int64_t open_runs, capture_runs; /* of a scope of graph 0 */
+};
+
+/* A CUDA graph's part in the step. */
+struct graph_share {
+    double step_launches;
+    double nodes_ns; /* of all its replays, from its nodes; NAN if they were never timed */
+    double step_ns;  /* of the step's replays, from their graph_launch nodes */
+    bool is_sampled; /* a node or a graph_launch lacks the time of some run */
+};
+
+/* Whether the node's time is its own, not a sum of others'. */
+static bool is_work(const struct node *node)
+{
+    return !node_is_scope(node) && !node_is_owner(node) && node->kind != NODE_GRAPH_LAUNCH &&
+           node->kind != NODE_FUNCTION;
+}
+
+static void launch_add(struct graph_share *graph, const struct node *launch, double part)
+{
+    graph->step_launches += part * (double)known_or(launch->stats.count, 0);
+    graph->step_ns += part * (double)known_or(launch->stats.total_ns, 0);
+    graph->is_sampled |=
+        launch->stats.timed_count != launch->stats.count || launch->stats.self_ns > 0;
+}
+
+static void eager_scales_set(struct step *step, const struct unfinished *unfinished,
+                             const int64_t *working_runs, struct graph_share *graphs)
+{
+    double per_step = 1 / (double)step->count;
+    for (size_t i = 0; i < step->scope_count; i++)
+        step->shares[step->scopes[i]->index].scale = per_step;
+    for (size_t i = 0; i < step->trace->node_count; i++) {
+        const struct node *node = &step->trace->nodes[i];
+        if (node->graph->id != 0)
+            continue;
+        if (step->kind == STEP_NONE || (step->graph && node->target == step->graph) ||
+            (node->parent && step_has(step, node->parent)))
+            step->shares[i].scale = per_step;
+        int64_t runs = unfinished->finished_runs[i];
+        if (node_is_scope(node) && runs > 0) {
+            step->shares[i].capture_runs = runs - working_runs[i];
+            runs = working_runs[i];
+        }
+        step->shares[i].open_runs = unfinished->open_runs[i];
+        double part = node->stats.count > 0 ? (double)runs / (double)node->stats.count : 1;
+        step->shares[i].scale *= part;
+        if (node->target && step_has(step, node))
+            launch_add(&graphs[node->target->index], node, part);
+    }
+}
+
+static void replayed_scales_set(struct step *step, struct graph_share *graphs)
+{
+    for (size_t i = 0; i < step->trace->node_count; i++) {
+        const struct node *node = &step->trace->nodes[i];
+        struct graph_share *graph = &graphs[node->graph->index];
+        if (node->graph->id == 0)
+            continue;
+        if (step->kind == STEP_NONE || node->graph == step->graph)
+            step->shares[i].scale = 1 / (double)step->count;
+        else if (node->graph->launch_count > 0)
+            step->shares[i].scale =
+                graph->step_launches / (double)node->graph->launch_count / (double)step->count;
+        if (is_work(node))
+            graph->nodes_ns = real_add(graph->nodes_ns, known_real(node_estimated_ns(node)));
+        graph->is_sampled |= is_work(node) && node_is_sampled(node);
+    }
+}
+
+/* A graph's nodes sum up its replays from all places. This fits them to those in the step. */
+static double graph_fit(const struct graph *graph, const struct graph_share *share)
+{
+    double part = share->step_launches / (double)graph->launch_count;
+    bool is_fitted = !share->is_sampled && part > 0 && part < 1 && share->nodes_ns > 0;
+    return is_fitted ? share->step_ns / (part * share->nodes_ns) : 1;
+}
+
+static void own_time_set(struct step *step, const struct node *node,
+                         const struct graph_share *graphs)
+{
+    struct step_share *share = &step->shares[node->index];
+    bool is_launch = node->kind == NODE_GRAPH_LAUNCH;
+    if (!is_launch && !is_work(node))
+        return;
+    double nodes_ns = node->target ? graphs[node->target->index].nodes_ns : NAN;
+    if (is_launch && node->target && !isnan(nodes_ns) && node->target->launch_count > 0) {
+        /* Its own measurements, if it has one of every replay, else its part of the graph's. */
+        bool exact = !graphs[node->target->index].is_sampled;
+        double part = known_real(node->stats.count) / (double)node->target->launch_count;
+        share->total_ns =
+            share->scale * (exact ? known_real(node->stats.total_ns) : part * nodes_ns);
+    } else if (node_is_folded(node)) {
+        /* Its count includes calls that take no GPU time, and its total the replays of graphs whose
+         * nodes the whole run holds too. */
+        int64_t ns = step->kind == STEP_NONE ? node->stats.self_ns : node->stats.total_ns;
+        share->total_ns = share->self_ns = share->scale * known_real(ns);
+        step->lacks_times |= trace_diagnostic(step->trace, "sampled") != NULL;
+    } else {
+        double fit = graph_fit(node->graph, &graphs[node->graph->index]);
+        share->total_ns = share->self_ns = share->scale * fit * known_real(node_estimated_ns(node));
+        step->estimated |= node_is_sampled(node);
+    }
+    if (!isnan(share->total_ns) || (is_launch && node->stats.count > 0))
+        step->timing |= node_timing(node);
+}
+
+/* Whether the node ran, and no time stands for it. */
+static bool is_unmeasured(const struct step *step, const struct node *node,
+                          const struct graph_share *graphs)
+{
+    if (node->stats.count <= 0 || !isnan(step_total_ns(step, node)))
+        return false;
+    if (node->graph->id != 0) /* else the times are those of whole replays */
+        return node_is_gpu_work(node) && !isnan(graphs[node->graph->index].nodes_ns);
+    return node_is_gpu_work(node) || (node->target && node->target->unconditional_count > 0);
+}
+
+static void times_set(struct step *step, const struct graph_share *graphs)
+{
+    const struct trace *trace = step->trace;
+    for (size_t i = 0; i < trace->node_count; i++)
+        step->shares[i].self_ns = step->shares[i].total_ns = NAN;
+    double gpu_ns = NAN;
+    for (size_t i = trace->node_count; i-- > 0;) {
+        const struct node *node = &trace->nodes[i];
+        if (!step_has(step, node))
+            continue;
+        own_time_set(step, node, graphs);
+        step->lacks_times |= is_unmeasured(step, node, graphs);
+        gpu_ns = real_add(gpu_ns, step->shares[i].self_ns);
+        /* What an owner holds is counted by the scopes of that work itself. */
+        const struct node *outers[] = {node_is_owner(node) ? NULL : node->parent,
+                                       node_is_scope(node) ? NULL : node->owner};
+        for (size_t k = 0; k < ARRAY_COUNT(outers); k++)
+            if (outers[k] && step_has(step, outers[k])) {
+                double *total_ns = &step->shares[outers[k]->index].total_ns;
+                *total_ns = real_add(*total_ns, step->shares[i].total_ns);
+            }
+    }
+    step->gpu_ns = known_round(gpu_ns);
+}
+
+static char *description_make(const struct step *step)
+{
+    if (step->kind == STEP_NONE)
+        return memory_text("the whole run");
+    if (step->kind == STEP_REPLAY && graph_is_nameless(step->graph))
+        return memory_format("one replay of graph %" PRId64, step->graph->id);
+    if (step->kind == STEP_REPLAY)
+        return memory_format("one replay of graph %" PRId64 " '%s'", step->graph->id,
+                             step->graph->name);
+    if (step->scope_count == 1)
+        return memory_format("one run of '%s'", step->scope->inner_path);
+    return memory_format("one pass through the %zu scopes from '%s' to '%s'", step->scope_count,
+                         step->scopes[0]->inner_path, step->scopes[step->scope_count - 1]->name);
+}
+
+static struct step *step_finish(struct step *step)
+{
+    const struct trace *trace = step->trace;
+    struct graph_share *graphs = memory_array(trace->graph_count, sizeof *graphs);
+    for (size_t i = 0; i < trace->graph_count; i++)
+        graphs[i].nodes_ns = NAN;
+    step->shares = memory_array(trace->node_count, sizeof *step->shares);
+    struct unfinished unfinished = unfinished_find(step);
+    int64_t *working_runs = working_runs_create(trace, unfinished.finished_runs);
+    step->ending = unfinished.ending;
+    if (step->scope)
+        step->count = working_runs[step->scope->index];
+    else if (step->graph && step->graph->launch_count > 0)
+        step->count = step->graph->launch_count;
+    eager_scales_set(step, &unfinished, working_runs, graphs);
+    unfinished_free(&unfinished);
+    free(working_runs);
+    replayed_scales_set(step, graphs);
+    times_set(step, graphs);
+    free(graphs);
+    step->description = description_make(step);
+    return step;
+}
+
+static struct step *step_create(const struct trace *trace)
+{
+    struct step *step = memory_array(1, sizeof *step);
+    *step = (struct step){.trace = trace, .count = 1};
+    return step;
+}
+
+struct step *step_choose(const struct trace *trace, const char *glob, struct error *err)
+{
+    struct step *step = step_create(trace);
+    if (step_find(step, glob, err))
+        return step_finish(step);
+    step_free(step);
+    return NULL;
+}
+
+struct step *step_of_scope(const struct trace *trace, const struct node *scope)
+{
+    struct step *step = step_create(trace);
+    step->kind = STEP_SCOPE;
+    step->scopes = memory_array(1, sizeof(struct node *));
+    step->scopes[step->scope_count++] = step->scope = scope;
+    return step_finish(step);
+}
+
+struct step *step_of_graph(const struct trace *trace, const struct graph *graph)
+{
+    struct step *step = step_create(trace);
+    step->kind = STEP_REPLAY;
+    step->graph = graph;
+    return step_finish(step);
+}
+
+struct step *step_of_whole_run(const struct trace *trace)
+{
+    return step_finish(step_create(trace));
+}
+
+void step_free(struct step *step)
+{
+    if (!step)
+        return;
+    free(step->description);
+    free(step->scopes);
+    free(step->others);
+    free(step->shares);
+    free(step);
+}
+
+bool step_has(const struct step *step, const struct node *node)
+{
+    return step_scale(step, node) > 0;
+}
+
+double step_scale(const struct step *step, const struct node *node)
+{
+    return step->shares[node->index].scale;
+}
+
+double step_runs(const struct step *step, const struct node *node)
+{
+    if (!step_has(step, node))
+        return 0;
+    /* Snapped to a whole number, from which the scale's rounding would keep it. */
+    double runs = known_real(node->stats.count) * step_scale(step, node);
+    return fabs(runs - round(runs)) < 1e-12 * runs ? round(runs) : runs;
+}
+
+double step_self_ns(const struct step *step, const struct node *node)
+{
+    return step->shares[node->index].self_ns;
+}
+
+double step_total_ns(const struct step *step, const struct node *node)
+{
+    return step->shares[node->index].total_ns;
+}
+
+int64_t step_closed_runs(const struct step *step, const struct node *scope)
+{
+    return known_or(scope->stats.count, 0) - step->shares[scope->index].open_runs;
+}
+
+int64_t step_capture_runs(const struct step *step, const struct node *scope)
+{
+    return step->shares[scope->index].capture_runs;
+}
+
+const char *step_ending_text(const struct step *step)
+{
+    static const char *const texts[] = {
+        [ENDING_LEFT_OUT] = "an unfinished one is left out",
+        [ENDING_MAYBE_UNFINISHED] = "the last may be unfinished",
+    };
+    return texts[step->ending];
+}
+
+double step_time_share(const struct step *step)
+{
+    struct step *run = step_of_whole_run(step->trace);
+    int64_t run_ns = run->gpu_ns;
+    step_free(run);
+    if (run_ns <= 0 || step->lacks_times || !is_known(step->gpu_ns))
+        return NAN;
+    return fmin((double)step->gpu_ns * (double)step->count / (double)run_ns, 1);
+}
+
+static json_t *paths_json(const struct node **scopes, size_t count)
+{
+    json_t *paths = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(paths, json_text(scopes[i]->inner_path));
+    return paths;
+}
+
+json_t *step_json(const struct step *step)
+{
+    static const char *const kinds[] = {
+        [STEP_NONE] = "none", [STEP_SCOPE] = "scope", [STEP_REPLAY] = "replay"};
+    static const char *const endings[] = {[ENDING_FINISHED] = "none",
+                                          [ENDING_LEFT_OUT] = "left out",
+                                          [ENDING_MAYBE_UNFINISHED] = "maybe counted"};
+    json_t *object = json_object();
+    json_object_set_new(object, "kind", json_string(kinds[step->kind]));
+    json_object_set_new(object, "description", json_text(step->description));
+    json_object_set_new(object, "count", json_integer(step->count));
+    json_object_set_new(object, "timing", json_string(timing_name(step->timing)));
+    json_object_set_new(object, "scopes", paths_json(step->scopes, step->scope_count));
+    json_object_set_new(object, "graph_id", json_known(step->graph ? step->graph->id : UNKNOWN));
+    json_object_set_new(object, "gpu_ns", json_known(step->gpu_ns));
+    json_object_set_new(object, "estimated", json_boolean(step->estimated));
+    json_object_set_new(object, "lacks_times", json_boolean(step->lacks_times));
+    json_object_set_new(object, "unfinished", json_string(endings[step->ending]));
+    json_object_set_new(object, "others", paths_json(step->others, step->other_count));
+    return object;
+}
+
+enum timing node_timing(const struct node *node)
+{
+    if (node->graph->id != 0 || node->kind == NODE_GRAPH_LAUNCH)
+        return TIMING_REPLAYED;
+    return node_is_folded(node) && !node_is_scope(node) ? TIMING_UNSURE : unlaunched_timing(node);
+}
+
+enum timing unlaunched_timing(const struct node *node)
+{
+    return strcmp(node->path, "(unplaced)") == 0 ? TIMING_UNSURE : TIMING_EAGER;
+}
+
+bool timing_may_mix(enum timing timing)
+{
+    return (timing & TIMING_MIXED) == TIMING_MIXED;
+}
+
+int64_t captured_runs(const struct node *scope)
+{
+    int64_t replays = scope->graph->launch_count;
+    return replays > 0 && scope->stats.count > replays ? scope->stats.count / replays : 1;
+}
+
+const char *timing_name(enum timing timing)
+{
+    static const char *const names[] = {
+        [TIMING_NONE] = "none",
+        [TIMING_EAGER] = "eager",
+        [TIMING_REPLAYED] = "replayed",
+        [TIMING_MIXED] = "eager and replayed",
+        [TIMING_UNSURE] = "eager or replayed",
+    };
+    return names[timing];
+}

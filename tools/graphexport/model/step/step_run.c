@@ -1,0 +1,235 @@
+#include "model/step/step_run.h"
+
+#include "model/step/step_window.h"
+#include "trace/query.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+extern const char model_step_sql_eager_executions_sql[], model_step_sql_replay_executions_sql[],
+    model_step_sql_launches_sql[], model_step_sql_host_calls_sql[], model_step_sql_waits_sql[];
+
+/* Reads the node in column 1. NULL ends the query. */
+static const struct node *row_node(struct query *query)
+{
+    const struct node *node = trace_node(query->trace, query_integer(query, 1));
+    if (!node)
+        query_refuse(query, "run %" PRId64 " is of a node that does not exist",
+                     query_integer(query, 0));
+    return node;
+}
+
+/* Unknown outside a range in which a step's sums and differences cannot overflow. */
+static int64_t row_time_ns(const struct query *query, int column, int64_t min_ns)
+{
+    int64_t ns = query_integer(query, column);
+    return ns >= min_ns && ns <= WINDOW_MAX_NS ? ns : UNKNOWN;
+}
+
+static struct query range_query(const struct trace *trace, const char *sql, struct id_range range)
+{
+    struct query query = query_begin(trace, sql);
+    query_bind(&query, 1, range.first);
+    query_bind(&query, 2, range.last);
+    return query;
+}
+
+/* `window` is NULL to keep every row. */
+static void executions_read(struct query *query, const struct window *window,
+                            struct execution **executions, size_t *count)
+{
+    size_t capacity = 0;
+    while (query_next(query)) {
+        if (window && !window_has_run(window, query_integer(query, 2)))
+            continue;
+        const struct node *node = row_node(query);
+        if (!node)
+            return;
+        *executions = memory_grow(*executions, *count, &capacity, sizeof **executions);
+        (*executions)[(*count)++] = (struct execution){
+            .id = query_integer(query, 0),
+            .node = node,
+            .scope_run_id = query_integer(query, 2),
+            .start_ns = row_time_ns(query, 3, -WINDOW_MAX_NS),
+            .duration_ns = row_time_ns(query, 4, 0),
+            .device = query_integer(query, 5),
+            .context = query_integer(query, 6),
+            .stream = query_integer(query, 7),
+            .bytes = query_integer(query, 8),
+        };
+    }
+}
+
+static enum launch_detail detail_parse(const char *text)
+{
+    return strcmp(text, "nodes") == 0   ? LAUNCH_NODES
+           : strcmp(text, "whole") == 0 ? LAUNCH_WHOLE
+                                        : LAUNCH_COUNTED;
+}
+
+static bool replayed_executions_load(struct step_run *run, const struct trace *trace,
+                                     struct error *err)
+{
+    struct query query = query_begin(trace, model_step_sql_replay_executions_sql);
+    for (size_t i = 0; i < run->launch_count; i++) {
+        struct launch *launch = &run->launches[i];
+        query_bind(&query, 1, launch->first_execution_id);
+        query_bind(&query, 2, launch->last_execution_id);
+        query_bind(&query, 3, launch->id);
+        executions_read(&query, NULL, &launch->executions, &launch->execution_count);
+    }
+    return query_end(&query, err);
+}
+
+static bool launches_load(struct step_run *run, const struct trace *trace,
+                          const struct window *window, struct error *err)
+{
+    struct query query = range_query(trace, model_step_sql_launches_sql, window->launches);
+    size_t capacity = 0;
+    while (query_next(&query)) {
+        const struct node *node = row_node(&query);
+        if (!node || !window_has_run(window, query_integer(&query, 2)))
+            continue;
+        run->launches =
+            memory_grow(run->launches, run->launch_count, &capacity, sizeof *run->launches);
+        run->launches[run->launch_count++] = (struct launch){
+            .id = query_integer(&query, 0),
+            .node = node,
+            .scope_run_id = query_integer(&query, 2),
+            .start_ns = row_time_ns(&query, 3, -WINDOW_MAX_NS),
+            .duration_ns = row_time_ns(&query, 4, 0),
+            .device = query_integer(&query, 5),
+            .stream = query_integer(&query, 6),
+            .graph = trace_graph(trace, query_integer(&query, 7)),
+            .host_ns = query_integer(&query, 8),
+            .detail = detail_parse(query_text(&query, 9)),
+            .first_execution_id = query_integer(&query, 10),
+            .last_execution_id = query_integer(&query, 11),
+        };
+    }
+    return query_end(&query, err) && replayed_executions_load(run, trace, err);
+}
+
+static bool host_calls_load(struct step_run *run, const struct trace *trace,
+                            const struct window *window, struct error *err)
+{
+    struct query query = range_query(trace, model_step_sql_host_calls_sql, window->host_calls);
+    size_t capacity = 0;
+    while (query_next(&query)) {
+        const struct node *node = row_node(&query);
+        if (!node || !window_has_run(window, query_integer(&query, 2)))
+            continue;
+        run->host_calls =
+            memory_grow(run->host_calls, run->host_call_count, &capacity, sizeof *run->host_calls);
+        run->host_calls[run->host_call_count++] = (struct host_call){
+            .id = query_integer(&query, 0),
+            .node = node,
+            .scope_run_id = query_integer(&query, 2),
+            .start_ns = row_time_ns(&query, 3, -WINDOW_MAX_NS),
+            .duration_ns = row_time_ns(&query, 4, 0),
+            .bytes = query_integer(&query, 5),
+            .next_execution_id = query_integer(&query, 6),
+        };
+    }
+    return query_end(&query, err);
+}
+
+/* From the first to the last place of the step's work in launch order. */
+static struct id_range work_range(const struct step_run *run)
+{
+    struct id_range range = {INT64_MAX, 0};
+    if (run->execution_count > 0)
+        range =
+            (struct id_range){run->executions[0].id, run->executions[run->execution_count - 1].id};
+    for (size_t i = 0; i < run->launch_count; i++) {
+        int64_t id = run->launches[i].first_execution_id;
+        range.first = id < range.first ? id : range.first;
+        range.last = id > range.last ? id : range.last;
+    }
+    return range;
+}
+
+static bool waits_load(struct step_run *run, const struct trace *trace, struct error *err)
+{
+    struct query query = range_query(trace, model_step_sql_waits_sql, work_range(run));
+    size_t capacity = 0;
+    while (query_next(&query)) {
+        run->waits = memory_grow(run->waits, run->wait_count, &capacity, sizeof *run->waits);
+        run->waits[run->wait_count++] = (struct wait){
+            .src = query_integer(&query, 0),
+            .dst = query_integer(&query, 1),
+            .through_host = query_integer(&query, 2) == 1,
+        };
+    }
+    return query_end(&query, err);
+}
+
+/* An incomplete trace may end in the middle of a step's eager work, and one that lost its oldest
+ * runs may begin there. */
+static bool cut_find(struct step_run *run, const struct trace *trace, struct error *err)
+{
+    bool lacks_start = trace_diagnostic(trace, "runs_dropped");
+    if ((trace->complete && !lacks_start) || run->execution_count == 0)
+        return true;
+    struct query query = query_begin(
+        trace, "SELECT (SELECT min(id) FROM executions), (SELECT max(id) FROM executions)");
+    const struct execution *last = &run->executions[run->execution_count - 1];
+    run->may_be_cut =
+        query_next(&query) && ((lacks_start && run->executions->id == query_integer(&query, 0)) ||
+                               (!trace->complete && last->id == query_integer(&query, 1)));
+    return query_end(&query, err);
+}
+
+static bool window_load(struct step_run *run, const struct trace *trace,
+                        const struct window *window, struct error *err)
+{
+    *run = (struct step_run){
+        .id = window->id,
+        .last_scope_run_id = window->run_count ? window->run_ids[window->run_count - 1] : UNKNOWN,
+        .start_ns = window->start_ns,
+        .end_ns = window->end_ns,
+    };
+    struct query query = range_query(trace, model_step_sql_eager_executions_sql, window->executions);
+    executions_read(&query, window, &run->executions, &run->execution_count);
+    if (!query_end(&query, err) || !launches_load(run, trace, window, err))
+        return false;
+    run->found = run->execution_count > 0 || run->launch_count > 0;
+    return !run->found || (host_calls_load(run, trace, window, err) &&
+                           waits_load(run, trace, err) && cut_find(run, trace, err));
+}
+
+bool step_run_load(struct step_run *run, const struct step *step, int64_t before_id,
+                   struct error *err)
+{
+    *run = (struct step_run){0};
+    while (is_known(before_id)) {
+        struct window window;
+        bool succeeded = window_find(&window, step, before_id, err) &&
+                         (!window.found || window_load(run, step->trace, &window, err));
+        before_id = window.found && step->timing != TIMING_NONE ? window.id : UNKNOWN;
+        window_free(&window);
+        if (!succeeded || run->found)
+            return succeeded;
+    }
+    return true;
+}
+
+size_t step_run_size(const struct step_run *run)
+{
+    size_t count = run->execution_count;
+    for (size_t i = 0; i < run->launch_count; i++)
+        count += run->launches[i].execution_count;
+    return count;
+}
+
+void step_run_free(struct step_run *run)
+{
+    for (size_t i = 0; i < run->launch_count; i++)
+        free(run->launches[i].executions);
+    free(run->executions);
+    free(run->launches);
+    free(run->host_calls);
+    free(run->waits);
+    memset(run, 0, sizeof *run);
+}

@@ -1,0 +1,70 @@
+/* The work of one particular step, found without a scan of the executions. */
+#ifndef GRAPHEXPORT_MODEL_STEP_STEP_RUN_H
+#define GRAPHEXPORT_MODEL_STEP_STEP_RUN_H
+
+#include "model/step/step.h"
+
+/* Rows of the views of the same names, with their nodes resolved; `node` is never NULL. */
+struct execution {
+    int64_t id;
+    const struct node *node;
+    int64_t scope_run_id, start_ns, duration_ns, device, context, stream, bytes;
+};
+
+enum launch_detail {
+    LAUNCH_NODES,
+    LAUNCH_WHOLE,
+    LAUNCH_COUNTED,
+};
+
+struct launch {
+    int64_t id;
+    const struct node *node;
+    const struct graph *graph; /* NULL if unknown */
+    enum launch_detail detail;
+    int64_t scope_run_id, host_ns, start_ns, duration_ns;
+    int64_t first_execution_id; /* its place among the eager executions' ids */
+    int64_t last_execution_id, device, stream;
+    struct execution *executions; /* in order of start */
+    size_t execution_count;
+};
+
+struct host_call {
+    int64_t id;
+    const struct node *node;
+    int64_t scope_run_id, start_ns, duration_ns, bytes, next_execution_id;
+};
+
+/* Each end is an eager execution's id or a launch's first_execution_id. `src` may lie before the
+ * step. */
+struct wait {
+    int64_t src, dst;
+    bool through_host;
+};
+
+struct step_run {
+    /* The run of step.scopes[0], or the launch; UNKNOWN for STEP_NONE, where all work is loaded. */
+    int64_t id;
+    int64_t last_scope_run_id;    /* of STEP_SCOPE, else UNKNOWN */
+    bool found;                   /* else all is empty */
+    bool may_be_cut;              /* the trace may begin or end inside it */
+    int64_t start_ns, end_ns;     /* host time of its scopes, else UNKNOWN */
+    struct execution *executions; /* the eager ones; these four are in launch order */
+    struct launch *launches;
+    struct host_call *host_calls;
+    struct wait *waits;
+    size_t execution_count, launch_count, host_call_count, wait_count;
+};
+
+/* Loads the last finished step that has GPU work and an id below `before_id`; INT64_MAX gives the
+ * very last, which is past any warm-up. Call step_run_free() also after a failure. */
+bool step_run_load(struct step_run *run, const struct step *step, int64_t before_id,
+                   struct error *err);
+
+/* How many executions it holds, eager and replayed. */
+size_t step_run_size(const struct step_run *run);
+
+/* Frees what it holds, and zeroes it. */
+void step_run_free(struct step_run *run);
+
+#endif
