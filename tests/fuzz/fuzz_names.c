@@ -1,8 +1,8 @@
 /* link: graphexport_core */
 /* The input is a kernel's name, which is shortened, and written in each syntax. */
-#include "fuzz.h"
 #include "base/escape.h"
 #include "base/json.h"
+#include "fuzz.h"
 #include "trace/kernel_name.h"
 
 /* The caller frees it. */

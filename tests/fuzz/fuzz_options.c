@@ -2,9 +2,9 @@
 /* The input is a command line, with a word on each line. It is parsed as every command would, but
  * only `stats` runs, on the fixture and into /dev/null. */
 #include "cmd/arguments.h"
-#include "model/step/extent.h"
-#include "fuzz.h"
 #include "cmd/record/values.h"
+#include "fuzz.h"
+#include "model/step/extent.h"
 
 enum {
     MAX_WORDS = 12

@@ -1,9 +1,9 @@
 /* link: graphexport_core */
 /* The input is a path for `record -o`. No file is opened or removed. */
 #include "base/memory.h"
-#include "fuzz.h"
 #include "cmd/record/pattern_glob.h"
 #include "cmd/record/values.h"
+#include "fuzz.h"
 
 #include <fnmatch.h>
 

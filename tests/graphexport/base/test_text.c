@@ -1,9 +1,9 @@
+#include "base/escape.h"
 #include "base/known.h"
 #include "base/memory.h"
-#include "suite.h"
-#include "base/escape.h"
-#include "trace/kernel_name.h"
 #include "base/units.h"
+#include "suite.h"
+#include "trace/kernel_name.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "analysis/critical_path.h"
 
+#include "base/units.h"
 #include "model/step/expand.h"
 #include "model/step/typical_run.h"
-#include "base/units.h"
 #include "report/caveats.h"
 
 #include <inttypes.h>
@@ -28,12 +28,12 @@ static bool size_check(const struct step *step, struct error *err)
                      count_text(MAX_OPERATIONS).text);
 }
 
-static struct operation operation_make(const struct task *task, struct extent extent)
+static struct operation operation_make(const struct task *task, struct time_span span)
 {
-    bool has_start = is_known(task->start_ns) && is_known(extent.start_ns);
+    bool has_start = is_known(task->start_ns) && is_known(span.start_ns);
     return (struct operation){
         .node = task->node,
-        .start_ns = has_start ? task->start_ns - extent.start_ns : UNKNOWN,
+        .start_ns = has_start ? task->start_ns - span.start_ns : UNKNOWN,
         .duration_ns = task->duration_ns,
         .device = task->device,
         .stream = task->stream,
@@ -53,27 +53,27 @@ static int by_slack(const void *left_item, const void *right_item)
     return (left->node->id > right->node->id) - (left->node->id < right->node->id);
 }
 
-static void operations_list(struct critical_path *path, const struct network *network, size_t last,
-                            struct extent extent)
+static void operations_list(struct critical_path *path, const struct dag *dag, size_t last,
+                            struct time_span span)
 {
-    const struct task *tasks = network->tasks;
-    bool *on_path = memory_array(network->task_count, sizeof *on_path);
+    const struct task *tasks = dag->tasks;
+    bool *on_path = memory_array(dag->task_count, sizeof *on_path);
     for (size_t i = last; i != NO_TASK; i = tasks[i].previous) {
         on_path[i] = true;
         path->path_count += tasks[i].node != NULL;
     }
-    path->operations = memory_array(network->task_count, sizeof *path->operations);
+    path->operations = memory_array(dag->task_count, sizeof *path->operations);
     struct operation *next = &path->operations[path->path_count];
     for (size_t i = last; i != NO_TASK; i = tasks[i].previous) {
         if (tasks[i].node) {
-            *--next = operation_make(&tasks[i], extent);
+            *--next = operation_make(&tasks[i], span);
             next->on_path = true;
         }
     }
     path->operation_count = path->path_count;
-    for (size_t i = 0; i < network->task_count; i++)
+    for (size_t i = 0; i < dag->task_count; i++)
         if (tasks[i].node && !on_path[i])
-            path->operations[path->operation_count++] = operation_make(&tasks[i], extent);
+            path->operations[path->operation_count++] = operation_make(&tasks[i], span);
     qsort(&path->operations[path->path_count], path->operation_count - path->path_count,
           sizeof *path->operations, by_slack);
     free(on_path);
@@ -101,19 +101,19 @@ static bool path_fill(struct critical_path *path, const struct step_run *run, st
     struct expansion expansion = {0};
     expand_step(&expansion, run);
     size_t last;
-    bool solved = network_solve(&expansion.network, &last);
+    bool solved = dag_solve(&expansion.dag, &last);
     if (solved && last != NO_TASK) {
-        const struct task *task = &expansion.network.tasks[last];
-        struct extent extent = step_run_extent(run);
+        const struct task *task = &expansion.dag.tasks[last];
+        struct time_span span = step_run_span(run);
         path->run_id = run->id;
         path->length_ns = known_add(task->earliest_ns, task->duration_ns);
-        path->elapsed_ns = is_known(extent.start_ns) ? extent.end_ns - extent.start_ns : UNKNOWN;
+        path->elapsed_ns = is_known(span.start_ns) ? span.end_ns - span.start_ns : UNKNOWN;
         path->untimed_count = expansion.untimed_count;
         path->whole_count = expansion.whole_count;
-        operations_list(path, &expansion.network, last, extent);
+        operations_list(path, &expansion.dag, last, span);
         sums_set(path);
     }
-    network_free(&expansion.network);
+    dag_free(&expansion.dag);
     return solved || error_set(err, "%s is corrupt: the edges of a CUDA graph form a cycle",
                                path->step->trace->path);
 }

@@ -3,8 +3,8 @@
 #ifndef GRAPHEXPORT_ANALYSIS_CRITICAL_PATH_H
 #define GRAPHEXPORT_ANALYSIS_CRITICAL_PATH_H
 
-#include "model/step/step.h"
 #include "cmd/command.h"
+#include "model/step/step.h"
 
 /* A node that ran several times in the step, as in a loop, is an operation for each run. */
 struct operation {

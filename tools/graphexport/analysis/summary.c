@@ -1,16 +1,15 @@
 #include "analysis/summary.h"
 
-#include "trace/brick_name.h"
 #include "model/step/data_loss.h"
 #include "model/step/host_time.h"
-#include "model/outline/caption.h"
+#include "trace/names.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* A node on its way into a row. */
-struct member {
+struct row_member {
     const struct node *node;
     const char *name;
     enum timing timing;
@@ -59,18 +58,18 @@ static void totals_set(struct summary *summary, const struct trace *trace)
             summary->idle_ns = UNKNOWN;
     if (trace_lost_times(trace))
         summary->idle_ns = UNKNOWN;
-    summary->eager_ns = summary->replayed_ns = summary->unsure_ns = UNKNOWN;
+    summary->eager_ns = summary->replayed_ns = summary->unknown_timing_ns = UNKNOWN;
     for (size_t i = 0; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
         enum timing timing = node_timing(node);
         int64_t *sum_ns = timing == TIMING_EAGER      ? &summary->eager_ns
                           : timing == TIMING_REPLAYED ? &summary->replayed_ns
-                                                      : &summary->unsure_ns;
+                                                      : &summary->unknown_timing_ns;
         if (!node_is_scope(node) && !node_is_owner(node))
             *sum_ns = known_add(*sum_ns, node->stats.self_ns);
     }
     summary->summed_ns =
-        known_add(known_add(summary->eager_ns, summary->replayed_ns), summary->unsure_ns);
+        known_add(known_add(summary->eager_ns, summary->replayed_ns), summary->unknown_timing_ns);
 }
 
 static void amount_add(double *sum, double amount)
@@ -96,8 +95,8 @@ static void step_amounts_set(struct summary *summary)
         struct selected_part part = node_part(summary, node);
         if (part.runs == 0)
             continue;
-        summary->step_is_shared_out |= part.runs < 1;
-        summary->step_has_folded |= node_is_folded(node);
+        summary->step_is_prorated |= part.runs < 1;
+        summary->step_has_overflow |= node_is_overflow(node);
         if (!counters[node->kind])
             continue;
         amount_add(counters[node->kind], part.runs * step_runs(step, node));
@@ -169,7 +168,7 @@ static const char *row_name(const struct step *step, const struct node *node,
     return kind == BY_KERNEL && node->kind != NODE_GRAPH_LAUNCH ? node->name : NULL;
 }
 
-static int member_row_compare(const struct member *left, const struct member *right)
+static int member_row_compare(const struct row_member *left, const struct row_member *right)
 {
     int order = left->name == right->name ? 0 : strcmp(left->name, right->name);
     return order ? order : (int)left->timing - (int)right->timing;
@@ -177,8 +176,8 @@ static int member_row_compare(const struct member *left, const struct member *ri
 
 static int member_compare(const void *left_item, const void *right_item)
 {
-    const struct member *left = left_item;
-    const struct member *right = right_item;
+    const struct row_member *left = left_item;
+    const struct row_member *right = right_item;
     int order = member_row_compare(left, right);
     return order ? order : left->node->id < right->node->id ? -1 : 1;
 }
@@ -192,8 +191,8 @@ static int row_compare(const void *left_item, const void *right_item)
     return left->heaviest->id < right->heaviest->id ? -1 : 1;
 }
 
-static void rate_add(struct rate *rate, const struct summary *summary, const struct member *member,
-                     int64_t amount)
+static void rate_add(struct rate *rate, const struct summary *summary,
+                     const struct row_member *member, int64_t amount)
 {
     if (amount <= 0)
         return;
@@ -208,13 +207,13 @@ static double rate_per_s(struct rate rate)
 }
 
 static struct breakdown_row row_make(const struct summary *summary, enum breakdown_kind kind,
-                                     const struct member *members, size_t count)
+                                     const struct row_member *members, size_t count)
 {
-    const struct member *heaviest = members;
+    const struct row_member *heaviest = members;
     struct breakdown_row row = {.timing = members->timing, .runs = NAN, .node_count = count};
     struct rate elements = {0};
     struct rate bytes = {0};
-    for (const struct member *member = members; member < members + count; member++) {
+    for (const struct row_member *member = members; member < members + count; member++) {
         row.gpu_ns += member->gpu_ns;
         amount_add(&row.runs, member->runs);
         heaviest = member->gpu_ns > heaviest->gpu_ns ? member : heaviest;
@@ -234,7 +233,7 @@ static struct breakdown_row row_make(const struct summary *summary, enum breakdo
 
 /* Returns how many it put into `members`, sorted by row. */
 static size_t members_list(const struct summary *summary, enum breakdown_kind kind,
-                           const enum timing *timings, struct member *members)
+                           const enum timing *timings, struct row_member *members)
 {
     const struct step *step = summary->step;
     size_t count = 0;
@@ -244,8 +243,8 @@ static size_t members_list(const struct summary *summary, enum breakdown_kind ki
         struct selected_part part = timed_part(summary, node);
         const char *name = !isnan(gpu_ns) && part.runs > 0 ? row_name(step, node, kind) : NULL;
         if (name)
-            members[count++] = (struct member){node, name, timings[i], part.time * gpu_ns,
-                                               part.runs * step_runs(step, node)};
+            members[count++] = (struct row_member){node, name, timings[i], part.time * gpu_ns,
+                                                   part.runs * step_runs(step, node)};
     }
     qsort(members, count, sizeof *members, member_compare);
     bool all_unnamed = kind == BY_CATEGORY && count > 0 && !*members[count - 1].name;
@@ -253,7 +252,7 @@ static size_t members_list(const struct summary *summary, enum breakdown_kind ki
 }
 
 static void breakdown_fill(struct summary *summary, enum breakdown_kind kind,
-                           const struct member *members, size_t count)
+                           const struct row_member *members, size_t count)
 {
     struct breakdown *breakdown = &summary->by[kind];
     breakdown->rows = memory_array(count, sizeof *breakdown->rows);
@@ -280,7 +279,7 @@ struct summary *summary_create(const struct step *step, const struct selection *
     host_time_set(summary);
 
     enum timing *timings = timings_create(step);
-    struct member *members = memory_array(step->trace->node_count, sizeof *members);
+    struct row_member *members = memory_array(step->trace->node_count, sizeof *members);
     for (enum breakdown_kind kind = 0; kind < BREAKDOWN_COUNT; kind++)
         breakdown_fill(summary, kind, members, members_list(summary, kind, timings, members));
     free(members);

@@ -2,9 +2,9 @@
 #ifndef GRAPHEXPORT_ANALYSIS_SUMMARY_H
 #define GRAPHEXPORT_ANALYSIS_SUMMARY_H
 
-#include "model/step/step.h"
-#include "model/step/selected_part.h"
 #include "base/output.h"
+#include "model/step/selected_part.h"
+#include "model/step/step.h"
 #include "trace/selection.h"
 
 enum breakdown_kind {
@@ -44,13 +44,13 @@ struct summary {
      * devices: from a device's first start to its last end, it is either busy or idle. Idle time is
      * unknown if some work was not measured. */
     int64_t span_ns, busy_ns, idle_ns;
-    int64_t summed_ns, eager_ns, replayed_ns, unsure_ns;
+    int64_t summed_ns, eager_ns, replayed_ns, unknown_timing_ns;
 
     /* Of what is selected in a mean step; NAN if unknown. */
     double step_gpu_ns, step_host_ns, step_kernels, step_copies, step_replays, step_syncs;
     bool step_has_uncounted; /* work in a conditional whose runs are unknown is not in those */
-    bool step_has_folded;    /* nor is the work in (overflow) nodes */
-    bool step_is_shared_out; /* only some of a graph's replays are selected */
+    bool step_has_overflow;  /* nor is the work in (overflow) nodes */
+    bool step_is_prorated;   /* only some of a graph's replays are selected */
     bool host_has_captures;  /* step_host_ns is also of runs that only captured */
     struct breakdown by[BREAKDOWN_COUNT];
 };

@@ -1,8 +1,8 @@
 #include "base/json.h"
 
+#include "base/escape.h"
 #include "base/known.h"
 #include "base/memory.h"
-#include "base/escape.h"
 
 #include <math.h>
 #include <stdlib.h>

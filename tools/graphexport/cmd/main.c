@@ -1,6 +1,6 @@
 #include "base/memory.h"
-#include "cmd/dispatch.h"
 #include "base/output.h"
+#include "cmd/dispatch.h"
 
 #include <jansson.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef GRAPHEXPORT_CMD_STEP_OPTION_H
 #define GRAPHEXPORT_CMD_STEP_OPTION_H
 
-#include "model/step/step.h"
 #include "cmd/command.h"
+#include "model/step/step.h"
 
 /* By --step; else with --graph, a replay of the busiest of those graphs, or for graph 0 an eager
  * step; else the trace's own. NULL on failure. */

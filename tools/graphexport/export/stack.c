@@ -1,6 +1,6 @@
 #include "export/stack.h"
 
-#include "model/outline/caption.h"
+#include "trace/names.h"
 
 #include <assert.h>
 #include <ctype.h>

@@ -16,7 +16,7 @@ static json_t *finding_json(const struct finding *finding)
     json_object_set_new(object, "layers", json_text(finding->layers));
     json_object_set_new(object, "problem", json_text(finding->problem));
     json_object_set_new(object, "cost", json_text(finding->cost));
-    json_object_set_new(object, "remedy", json_text(finding->remedy));
+    json_object_set_new(object, "remedy", json_text(finding->fix));
     json_object_set_new(object, "detail", json_text(finding->detail));
     json_object_set_new(object, "per", json_string(periods[finding->period]));
     json_object_set_new(object, "count", json_rate(finding->count));

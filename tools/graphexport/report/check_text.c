@@ -1,7 +1,7 @@
-#include "model/step/data_loss.h"
 #include "analysis/check/findings.h"
 #include "base/escape.h"
 #include "base/units.h"
+#include "model/step/data_loss.h"
 #include "report/caveats.h"
 
 #include <stdlib.h>
@@ -104,7 +104,7 @@ static void finding_write(const struct output *output, const struct finding *fin
     }
     fputc('\n', out);
     wrapped_write(output, "  cost", finding->cost);
-    wrapped_write(output, "  remedy", finding->remedy);
+    wrapped_write(output, "  remedy", finding->fix);
 }
 
 static void kinds_write(const struct output *output, const struct findings *findings)

@@ -1,10 +1,10 @@
 #include "analysis/critical_path.h"
 
-#include "model/outline/caption.h"
-#include "report/line.h"
-#include "report/table.h"
 #include "base/units.h"
 #include "report/caveats.h"
+#include "report/line.h"
+#include "report/table.h"
+#include "trace/names.h"
 
 #include <stdlib.h>
 
@@ -19,18 +19,18 @@ static struct quantity size_text(size_t count)
 
 static void title_write(const struct critical_path *path, const struct output *output)
 {
-    struct caption title = {""};
-    caption_add(&title, "Critical path of %.300s", path->step->description);
-    caption_add(&title, "%s", timing_name(path->timing));
+    struct strbuf title = {""};
+    strbuf_join(&title, "Critical path of %.300s", path->step->description);
+    strbuf_join(&title, "%s", timing_name(path->timing));
     if (path->run_count > 1)
-        caption_add(&title, "the median of the last %zu%s", path->run_count,
+        strbuf_join(&title, "the median of the last %zu%s", path->run_count,
                     path->step->estimated ? " measured" : "");
     line_print(output, STYLE_BOLD, "%s", title.text);
     fputc('\n', output->file);
 }
 
 static void figure_write(const struct output *output, const char *name, int64_t ns,
-                         const struct caption *meaning)
+                         const struct strbuf *meaning)
 {
     if (is_known(ns))
         line_print(output, STYLE_PLAIN, "  %-13s %8s  %s", name, duration_text(ns).text,
@@ -40,26 +40,26 @@ static void figure_write(const struct output *output, const char *name, int64_t 
 static void figures_write(const struct critical_path *path, const struct output *output)
 {
     figure_write(output, "elapsed", path->elapsed_ns,
-                 &(struct caption){"from the first start to the last end"});
+                 &(struct strbuf){"from the first start to the last end"});
 
-    struct caption length = {"what full overlap and no gaps would leave"};
+    struct strbuf length = {"what full overlap and no gaps would leave"};
     if (path->elapsed_ns > 0)
-        caption_add(&length, "%s of elapsed",
+        strbuf_join(&length, "%s of elapsed",
                     percent_text((double)path->length_ns / (double)path->elapsed_ns).text);
     figure_write(output, "critical path", path->length_ns, &length);
 
-    struct caption gaps = {""};
-    caption_add(&gaps, "between its %s operation%s", size_text(path->path_count).text,
+    struct strbuf gaps = {""};
+    strbuf_join(&gaps, "between its %s operation%s", size_text(path->path_count).text,
                 plural((int64_t)path->path_count));
     figure_write(output, "gaps", path->path_count > 1 ? path->gaps_ns : UNKNOWN, &gaps);
 
-    struct caption summed = {""};
-    caption_add(&summed, "in %s operation%s", size_text(path->operation_count).text,
+    struct strbuf summed = {""};
+    strbuf_join(&summed, "in %s operation%s", size_text(path->operation_count).text,
                 plural((int64_t)path->operation_count));
     if (path->operation_count == path->path_count)
-        caption_add(&summed, "one chain, so nothing more can overlap");
+        strbuf_join(&summed, "one chain, so nothing more can overlap");
     else if (path->length_ns > 0)
-        caption_add(&summed, "%.2f times the path",
+        strbuf_join(&summed, "%.2f times the path",
                     (double)path->summed_ns / (double)path->length_ns);
     figure_write(output, "summed work", path->summed_ns, &summed);
 }

@@ -61,20 +61,20 @@ static json_t *changes_json(const struct change_list *list)
     return changes;
 }
 
-static json_t *tallies_json(const struct diff *diff, enum tally_kind kind)
+static json_t *totals_json(const struct diff *diff, enum total_kind kind)
 {
-    json_t *tallies = json_array();
-    for (size_t i = 0; i < diff->tally_count; i++) {
-        const struct tally *tally = &diff->tallies[i];
-        if (tally->kind == kind)
-            json_array_append_new(tallies, json_pack("{so so so}", "name", json_text(tally->name),
-                                                     "before", json_rate(tally->amounts[SIDE_A]),
-                                                     "after", json_rate(tally->amounts[SIDE_B])));
+    json_t *totals = json_array();
+    for (size_t i = 0; i < diff->total_count; i++) {
+        const struct total *total = &diff->totals[i];
+        if (total->kind == kind)
+            json_array_append_new(totals, json_pack("{so so so}", "name", json_text(total->name),
+                                                    "before", json_rate(total->amounts[SIDE_A]),
+                                                    "after", json_rate(total->amounts[SIDE_B])));
     }
-    return tallies;
+    return totals;
 }
 
-static json_t *side_json(const struct side *side)
+static json_t *side_json(const struct diff_input *side)
 {
     json_t *object = json_object();
     json_object_set_new(object, "trace", json_text(side->trace->path));
@@ -89,7 +89,7 @@ static json_t *side_json(const struct side *side)
     return object;
 }
 
-static json_t *measure_json(const struct diff *diff, enum measure measure)
+static json_t *measure_json(const struct diff *diff, enum step_measure measure)
 {
     struct time_shift shift = diff_time_shift(diff, measure);
     json_t *object = sides_json(nanoseconds_json(diff->sides[SIDE_A].times[measure].ns),
@@ -108,17 +108,17 @@ json_t *diff_json(const struct diff *diff)
                                                   : json_boolean(diff_is_too_slow(diff)));
     json_object_set_new(object, "aligned_by", json_string(diff->by_ops ? "op" : "scope"));
     json_object_set_new(object, "mixes_timings", json_boolean(diff_mixes_timings(diff)));
-    json_object_set_new(object, "summed_ns", measure_json(diff, MEASURE_SUMMED));
-    json_object_set_new(object, "elapsed_ns", measure_json(diff, MEASURE_ELAPSED));
+    json_object_set_new(object, "summed_ns", measure_json(diff, STEP_SUMMED));
+    json_object_set_new(object, "elapsed_ns", measure_json(diff, STEP_ELAPSED));
     json_object_set_new(object, "changes", changes_json(&diff->changes));
     json_object_set_new(object, "times", changes_json(&diff->times));
     json_object_set_new(object, "edges",
                         diff->by_ops ? json_null()
                                      : json_pack("{sI sI}", "added", (json_int_t)diff->edges_added,
                                                  "removed", (json_int_t)diff->edges_removed));
-    json_object_set_new(object, "ops", tallies_json(diff, TALLY_OPS));
-    json_object_set_new(object, "casts", tallies_json(diff, TALLY_CASTS));
-    json_object_set_new(object, "bytes", tallies_json(diff, TALLY_BYTES));
+    json_object_set_new(object, "ops", totals_json(diff, TOTAL_OPS));
+    json_object_set_new(object, "casts", totals_json(diff, TOTAL_CASTS));
+    json_object_set_new(object, "bytes", totals_json(diff, TOTAL_BYTES));
     json_object_set_new(object, "bytes_note", json_string(DIFF_ALLOCATION_NOTE));
     return object;
 }

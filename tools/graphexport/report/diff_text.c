@@ -1,7 +1,7 @@
-#include "model/step/data_loss.h"
 #include "analysis/diff/diff.h"
 #include "base/escape.h"
 #include "base/rate.h"
+#include "model/step/data_loss.h"
 #include "report/caveats.h"
 
 #include <math.h>
@@ -27,7 +27,7 @@ static void styled_write(const struct output *output, enum style style, const ch
             output_style(output, STYLE_PLAIN));
 }
 
-static void side_write(const struct output *output, const struct side *side, char letter)
+static void side_write(const struct output *output, const struct diff_input *side, char letter)
 {
     FILE *out = output->file;
     styled_write(output, STYLE_BOLD, (char[]){letter, ' ', ' ', '\0'});
@@ -65,7 +65,7 @@ static void change_write(const struct output *output, const struct change *chang
     }
     if ((change->timing[SIDE_A] | change->timing[SIDE_B]) == TIMING_MIXED && !isnan(effect_ns))
         styled_write(output, STYLE_YELLOW, " [eager and replayed times]");
-    if ((change->timing[SIDE_A] | change->timing[SIDE_B]) == TIMING_UNSURE && !isnan(effect_ns))
+    if ((change->timing[SIDE_A] | change->timing[SIDE_B]) == TIMING_UNKNOWN && !isnan(effect_ns))
         styled_write(output, STYLE_YELLOW, " [eager or replayed times]");
     fputc('\n', out);
     if (!*change->detail)
@@ -103,7 +103,7 @@ static void row_write(FILE *out, const char *prefix, const char *name, struct qu
         fprintf(out, " %10s", change);
 }
 
-static void measure_write(FILE *out, const struct diff *diff, enum measure measure,
+static void measure_write(FILE *out, const struct diff *diff, enum step_measure measure,
                           const char *name)
 {
     double before_ns = diff->sides[SIDE_A].times[measure].ns;
@@ -124,36 +124,36 @@ static void measure_write(FILE *out, const struct diff *diff, enum measure measu
                 duration_text(known_round(shift.noise_ns)).text);
 }
 
-static struct quantity amount_text(enum tally_kind kind, double amount)
+static struct quantity amount_text(enum total_kind kind, double amount)
 {
-    return kind == TALLY_BYTES ? bytes_text(known_round(amount)) : rate_text(amount);
+    return kind == TOTAL_BYTES ? bytes_text(known_round(amount)) : rate_text(amount);
 }
 
-static bool tally_differs(const struct tally *tally)
+static bool total_differs(const struct total *total)
 {
-    return fabs(tally->amounts[SIDE_B] - tally->amounts[SIDE_A]) >= 0.005;
+    return fabs(total->amounts[SIDE_B] - total->amounts[SIDE_A]) >= 0.005;
 }
 
-static void tally_write(FILE *out, const char *prefix, const struct tally *tally)
+static void total_write(FILE *out, const char *prefix, const struct total *total)
 {
-    double delta = tally->amounts[SIDE_B] - tally->amounts[SIDE_A];
-    row_write(out, prefix, tally->name, amount_text(tally->kind, tally->amounts[SIDE_A]),
-              amount_text(tally->kind, tally->amounts[SIDE_B]),
-              tally_differs(tally) ? signed_text(delta, amount_text(tally->kind, delta)).text : "");
+    double delta = total->amounts[SIDE_B] - total->amounts[SIDE_A];
+    row_write(out, prefix, total->name, amount_text(total->kind, total->amounts[SIDE_A]),
+              amount_text(total->kind, total->amounts[SIDE_B]),
+              total_differs(total) ? signed_text(delta, amount_text(total->kind, delta)).text : "");
     fputc('\n', out);
 }
 
 /* A row for the sum, and under it one for each part that differs. */
-static void counts_write(FILE *out, const struct diff *diff, enum tally_kind kind, const char *name)
+static void counts_write(FILE *out, const struct diff *diff, enum total_kind kind, const char *name)
 {
-    struct tally sum = {.kind = kind, .name = name};
-    for (size_t i = 0; i < diff->tally_count; i++)
-        for (int side = 0; side < SIDE_COUNT && diff->tallies[i].kind == kind; side++)
-            sum.amounts[side] += diff->tallies[i].amounts[side];
-    tally_write(out, "", &sum);
-    for (size_t i = 0; i < diff->tally_count; i++)
-        if (diff->tallies[i].kind == kind && tally_differs(&diff->tallies[i]))
-            tally_write(out, "  ", &diff->tallies[i]);
+    struct total sum = {.kind = kind, .name = name};
+    for (size_t i = 0; i < diff->total_count; i++)
+        for (int side = 0; side < SIDE_COUNT && diff->totals[i].kind == kind; side++)
+            sum.amounts[side] += diff->totals[i].amounts[side];
+    total_write(out, "", &sum);
+    for (size_t i = 0; i < diff->total_count; i++)
+        if (diff->totals[i].kind == kind && total_differs(&diff->totals[i]))
+            total_write(out, "  ", &diff->totals[i]);
 }
 
 static void table_write(const struct output *output, const struct diff *diff)
@@ -162,13 +162,13 @@ static void table_write(const struct output *output, const struct diff *diff)
     fprintf(out, "\n%s%-*s %10s %10s %10s%s\n", output_style(output, STYLE_BOLD), NAME_COLUMNS,
             diff->sides[SIDE_A].step->kind == STEP_NONE ? "In all" : "In a step", "A", "B",
             "change", output_style(output, STYLE_PLAIN));
-    measure_write(out, diff, MEASURE_SUMMED, "GPU time, summed");
-    measure_write(out, diff, MEASURE_ELAPSED, "GPU time, first to last");
-    counts_write(out, diff, TALLY_OPS, "operations");
-    counts_write(out, diff, TALLY_CASTS, "casts");
-    for (size_t i = 0; i < diff->tally_count; i++)
-        if (diff->tallies[i].kind == TALLY_BYTES)
-            tally_write(out, "bytes ", &diff->tallies[i]);
+    measure_write(out, diff, STEP_SUMMED, "GPU time, summed");
+    measure_write(out, diff, STEP_ELAPSED, "GPU time, first to last");
+    counts_write(out, diff, TOTAL_OPS, "operations");
+    counts_write(out, diff, TOTAL_CASTS, "casts");
+    for (size_t i = 0; i < diff->total_count; i++)
+        if (diff->totals[i].kind == TOTAL_BYTES)
+            total_write(out, "bytes ", &diff->totals[i]);
     if (diff->changes.count > 0 && diff->edges_added + diff->edges_removed > 0)
         fprintf(out, "edges: %s added, %s removed\n", count_text((int64_t)diff->edges_added).text,
                 count_text((int64_t)diff->edges_removed).text);
@@ -187,7 +187,8 @@ static bool meta_differs(const struct diff *diff, const char *key)
     return before && after && strcmp(before, after) != 0;
 }
 
-static void side_notes_write(const struct output *output, const struct side *side, char letter)
+static void side_notes_write(const struct output *output, const struct diff_input *side,
+                             char letter)
 {
     if (side->warm_up_runs > 0) {
         styled_write(output, STYLE_CYAN, "note:");
@@ -217,7 +218,7 @@ static bool has_roaming_stalls(const struct diff *diff)
                 return false;
             work_delta_ns += (i == SIDE_B ? 1 : -1) * work->runs * fmax(work->time.ns, 0);
         }
-    struct time_shift shift = diff_time_shift(diff, MEASURE_SUMMED);
+    struct time_shift shift = diff_time_shift(diff, STEP_SUMMED);
     return fabs(shift.ratio) > 0.1 && fabs(work_delta_ns) < fabs(shift.delta_ns) / 4 &&
            !isnan(shift.noise_ns);
 }
@@ -234,7 +235,7 @@ static bool has_uncounted_work(const struct diff *diff)
 static void notes_write(const struct output *output, const struct diff *diff)
 {
     fputc('\n', output->file);
-    if ((diff->sides[SIDE_A].timing | diff->sides[SIDE_B].timing) == TIMING_UNSURE)
+    if ((diff->sides[SIDE_A].timing | diff->sides[SIDE_B].timing) == TIMING_UNKNOWN)
         note_write(output, STYLE_YELLOW, "these times may set eager work against replayed work");
     else if (diff->sides[SIDE_A].timing != diff->sides[SIDE_B].timing && diff_mixes_timings(diff))
         note_write(output, STYLE_YELLOW, "these times set eager work against replayed work");

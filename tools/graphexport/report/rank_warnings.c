@@ -1,8 +1,8 @@
 #include "report/rank_warnings.h"
 
 #include "analysis/ranks/rank_list.h"
-#include "report/line.h"
 #include "base/units.h"
+#include "report/line.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -69,13 +69,13 @@ static void steps_check(struct warnings *warnings)
     if (count > 0)
         line_print(line_begin(warnings), STYLE_YELLOW,
                    "warning: left out for having no scope that matches --step: %s",
-                   roll_of(warnings->concerned, count).text);
+                   rank_list_of(warnings->concerned, count).text);
     count = left_out_gather(warnings, true);
     if (count > 0)
         line_print(line_begin(warnings), STYLE_YELLOW,
                    "warning: left out for having another step (%s%s): %s; --step chooses one",
                    count > 1 ? "such as " : "", warnings->concerned[0]->step,
-                   roll_of(warnings->concerned, count).text);
+                   rank_list_of(warnings->concerned, count).text);
 }
 
 static const char *field(const json_t *caveat, const char *key)
@@ -114,7 +114,7 @@ static void caveat_write(struct warnings *warnings, const json_t *group)
     const json_t *first = json_object_get(group, "first");
     bool is_note = strcmp(field(first, "severity"), "note") == 0;
     line_print(line_begin(warnings), is_note ? STYLE_CYAN : STYLE_YELLOW, "%s: %s: %s [%s]",
-               is_note ? "note" : "warning", roll_of(warnings->concerned, count).text,
+               is_note ? "note" : "warning", rank_list_of(warnings->concerned, count).text,
                field(first, "message"), field(first, "code"));
 }
 

@@ -53,9 +53,9 @@ static json_t *ranks_json(const struct job *job)
     return ranks;
 }
 
-static void spread_set(json_t *object, const struct series *series, enum measure measure)
+static void spread_set(json_t *object, const struct time_row *row, enum measure measure)
 {
-    struct spread spread = series_spread(series, measure);
+    struct spread spread = time_row_spread(row, measure);
     measure_set(object, measure, "min_ns", spread.min_ns);
     measure_set(object, measure, "median_ns", spread.median_ns);
     measure_set(object, measure, "max_ns", spread.max_ns);
@@ -63,31 +63,31 @@ static void spread_set(json_t *object, const struct series *series, enum measure
     measure_set(object, measure, "max_rank", spread.max_rank ? spread.max_rank->number : UNKNOWN);
 }
 
-static json_t *scopes_json(const struct tally *tally)
+static json_t *scopes_json(const struct time_table *table)
 {
     json_t *scopes = json_array();
-    for (size_t i = 0; i < tally->count; i++) {
-        const struct series *series = tally->series[i];
-        size_t rank_count = series_rank_count(series);
+    for (size_t i = 0; i < table->count; i++) {
+        const struct time_row *row = table->rows[i];
+        size_t rank_count = time_row_rank_count(row);
         if (rank_count == 0)
             continue;
-        json_t *scope =
-            json_pack("{ss sI}", "scope", series->name, "ranks", (json_int_t)rank_count);
+        json_t *scope = json_pack("{ss sI}", "scope", row->name, "ranks", (json_int_t)rank_count);
         for (enum measure measure = 0; measure <= LAST_TABLE_MEASURE; measure++)
-            spread_set(scope, series, measure);
+            spread_set(scope, row, measure);
         json_array_append_new(scopes, scope);
     }
     return scopes;
 }
 
-static json_t *losses_json(const struct losses *losses, const char *name_key)
+static json_t *excesses_json(const struct excess_times *excesses, const char *name_key)
 {
     json_t *items = json_array();
-    for (const struct loss *loss = losses->items; loss < losses->items + losses->count; loss++)
-        json_array_append_new(items, json_pack("{ss so so so}", name_key, loss->name, "lost_ns",
-                                               json_known(loss->ns - loss->others_ns), "own_ns",
-                                               json_known(loss->ns), "others_ns",
-                                               json_known(loss->others_ns)));
+    for (const struct excess_time *excess = excesses->items;
+         excess < excesses->items + excesses->count; excess++)
+        json_array_append_new(items, json_pack("{ss so so so}", name_key, excess->name, "lost_ns",
+                                               json_known(excess->ns - excess->others_ns), "own_ns",
+                                               json_known(excess->ns), "others_ns",
+                                               json_known(excess->others_ns)));
     return items;
 }
 
@@ -103,21 +103,21 @@ static json_t *straggler_json(const struct straggler *straggler)
         object, json_pack("{so ss ss so so so}", "lag_ns", json_known(straggler->lag_ns),
                           "evidence", measure_names[straggler->evidence], "cause",
                           straggler->is_slow_on_gpu ? "gpu" : "host", "scopes",
-                          losses_json(&straggler->scopes, "scope"), "kernels",
-                          losses_json(&straggler->kernels, "name"), "also_behind", also_behind));
-    json_object_set_new(object, "doubt", json_text(straggler->doubt));
+                          excesses_json(&straggler->scopes, "scope"), "kernels",
+                          excesses_json(&straggler->kernels, "name"), "also_behind", also_behind));
+    json_object_set_new(object, "doubt", json_text(straggler->warning));
     return object;
 }
 
-static json_t *differences_json(const struct census *difference)
+static json_t *differences_json(const struct graph_signature *difference)
 {
     json_t *items = json_array();
     for (size_t i = 0; i < difference->count; i++) {
-        const struct feature *feature = &difference->features[i];
+        const struct signature_entry *entry = &difference->entries[i];
         json_array_append_new(items,
-                              json_pack("{so so sb so}", "scope", json_text(feature->scope), "what",
-                                        json_text(feature->description), "captured",
-                                        feature->is_captured, "count", json_known(feature->count)));
+                              json_pack("{so so sb so}", "scope", json_text(entry->scope), "what",
+                                        json_text(entry->description), "captured",
+                                        entry->is_captured, "count", json_known(entry->count)));
     }
     return items;
 }
@@ -132,8 +132,9 @@ static json_t *variants_json(const struct job *job)
             json_array_append_new(ranks, identity_json(variant->ranks[k]));
         json_t *differences =
             i == 0 || variant->is_explained ? differences_json(&variant->difference) : json_null();
-        json_array_append_new(variants, json_pack("{so so so}", "ranks", ranks, "differences",
-                                                  differences, "doubt", json_text(variant->doubt)));
+        json_array_append_new(variants,
+                              json_pack("{so so so}", "ranks", ranks, "differences", differences,
+                                        "doubt", json_text(variant->warning)));
     }
     return variants;
 }
@@ -146,7 +147,7 @@ void job_write_json(FILE *out, const struct job *job, const struct straggler *st
         [VERDICT_TOO_FEW] = "too_few_ranks",
         [VERDICT_HIDDEN_COLLECTIVES] = "hidden_collectives",
     };
-    const char *verdict = straggler->doubt ? "possible_straggler" : verdicts[straggler->verdict];
+    const char *verdict = straggler->warning ? "possible_straggler" : verdicts[straggler->verdict];
     json_print(out, json_pack("{so so ss so so so so}", "step", json_text(job->step), "step_ns",
                               json_known(straggler->step_ns), "verdict", verdict, "straggler",
                               straggler_json(straggler), "variants", variants_json(job), "scopes",
@@ -157,9 +158,9 @@ void job_write_json_line(FILE *out, const struct job *job)
 {
     json_t *scopes = json_array();
     for (size_t i = 0; i < job->scopes.count; i++) {
-        const struct series *series = job->scopes.series[i];
-        json_t *scope = json_pack("{ss}", "scope", series->name);
-        times_set(scope, &series->samples[0].times, LAST_TABLE_MEASURE);
+        const struct time_row *row = job->scopes.rows[i];
+        json_t *scope = json_pack("{ss}", "scope", row->name);
+        times_set(scope, &row->ranks[0].times, LAST_TABLE_MEASURE);
         json_array_append_new(scopes, scope);
     }
     json_t *rank = rank_json(job->ranks[0]);

@@ -2,10 +2,10 @@
 
 #include "analysis/ranks/comparability.h"
 #include "analysis/ranks/rank_list.h"
-#include "report/rank_warnings.h"
-#include "report/line.h"
-#include "report/table.h"
 #include "base/units.h"
+#include "report/line.h"
+#include "report/rank_warnings.h"
+#include "report/table.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -56,8 +56,9 @@ static void overview_write(const struct output *output, const struct job *job)
         line_print(output, STYLE_PLAIN, "The GPU work is %s.", timing_name(timing));
 }
 
-static void losses_write(const struct output *output, const struct straggler *straggler,
-                         const struct losses *losses, const char *heading, enum column_kind kind)
+static void excesses_write(const struct output *output, const struct straggler *straggler,
+                           const struct excess_times *excesses, const char *heading,
+                           enum column_kind kind)
 {
     struct table table = {0};
     table_column(&table, "loses", COLUMN_FIGURE);
@@ -65,13 +66,14 @@ static void losses_write(const struct output *output, const struct straggler *st
     table_column(&table, "its time", COLUMN_FIGURE);
     table_column(&table, "others", COLUMN_FIGURE);
     table_column(&table, heading, kind);
-    for (const struct loss *loss = losses->items; loss < losses->items + losses->count; loss++) {
-        int64_t lost_ns = loss->ns - loss->others_ns;
+    for (const struct excess_time *excess = excesses->items;
+         excess < excesses->items + excesses->count; excess++) {
+        int64_t lost_ns = excess->ns - excess->others_ns;
         duration_cell(&table, lost_ns);
         table_cell(&table, percent_text((double)lost_ns / (double)straggler->lag_ns).text);
-        duration_cell(&table, loss->ns);
-        duration_cell(&table, loss->others_ns);
-        table_cell(&table, *loss->name ? loss->name : "(in no scope)");
+        duration_cell(&table, excess->ns);
+        duration_cell(&table, excess->others_ns);
+        table_cell(&table, *excess->name ? excess->name : "(in no scope)");
     }
     table_write(&table, output);
 }
@@ -87,21 +89,21 @@ static void straggler_write(const struct output *output, const struct straggler 
     };
     const struct rank *rank = straggler->rank;
     HEADING(output, "%s: %s%s%s, behind by %s in a step of %s",
-            straggler->doubt ? "Possible straggler" : "Straggler", rank->label,
+            straggler->warning ? "Possible straggler" : "Straggler", rank->label,
             rank->host ? " on " : "", rank->host ? rank->host : "",
             duration_text(straggler->lag_ns).text, duration_text(straggler->step_ns).text);
-    if (straggler->doubt)
-        line_print(output, STYLE_YELLOW, "It may only seem so: %s.", straggler->doubt);
+    if (straggler->warning)
+        line_print(output, STYLE_YELLOW, "It may only seem so: %s.", straggler->warning);
     line_print(output, STYLE_PLAIN, "%s %s", evidence[straggler->evidence],
                straggler->scopes.count == 0 ? "No one scope of the step explains it."
                : straggler->is_slow_on_gpu  ? "It loses GPU time here:"
                                             : "It loses host time here:");
-    losses_write(output, straggler, &straggler->scopes, "scope, without its inner scopes",
-                 COLUMN_PATH);
-    losses_write(output, straggler, &straggler->kernels, "kernel or copy", COLUMN_NAME);
+    excesses_write(output, straggler, &straggler->scopes, "scope, without its inner scopes",
+                   COLUMN_PATH);
+    excesses_write(output, straggler, &straggler->kernels, "kernel or copy", COLUMN_NAME);
     if (straggler->also_behind_count > 0)
         line_print(output, STYLE_PLAIN, "Also behind: %s",
-                   roll_of(straggler->also_behind, straggler->also_behind_count).text);
+                   rank_list_of(straggler->also_behind, straggler->also_behind_count).text);
 }
 
 /* Follows a finding that nothing differs. */
@@ -109,7 +111,7 @@ static void reach_write(const struct output *output, const struct job *job)
 {
     bool is_partial = job->compared_count < job->rank_count;
     for (size_t i = 0; i < job->rank_count; i++)
-        is_partial |= recording_has_gaps(job->ranks[i]);
+        is_partial |= recording_lacks_data(job->ranks[i]);
     if (is_partial)
         line_print(output, STYLE_YELLOW, "That holds only for what was recorded and compared.");
 }
@@ -155,7 +157,7 @@ static void rank_table_write(const struct output *output, const struct job *job)
 }
 
 struct scope_row {
-    const struct series *series;
+    const struct time_row *row;
     size_t rank_count;
     struct spread work, collective, host;
     int64_t width_ns;
@@ -169,14 +171,14 @@ static int64_t spread_width_ns(const struct spread *spread, size_t rank_count)
     return spread->max_ns - (spread->count < rank_count ? 0 : spread->min_ns);
 }
 
-static struct scope_row scope_row_make(const struct job *job, const struct series *series)
+static struct scope_row scope_row_make(const struct job *job, const struct time_row *times)
 {
     struct scope_row row = {
-        .series = series,
-        .rank_count = series_rank_count(series),
-        .work = series_spread(series, MEASURE_WORK),
-        .collective = series_spread(series, MEASURE_COLLECTIVE),
-        .host = series_spread(series, MEASURE_HOST),
+        .row = times,
+        .rank_count = time_row_rank_count(times),
+        .work = time_row_spread(times, MEASURE_WORK),
+        .collective = time_row_spread(times, MEASURE_COLLECTIVE),
+        .host = time_row_spread(times, MEASURE_HOST),
     };
     const struct spread *spreads[] = {&row.work, &row.collective, &row.host};
     for (size_t i = 0; i < ARRAY_COUNT(spreads); i++) {
@@ -192,7 +194,7 @@ static int by_falling_width(const void *left_item, const void *right_item)
     const struct scope_row *right = right_item;
     if (left->width_ns != right->width_ns)
         return left->width_ns > right->width_ns ? -1 : 1;
-    return strcmp(left->series->name, right->series->name);
+    return strcmp(left->row->name, right->row->name);
 }
 
 static void range_cell(struct table *table, const struct spread *spread)
@@ -226,7 +228,7 @@ static void scope_rows_write(const struct output *output, const struct job *job,
         range_cell(&table, &row->host);
         bool is_everywhere = row->rank_count == job->compared_count;
         table_cell(&table, is_everywhere ? NULL : count_text((int64_t)row->rank_count).text);
-        table_cell(&table, *row->series->name ? row->series->name : "(the whole step)");
+        table_cell(&table, *row->row->name ? row->row->name : "(the whole step)");
     }
     table_write(&table, output);
 }
@@ -237,8 +239,8 @@ static void scope_table_write(const struct output *output, const struct job *job
     struct scope_row *rows = memory_array(job->scopes.count, sizeof *rows);
     size_t count = 0;
     for (size_t i = 0; i < job->scopes.count; i++)
-        if (series_rank_count(job->scopes.series[i]) > 0)
-            rows[count++] = scope_row_make(job, job->scopes.series[i]);
+        if (time_row_rank_count(job->scopes.rows[i]) > 0)
+            rows[count++] = scope_row_make(job, job->scopes.rows[i]);
     size_t scope_count = count - 1;
     size_t shown = top > 0 && top < scope_count ? top : scope_count;
     qsort(rows + 1, scope_count, sizeof *rows, by_falling_width);
@@ -251,18 +253,18 @@ static void scope_table_write(const struct output *output, const struct job *job
     free(rows);
 }
 
-static struct roll variant_roll(const struct variant *variant)
+static struct rank_list variant_ranks(const struct variant *variant)
 {
-    return roll_of((const struct rank *const *)variant->ranks, variant->rank_count);
+    return rank_list_of((const struct rank *const *)variant->ranks, variant->rank_count);
 }
 
-static void difference_write(const struct output *output, const struct census *difference)
+static void difference_write(const struct output *output, const struct graph_signature *difference)
 {
     for (size_t i = 0; i < difference->count && i < MAX_DIFFERENCE_ROWS; i++) {
-        const struct feature *feature = &difference->features[i];
-        line_print(output, STYLE_PLAIN, "    %+" PRId64 " %s, %s%s%s", feature->count,
-                   feature->description, feature->is_captured ? "captured" : "eager",
-                   *feature->scope ? " in " : "", feature->scope);
+        const struct signature_entry *entry = &difference->entries[i];
+        line_print(output, STYLE_PLAIN, "    %+" PRId64 " %s, %s%s%s", entry->count,
+                   entry->description, entry->is_captured ? "captured" : "eager",
+                   *entry->scope ? " in " : "", entry->scope);
     }
     if (difference->count > MAX_DIFFERENCE_ROWS)
         line_print(output, STYLE_DIM, "    and %s more; --json lists them",
@@ -276,13 +278,13 @@ static void variants_write(const struct output *output, const struct job *job)
         reach_write(output, job);
         return;
     }
-    HEADING(output, "Graphs that differ from those of %s", variant_roll(job->variants).text);
+    HEADING(output, "Graphs that differ from those of %s", variant_ranks(job->variants).text);
     size_t next = 1;
     for (; next < job->variant_count && job->variants[next].is_explained; next++) {
         const struct variant *variant = &job->variants[next];
-        line_print(output, STYLE_PLAIN, "  %s", variant_roll(variant).text);
-        if (variant->doubt)
-            line_print(output, STYLE_YELLOW, "    It may only seem so: %s.", variant->doubt);
+        line_print(output, STYLE_PLAIN, "  %s", variant_ranks(variant).text);
+        if (variant->warning)
+            line_print(output, STYLE_YELLOW, "    It may only seem so: %s.", variant->warning);
         difference_write(output, &variant->difference);
     }
     if (next < job->variant_count)

@@ -1,8 +1,8 @@
 #include "analysis/source/listing.h"
 
 #include "base/escape.h"
-#include "trace/kernel_name.h"
 #include "base/units.h"
+#include "trace/kernel_name.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -39,9 +39,9 @@ static struct quantity runs_text(const struct kernel_use *use)
 /* At most 8 columns. */
 static const char *timing_word(enum timing timing)
 {
-    return timing == TIMING_MIXED    ? "mixed"
-           : timing == TIMING_UNSURE ? "unsure"
-                                     : timing_name(timing);
+    return timing == TIMING_MIXED     ? "mixed"
+           : timing == TIMING_UNKNOWN ? "unsure"
+                                      : timing_name(timing);
 }
 
 static struct quantity share_text(int64_t part, int64_t whole)

@@ -1,9 +1,9 @@
 #include "report/stats_report.h"
 
-#include "report/line.h"
-#include "report/table.h"
 #include "base/units.h"
 #include "report/caveats.h"
+#include "report/line.h"
+#include "report/table.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -27,7 +27,7 @@ static const char *sample_meaning(const struct sampling *sampling)
 /* One word, so that a row splits at its spaces. */
 static const char *timing_word(enum timing timing)
 {
-    if (timing == TIMING_UNSURE)
+    if (timing == TIMING_UNKNOWN)
         return "unsure";
     return timing == TIMING_MIXED ? "mixed" : timing_name(timing);
 }
@@ -40,7 +40,7 @@ static bool has_roofline(const struct stats_report *report, const struct series 
 static struct roofline_point series_place(const struct stats_report *report,
                                           const struct series *series)
 {
-    return roofline_place(&report->roof, series->flops, series->bytes, series_mean_ns(series));
+    return roofline_place(&report->peaks, series->flops, series->bytes, series_mean_ns(series));
 }
 
 static void label_columns_add(struct table *table, enum grouping grouping)
@@ -130,8 +130,8 @@ static void roofline_write(const struct stats_report *report, const struct outpu
     if (table.cell_count > 0) {
         fputc('\n', output->file);
         line_print(output, STYLE_BOLD, "Roofline, by mean time");
-        peak_write(output, "compute", &report->roof.flops, 1e12, "TFLOP/s");
-        peak_write(output, "bandwidth", &report->roof.bytes, 1e9, "GB/s");
+        peak_write(output, "compute", &report->peaks.flops, 1e12, "TFLOP/s");
+        peak_write(output, "bandwidth", &report->peaks.bytes, 1e9, "GB/s");
         fputc('\n', output->file);
     }
     table_finish(&table, output, output_columns(output, SIZE_MAX));
@@ -212,11 +212,11 @@ static json_t *series_json(const struct stats_report *report, const struct serie
                      "roofline", roofline_json(report, series));
 }
 
-static json_t *roof_json(const struct roof *roof)
+static json_t *peaks_json(const struct peaks *peaks)
 {
-    return json_pack("{so ss so ss}", "flops_per_s", json_finite(roof->flops.per_s), "flops_source",
-                     roof->flops.source, "bytes_per_s", json_finite(roof->bytes.per_s),
-                     "bytes_source", roof->bytes.source);
+    return json_pack("{so ss so ss}", "flops_per_s", json_finite(peaks->flops.per_s),
+                     "flops_source", peaks->flops.source, "bytes_per_s",
+                     json_finite(peaks->bytes.per_s), "bytes_source", peaks->bytes.source);
 }
 
 json_t *stats_json(const struct stats_report *report)
@@ -234,6 +234,6 @@ json_t *stats_json(const struct stats_report *report)
                      "quantiles", quantiles, "rows", rows, "skipped_count",
                      json_known(report->samples.skipped_count), "unmeasured_count",
                      json_known(report->samples.unmeasured_count), "averages_captures",
-                     report->samples.averages_captures, "peaks", roof_json(&report->roof),
+                     report->samples.averages_captures, "peaks", peaks_json(&report->peaks),
                      "caveats", caveats_json(sampling->trace));
 }

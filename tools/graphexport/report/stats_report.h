@@ -13,7 +13,7 @@ enum {
 struct stats_report {
     struct sampling sampling;
     struct samples samples;
-    struct roof roof;
+    struct peaks peaks;
     double quantiles[MAX_QUANTILES]; /* each from 0 to 1 */
     size_t quantile_count;
 };

@@ -63,16 +63,16 @@ json_t *summary_json(const struct summary *summary, size_t max_rows)
         "{so so so so so so so}", "span_ns", json_known(summary->span_ns), "busy_ns",
         json_known(summary->busy_ns), "idle_ns", json_known(summary->idle_ns), "summed_ns",
         json_known(summary->summed_ns), "eager_ns", json_known(summary->eager_ns), "replayed_ns",
-        json_known(summary->replayed_ns), "unsure_ns", json_known(summary->unsure_ns));
+        json_known(summary->replayed_ns), "unsure_ns", json_known(summary->unknown_timing_ns));
     json_t *per_step = json_pack(
         "{so so so so so so}", "gpu_ns", rounded_json(summary->step_gpu_ns), "host_ns",
         rounded_json(summary->step_host_ns), "kernels", json_finite(summary->step_kernels),
         "copies", json_finite(summary->step_copies), "replays", json_finite(summary->step_replays),
         "syncs", json_finite(summary->step_syncs));
     json_object_set_new(per_step, "host_has_captures", json_boolean(summary->host_has_captures));
-    json_object_set_new(per_step, "shared_out", json_boolean(summary->step_is_shared_out));
+    json_object_set_new(per_step, "shared_out", json_boolean(summary->step_is_prorated));
     json_object_set_new(per_step, "lacks_counts",
-                        json_boolean(summary->step_has_uncounted || summary->step_has_folded));
+                        json_boolean(summary->step_has_uncounted || summary->step_has_overflow));
     json_t *object =
         json_pack("{so so so so so}", "gpu", gpu, "devices", devices_json(trace), "graphs",
                   graphs_json(summary), "step", step_json(summary->step), "per_step", per_step);

@@ -1,13 +1,13 @@
 #include "analysis/summary.h"
 
+#include "base/escape.h"
+#include "base/units.h"
 #include "model/step/data_loss.h"
 #include "model/step/step_choice.h"
-#include "model/outline/caption.h"
-#include "base/escape.h"
+#include "report/caveats.h"
 #include "report/line.h"
 #include "report/table.h"
-#include "base/units.h"
-#include "report/caveats.h"
+#include "trace/names.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -21,7 +21,7 @@ enum {
     MAX_OTHER_STEPS = 3,
 };
 
-struct screen {
+struct text_context {
     const struct summary *summary;
     const struct trace *trace;
     const struct output *output;
@@ -64,7 +64,7 @@ static struct quantity bar_text(double share)
     return bar;
 }
 
-static void run_write(const struct screen *screen)
+static void run_write(const struct text_context *screen)
 {
     const struct trace *trace = screen->trace;
     const char *command = trace_meta(trace, "command");
@@ -75,21 +75,21 @@ static void run_write(const struct screen *screen)
     text_write_clipped(out, command ? command : trace->path, TEXT_TERMINAL, screen->columns);
     fprintf(out, "%s\n", output_style(screen->output, STYLE_PLAIN));
 
-    struct caption facts = {""};
+    struct strbuf facts = {""};
     if (trace->device_count > 1)
-        caption_add(&facts, "%zu GPUs, whose times are summed", trace->device_count);
+        strbuf_join(&facts, "%zu GPUs, whose times are summed", trace->device_count);
     if (gpu)
-        caption_add(&facts, "%s", gpu);
+        strbuf_join(&facts, "%s", gpu);
     if (is_known(trace_meta_integer(trace, "end_ns")))
-        caption_add(&facts, "traced for %s",
+        strbuf_join(&facts, "traced for %s",
                     duration_text(trace_meta_integer(trace, "end_ns")).text);
     if (mode && strcmp(mode, "full") != 0)
-        caption_add(&facts, "mode %s", mode);
+        strbuf_join(&facts, "mode %s", mode);
     if (*facts.text)
         line_print(screen->output, STYLE_DIM, "%s", facts.text);
 }
 
-static void gpu_write(const struct screen *screen)
+static void gpu_write(const struct text_context *screen)
 {
     const struct summary *summary = screen->summary;
     fputc('\n', screen->output->file);
@@ -107,13 +107,13 @@ static void gpu_write(const struct screen *screen)
                    duration_text(summary->busy_ns).text,
                    percent_text((double)summary->busy_ns / (double)summary->span_ns).text,
                    duration_text(summary->idle_ns).text);
-    if (summary->unsure_ns > 0)
+    if (summary->unknown_timing_ns > 0)
         line_print(screen->output, STYLE_PLAIN,
                    "Summed work %s: %s eager, %s replayed, %s that may be either",
                    duration_text(summary->summed_ns).text,
                    duration_text(known_or(summary->eager_ns, 0)).text,
                    duration_text(known_or(summary->replayed_ns, 0)).text,
-                   duration_text(summary->unsure_ns).text);
+                   duration_text(summary->unknown_timing_ns).text);
     else if (summary->eager_ns > 0 && summary->replayed_ns > 0)
         line_print(screen->output, STYLE_PLAIN, "Summed work %s: %s eager, %s replayed",
                    duration_text(summary->summed_ns).text, duration_text(summary->eager_ns).text,
@@ -158,15 +158,15 @@ static void graph_row_add(struct table *table, const struct trace *trace, const 
     bool is_sampled = graph_is_sampled(graph);
     table_cell_format(table, "%s%s", is_sampled ? "~" : "",
                       duration_text(graph_estimated_ns(graph)).text);
-    struct caption remarks = {""};
+    struct strbuf remarks = {""};
     if (graph->failed)
-        caption_add(&remarks, "the capture failed");
+        strbuf_join(&remarks, "the capture failed");
     if (graph->build_count > 1)
-        caption_add(&remarks, "built %s times", count_text(graph->build_count).text);
+        strbuf_join(&remarks, "built %s times", count_text(graph->build_count).text);
     if (is_sampled)
-        caption_add(&remarks, "%s measured", count_text(graph->timed_launch_count).text);
+        strbuf_join(&remarks, "%s measured", count_text(graph->timed_launch_count).text);
     if (graph->timed_launch_count > 0 && graph_lost_times(trace, graph))
-        caption_add(&remarks, "too low: has gaps");
+        strbuf_join(&remarks, "too low: has gaps");
     table_cell(table, remarks.text);
 }
 
@@ -177,7 +177,7 @@ static void name_column_add(struct table *table, const char *heading)
     table_column(table, padded, COLUMN_NAME);
 }
 
-static void graphs_write(const struct screen *screen)
+static void graphs_write(const struct text_context *screen)
 {
     const struct graph **graphs = memory_array(screen->trace->graph_count, sizeof(struct graph *));
     size_t count = 0;
@@ -211,14 +211,14 @@ static void graphs_write(const struct screen *screen)
     free(graphs);
 }
 
-static void count_add(struct caption *caption, double runs, const char *one, const char *many)
+static void count_add(struct strbuf *caption, double runs, const char *one, const char *many)
 {
     if (runs > 0)
-        caption_add(caption, "%s %s", runs_text(runs).text, runs == 1 ? one : many);
+        strbuf_join(caption, "%s %s", runs_text(runs).text, runs == 1 ? one : many);
 }
 
 /* A few slow replays, as on a GPU that others use too, put noise into every mean. */
-static void outliers_write(const struct screen *screen)
+static void outliers_write(const struct text_context *screen)
 {
     for (size_t i = 0; i < screen->trace->node_count; i++) {
         const struct node *node = &screen->trace->nodes[i];
@@ -238,7 +238,7 @@ static void outliers_write(const struct screen *screen)
 }
 
 /* What repeats need not be what takes the time. */
-static void coverage_write(const struct screen *screen)
+static void coverage_write(const struct text_context *screen)
 {
     double share = step_time_share(screen->summary->step);
     if (share < 0.25)
@@ -247,32 +247,32 @@ static void coverage_write(const struct screen *screen)
                    percent_text(share).text);
 }
 
-static void step_write(const struct screen *screen)
+static void step_write(const struct text_context *screen)
 {
     const struct summary *summary = screen->summary;
     const struct step *step = summary->step;
     fputc('\n', screen->output->file);
-    struct caption title = {""};
+    struct strbuf title = {""};
     if (step->kind == STEP_NONE)
-        caption_add(&title, "Totals of the whole run");
+        strbuf_join(&title, "Totals of the whole run");
     else
-        caption_add(&title, "A step is %.300s · mean of %s", step->description,
+        strbuf_join(&title, "A step is %.300s · mean of %s", step->description,
                     count_text(step->count).text);
     if (step_ending_text(step))
-        caption_add(&title, "%s", step_ending_text(step));
+        strbuf_join(&title, "%s", step_ending_text(step));
     if (step->timing != TIMING_NONE)
-        caption_add(&title, "%s", timing_name(step->timing));
+        strbuf_join(&title, "%s", timing_name(step->timing));
     if (step->estimated)
-        caption_add(&title, "~ marks an estimate");
+        strbuf_join(&title, "~ marks an estimate");
     line_print(screen->output, STYLE_BOLD, "%s", title.text);
 
-    struct caption facts = {""};
+    struct strbuf facts = {""};
     if (!isnan(summary->step_gpu_ns))
-        caption_add(&facts, "%s%s%s of GPU work", step->lacks_times ? "at least " : "",
+        strbuf_join(&facts, "%s%s%s of GPU work", step->has_untimed_work ? "at least " : "",
                     step->estimated ? "~" : "",
                     duration_text(known_round(summary->step_gpu_ns)).text);
     if (!isnan(summary->step_host_ns))
-        caption_add(&facts, "%s on the host%s",
+        strbuf_join(&facts, "%s on the host%s",
                     duration_text(known_round(summary->step_host_ns)).text,
                     summary->host_has_captures ? ", captures included" : "");
     count_add(&facts, summary->step_kernels, "kernel", "kernels");
@@ -280,26 +280,26 @@ static void step_write(const struct screen *screen)
     count_add(&facts, step->graph ? 0 : summary->step_replays, "replay", "replays");
     count_add(&facts, summary->step_syncs, "sync", "syncs");
     if (summary->step_has_uncounted)
-        caption_add(&facts, "uncounted work in conditionals");
-    if (summary->step_has_folded)
-        caption_add(&facts, "uncounted work in (overflow)");
+        strbuf_join(&facts, "uncounted work in conditionals");
+    if (summary->step_has_overflow)
+        strbuf_join(&facts, "uncounted work in (overflow)");
 
     if (*facts.text)
         line_print(screen->output, STYLE_PLAIN, "%s", facts.text);
 
-    if (step->lacks_times && !isnan(summary->step_gpu_ns))
+    if (step->has_untimed_work && !isnan(summary->step_gpu_ns))
         line_print(screen->output, STYLE_YELLOW,
                    "Some of this work was never measured: times and shares are of the rest");
-    if (summary->step_is_shared_out)
+    if (summary->step_is_prorated)
         line_print(
             screen->output, STYLE_YELLOW,
             "--scope holds only some of a graph's replays: its kernels' times are shared out");
     outliers_write(screen);
     coverage_write(screen);
 
-    struct caption others = {""};
+    struct strbuf others = {""};
     for (size_t i = 0; i < step->other_count && i < MAX_OTHER_STEPS; i++)
-        caption_add(&others, "--step '%.100s' (%s run%s)", step->others[i]->inner_path,
+        strbuf_join(&others, "--step '%.100s' (%s run%s)", step->others[i]->inner_path,
                     count_text(step->others[i]->stats.count).text,
                     plural(step->others[i]->stats.count));
     if (*others.text)
@@ -327,7 +327,7 @@ static void row_add(struct table *table, const struct step *step, enum breakdown
 }
 
 /* The rows that do not fit, in one. Scopes may nest, so theirs have no sum. */
-static void rest_write(const struct screen *screen, enum breakdown_kind kind, size_t shown)
+static void rest_write(const struct text_context *screen, enum breakdown_kind kind, size_t shown)
 {
     const struct breakdown *breakdown = &screen->summary->by[kind];
     const struct breakdown_row *last = &breakdown->rows[breakdown->row_count - 1];
@@ -348,7 +348,8 @@ static void rest_write(const struct screen *screen, enum breakdown_kind kind, si
                    duration_text(known_round(rest_ns)).text);
 }
 
-static void breakdown_write(const struct screen *screen, enum breakdown_kind kind, size_t max_rows)
+static void breakdown_write(const struct text_context *screen, enum breakdown_kind kind,
+                            size_t max_rows)
 {
     static const char *const headings[BREAKDOWN_COUNT] = {
         [BY_CATEGORY] = "category", [BY_OP] = "op",       [BY_LAYER] = "layer",
@@ -385,7 +386,7 @@ static bool has_ops(const struct breakdown *ops)
 }
 
 /* To keep to one screen, ops and plain scopes stand in only where the program's names give less. */
-static void breakdowns_write(const struct screen *screen)
+static void breakdowns_write(const struct text_context *screen)
 {
     const struct breakdown *by = screen->summary->by;
     if (by[BY_CATEGORY].row_count > 0)
@@ -401,7 +402,7 @@ static void breakdowns_write(const struct screen *screen)
 
 void summary_write(const struct summary *summary, const struct output *output, size_t max_rows)
 {
-    const struct screen screen = {
+    const struct text_context screen = {
         .summary = summary,
         .trace = summary->step->trace,
         .output = output,

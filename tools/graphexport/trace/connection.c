@@ -13,17 +13,17 @@ enum {
 };
 
 /* The URI's parameters, and what to run before the first read. */
-struct recipe {
+struct open_mode {
     const char *parameters;
     const char *set_up;
 };
 
-static const struct recipe recipes[] = {
+static const struct open_mode open_modes[] = {
     [ACCESS_SHARED] = {"mode=ro", ""},
     [ACCESS_IMMUTABLE] = {"mode=ro&immutable=1", ""},
     [ACCESS_LOG_ONLY] = {"mode=ro&vfs=unix-none", "PRAGMA main.locking_mode = EXCLUSIVE"},
 };
-static const struct recipe private_copy = {"mode=rw", ""};
+static const struct open_mode private_copy = {"mode=rw", ""};
 
 bool connection_explain(sqlite3 *db, const char *path, struct error *err)
 {
@@ -68,9 +68,9 @@ static void connection_harden(sqlite3 *db)
 }
 
 /* Sets `*db` also on failure, as it then holds the cause. The first read fixes the snapshot. */
-static bool snapshot_open(sqlite3 **db, const char *real_path, const struct recipe *recipe)
+static bool snapshot_open(sqlite3 **db, const char *real_path, const struct open_mode *open_mode)
 {
-    char *uri = uri_format(real_path, recipe->parameters);
+    char *uri = uri_format(real_path, open_mode->parameters);
     int result = sqlite3_open_v2(
         uri, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
     sqlite3_free(uri);
@@ -78,7 +78,7 @@ static bool snapshot_open(sqlite3 **db, const char *real_path, const struct reci
         return false;
     connection_harden(*db);
     sqlite3_busy_timeout(*db, BUSY_TIMEOUT_MS);
-    return sqlite3_exec(*db, recipe->set_up, NULL, NULL, NULL) == SQLITE_OK &&
+    return sqlite3_exec(*db, open_mode->set_up, NULL, NULL, NULL) == SQLITE_OK &&
            sqlite3_exec(*db,
                         "PRAGMA cell_size_check = ON; BEGIN; SELECT 1 FROM sqlite_master LIMIT 1",
                         NULL, NULL, NULL) == SQLITE_OK;
@@ -102,7 +102,7 @@ sqlite3 *connection_open(const char *path, struct error *err)
     if (!real_path)
         return NULL;
     sqlite3 *db = NULL;
-    bool opened = snapshot_open(&db, real_path, &recipes[access]);
+    bool opened = snapshot_open(&db, real_path, &open_modes[access]);
     if (!opened && sqlite3_extended_errcode(db) == SQLITE_READONLY_ROLLBACK)
         opened = copy_open(&db, real_path, err);
     free(real_path);

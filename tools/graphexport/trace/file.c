@@ -50,8 +50,7 @@ static bool header_read(struct file *file, const char *path, struct error *err)
 }
 
 /* A link here would lead SQLite to another file, and a pipe would block it. */
-static bool companion_find(const char *real_path, const char *suffix, bool *exists,
-                           struct error *err)
+static bool sidecar_find(const char *real_path, const char *suffix, bool *exists, struct error *err)
 {
     char *name = memory_format("%s%s", real_path, suffix);
     struct stat status;
@@ -82,9 +81,9 @@ char *trace_file_inspect(const char *path, enum access *access, struct error *er
         error_set(err, "cannot open %s: %s", path, strerror(errno));
         return NULL;
     }
-    if (!companion_find(real_path, "-wal", &file.has_log, err) ||
-        !companion_find(real_path, "-shm", &file.has_log_index, err) ||
-        !companion_find(real_path, "-journal", &file.has_journal, err) ||
+    if (!sidecar_find(real_path, "-wal", &file.has_log, err) ||
+        !sidecar_find(real_path, "-shm", &file.has_log_index, err) ||
+        !sidecar_find(real_path, "-journal", &file.has_journal, err) ||
         !size_check(&file, path, err)) {
         free(real_path);
         return NULL;

@@ -13,7 +13,7 @@ enum {
     MIN_ROW_BYTES = 8
 };
 
-struct row {
+struct row_cursor {
     struct trace *trace;
     struct query query;
     int column;        /* the next to be read */
@@ -21,12 +21,12 @@ struct row {
     size_t text_bytes; /* copied so far */
 };
 
-static int64_t row_integer(struct row *row)
+static int64_t row_integer(struct row_cursor *row)
 {
     return query_integer(&row->query, row->column++);
 }
 
-static int64_t row_amount(struct row *row)
+static int64_t row_amount(struct row_cursor *row)
 {
     int64_t amount = row_integer(row);
     if (is_known(amount) && amount < 0)
@@ -34,19 +34,19 @@ static int64_t row_amount(struct row *row)
     return amount;
 }
 
-static bool row_flag(struct row *row)
+static bool row_flag(struct row_cursor *row)
 {
     return known_or(row_integer(row), 0) != 0;
 }
 
 /* Borrowed until the next row. */
-static const char *row_word(struct row *row)
+static const char *row_word(struct row_cursor *row)
 {
     const char *word = query_text(&row->query, row->column++);
     return word ? word : "";
 }
 
-static const char *row_text_or(struct row *row, const char *fallback)
+static const char *row_text_or(struct row_cursor *row, const char *fallback)
 {
     const char *text = query_text(&row->query, row->column++);
     row->text_bytes += text ? strlen(text) : 0;
@@ -55,13 +55,13 @@ static const char *row_text_or(struct row *row, const char *fallback)
     return text ? arena_text(&row->trace->arena, text) : fallback;
 }
 
-static const char *row_text(struct row *row)
+static const char *row_text(struct row_cursor *row)
 {
     return row_text_or(row, NULL);
 }
 
 /* The id of a new item. A damaged table may repeat ids or give them out of order. */
-static int64_t row_new_id(struct row *row, int64_t previous_id)
+static int64_t row_new_id(struct row_cursor *row, int64_t previous_id)
 {
     int64_t id = row_integer(row);
     if (id <= previous_id)
@@ -70,7 +70,7 @@ static int64_t row_new_id(struct row *row, int64_t previous_id)
 }
 
 /* NULL for SQL's NULL, and for a dangling id, which refuses the trace. */
-static struct node *row_node(struct row *row)
+static struct node *row_node(struct row_cursor *row)
 {
     int64_t id = row_integer(row);
     const struct node *node = is_known(id) ? trace_node(row->trace, id) : NULL;
@@ -79,7 +79,7 @@ static struct node *row_node(struct row *row)
     return node ? &row->trace->nodes[node->index] : NULL;
 }
 
-static const struct graph *row_graph(struct row *row)
+static const struct graph *row_graph(struct row_cursor *row)
 {
     int64_t id = row_integer(row);
     const struct graph *graph = is_known(id) ? trace_graph(row->trace, id) : NULL;
@@ -88,7 +88,7 @@ static const struct graph *row_graph(struct row *row)
     return graph;
 }
 
-static void meta_read(struct row *row)
+static void meta_read(struct row_cursor *row)
 {
     struct trace *trace = row->trace;
     trace->meta = memory_grow(trace->meta, trace->meta_count, &row->capacity, sizeof *trace->meta);
@@ -97,7 +97,7 @@ static void meta_read(struct row *row)
     entry->value = row_text_or(row, "");
 }
 
-static void diagnostic_read(struct row *row)
+static void diagnostic_read(struct row_cursor *row)
 {
     struct trace *trace = row->trace;
     trace->diagnostics = memory_grow(trace->diagnostics, trace->diagnostic_count, &row->capacity,
@@ -110,7 +110,7 @@ static void diagnostic_read(struct row *row)
     diagnostic->count = row_amount(row);
 }
 
-static void device_read(struct row *row)
+static void device_read(struct row_cursor *row)
 {
     struct trace *trace = row->trace;
     size_t index = trace->device_count++;
@@ -130,7 +130,7 @@ static void device_read(struct row *row)
     device->last_end_ns = row_integer(row);
 }
 
-static void function_read(struct row *row)
+static void function_read(struct row_cursor *row)
 {
     struct trace *trace = row->trace;
     size_t index = trace->function_count++;
@@ -151,14 +151,14 @@ static void function_read(struct row *row)
 }
 
 /* Rows that point at earlier rows of their own table need an array that never moves. */
-static bool row_has_room(struct row *row, size_t count)
+static bool row_has_room(struct row_cursor *row, size_t count)
 {
     if (count >= row->capacity)
         query_refuse(&row->query, "a table has more rows than it counts");
     return count < row->capacity;
 }
 
-static void graph_read(struct row *row)
+static void graph_read(struct row_cursor *row)
 {
     struct trace *trace = row->trace;
     if (!row_has_room(row, trace->graph_count))
@@ -179,7 +179,7 @@ static void graph_read(struct row *row)
     trace->graph_count++;
 }
 
-static enum node_kind row_node_kind(struct row *row)
+static enum node_kind row_node_kind(struct row_cursor *row)
 {
     const char *word = row_word(row);
     for (enum node_kind kind = 0; kind < NODE_KIND_COUNT; kind++)
@@ -189,7 +189,8 @@ static enum node_kind row_node_kind(struct row *row)
     return NODE_OTHER;
 }
 
-static struct kernel *kernel_create(struct row *row, const struct node *node, int64_t function_id)
+static struct kernel *kernel_create(struct row_cursor *row, const struct node *node,
+                                    int64_t function_id)
 {
     const struct function *function = trace_function(row->trace, function_id);
     if (is_known(function_id) && !function)
@@ -216,7 +217,7 @@ static struct kernel *kernel_create(struct row *row, const struct node *node, in
     return kernel;
 }
 
-static void node_name_read(struct row *row, struct node *node)
+static void node_name_read(struct row_cursor *row, struct node *node)
 {
     node->name = row_text(row);
     int64_t function_id = row_integer(row);
@@ -241,7 +242,7 @@ static int owner_depth(const struct node *node)
     return depth;
 }
 
-static void node_nesting_read(struct row *row, struct node *node)
+static void node_nesting_read(struct row_cursor *row, struct node *node)
 {
     const struct node *parent = node->parent = row_node(row);
     const struct node *owner = node->owner = row_node(row);
@@ -259,7 +260,7 @@ static void node_nesting_read(struct row *row, struct node *node)
                      TRACE_MAX_DEPTH);
 }
 
-static void node_read(struct row *row)
+static void node_read(struct row_cursor *row)
 {
     struct trace *trace = row->trace;
     if (!row_has_room(row, trace->node_count))
@@ -284,13 +285,13 @@ static void node_read(struct row *row)
     trace->node_count++;
 }
 
-static void row_dimensions(struct row *row, int64_t dimensions[static 3])
+static void row_dimensions(struct row_cursor *row, int64_t dimensions[static 3])
 {
     for (int axis = 0; axis < 3; axis++)
         dimensions[axis] = row_amount(row);
 }
 
-static void kernel_read(struct row *row)
+static void kernel_read(struct row_cursor *row)
 {
     struct node *node = row_node(row);
     if (!node || !node->kernel)
@@ -307,7 +308,7 @@ static void kernel_read(struct row *row)
     kernel->occupancy = query_real(&row->query, row->column++);
 }
 
-static void transfer_read(struct row *row)
+static void transfer_read(struct row_cursor *row)
 {
     struct node *node = row_node(row);
     if (!node)
@@ -321,13 +322,13 @@ static void transfer_read(struct row *row)
 }
 
 /* What a program declares about its bricks is its own affair: nonsense there spoils no trace. */
-static int64_t row_declared_amount(struct row *row)
+static int64_t row_declared_amount(struct row_cursor *row)
 {
     int64_t amount = row_integer(row);
     return amount < 0 ? UNKNOWN : amount;
 }
 
-static void stats_read(struct row *row)
+static void stats_read(struct row_cursor *row)
 {
     struct node *node = row_node(row);
     if (!node)
@@ -345,7 +346,7 @@ static void stats_read(struct row *row)
     stats->flops = row_declared_amount(row);
 }
 
-static enum edge_kind row_edge_kind(struct row *row)
+static enum edge_kind row_edge_kind(struct row_cursor *row)
 {
     const char *word = row_word(row);
     for (enum edge_kind kind = 0; kind < EDGE_KIND_COUNT; kind++)
@@ -355,7 +356,7 @@ static enum edge_kind row_edge_kind(struct row *row)
     return EDGE_DEPENDS;
 }
 
-static void edge_read(struct row *row)
+static void edge_read(struct row_cursor *row)
 {
     struct trace *trace = row->trace;
     trace->edges =
@@ -370,10 +371,11 @@ static void edge_read(struct row *row)
         query_refuse(&row->query, "an edge does not join two nodes of one graph");
 }
 
-static bool table_load(struct trace *trace, const char *sql, void (*row_read)(struct row *),
+static bool table_load(struct trace *trace, const char *sql, void (*row_read)(struct row_cursor *),
                        size_t capacity, struct error *err)
 {
-    struct row row = {.trace = trace, .query = query_begin(trace, sql), .capacity = capacity};
+    struct row_cursor row = {
+        .trace = trace, .query = query_begin(trace, sql), .capacity = capacity};
     while (query_next(&row.query)) {
         row.column = 0;
         row_read(&row);

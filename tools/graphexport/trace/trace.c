@@ -167,7 +167,7 @@ int64_t node_mean_ns(const struct node *node)
     return known_round((double)node->stats.total_ns / (double)runs);
 }
 
-bool node_is_folded(const struct node *node)
+bool node_is_overflow(const struct node *node)
 {
     return node->graph->id == 0 && (node->kind == NODE_OTHER || node->kind == NODE_SCOPE) &&
            strcmp(node->name, "(overflow)") == 0;
@@ -176,7 +176,7 @@ bool node_is_folded(const struct node *node)
 bool node_is_sampled(const struct node *node)
 {
     return node->stats.timed_count > 0 && node->stats.timed_count < node->stats.count &&
-           !node_is_folded(node);
+           !node_is_overflow(node);
 }
 
 int64_t node_estimated_ns(const struct node *node)

@@ -208,7 +208,7 @@ int64_t node_mean_ns(const struct node *node);
 
 /* Whether it is an (overflow) node, which stands for any scopes, or any work and replays, that came
  * after the limit on nodes. */
-bool node_is_folded(const struct node *node);
+bool node_is_overflow(const struct node *node);
 
 /* Whether only some of a piece of work's runs were measured. An (overflow) node cannot tell, as its
  * count includes calls that take no GPU time. */

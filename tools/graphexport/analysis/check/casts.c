@@ -1,6 +1,6 @@
 /* Casts that undo each other, and scopes that spend their time casting. */
 #include "analysis/check/context.h"
-#include "model/outline/caption.h"
+#include "trace/names.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,9 +19,9 @@ struct load {
     const struct node *first_cast;
 };
 
-static bool is_steady_cast(const struct inspection *inspection, const struct node *node)
+static bool is_steady_cast(const struct check_context *context, const struct node *node)
 {
-    return node->kernel && node->op && !strcmp(node->op, "AsType") && is_steady(inspection, node);
+    return node->kernel && node->op && !strcmp(node->op, "AsType") && is_steady(context, node);
 }
 
 static bool dtypes_agree(const char *left, const char *right)
@@ -46,41 +46,41 @@ static const char *first_known(const char *first, const char *second)
     return first ? first : second ? second : "?";
 }
 
-static void round_trip_add(struct inspection *inspection, const struct edge *edge)
+static void round_trip_add(struct check_context *context, const struct edge *edge)
 {
     const struct function *there = edge->src->kernel->function;
     const struct function *back = edge->dst->kernel->function;
-    struct caption detail = {""};
-    caption_add(&detail, "to %.40s and straight back to %.40s",
+    struct strbuf detail = {""};
+    strbuf_join(&detail, "to %.40s and straight back to %.40s",
                 first_known(there->dst_dtype, back->src_dtype),
                 first_known(back->dst_dtype, there->src_dtype));
     struct finding *finding =
-        finding_add_at(inspection, FINDING_CAST_ROUND_TRIP, edge->src, detail.text);
-    finding->count = fmin(period_runs(inspection, edge->src), period_runs(inspection, edge->dst));
-    finding_charge(inspection, finding, edge->src);
-    finding_charge(inspection, finding, edge->dst);
+        finding_add_at(context, FINDING_CAST_ROUND_TRIP, edge->src, detail.text);
+    finding->count = fmin(period_runs(context, edge->src), period_runs(context, edge->dst));
+    finding_charge(context, finding, edge->src);
+    finding_charge(context, finding, edge->dst);
 }
 
-static void round_trips_inspect(struct inspection *inspection, bool *reported)
+static void round_trips_inspect(struct check_context *context, bool *reported)
 {
-    const struct trace *trace = inspection->trace;
+    const struct trace *trace = context->trace;
     for (size_t i = 0; i < trace->edge_count; i++) {
         const struct edge *edge = &trace->edges[i];
         if (!reported[edge->src->index] && !reported[edge->dst->index] && is_next_in_line(edge) &&
-            is_steady_cast(inspection, edge->src) && is_steady_cast(inspection, edge->dst) &&
+            is_steady_cast(context, edge->src) && is_steady_cast(context, edge->dst) &&
             is_round_trip(edge)) {
-            round_trip_add(inspection, edge);
+            round_trip_add(context, edge);
             reported[edge->src->index] = reported[edge->dst->index] = true;
         }
     }
 }
 
-static struct load kernel_load(const struct inspection *inspection, const struct node *node,
+static struct load kernel_load(const struct check_context *context, const struct node *node,
                                bool is_open_cast)
 {
     struct finding amounts = {.gpu_ns = 0};
-    finding_charge(inspection, &amounts, node);
-    struct load load = {.kernels = period_runs(inspection, node), .kernels_ns = amounts.gpu_ns};
+    finding_charge(context, &amounts, node);
+    struct load load = {.kernels = period_runs(context, node), .kernels_ns = amounts.gpu_ns};
     if (is_open_cast)
         return (struct load){load.kernels, load.kernels_ns, load.kernels, load.kernels_ns, 1, node};
     return load;
@@ -97,7 +97,7 @@ static void load_add(struct load *sum, const struct load *part)
 }
 
 /* `scope` is NULL for the top of a graph. A heavy scope's casts are not held against its parent. */
-static void load_inspect(struct inspection *inspection, const struct node *scope, struct load *load)
+static void load_inspect(struct check_context *context, const struct node *scope, struct load *load)
 {
     bool is_timed = load->kernels_ns > 0;
     if (load->cast_nodes < MIN_HEAVY_CASTS ||
@@ -105,7 +105,7 @@ static void load_inspect(struct inspection *inspection, const struct node *scope
                   : load->casts < min_heavy_share * load->kernels))
         return;
     struct finding *finding =
-        finding_add_at(inspection, FINDING_CAST_HEAVY, load->first_cast,
+        finding_add_at(context, FINDING_CAST_HEAVY, load->first_cast,
                        is_timed ? "a quarter or more of the scope's kernel time"
                                 : "a quarter or more of the scope's kernels");
     finding->scope = scope ? scope->inner_path : "";
@@ -117,30 +117,29 @@ static void load_inspect(struct inspection *inspection, const struct node *scope
     *load = (struct load){.kernels = load->kernels, .kernels_ns = load->kernels_ns};
 }
 
-static void heavy_scopes_inspect(struct inspection *inspection, const bool *reported)
+static void heavy_scopes_inspect(struct check_context *context, const bool *reported)
 {
-    const struct trace *trace = inspection->trace;
+    const struct trace *trace = context->trace;
     struct load *loads = memory_array(trace->node_count, sizeof *loads);
     struct load *tops = memory_array(trace->graph_count, sizeof *tops);
     for (size_t i = trace->node_count; i-- > 0;) {
         const struct node *node = &trace->nodes[i];
         if (node_is_scope(node))
-            load_inspect(inspection, node, &loads[i]);
-        else if (node->kernel && is_steady(inspection, node))
-            loads[i] =
-                kernel_load(inspection, node, !reported[i] && is_steady_cast(inspection, node));
+            load_inspect(context, node, &loads[i]);
+        else if (node->kernel && is_steady(context, node))
+            loads[i] = kernel_load(context, node, !reported[i] && is_steady_cast(context, node));
         load_add(node->parent ? &loads[node->parent->index] : &tops[node->graph->index], &loads[i]);
     }
     for (size_t i = 0; i < trace->graph_count; i++)
-        load_inspect(inspection, NULL, &tops[i]);
+        load_inspect(context, NULL, &tops[i]);
     free(tops);
     free(loads);
 }
 
-void casts_inspect(struct inspection *inspection)
+void casts_inspect(struct check_context *context)
 {
-    bool *reported = memory_array(inspection->trace->node_count, sizeof *reported);
-    round_trips_inspect(inspection, reported);
-    heavy_scopes_inspect(inspection, reported);
+    bool *reported = memory_array(context->trace->node_count, sizeof *reported);
+    round_trips_inspect(context, reported);
+    heavy_scopes_inspect(context, reported);
     free(reported);
 }

@@ -1,6 +1,6 @@
 #include "analysis/check/context.h"
 
-#include "trace/layers.h"
+#include "trace/names.h"
 
 #include <math.h>
 
@@ -21,17 +21,17 @@ static double period_amount(const struct step *step, const struct node *node, in
     return (double)sum * (period == PERIOD_STEP ? step_scale(step, node) : 1);
 }
 
-double period_runs(const struct inspection *inspection, const struct node *node)
+double period_runs(const struct check_context *context, const struct node *node)
 {
-    return period_amount(inspection->step, node, node->stats.count);
+    return period_amount(context->step, node, node->stats.count);
 }
 
-bool is_steady(const struct inspection *inspection, const struct node *node)
+bool is_steady(const struct check_context *context, const struct node *node)
 {
     if (node->stats.count <= 0)
         return false;
     /* Of two steps, one is no majority: it may be the warm-up. */
-    return node->graph->id != 0 || step_runs(inspection->step, node) > 0.5;
+    return node->graph->id != 0 || step_runs(context->step, node) > 0.5;
 }
 
 bool is_next_in_line(const struct edge *edge)
@@ -43,12 +43,12 @@ bool is_next_in_line(const struct edge *edge)
            edge->count > edge->dst->stats.count / 2;
 }
 
-struct finding *finding_add(struct inspection *inspection, enum finding_kind kind,
+struct finding *finding_add(struct check_context *context, enum finding_kind kind,
                             const char *scope, const char *detail)
 {
-    struct findings *findings = inspection->findings;
-    findings->items = memory_grow(findings->items, findings->count, &inspection->capacity,
-                                  sizeof(struct finding));
+    struct findings *findings = context->findings;
+    findings->items =
+        memory_grow(findings->items, findings->count, &context->capacity, sizeof(struct finding));
     struct finding *finding = &findings->items[findings->count++];
     *finding = (struct finding){
         .kind = kind,
@@ -61,21 +61,21 @@ struct finding *finding_add(struct inspection *inspection, enum finding_kind kin
     return finding;
 }
 
-struct finding *finding_add_at(struct inspection *inspection, enum finding_kind kind,
+struct finding *finding_add_at(struct check_context *context, enum finding_kind kind,
                                const struct node *node, const char *detail)
 {
-    struct finding *finding = finding_add(inspection, kind, node_scope_path(node), detail);
-    finding->period = node_period(inspection->step, node);
+    struct finding *finding = finding_add(context, kind, node_scope_path(node), detail);
+    finding->period = node_period(context->step, node);
     finding->graph = node->graph;
-    finding->nodes = arena_array(&inspection->findings->arena, 1, sizeof(struct node *));
+    finding->nodes = arena_array(&context->findings->arena, 1, sizeof(struct node *));
     finding->nodes[finding->node_count++] = node;
     return finding;
 }
 
-void finding_charge(const struct inspection *inspection, struct finding *finding,
+void finding_charge(const struct check_context *context, struct finding *finding,
                     const struct node *node)
 {
-    const struct step *step = inspection->step;
+    const struct step *step = context->step;
     double gpu_ns = period_amount(step, node, node_estimated_ns(node));
     finding->gpu_ns = real_add(finding->gpu_ns, gpu_ns);
     finding->host_ns = real_add(finding->host_ns, period_amount(step, node, node->stats.host_ns));

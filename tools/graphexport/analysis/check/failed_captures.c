@@ -8,7 +8,7 @@
 
 extern const char analysis_check_sql_eager_work_since_sql[];
 
-struct tally {
+struct work_sum {
     int64_t runs, gpu_ns;
 };
 
@@ -16,8 +16,8 @@ struct tally {
 struct failure {
     const struct graph *graph;
     int64_t start_ns, end_ns;
-    struct tally inside, anywhere; /* of the scope in which the capture began */
-    bool has_unordered_work;       /* it has untimed work, from before or after the failure */
+    struct work_sum inside, anywhere; /* of the scope in which the capture began */
+    bool has_unordered_work;          /* it has untimed work, from before or after the failure */
 };
 
 static int by_start(const void *left_item, const void *right_item)
@@ -62,20 +62,20 @@ static bool path_is_within(const char *path, const char *outer)
     return strncmp(path, outer, length) == 0 && (path[length] == '\0' || path[length] == '/');
 }
 
-static void tally_add(struct tally *tally, int64_t duration_ns)
+static void work_sum_add(struct work_sum *sum, int64_t duration_ns)
 {
-    tally->runs++;
-    tally->gpu_ns = known_add(tally->gpu_ns, duration_ns);
+    sum->runs++;
+    sum->gpu_ns = known_add(sum->gpu_ns, duration_ns);
 }
 
-static void work_tally(struct failure *failure, const struct node *node, int64_t time_ns,
-                       int64_t duration_ns)
+static void work_sum(struct failure *failure, const struct node *node, int64_t time_ns,
+                     int64_t duration_ns)
 {
     if (time_ns < failure->start_ns || time_ns >= failure->end_ns)
         return;
-    tally_add(&failure->anywhere, duration_ns);
+    work_sum_add(&failure->anywhere, duration_ns);
     if (path_is_within(node->path, failure->graph->path))
-        tally_add(&failure->inside, duration_ns);
+        work_sum_add(&failure->inside, duration_ns);
 }
 
 /* Work can start long after its launch, and the GPU's clock can be off. The scope's times are the
@@ -85,8 +85,8 @@ static int64_t launch_time_ns(int64_t start_ns, int64_t opened_ns, int64_t close
     return start_ns < opened_ns ? opened_ns : start_ns > closed_ns ? closed_ns : start_ns;
 }
 
-static bool eager_work_tally(const struct trace *trace, struct failure *failures, size_t count,
-                             struct error *err)
+static bool eager_work_sum(const struct trace *trace, struct failure *failures, size_t count,
+                           struct error *err)
 {
     struct query work = query_begin(trace, analysis_check_sql_eager_work_since_sql);
     query_bind(&work, 1, failures[0].start_ns);
@@ -101,7 +101,7 @@ static bool eager_work_tally(const struct trace *trace, struct failure *failures
         int64_t closed_ns =
             is_known(opened_ns) && is_known(open_ns) ? known_add(opened_ns, open_ns) : INT64_MAX;
         time_ns = launch_time_ns(known_or(start_ns, time_ns), opened_ns, closed_ns);
-        work_tally(failure_at(failures, count, time_ns), node, time_ns, query_integer(&work, 2));
+        work_sum(failure_at(failures, count, time_ns), node, time_ns, query_integer(&work, 2));
         if (is_known(start_ns))
             continue;
         struct failure *failure = failure_at(failures, count, closed_ns);
@@ -112,31 +112,31 @@ static bool eager_work_tally(const struct trace *trace, struct failure *failures
     return query_end(&work, err);
 }
 
-static void failure_report(struct inspection *inspection, const struct failure *failure)
+static void failure_report(struct check_context *context, const struct failure *failure)
 {
     const struct graph *graph = failure->graph;
-    const struct tally *tally = failure->inside.runs > 0 || failure->has_unordered_work
-                                    ? &failure->inside
-                                    : &failure->anywhere;
-    if (tally->runs == 0 && !failure->has_unordered_work)
+    const struct work_sum *sum = failure->inside.runs > 0 || failure->has_unordered_work
+                                     ? &failure->inside
+                                     : &failure->anywhere;
+    if (sum->runs == 0 && !failure->has_unordered_work)
         return;
     char *detail = memory_format(
         "%s%s",
-        tally->runs > 0 ? "" : "eager work with no times may have followed a failed capture: ",
+        sum->runs > 0 ? "" : "eager work with no times may have followed a failed capture: ",
         graph->error ? graph->error : "its error is unknown");
     struct finding *finding =
-        finding_add(inspection, FINDING_FAILED_CAPTURE,
+        finding_add(context, FINDING_FAILED_CAPTURE,
                     graph->error_path ? graph->error_path : graph->path, detail);
     finding->graph = graph;
-    finding->count = tally->runs > 0 ? (double)tally->runs : NAN;
-    finding->gpu_ns = known_real(tally->gpu_ns);
+    finding->count = sum->runs > 0 ? (double)sum->runs : NAN;
+    finding->gpu_ns = known_real(sum->gpu_ns);
     finding->timing = TIMING_EAGER;
     free(detail);
 }
 
-bool failed_captures_inspect(struct inspection *inspection, struct error *err)
+bool failed_captures_inspect(struct check_context *context, struct error *err)
 {
-    const struct trace *trace = inspection->trace;
+    const struct trace *trace = context->trace;
     struct failure *failures = memory_array(trace->graph_count, sizeof *failures);
     size_t count = 0;
     for (size_t i = 0; i < trace->graph_count; i++)
@@ -144,9 +144,9 @@ bool failed_captures_inspect(struct inspection *inspection, struct error *err)
             failures[count++] = failure_of(trace, &trace->graphs[i]);
     qsort(failures, count, sizeof *failures, by_start);
 
-    bool succeeded = count == 0 || eager_work_tally(trace, failures, count, err);
+    bool succeeded = count == 0 || eager_work_sum(trace, failures, count, err);
     for (size_t i = 0; succeeded && i < count; i++)
-        failure_report(inspection, &failures[i]);
+        failure_report(context, &failures[i]);
     free(failures);
     return succeeded;
 }

@@ -1,18 +1,18 @@
-#include "model/step/data_loss.h"
 #include "analysis/check/context.h"
+#include "model/step/data_loss.h"
 #include "trace/query.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-extern const char analysis_check_sql_folded_work_sql[];
+extern const char analysis_check_sql_overflow_work_sql[];
 
 static void work_total(struct findings *findings, const struct trace *trace)
 {
     findings->eager_ns = findings->replayed_ns = UNKNOWN;
     for (size_t i = 0; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
-        if (node->graph->id != 0 || node_timing(node) == TIMING_UNSURE)
+        if (node->graph->id != 0 || node_timing(node) == TIMING_UNKNOWN)
             continue;
         if (node->kind == NODE_GRAPH_LAUNCH) {
             findings->replays = known_add(findings->replays, node->stats.count);
@@ -24,13 +24,14 @@ static void work_total(struct findings *findings, const struct trace *trace)
     }
 }
 
-static bool folded_work_add(struct findings *findings, const struct trace *trace, struct error *err)
+static bool overflow_work_add(struct findings *findings, const struct trace *trace,
+                              struct error *err)
 {
     if (!trace_diagnostic(trace, "nodes_folded"))
         return true;
     int64_t *sums[] = {&findings->eager_runs, &findings->eager_ns, &findings->replays,
                        &findings->replayed_ns};
-    struct query query = query_begin(trace, analysis_check_sql_folded_work_sql);
+    struct query query = query_begin(trace, analysis_check_sql_overflow_work_sql);
     if (query_next(&query))
         for (size_t i = 0; i < ARRAY_COUNT(sums); i++)
             *sums[i] = known_add(*sums[i], query_integer(&query, (int)i));
@@ -59,18 +60,18 @@ static const char *diagnostic_scope(const struct diagnostic *diagnostic)
 
 enum finding_kind diagnostic_finding_kind(const struct diagnostic *diagnostic)
 {
-    if (diagnostic_is_gap(diagnostic))
+    if (diagnostic_is_data_loss(diagnostic))
         return FINDING_LOST_RECORDS;
     if (!strcmp(diagnostic->code, "stray_pop") || !strcmp(diagnostic->code, "unclosed_range"))
         return FINDING_UNBALANCED_SCOPES;
     return FINDING_KIND_COUNT;
 }
 
-static void diagnostics_inspect(struct inspection *inspection)
+static void diagnostics_inspect(struct check_context *context)
 {
-    const struct trace *trace = inspection->trace;
+    const struct trace *trace = context->trace;
     if (!trace->complete)
-        finding_add(inspection, FINDING_LOST_RECORDS, NULL,
+        finding_add(context, FINDING_LOST_RECORDS, NULL,
                     "the program is still running, or did not end cleanly [incomplete]")
             ->count = 1;
     for (size_t i = 0; i < trace->diagnostic_count; i++) {
@@ -79,25 +80,24 @@ static void diagnostics_inspect(struct inspection *inspection)
         if (kind == FINDING_KIND_COUNT)
             continue;
         char *detail = memory_format("%s [%s]", diagnostic->message, diagnostic->code);
-        struct finding *finding =
-            finding_add(inspection, kind, diagnostic_scope(diagnostic), detail);
+        struct finding *finding = finding_add(context, kind, diagnostic_scope(diagnostic), detail);
         finding->count = (double)known_or(diagnostic->count, 1);
         finding->is_of_size_limit = strcmp(diagnostic->code, "runs_dropped") == 0;
         free(detail);
     }
 }
 
-static bool all_inspect(struct inspection *inspection, const struct check_options *options,
+static bool all_inspect(struct check_context *context, const struct check_options *options,
                         struct error *err)
 {
-    diagnostics_inspect(inspection);
-    graphs_inspect(inspection);
-    casts_inspect(inspection);
-    copies_inspect(inspection);
+    diagnostics_inspect(context);
+    graphs_inspect(context);
+    casts_inspect(context);
+    copies_inspect(context);
     for (size_t i = 0; i < options->required_count; i++)
-        if (!required_graph_inspect(inspection, options->required_globs[i], err))
+        if (!required_graph_inspect(context, options->required_globs[i], err))
             return false;
-    return syncs_inspect(inspection, err) && failed_captures_inspect(inspection, err);
+    return syncs_inspect(context, err) && failed_captures_inspect(context, err);
 }
 
 struct findings *findings_create(const struct step *step, const struct check_options *options,
@@ -109,8 +109,8 @@ struct findings *findings_create(const struct step *step, const struct check_opt
     findings->required_count = options->required_count;
     work_total(findings, step->trace);
 
-    struct inspection inspection = {.trace = step->trace, .step = step, .findings = findings};
-    if (!folded_work_add(findings, step->trace, err) || !all_inspect(&inspection, options, err)) {
+    struct check_context context = {.trace = step->trace, .step = step, .findings = findings};
+    if (!overflow_work_add(findings, step->trace, err) || !all_inspect(&context, options, err)) {
         findings_free(findings);
         return NULL;
     }
@@ -120,9 +120,9 @@ struct findings *findings_create(const struct step *step, const struct check_opt
             findings->items[kept++] = findings->items[i];
     findings->count = kept;
 
-    findings_fold(findings);
+    findings_merge(findings);
     for (size_t i = 0; i < findings->count; i++)
-        finding_word(&findings->items[i], &findings->arena);
+        finding_describe(&findings->items[i], &findings->arena);
     return findings;
 }
 

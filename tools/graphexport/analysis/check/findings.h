@@ -3,8 +3,8 @@
 #ifndef GRAPHEXPORT_ANALYSIS_CHECK_FINDINGS_H
 #define GRAPHEXPORT_ANALYSIS_CHECK_FINDINGS_H
 
-#include "model/step/step.h"
 #include "base/output.h"
+#include "model/step/step.h"
 
 /* In the order of a report: first what makes figures wrong, then what makes them slow. */
 enum finding_kind {
@@ -36,7 +36,7 @@ struct finding {
     const char *layers;    /* "0-15" if it stands for many; else NULL */
     const char *detail;    /* the CUDA error, the dtypes, the direction, ...; may be NULL */
     bool is_of_size_limit; /* a gap that leaves the aggregates whole */
-    const char *problem, *cost, *remedy; /* a line each, which says all of the rest */
+    const char *problem, *cost, *fix; /* a line each, which says all of the rest */
 
     enum finding_period period;
     double count;

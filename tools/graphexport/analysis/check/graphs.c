@@ -1,8 +1,8 @@
 /* Graphs that were built for nothing, or built far too often. */
-#include "trace/scope_index.h"
 #include "analysis/check/context.h"
-#include "model/outline/caption.h"
 #include "base/units.h"
+#include "trace/names.h"
+#include "trace/scope_index.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,13 +50,13 @@ static void site_add(struct site *site, const struct trace *trace, const struct 
     }
 }
 
-static void site_finding_add(struct inspection *inspection, const struct scope_index *index,
+static void site_finding_add(struct check_context *context, const struct scope_index *index,
                              enum finding_kind kind, const struct graph *graph, int64_t count,
                              const char *detail)
 {
     const struct node *scope = scope_index_find(index, graph->path);
-    struct finding *finding = scope ? finding_add_at(inspection, kind, scope, detail)
-                                    : finding_add(inspection, kind, graph->path, detail);
+    struct finding *finding = scope ? finding_add_at(context, kind, scope, detail)
+                                    : finding_add(context, kind, graph->path, detail);
     finding->period = PERIOD_RUN;
     finding->graph = graph;
     finding->count = (double)count;
@@ -64,25 +64,25 @@ static void site_finding_add(struct inspection *inspection, const struct scope_i
         finding->host_ns = (double)scope->stats.host_ns;
 }
 
-static void site_inspect(struct inspection *inspection, const struct scope_index *index,
+static void site_inspect(struct check_context *context, const struct scope_index *index,
                          const struct site *site)
 {
-    const struct trace *trace = inspection->trace;
+    const struct trace *trace = context->trace;
     /* Builds are always counted, but launches only while recording is on. */
     if (trace_diagnostic(trace, "paused"))
         return;
     if (site->first_unused && trace->complete) {
-        struct caption detail = {""};
-        caption_add(&detail, "%s operation%s did not run", count_text(site->unused_work).text,
+        struct strbuf detail = {""};
+        strbuf_join(&detail, "%s operation%s did not run", count_text(site->unused_work).text,
                     plural(site->unused_work));
-        site_finding_add(inspection, index, FINDING_NEVER_LAUNCHED, site->first_unused,
+        site_finding_add(context, index, FINDING_NEVER_LAUNCHED, site->first_unused,
                          site->unused_graphs, detail.text);
     }
     if (site->builds >= MIN_REBUILDS && site->builds > site->launches / 2) {
-        struct caption detail = {""};
-        caption_add(&detail, "only %s replay%s came of them", count_text(site->launches).text,
+        struct strbuf detail = {""};
+        strbuf_join(&detail, "only %s replay%s came of them", count_text(site->launches).text,
                     plural(site->launches));
-        site_finding_add(inspection, index, FINDING_REBUILT_GRAPH, site->first, site->builds,
+        site_finding_add(context, index, FINDING_REBUILT_GRAPH, site->first, site->builds,
                          detail.text);
     }
 }
@@ -97,9 +97,9 @@ static int by_path(const void *left_item, const void *right_item)
 
 /* Graphs are taken together by the scope that built them, since a program whose shapes change
  * builds another graph each time. */
-void graphs_inspect(struct inspection *inspection)
+void graphs_inspect(struct check_context *context)
 {
-    const struct trace *trace = inspection->trace;
+    const struct trace *trace = context->trace;
     const struct graph **graphs = memory_array(trace->graph_count, sizeof(struct graph *));
     size_t count = 0;
     for (size_t i = 0; i < trace->graph_count; i++)
@@ -112,7 +112,7 @@ void graphs_inspect(struct inspection *inspection)
         struct site site = {0};
         for (; end < count && strcmp(graphs[end]->path, graphs[start]->path) == 0; end++)
             site_add(&site, trace, graphs[end]);
-        site_inspect(inspection, &index, &site);
+        site_inspect(context, &index, &site);
     }
     scope_index_free(&index);
     free(graphs);

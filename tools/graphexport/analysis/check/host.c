@@ -1,6 +1,6 @@
 /* Where a step goes through the host: copies there and back, pageable copies, and waiting. */
-#include "model/step/step_run.h"
 #include "analysis/check/context.h"
+#include "model/step/step_run.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +12,10 @@ static bool is_copy(const struct node *node, const char *direction)
 }
 
 /* With no range around the step, nothing tells which eager copies belong to it, so all count. */
-static bool may_be_steady(const struct inspection *inspection, const struct node *node)
+static bool may_be_steady(const struct check_context *context, const struct node *node)
 {
-    return is_steady(inspection, node) ||
-           (inspection->step->kind == STEP_REPLAY && node->stats.count > 0);
+    return is_steady(context, node) ||
+           (context->step->kind == STEP_REPLAY && node->stats.count > 0);
 }
 
 /* In a CUDA graph, the host's own part is a node between the copies. */
@@ -36,16 +36,16 @@ static const struct node *copy_back_find(const struct node *node, int64_t size_b
     return NULL;
 }
 
-static void round_trip_inspect(struct inspection *inspection, const struct node *node)
+static void round_trip_inspect(struct check_context *context, const struct node *node)
 {
     const struct node *back = copy_back_find(node, node->transfer->size_bytes, 1);
-    if (!back || !may_be_steady(inspection, back))
+    if (!back || !may_be_steady(context, back))
         return;
     struct finding *finding =
-        finding_add_at(inspection, FINDING_HOST_ROUND_TRIP, node, "no GPU work lies in between");
-    finding->count = period_runs(inspection, node);
-    finding_charge(inspection, finding, node);
-    finding_charge(inspection, finding, back);
+        finding_add_at(context, FINDING_HOST_ROUND_TRIP, node, "no GPU work lies in between");
+    finding->count = period_runs(context, node);
+    finding_charge(context, finding, node);
+    finding_charge(context, finding, back);
 }
 
 static bool is_pageable_copy(const struct node *node)
@@ -54,32 +54,32 @@ static bool is_pageable_copy(const struct node *node)
            strcmp(node->transfer->memory, "pageable") == 0;
 }
 
-void copies_inspect(struct inspection *inspection)
+void copies_inspect(struct check_context *context)
 {
-    const struct trace *trace = inspection->trace;
+    const struct trace *trace = context->trace;
     for (size_t i = 0; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
-        if (is_copy(node, "DtoH") && may_be_steady(inspection, node))
-            round_trip_inspect(inspection, node);
-        if (is_pageable_copy(node) && inspection->step->kind != STEP_NONE &&
-            is_steady(inspection, node)) {
+        if (is_copy(node, "DtoH") && may_be_steady(context, node))
+            round_trip_inspect(context, node);
+        if (is_pageable_copy(node) && context->step->kind != STEP_NONE &&
+            is_steady(context, node)) {
             struct finding *finding =
-                finding_add_at(inspection, FINDING_PAGEABLE_COPY, node, node->transfer->direction);
-            finding->count = period_runs(inspection, node);
-            finding_charge(inspection, finding, node);
+                finding_add_at(context, FINDING_PAGEABLE_COPY, node, node->transfer->direction);
+            finding->count = period_runs(context, node);
+            finding_charge(context, finding, node);
         }
     }
 }
 
 /* The ids between which a step launched its work. Copies at its end that only fetch results are
  * left out: each is followed by a wait, and none of those holds the GPU up. */
-struct span {
+struct id_span {
     int64_t first_id, last_id;
 };
 
-static struct span work_span(const struct step_run *run)
+static struct id_span work_span(const struct step_run *run)
 {
-    struct span span = {INT64_MAX, INT64_MIN};
+    struct id_span span = {INT64_MAX, INT64_MIN};
     for (size_t i = 0; i < run->execution_count + run->launch_count; i++) {
         bool is_eager = i < run->execution_count;
         int64_t id = is_eager ? run->executions[i].id
@@ -109,30 +109,30 @@ static bool last_step_load(struct step_run *run, const struct step *step, struct
 
 /* A wait before a step's first launch or after its last is how steps are timed and results read.
  * The last step shows which ones lie in between. */
-bool syncs_inspect(struct inspection *inspection, struct error *err)
+bool syncs_inspect(struct check_context *context, struct error *err)
 {
-    const struct trace *trace = inspection->trace;
+    const struct trace *trace = context->trace;
     bool any = false;
     for (size_t i = 0; i < trace->node_count && !any; i++)
-        any = trace->nodes[i].kind == NODE_SYNC && is_steady(inspection, &trace->nodes[i]);
-    if (!any || inspection->step->kind != STEP_SCOPE)
+        any = trace->nodes[i].kind == NODE_SYNC && is_steady(context, &trace->nodes[i]);
+    if (!any || context->step->kind != STEP_SCOPE)
         return true;
 
     struct step_run run = {0};
-    bool succeeded = last_step_load(&run, inspection->step, err);
-    struct span span = work_span(&run);
+    bool succeeded = last_step_load(&run, context->step, err);
+    struct id_span span = work_span(&run);
     bool *reported = memory_array(trace->node_count, sizeof *reported);
     for (size_t i = 0; succeeded && i < run.host_call_count; i++) {
         const struct host_call *call = &run.host_calls[i];
         const struct node *node = call->node;
-        if (node->kind != NODE_SYNC || reported[node->index] || !is_steady(inspection, node) ||
+        if (node->kind != NODE_SYNC || reported[node->index] || !is_steady(context, node) ||
             call->next_execution_id <= span.first_id || call->next_execution_id > span.last_id)
             continue;
         reported[node->index] = true;
         char *detail = memory_format("%s, with more of the step still to launch", node->name);
-        struct finding *finding = finding_add_at(inspection, FINDING_HOST_SYNC, node, detail);
-        finding->count = period_runs(inspection, node);
-        finding_charge(inspection, finding, node);
+        struct finding *finding = finding_add_at(context, FINDING_HOST_SYNC, node, detail);
+        finding->count = period_runs(context, node);
+        finding_charge(context, finding, node);
         free(detail);
     }
     free(reported);

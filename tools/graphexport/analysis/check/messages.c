@@ -1,17 +1,18 @@
 /* The words for each kind of finding. */
 #include "analysis/check/context.h"
-#include "model/outline/caption.h"
 #include "base/rate.h"
+#include "base/units.h"
+#include "trace/names.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static const struct wording {
+static const struct message {
     const char *code;
     const char *one, *many; /* what is counted */
     const char *harm;       /* what no figure says; may be NULL */
-    const char *remedy;
-} wordings[FINDING_KIND_COUNT] = {
+    const char *fix;
+} messages[FINDING_KIND_COUNT] = {
     [FINDING_FAILED_CAPTURE] =
         {"failed_capture", "eager run after a failed capture", "eager runs after a failed capture",
          "timings taken there are not a graph's",
@@ -57,11 +58,11 @@ static const struct wording {
                             "look for float32 constants"},
 };
 
-static const struct wording size_limit_wording = {
+static const struct message size_limit_message = {
     .one = "gap in the trace",
     .many = "gaps in the trace",
     .harm = "totals and means are right, but what needs single runs sees only the latest",
-    .remedy = "raise --max-size, or write fewer runs with --mode sample:N or --paused",
+    .fix = "raise --max-size, or write fewer runs with --mode sample:N or --paused",
 };
 
 static const char *const periods[] = {
@@ -72,44 +73,44 @@ static const char *const periods[] = {
 
 const char *finding_code(enum finding_kind kind)
 {
-    return wordings[kind].code;
+    return messages[kind].code;
 }
 
-static const struct wording *finding_wording(const struct finding *finding)
+static const struct message *finding_message(const struct finding *finding)
 {
-    return finding->is_of_size_limit ? &size_limit_wording : &wordings[finding->kind];
+    return finding->is_of_size_limit ? &size_limit_message : &messages[finding->kind];
 }
 
-static struct caption cost_caption(const struct finding *finding)
+static struct strbuf cost_text(const struct finding *finding)
 {
     const char *period = periods[finding->period];
-    struct caption cost = {""};
+    struct strbuf cost = {""};
     if (!isnan(finding->gpu_ns))
-        caption_add(&cost, "%s of %s GPU time%s", duration_text(known_round(finding->gpu_ns)).text,
+        strbuf_join(&cost, "%s of %s GPU time%s", duration_text(known_round(finding->gpu_ns)).text,
                     timing_name(finding->timing), period);
     if (!isnan(finding->host_ns))
-        caption_add(&cost, "%s of host time%s%s", duration_text(known_round(finding->host_ns)).text,
+        strbuf_join(&cost, "%s of host time%s%s", duration_text(known_round(finding->host_ns)).text,
                     finding->kind == FINDING_HOST_SYNC ? "" : " in that scope", period);
     if (!isnan(finding->bytes))
-        caption_add(&cost, "%s%s", bytes_text(known_round(finding->bytes)).text, period);
-    const char *harm = finding_wording(finding)->harm;
+        strbuf_join(&cost, "%s%s", bytes_text(known_round(finding->bytes)).text, period);
+    const char *harm = finding_message(finding)->harm;
     if (harm || !*cost.text)
-        caption_add(&cost, "%s", harm ? harm : "not measured");
+        strbuf_join(&cost, "%s", harm ? harm : "not measured");
     return cost;
 }
 
-void finding_word(struct finding *finding, struct arena *arena)
+void finding_describe(struct finding *finding, struct arena *arena)
 {
-    const struct wording *wording = finding_wording(finding);
+    const struct message *message = finding_message(finding);
     const char *detail = finding->detail ? finding->detail : "";
     char *problem =
         finding->count > 0
             ? memory_format("%s %s%s%s%s", rate_text(finding->count).text,
-                            known_round(100 * finding->count) == 100 ? wording->one : wording->many,
+                            known_round(100 * finding->count) == 100 ? message->one : message->many,
                             periods[finding->period], *detail ? ": " : "", detail)
             : memory_text(detail);
     finding->problem = arena_text(arena, problem);
-    finding->cost = arena_text(arena, cost_caption(finding).text);
-    finding->remedy = wording->remedy;
+    finding->cost = arena_text(arena, cost_text(finding).text);
+    finding->fix = message->fix;
     free(problem);
 }

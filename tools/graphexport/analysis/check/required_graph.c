@@ -10,7 +10,7 @@
 
 extern const char analysis_check_sql_launch_order_sql[];
 
-struct tally {
+struct eager_runs {
     int64_t runs, gpu_ns;
     const struct node *first; /* the matched scope or kernel */
 };
@@ -18,10 +18,10 @@ struct tally {
 /* All matches of one name, wherever they lie: a scope is warmed up, captured and replayed under
  * different parents, and the replay of one benchmark does not excuse another. */
 struct subject {
-    struct tally pending, late;
-    struct tally unplaced; /* runs that may have been eager or replayed */
-    struct tally unsure;   /* eager runs that an obscure replay followed */
-    int64_t obscure_seen;  /* how many of those replays came before the pending runs */
+    struct eager_runs pending, late;
+    struct eager_runs unplaced;  /* runs that may have been eager or replayed */
+    struct eager_runs undecided; /* eager runs that an obscure replay followed */
+    int64_t unidentified_seen;   /* how many of those replays came before the pending runs */
     bool replayed;
     const struct graph *listed_for; /* the last graph that has it among its subjects */
 };
@@ -39,7 +39,7 @@ struct requirement {
     struct subject_list *by_graph; /* by graph index */
     struct subject *subjects;
     size_t subject_count;
-    int64_t obscure_replays; /* so far; their graph or their scope is unknown, and may match */
+    int64_t unidentified_replays; /* so far; their graph or their scope is unknown, and may match */
 };
 
 static bool node_matches(const struct node *node, const char *glob)
@@ -96,7 +96,7 @@ static void graph_subjects_list(struct requirement *requirement, const struct gr
     }
 }
 
-static void tally_add(struct tally *sum, struct tally part)
+static void eager_runs_add(struct eager_runs *sum, struct eager_runs part)
 {
     if (part.runs == 0)
         return;
@@ -107,11 +107,11 @@ static void tally_add(struct tally *sum, struct tally part)
 
 static void pending_update(const struct requirement *requirement, struct subject *subject)
 {
-    if (subject->obscure_seen == requirement->obscure_replays)
+    if (subject->unidentified_seen == requirement->unidentified_replays)
         return;
-    subject->obscure_seen = requirement->obscure_replays;
-    tally_add(&subject->unsure, subject->pending);
-    subject->pending = (struct tally){0};
+    subject->unidentified_seen = requirement->unidentified_replays;
+    eager_runs_add(&subject->undecided, subject->pending);
+    subject->pending = (struct eager_runs){0};
 }
 
 static void pending_settle(const struct requirement *requirement, struct subject *subject,
@@ -119,8 +119,8 @@ static void pending_settle(const struct requirement *requirement, struct subject
 {
     pending_update(requirement, subject);
     if (!was_warm_up)
-        tally_add(&subject->late, subject->pending);
-    subject->pending = (struct tally){0};
+        eager_runs_add(&subject->late, subject->pending);
+    subject->pending = (struct eager_runs){0};
 }
 
 static void replay_note(struct requirement *requirement, struct subject *launcher,
@@ -145,7 +145,7 @@ static void launch_note(struct requirement *requirement, const struct node *node
         replay_note(requirement, launcher, graph);
     else if (launcher)
         launcher->replayed = true;
-    requirement->obscure_replays += !graph || (node->parent && node_is_folded(node->parent));
+    requirement->unidentified_replays += !graph || (node->parent && node_is_overflow(node->parent));
 }
 
 static void eager_run_note(struct requirement *requirement, const struct node *node, int64_t gpu_ns)
@@ -154,8 +154,8 @@ static void eager_run_note(struct requirement *requirement, const struct node *n
     if (!subject)
         return;
     pending_update(requirement, subject);
-    tally_add(unlaunched_timing(node) == TIMING_EAGER ? &subject->pending : &subject->unplaced,
-              (struct tally){1, gpu_ns, requirement->matches[node->index]});
+    eager_runs_add(unlaunched_timing(node) == TIMING_EAGER ? &subject->pending : &subject->unplaced,
+                   (struct eager_runs){1, gpu_ns, requirement->matches[node->index]});
 }
 
 static bool runs_walk(struct requirement *requirement, struct error *err)
@@ -172,65 +172,64 @@ static bool runs_walk(struct requirement *requirement, struct error *err)
     return query_end(&runs, err);
 }
 
-static void tally_report(struct inspection *inspection, struct tally tally, enum timing timing,
-                         const char *glob, const char *verdict)
+static void eager_runs_report(struct check_context *context, struct eager_runs runs,
+                              enum timing timing, const char *glob, const char *verdict)
 {
-    if (tally.runs == 0)
+    if (runs.runs == 0)
         return;
     char *detail = memory_format("work that matches '%s' %s", glob, verdict);
     enum finding_kind kind = timing == TIMING_EAGER ? FINDING_NOT_REPLAYED : FINDING_LOST_RECORDS;
-    struct finding *finding = finding_add_at(inspection, kind, tally.first, detail);
+    struct finding *finding = finding_add_at(context, kind, runs.first, detail);
     finding->period = PERIOD_RUN;
-    finding->count = (double)tally.runs;
-    finding->gpu_ns = known_real(tally.gpu_ns);
+    finding->count = (double)runs.runs;
+    finding->gpu_ns = known_real(runs.gpu_ns);
     finding->timing = timing;
     free(detail);
 }
 
-static void doubt_report(struct inspection *inspection, const struct node *match, const char *glob,
-                         const char *question)
+static void unknown_report(struct check_context *context, const struct node *match,
+                           const char *glob, const char *question)
 {
     char *detail =
         memory_format("the trace cannot tell whether work that matches '%s' %s", glob, question);
-    struct finding *finding = match
-                                  ? finding_add_at(inspection, FINDING_LOST_RECORDS, match, detail)
-                                  : finding_add(inspection, FINDING_LOST_RECORDS, NULL, detail);
+    struct finding *finding = match ? finding_add_at(context, FINDING_LOST_RECORDS, match, detail)
+                                    : finding_add(context, FINDING_LOST_RECORDS, NULL, detail);
     finding->period = PERIOD_RUN;
     finding->count = NAN;
     free(detail);
 }
 
-static void subjects_report(struct inspection *inspection, struct requirement *requirement,
+static void subjects_report(struct check_context *context, struct requirement *requirement,
                             const char *glob)
 {
-    bool is_blind = requirement->obscure_replays > 0;
+    bool has_unidentified = requirement->unidentified_replays > 0;
     bool any_ran = false;
     for (size_t i = 0; i < requirement->subject_count; i++) {
         struct subject *subject = &requirement->subjects[i];
         pending_settle(requirement, subject, false);
         any_ran |= subject->replayed || subject->late.runs > 0 || subject->unplaced.runs > 0 ||
-                   subject->unsure.runs > 0;
-        tally_report(inspection, subject->late, TIMING_EAGER, glob,
-                     subject->replayed ? "left its graph"
-                     : is_blind        ? "ran eagerly after the last replay"
-                                       : "was never replayed");
-        if (subject->unsure.runs > 0)
-            doubt_report(inspection, subject->unsure.first, glob, "ran eagerly only to warm up");
-        tally_report(inspection, subject->unplaced, TIMING_UNSURE, glob,
-                     "is unplaced, and may be eager or replayed");
+                   subject->undecided.runs > 0;
+        eager_runs_report(context, subject->late, TIMING_EAGER, glob,
+                          subject->replayed  ? "left its graph"
+                          : has_unidentified ? "ran eagerly after the last replay"
+                                             : "was never replayed");
+        if (subject->undecided.runs > 0)
+            unknown_report(context, subject->undecided.first, glob, "ran eagerly only to warm up");
+        eager_runs_report(context, subject->unplaced, TIMING_UNKNOWN, glob,
+                          "is unplaced, and may be eager or replayed");
     }
-    if (!any_ran && (is_blind || trace_diagnostic(inspection->trace, "nodes_folded"))) {
-        doubt_report(inspection, NULL, glob, "ran");
+    if (!any_ran && (has_unidentified || trace_diagnostic(context->trace, "nodes_folded"))) {
+        unknown_report(context, NULL, glob, "ran");
     } else if (!any_ran) {
         char *detail = memory_format("no work that matches '%s' ran at all", glob);
-        finding_add(inspection, FINDING_NOT_REPLAYED, NULL, detail);
+        finding_add(context, FINDING_NOT_REPLAYED, NULL, detail);
         free(detail);
     }
 }
 
-bool required_graph_inspect(struct inspection *inspection, const char *glob, struct error *err)
+bool required_graph_inspect(struct check_context *context, const char *glob, struct error *err)
 {
-    const struct trace *trace = inspection->trace;
+    const struct trace *trace = context->trace;
     struct requirement requirement = {
         .trace = trace,
         .matches = memory_array(trace->node_count, sizeof(struct node *)),
@@ -249,7 +248,7 @@ bool required_graph_inspect(struct inspection *inspection, const char *glob, str
                       ? "it may lie in (overflow): record with a larger --max-nodes"
                       : "--tree lists them");
     else if (runs_walk(&requirement, err))
-        subjects_report(inspection, &requirement, glob);
+        subjects_report(context, &requirement, glob);
 
     for (size_t i = 0; i < trace->graph_count; i++)
         free(requirement.by_graph[i].items);

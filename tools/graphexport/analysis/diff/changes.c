@@ -1,7 +1,7 @@
 /* Changes start as one instance each. They merge within a scope, and then across layers. */
 #include "analysis/diff/stages.h"
-#include "trace/layers.h"
 #include "base/rate.h"
+#include "trace/names.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -172,13 +172,13 @@ static void neighbours_merge(struct change_list *list,
 }
 
 /* "3 ? → float32, 3 float32 → bfloat16" */
-static struct caption contents_caption(const struct change *change)
+static struct strbuf contents_text(const struct change *change)
 {
-    struct caption labels[MAX_LABELS];
+    struct strbuf labels[MAX_LABELS];
     double runs[MAX_LABELS + 1] = {0};
     size_t count = 0;
     for (const struct instance *instance = change->first; instance; instance = instance->next) {
-        struct caption label = work_label(instance_work(instance));
+        struct strbuf label = work_label(instance_work(instance));
         size_t slot = 0;
         while (slot < count && strcmp(labels[slot].text, label.text) != 0)
             slot++;
@@ -188,11 +188,11 @@ static struct caption contents_caption(const struct change *change)
     }
     if (count == 1)
         return labels[0];
-    struct caption contents = {""};
+    struct strbuf contents = {""};
     for (size_t i = 0; i < count; i++)
-        caption_add(&contents, "%s × %s", rate_text(runs[i]).text, labels[i].text);
+        strbuf_join(&contents, "%s × %s", rate_text(runs[i]).text, labels[i].text);
     if (runs[MAX_LABELS] > 0)
-        caption_add(&contents, "%s more", rate_text(runs[MAX_LABELS]).text);
+        strbuf_join(&contents, "%s more", rate_text(runs[MAX_LABELS]).text);
     return contents;
 }
 
@@ -215,7 +215,7 @@ static void scopes_merge(struct change_list *list, struct arena *arena)
         if (!matters_in_scope(&change))
             continue;
         if (change.kind == CHANGE_ADDED || change.kind == CHANGE_REMOVED)
-            change.detail = arena_text(arena, contents_caption(&change).text);
+            change.detail = arena_text(arena, contents_text(&change).text);
         if (change.first) {
             char *pattern = layer_pattern(instance_work(change.first)->node);
             change.pattern = arena_text(arena, pattern);
@@ -242,7 +242,7 @@ static void layers_name(struct change *change, struct arena *arena)
     free(layers);
 }
 
-static void change_word(struct change *change, struct arena *arena)
+static void change_describe(struct change *change, struct arena *arena)
 {
     const char *verb = kinds[change->kind].verb;
     if (!verb)
@@ -269,7 +269,7 @@ static void list_finish(struct change_list *list, double min_effect_ns, struct a
         if (fabs(change_effect_ns(&change)) < min_effect_ns)
             continue;
         if (change.first)
-            change_word(&change, arena);
+            change_describe(&change, arena);
         list->items[kept++] = change;
     }
     list->count = kept;
@@ -278,7 +278,7 @@ static void list_finish(struct change_list *list, double min_effect_ns, struct a
 
 void changes_finish(struct diff *diff)
 {
-    double step_ns = diff->sides[SIDE_A].times[MEASURE_SUMMED].ns;
+    double step_ns = diff->sides[SIDE_A].times[STEP_SUMMED].ns;
     list_finish(&diff->changes, 0, &diff->arena);
     list_finish(&diff->times, min_part_of_step_time * step_ns, &diff->arena);
 }

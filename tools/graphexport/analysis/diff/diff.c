@@ -10,7 +10,7 @@ static bool sides_load(struct diff *diff, const struct trace *const traces[SIDE_
     if (!steps_choose(steps, traces, options, err))
         return false;
     for (int i = 0; i < SIDE_COUNT; i++)
-        side_load(&diff->sides[i], steps[i], err);
+        diff_input_load(&diff->sides[i], steps[i], err);
     /* Two recordings that failed must not pass a gate as equal. */
     if (diff->sides[SIDE_A].work_count == 0 && diff->sides[SIDE_B].work_count == 0)
         error_set(err,
@@ -34,7 +34,7 @@ struct diff *diff_create(const struct trace *const traces[SIDE_COUNT],
     work_compare(diff, &pairs);
     edges_compare(diff);
     changes_finish(diff);
-    tallies_count(diff);
+    totals_count(diff);
     free(pairs.items);
     return diff;
 }
@@ -44,15 +44,15 @@ void diff_free(struct diff *diff)
     if (!diff)
         return;
     for (int i = 0; i < SIDE_COUNT; i++)
-        side_free(&diff->sides[i]);
+        diff_input_free(&diff->sides[i]);
     free(diff->changes.items);
     free(diff->times.items);
-    free(diff->tallies);
+    free(diff->totals);
     arena_free(&diff->arena);
     free(diff);
 }
 
-struct time_shift diff_time_shift(const struct diff *diff, enum measure measure)
+struct time_shift diff_time_shift(const struct diff *diff, enum step_measure measure)
 {
     struct typical before = diff->sides[SIDE_A].times[measure];
     struct typical after = diff->sides[SIDE_B].times[measure];
@@ -64,20 +64,20 @@ struct time_shift diff_time_shift(const struct diff *diff, enum measure measure)
 bool diff_limit_slowdown(struct diff *diff, double max_slowdown, struct error *err)
 {
     for (int i = 0; i < SIDE_COUNT; i++)
-        if (!(diff->sides[i].times[MEASURE_SUMMED].ns > 0))
+        if (!(diff->sides[i].times[STEP_SUMMED].ns > 0))
             return error_set(err,
                              "--max-slowdown has nothing to go by: the step of %s has %s; choose "
                              "another with --step",
                              diff->sides[i].trace->path,
-                             diff->sides[i].step->lacks_times ? "work that was never measured"
-                                                              : "no measured GPU time");
+                             diff->sides[i].step->has_untimed_work ? "work that was never measured"
+                                                                   : "no measured GPU time");
     diff->max_slowdown = max_slowdown;
     return true;
 }
 
 bool diff_is_too_slow(const struct diff *diff)
 {
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+    for (enum step_measure measure = 0; measure < STEP_MEASURE_COUNT; measure++) {
         struct time_shift shift = diff_time_shift(diff, measure);
         if (shift.ratio > diff->max_slowdown && !(shift.delta_ns <= shift.noise_ns))
             return true;

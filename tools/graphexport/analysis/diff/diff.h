@@ -3,8 +3,8 @@
 #ifndef GRAPHEXPORT_ANALYSIS_DIFF_DIFF_H
 #define GRAPHEXPORT_ANALYSIS_DIFF_DIFF_H
 
-#include "model/step/diff_input.h"
 #include "base/output.h"
+#include "model/step/diff_input.h"
 
 #define DIFF_ALLOCATION_NOTE "allocated bytes are the driver's: a caching allocator hides its own"
 
@@ -54,26 +54,26 @@ struct change_list {
     size_t count, capacity;
 };
 
-enum tally_kind {
-    TALLY_OPS,
-    TALLY_CASTS, /* by dtype pair */
-    TALLY_BYTES, /* "allocated", "copied HtoD", ... */
+enum total_kind {
+    TOTAL_OPS,
+    TOTAL_CASTS, /* by dtype pair */
+    TOTAL_BYTES, /* "allocated", "copied HtoD", ... */
 };
 
-struct tally {
-    enum tally_kind kind;
+struct total {
+    enum total_kind kind;
     const char *name;
     double amounts[SIDE_COUNT];
 };
 
 struct diff {
-    struct side sides[SIDE_COUNT];
+    struct diff_input sides[SIDE_COUNT];
     bool by_ops; /* the scopes did not match, so names and edges are not compared */
 
     /* Each has the largest effect first. Only `changes` are differences of structure. */
     struct change_list changes, times;
-    struct tally *tallies; /* by kind, then by falling difference */
-    size_t tally_count;
+    struct total *totals; /* by kind, then by falling difference */
+    size_t total_count;
     size_t edges_added, edges_removed; /* those of added and removed work included */
 
     double max_slowdown; /* 0.05 for 5%; NAN for no limit */
@@ -103,7 +103,7 @@ bool diff_is_too_slow(const struct diff *diff);
 struct time_shift {
     double delta_ns, ratio, noise_ns; /* a ratio of 0.12 is 12% slower */
 };
-struct time_shift diff_time_shift(const struct diff *diff, enum measure measure);
+struct time_shift diff_time_shift(const struct diff *diff, enum step_measure measure);
 
 /* Whether the timings are of different kinds, or of both kinds. */
 bool diff_mixes_timings(const struct diff *diff);

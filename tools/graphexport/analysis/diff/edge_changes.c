@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-bool edge_is_steady(const struct side *side, const struct edge *edge)
+bool edge_is_steady(const struct diff_input *side, const struct edge *edge)
 {
     if (edge->kind == EDGE_CALLS || !side->by_node[edge->src->index] ||
         !side->by_node[edge->dst->index])
@@ -16,16 +16,16 @@ bool edge_is_steady(const struct side *side, const struct edge *edge)
            (double)edge->count >= 0.75 * (double)edge->dst->stats.count;
 }
 
-static const struct node *partner_node(const struct side *side, const struct node *node)
+static const struct node *match_node(const struct diff_input *side, const struct node *node)
 {
     const struct work *work = side->by_node[node->index];
-    return work && work->partner ? work->partner->node : NULL;
+    return work && work->match ? work->match->node : NULL;
 }
 
-const struct edge *edge_partner(const struct side *side, const struct edge *edge)
+const struct edge *edge_match(const struct diff_input *side, const struct edge *edge)
 {
-    const struct node *src = partner_node(side, edge->src);
-    const struct node *dst = partner_node(side, edge->dst);
+    const struct node *src = match_node(side, edge->src);
+    const struct node *dst = match_node(side, edge->dst);
     if (!src || !dst)
         return NULL;
     size_t low = 0;
@@ -43,28 +43,28 @@ const struct edge *edge_partner(const struct side *side, const struct edge *edge
  * place in the other run's order. */
 static bool is_comparable(const struct work *work)
 {
-    return work->partner && work->partner_count == 1 && work->partner->partner_count == 1 &&
-           node_timing(work->node) == node_timing(work->partner->node);
+    return work->match && work->match_count == 1 && work->match->match_count == 1 &&
+           node_timing(work->node) == node_timing(work->match->node);
 }
 
 /* Which nodes have unpaired work just before and just after them, by node index. */
-struct gaps {
+struct unmatched_neighbours {
     bool *before, *after;
 };
 
-static struct gaps gaps_find(const struct side *side)
+static struct unmatched_neighbours unmatched_neighbours_find(const struct diff_input *side)
 {
     const struct trace *trace = side->trace;
-    struct gaps gaps = {memory_array(trace->node_count, sizeof(bool)),
-                        memory_array(trace->node_count, sizeof(bool))};
+    struct unmatched_neighbours unmatched = {memory_array(trace->node_count, sizeof(bool)),
+                                             memory_array(trace->node_count, sizeof(bool))};
     for (size_t i = 0; i < trace->edge_count; i++) {
         const struct edge *edge = &trace->edges[i];
         if (!edge_is_steady(side, edge))
             continue;
-        gaps.after[edge->src->index] |= !partner_node(side, edge->dst);
-        gaps.before[edge->dst->index] |= !partner_node(side, edge->src);
+        unmatched.after[edge->src->index] |= !match_node(side, edge->dst);
+        unmatched.before[edge->dst->index] |= !match_node(side, edge->src);
     }
-    return gaps;
+    return unmatched;
 }
 
 static void edge_change_add(struct diff *diff, enum change_kind kind, enum side_name name,
@@ -72,7 +72,7 @@ static void edge_change_add(struct diff *diff, enum change_kind kind, enum side_
 {
     const struct work *src = diff->sides[name].by_node[edge->src->index];
     const struct work *dst = diff->sides[name].by_node[edge->dst->index];
-    struct instance instance = {{dst->partner, dst->partner}, edge, .runs = dst->runs};
+    struct instance instance = {{dst->match, dst->match}, edge, .runs = dst->runs};
     instance.work[name] = dst;
     char *detail =
         memory_format("%s after %s%s", work_label(dst).text, work_label(src).text, remark);
@@ -84,8 +84,9 @@ static void edge_change_add(struct diff *diff, enum change_kind kind, enum side_
 /* Returns how many of the side's edges the other side lacks. */
 static size_t side_edges_compare(struct diff *diff, enum side_name name)
 {
-    const struct side *side = &diff->sides[name];
-    struct gaps gaps = gaps_find(&diff->sides[name == SIDE_A ? SIDE_B : SIDE_A]);
+    const struct diff_input *side = &diff->sides[name];
+    struct unmatched_neighbours unmatched =
+        unmatched_neighbours_find(&diff->sides[name == SIDE_A ? SIDE_B : SIDE_A]);
     size_t lacking = 0;
     for (size_t i = 0; i < side->trace->edge_count; i++) {
         const struct edge *edge = &side->trace->edges[i];
@@ -93,23 +94,23 @@ static size_t side_edges_compare(struct diff *diff, enum side_name name)
             continue;
         const struct work *src = side->by_node[edge->src->index];
         const struct work *dst = side->by_node[edge->dst->index];
-        lacking += !src->partner || !dst->partner;
+        lacking += !src->match || !dst->match;
         if (!is_comparable(src) || !is_comparable(dst))
             continue;
-        const struct edge *partner = edge_partner(side, edge);
-        lacking += !partner;
+        const struct edge *match = edge_match(side, edge);
+        lacking += !match;
         /* An edge that gave way to inserted work is told of with that work. */
         bool is_bridged =
-            gaps.after[src->partner->node->index] && gaps.before[dst->partner->node->index];
-        if (!partner && !is_bridged)
+            unmatched.after[src->match->node->index] && unmatched.before[dst->match->node->index];
+        if (!match && !is_bridged)
             edge_change_add(diff, name == SIDE_B ? CHANGE_EDGE_ADDED : CHANGE_EDGE_REMOVED, name,
                             edge, "");
-        else if (partner && name == SIDE_B && partner->programmatic != edge->programmatic)
+        else if (match && name == SIDE_B && match->programmatic != edge->programmatic)
             edge_change_add(diff, CHANGE_EDGE_CHANGED, name, edge,
                             edge->programmatic ? ": now programmatic" : ": no longer programmatic");
     }
-    free(gaps.before);
-    free(gaps.after);
+    free(unmatched.before);
+    free(unmatched.after);
     return lacking;
 }
 

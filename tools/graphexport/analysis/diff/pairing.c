@@ -1,13 +1,13 @@
 /* Finds which work of A is which work of B. Each pass pairs what earlier ones left, by a looser
  * key, so a piece of work goes to its closest match. Equals pair in the order in which they ran. */
-#include "base/hash.h"
 #include "analysis/diff/stages.h"
+#include "base/hash.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum key_part {
-    KEY_PLACE = 1 << 0,
+    KEY_PATH = 1 << 0,
     KEY_LAYER = 1 << 1,
     KEY_IDENTITY = 1 << 2,
     KEY_SHAPE = 1 << 3,
@@ -15,18 +15,18 @@ enum key_part {
     KEY_DTYPES = 1 << 5,
     KEY_BEFORE = 1 << 6, /* the work that it follows */
     KEY_AFTER = 1 << 7,  /* the work that follows it */
-    KEY_TWIN = KEY_PLACE | KEY_IDENTITY | KEY_SHAPE,
+    KEY_EXACT = KEY_PATH | KEY_IDENTITY | KEY_SHAPE,
 };
 
-static const unsigned passes_in_place[] = {
-    KEY_TWIN | KEY_BEFORE | KEY_AFTER,
-    KEY_PLACE | KEY_IDENTITY | KEY_BEFORE | KEY_AFTER,
-    KEY_TWIN | KEY_BEFORE,
-    KEY_TWIN | KEY_AFTER,
-    KEY_TWIN,
-    KEY_PLACE | KEY_IDENTITY,
-    KEY_PLACE | KEY_OP | KEY_DTYPES,
-    KEY_PLACE | KEY_OP,
+static const unsigned passes_by_path[] = {
+    KEY_EXACT | KEY_BEFORE | KEY_AFTER,
+    KEY_PATH | KEY_IDENTITY | KEY_BEFORE | KEY_AFTER,
+    KEY_EXACT | KEY_BEFORE,
+    KEY_EXACT | KEY_AFTER,
+    KEY_EXACT,
+    KEY_PATH | KEY_IDENTITY,
+    KEY_PATH | KEY_OP | KEY_DTYPES,
+    KEY_PATH | KEY_OP,
 };
 static const unsigned passes_for_moves[] = {
     KEY_LAYER | KEY_IDENTITY | KEY_SHAPE,
@@ -45,13 +45,13 @@ static const unsigned passes_by_op[] = {
 
 static const double negligible_runs = 1e-9;
 
-struct candidate {
+struct keyed_work {
     uint64_t key;
     struct work *work;
 };
 
 /* A sum, so that the order of the edges does not matter. */
-static uint64_t neighbours_hash(const struct side *side, const struct node *node, bool after)
+static uint64_t neighbours_hash(const struct diff_input *side, const struct node *node, bool after)
 {
     uint64_t sum = 0;
     for (size_t i = 0; i < (after ? node->out_count : node->in_count); i++) {
@@ -59,17 +59,17 @@ static uint64_t neighbours_hash(const struct side *side, const struct node *node
         if (!edge_is_steady(side, edge))
             continue;
         const struct work *other = side->by_node[(after ? edge->dst : edge->src)->index];
-        sum += hash_number(other->place, other->identity);
+        sum += hash_number(other->path_hash, other->identity);
     }
     return sum;
 }
 
-static uint64_t work_key(const struct side *side, const struct work *work, unsigned parts)
+static uint64_t work_key(const struct diff_input *side, const struct work *work, unsigned parts)
 {
     const struct node *node = work->node;
     uint64_t key = node->kind;
-    if (parts & KEY_PLACE)
-        key = hash_number(key, work->place);
+    if (parts & KEY_PATH)
+        key = hash_number(key, work->path_hash);
     if (parts & KEY_LAYER)
         key = hash_number(key, (uint64_t)node->layer);
     if (parts & KEY_IDENTITY)
@@ -91,22 +91,22 @@ static uint64_t work_key(const struct side *side, const struct work *work, unsig
 
 static int by_key(const void *left_item, const void *right_item)
 {
-    const struct candidate *left = left_item;
-    const struct candidate *right = right_item;
+    const struct keyed_work *left = left_item;
+    const struct keyed_work *right = right_item;
     if (left->key != right->key)
         return left->key < right->key ? -1 : 1;
     return left->work < right->work ? -1 : 1;
 }
 
 /* The unpaired work by key, and then one entry without work. The caller frees it. */
-static struct candidate *candidates_list(const struct side *side, unsigned parts)
+static struct keyed_work *candidates_list(const struct diff_input *side, unsigned parts)
 {
-    struct candidate *candidates = memory_array(side->work_count + 1, sizeof *candidates);
+    struct keyed_work *candidates = memory_array(side->work_count + 1, sizeof *candidates);
     size_t count = 0;
     for (size_t i = 0; i < side->work_count; i++)
         if (side->work[i].unpaired_runs > negligible_runs)
             candidates[count++] =
-                (struct candidate){work_key(side, &side->work[i], parts), &side->work[i]};
+                (struct keyed_work){work_key(side, &side->work[i], parts), &side->work[i]};
     qsort(candidates, count, sizeof *candidates, by_key);
     return candidates;
 }
@@ -116,32 +116,32 @@ static bool is_occasional(const struct work *work)
     return !work->regular && work->runs < 1 && work->node->graph->id == 0;
 }
 
-static void partner_set(struct work *work, const struct work *partner, double runs)
+static void match_set(struct work *work, const struct work *match, double runs)
 {
     /* The share of steps with occasional work depends on the length of the run, and runs that were
      * only assumed are no measure of the partner's. */
-    bool is_settled = (is_occasional(work) && is_occasional(partner)) ||
-                      (work->node->owner && partner->node->owner &&
-                       (work->runs_assumed || partner->runs_assumed));
+    bool is_settled =
+        (is_occasional(work) && is_occasional(match)) ||
+        (work->node->owner && match->node->owner && (work->runs_assumed || match->runs_assumed));
     work->unpaired_runs = is_settled ? 0 : work->unpaired_runs - runs;
-    if (work->partner_count++ == 0)
-        work->partner = partner;
+    if (work->match_count++ == 0)
+        work->match = match;
 }
 
 static void pair_add(struct pair_list *pairs, struct work *before, struct work *after)
 {
     double runs = fmin(before->unpaired_runs, after->unpaired_runs);
-    partner_set(before, after, runs);
-    partner_set(after, before, runs);
+    match_set(before, after, runs);
+    match_set(after, before, runs);
     pairs->items = memory_grow(pairs->items, pairs->count, &pairs->capacity, sizeof(struct pair));
     pairs->items[pairs->count++] = (struct pair){{before, after}, runs};
 }
 
 static void pass_run(struct diff *diff, unsigned parts, struct pair_list *pairs)
 {
-    struct candidate *all_before = candidates_list(&diff->sides[SIDE_A], parts);
-    struct candidate *all_after = candidates_list(&diff->sides[SIDE_B], parts);
-    for (struct candidate *before = all_before, *after = all_after; before->work && after->work;) {
+    struct keyed_work *all_before = candidates_list(&diff->sides[SIDE_A], parts);
+    struct keyed_work *all_after = candidates_list(&diff->sides[SIDE_B], parts);
+    for (struct keyed_work *before = all_before, *after = all_after; before->work && after->work;) {
         if (before->key < after->key || before->work->unpaired_runs <= negligible_runs)
             before++;
         else if (after->key < before->key || after->work->unpaired_runs <= negligible_runs)
@@ -160,7 +160,7 @@ static void passes_run(struct diff *diff, const unsigned *passes, size_t count,
         pass_run(diff, passes[i], pairs);
 }
 
-static bool is_mostly_unpaired(const struct side *side)
+static bool is_mostly_unpaired(const struct diff_input *side)
 {
     double runs = 0;
     double unpaired_runs = 0;
@@ -173,20 +173,20 @@ static bool is_mostly_unpaired(const struct side *side)
     return unpaired_runs > runs / 2;
 }
 
-static bool has_scoped_work(const struct side *side)
+static bool has_scoped_work(const struct diff_input *side)
 {
     for (size_t i = 0; i < side->work_count; i++)
-        if (side->work[i].place != 0)
+        if (side->work[i].path_hash != 0)
             return true;
     return false;
 }
 
 struct pair_list work_pair(struct diff *diff)
 {
-    const struct side *before = &diff->sides[SIDE_A];
-    const struct side *after = &diff->sides[SIDE_B];
+    const struct diff_input *before = &diff->sides[SIDE_A];
+    const struct diff_input *after = &diff->sides[SIDE_B];
     struct pair_list pairs = {0};
-    passes_run(diff, passes_in_place, ARRAY_COUNT(passes_in_place), &pairs);
+    passes_run(diff, passes_by_path, ARRAY_COUNT(passes_by_path), &pairs);
     diff->by_ops = is_mostly_unpaired(before) && is_mostly_unpaired(after) &&
                    (has_scoped_work(before) || has_scoped_work(after));
     if (diff->by_ops)

@@ -3,7 +3,8 @@
 #define GRAPHEXPORT_ANALYSIS_DIFF_STAGES_H
 
 #include "analysis/diff/diff.h"
-#include "model/outline/caption.h"
+#include "trace/names.h"
+#include "trace/selection.h"
 
 /* `runs` runs a step of A's work are the same as as many of B's. */
 struct pair {
@@ -31,19 +32,19 @@ void edges_compare(struct diff *diff);
 /* Merges them, drops the negligible ones, and gives the rest their words and their order. */
 void changes_finish(struct diff *diff);
 
-void tallies_count(struct diff *diff);
+void totals_count(struct diff *diff);
 
 /* Appends a change to the list for its kind. `detail` is copied. Valid until the next one. */
 struct change *change_add(struct diff *diff, enum change_kind kind, struct instance instance,
                           const char *detail);
 
 /* Whether the edge orders two pieces of compared work in nearly every step. */
-bool edge_is_steady(const struct side *side, const struct edge *edge);
+bool edge_is_steady(const struct diff_input *side, const struct edge *edge);
 
 /* The edge between the partners of this one's ends; NULL if there is none. */
-const struct edge *edge_partner(const struct side *side, const struct edge *edge);
+const struct edge *edge_match(const struct diff_input *side, const struct edge *edge);
 
 /* "float32 → bfloat16" for a cast; else the kernel's short name, or a copy's name and size. */
-struct caption work_label(const struct work *work);
+struct strbuf work_label(const struct work *work);
 
 #endif

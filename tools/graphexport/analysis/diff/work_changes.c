@@ -1,7 +1,7 @@
 /* What differs in how the runs were launched, in work that has no partner, and between partners. */
 #include "analysis/diff/stages.h"
-#include "trace/layers.h"
 #include "base/units.h"
+#include "trace/names.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -49,7 +49,7 @@ void modes_compare(struct diff *diff)
                                       timing_name(diff->sides[SIDE_B].timing)),
                         "");
     for (int i = 0; i < SIDE_COUNT; i++) {
-        const struct side *side = &diff->sides[i];
+        const struct diff_input *side = &diff->sides[i];
         const struct trace *other = diff->sides[SIDE_COUNT - 1 - i].trace;
         const struct graph *failed = graph_find(side->trace, true);
         if (failed && lacks_graph(other, true))
@@ -65,19 +65,19 @@ void modes_compare(struct diff *diff)
     }
 }
 
-struct caption work_label(const struct work *work)
+struct strbuf work_label(const struct work *work)
 {
     const struct node *node = work->node;
     const struct function *function = node->kernel ? node->kernel->function : NULL;
-    struct caption label = {""};
+    struct strbuf label = {""};
     if (function && (function->src_dtype || function->dst_dtype))
-        caption_add(&label, "%.40s → %.40s", function->src_dtype ? function->src_dtype : "?",
+        strbuf_join(&label, "%.40s → %.40s", function->src_dtype ? function->src_dtype : "?",
                     function->dst_dtype ? function->dst_dtype : "?");
     else if (node->transfer && is_known(node->transfer->size_bytes))
-        caption_add(&label, "%.100s of %s", node->name,
+        strbuf_join(&label, "%.100s of %s", node->name,
                     bytes_text(node->transfer->size_bytes).text);
     else
-        caption_add(&label, "%.200s", node->short_name);
+        strbuf_join(&label, "%.200s", node->short_name);
     return label;
 }
 
@@ -131,9 +131,9 @@ static bool shapes_differ(const struct node *before, const struct node *after)
 }
 
 /* In full, since two shapes must not read alike. */
-static struct caption shape_caption(const struct node *node)
+static struct strbuf shape_text(const struct node *node)
 {
-    struct caption shape = {""};
+    struct strbuf shape = {""};
     if (node->kernel) {
         const struct kernel *kernel = node->kernel;
         struct function nameless = {0};
@@ -141,10 +141,10 @@ static struct caption shape_caption(const struct node *node)
         launch.function = &nameless;
         shape = node_shape(&(struct node){.kernel = &launch});
         if (kernel->dynamic_shared_bytes > 0)
-            caption_add(&shape, "%s B shared", count_text(kernel->dynamic_shared_bytes).text);
+            strbuf_join(&shape, "%s B shared", count_text(kernel->dynamic_shared_bytes).text);
     } else if (node->transfer) {
-        caption_add(&shape, "%s B", count_text(node->transfer->size_bytes).text);
-        caption_add(&shape, "%.40s", node->transfer->memory ? node->transfer->memory : "");
+        strbuf_join(&shape, "%s B", count_text(node->transfer->size_bytes).text);
+        strbuf_join(&shape, "%.40s", node->transfer->memory ? node->transfer->memory : "");
     }
     return shape;
 }
@@ -166,14 +166,14 @@ static void code_compare(struct diff *diff, const struct pair *pair)
 
 static void kernels_compare(struct diff *diff, const struct pair *pair)
 {
-    struct caption before = work_label(pair->work[SIDE_A]);
-    struct caption after = work_label(pair->work[SIDE_B]);
+    struct strbuf before = work_label(pair->work[SIDE_A]);
+    struct strbuf after = work_label(pair->work[SIDE_B]);
     bool read_alike = strcmp(before.text, after.text) == 0;
     pair_change_add(diff, CHANGE_REPLACED, pair, "", before.text,
                     read_alike ? "another variant of it" : after.text);
 }
 
-static void places_compare(struct diff *diff, const struct pair *pair)
+static void paths_compare(struct diff *diff, const struct pair *pair)
 {
     const struct work *before = pair->work[SIDE_A];
     const struct work *after = pair->work[SIDE_B];
@@ -182,7 +182,7 @@ static void places_compare(struct diff *diff, const struct pair *pair)
         if (!are_opposites(diff))
             pair_change_add(diff, CHANGE_MODE, pair, "", timing_name(node_timing(before->node)),
                             timing_name(node_timing(after->node)));
-    } else if (before->place != after->place && !diff->by_ops) {
+    } else if (before->path_hash != after->path_hash && !diff->by_ops) {
         char *origin = layer_pattern(before->node);
         bool same_layer = before->node->layer == after->node->layer;
         char *detail = memory_format("from %s", !*origin     ? "outside any scope"
@@ -199,15 +199,15 @@ static void pair_compare(struct diff *diff, const struct pair *pair)
     const struct work *before = pair->work[SIDE_A];
     const struct work *after = pair->work[SIDE_B];
     size_t earlier_changes = diff->changes.count;
-    places_compare(diff, pair);
+    paths_compare(diff, pair);
     if (before->identity != after->identity) {
         kernels_compare(diff, pair);
         return;
     }
     if (shapes_differ(before->node, after->node))
         pair_change_add(diff, after->node->kernel ? CHANGE_SHAPE : CHANGE_TRANSFER, pair,
-                        after->node->short_name, shape_caption(before->node).text,
-                        shape_caption(after->node).text);
+                        after->node->short_name, shape_text(before->node).text,
+                        shape_text(after->node).text);
     if (after->node->kernel)
         code_compare(diff, pair);
     if (diff->changes.count == earlier_changes && !isnan(before->time.spread_ns) &&
@@ -219,7 +219,7 @@ static void pair_compare(struct diff *diff, const struct pair *pair)
 /* A rest of less than half a run, or rare eager work, comes of the runs' different lengths. */
 static bool is_unpaired(const struct work *work)
 {
-    if (work->partner)
+    if (work->match)
         return work->unpaired_runs >= 0.5;
     return work->node->graph->id != 0 || work->runs >= 0.2;
 }

@@ -1,7 +1,7 @@
 #include "analysis/ranks/comparability.h"
 
-#include "model/step/data_loss.h"
 #include "base/units.h"
+#include "model/step/data_loss.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,7 +21,7 @@ static const struct {
 /* Dropping old runs leaves the nodes and aggregates whole. */
 static bool is_harmful_loss(const struct diagnostic *diagnostic)
 {
-    return diagnostic_is_gap(diagnostic) && strcmp(diagnostic->code, "runs_dropped") != 0;
+    return diagnostic_is_data_loss(diagnostic) && strcmp(diagnostic->code, "runs_dropped") != 0;
 }
 
 void recording_read(struct rank *rank, const struct step *step, struct arena *arena)
@@ -37,10 +37,10 @@ void recording_read(struct rank *rank, const struct step *step, struct arena *ar
     for (size_t i = 0; i < ARRAY_COUNT(notes); i++)
         if (trace_diagnostic(trace, notes[i].code))
             recording->notes |= 1U << i;
-    recording->has_untimed_work = step->lacks_times;
+    recording->has_untimed_work = step->has_untimed_work;
 }
 
-bool recording_has_gaps(const struct rank *rank)
+bool recording_lacks_data(const struct rank *rank)
 {
     const struct recording *recording = &rank->recording;
     return recording->loss || recording->has_untimed_work || !recording->is_complete;
@@ -67,20 +67,21 @@ static char *incomplete_describe(const struct rank *rank, const struct rank *oth
                                       : memory_format("the trace of %s is incomplete", cut->label);
 }
 
-char *doubt_about_graphs(const struct rank *rank, const struct rank *other)
+char *comparability_warning_of_graphs(const struct rank *rank, const struct rank *other)
 {
-    char *doubt = loss_or_note_describe(rank, other);
-    return doubt ? doubt : incomplete_describe(rank, other);
+    char *warning = loss_or_note_describe(rank, other);
+    return warning ? warning : incomplete_describe(rank, other);
 }
 
-char *doubt_about_times(const struct rank *rank, const struct rank *other, double lag_share)
+char *comparability_warning_of_times(const struct rank *rank, const struct rank *other,
+                                     double lag_share)
 {
     if (strcmp(rank->recording.mode, other->recording.mode) != 0)
         return memory_format("%s was recorded in the mode %s, and %s in %s", rank->label,
                              rank->recording.mode, other->label, other->recording.mode);
-    char *doubt = loss_or_note_describe(rank, other);
-    if (doubt)
-        return doubt;
+    char *warning = loss_or_note_describe(rank, other);
+    if (warning)
+        return warning;
     const struct rank *untimed = rank->recording.has_untimed_work ? rank : other;
     if (untimed->recording.has_untimed_work)
         return memory_format("some work of %s was never timed", untimed->label);

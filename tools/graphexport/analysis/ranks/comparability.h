@@ -8,11 +8,12 @@
 void recording_read(struct rank *rank, const struct step *step, struct arena *arena);
 
 /* Whether the rank's trace may lack work or times of its step. */
-bool recording_has_gaps(const struct rank *rank);
+bool recording_lacks_data(const struct rank *rank);
 
 /* Each gives a clause that needs escaping and that the caller frees, or NULL if there is no doubt.
  * `lag_share` is the difference in time, as a part of a step. */
-char *doubt_about_graphs(const struct rank *rank, const struct rank *other);
-char *doubt_about_times(const struct rank *rank, const struct rank *other, double lag_share);
+char *comparability_warning_of_graphs(const struct rank *rank, const struct rank *other);
+char *comparability_warning_of_times(const struct rank *rank, const struct rank *other,
+                                     double lag_share);
 
 #endif

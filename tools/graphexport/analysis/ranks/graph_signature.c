@@ -53,7 +53,7 @@ static uint64_t edge_hash(const struct edge *edge)
     return XXH3_64bits(ends, sizeof ends);
 }
 
-uint64_t census_fingerprint(const struct step *step)
+uint64_t graph_signature_hash(const struct step *step)
 {
     const struct trace *trace = step->trace;
     uint64_t sum = 0;
@@ -89,48 +89,49 @@ static char *node_describe(const struct node *node)
 }
 
 /* Copies the feature and its text into a census that has room. */
-static void feature_append(struct census *census, struct feature feature)
+static void entry_append(struct graph_signature *signature, struct signature_entry entry)
 {
-    feature.scope = arena_text(&census->arena, feature.scope);
-    feature.description = arena_text(&census->arena, feature.description);
-    census->features[census->count++] = feature;
+    entry.scope = arena_text(&signature->arena, entry.scope);
+    entry.description = arena_text(&signature->arena, entry.description);
+    signature->entries[signature->count++] = entry;
 }
 
 static int by_hash(const void *left_item, const void *right_item)
 {
-    const struct feature *left = left_item;
-    const struct feature *right = right_item;
+    const struct signature_entry *left = left_item;
+    const struct signature_entry *right = right_item;
     return (left->hash > right->hash) - (left->hash < right->hash);
 }
 
 /* Sums the counts of equal features, and drops those that cancel. */
-static void features_merge(struct census *census)
+static void entries_merge(struct graph_signature *signature)
 {
-    struct feature *features = census->features;
-    qsort(features, census->count, sizeof *features, by_hash);
+    struct signature_entry *entries = signature->entries;
+    qsort(entries, signature->count, sizeof *entries, by_hash);
     size_t kept = 0;
-    for (size_t i = 0; i < census->count;) {
-        struct feature sum = features[i++];
-        for (; i < census->count && features[i].hash == sum.hash; i++)
-            sum.count += features[i].count;
+    for (size_t i = 0; i < signature->count;) {
+        struct signature_entry sum = entries[i++];
+        for (; i < signature->count && entries[i].hash == sum.hash; i++)
+            sum.count += entries[i].count;
         if (sum.count != 0)
-            features[kept++] = sum;
+            entries[kept++] = sum;
     }
-    census->count = kept;
+    signature->count = kept;
 }
 
-struct census census_take(const struct step *step)
+struct graph_signature graph_signature_create(const struct step *step)
 {
     const struct trace *trace = step->trace;
-    struct census census = {
-        .features = memory_array(trace->node_count + trace->edge_count, sizeof *census.features)};
+    struct graph_signature signature = {
+        .entries = memory_array(trace->node_count + trace->edge_count, sizeof *signature.entries)};
     for (size_t i = 0; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
         if (!is_counted(step, node))
             continue;
         char *description = node_describe(node);
-        feature_append(&census, (struct feature){node_hash(node), node->path, description,
-                                                 .is_captured = node->graph->id != 0, .count = 1});
+        entry_append(&signature,
+                     (struct signature_entry){node_hash(node), node->path, description,
+                                              .is_captured = node->graph->id != 0, .count = 1});
         free(description);
     }
     for (size_t i = 0; i < trace->edge_count; i++) {
@@ -139,51 +140,52 @@ struct census census_take(const struct step *step)
             continue;
         char *description =
             memory_format("dependency of %s on %s", short_name(edge->dst), short_name(edge->src));
-        feature_append(&census,
-                       (struct feature){edge_hash(edge), edge->dst->path, description,
-                                        .is_captured = true, .is_dependency = true, .count = 1});
+        entry_append(&signature, (struct signature_entry){edge_hash(edge), edge->dst->path,
+                                                          description, .is_captured = true,
+                                                          .is_dependency = true, .count = 1});
         free(description);
     }
-    features_merge(&census);
-    return census;
+    entries_merge(&signature);
+    return signature;
 }
 
 static int by_scope(const void *left_item, const void *right_item)
 {
-    const struct feature *left = left_item;
-    const struct feature *right = right_item;
+    const struct signature_entry *left = left_item;
+    const struct signature_entry *right = right_item;
     int order = strcmp(left->scope, right->scope);
     order = order ? order : strcmp(left->description, right->description);
     return order ? order : by_hash(left, right);
 }
 
-struct census census_subtract(const struct census *census, const struct census *usual)
+struct graph_signature graph_signature_subtract(const struct graph_signature *signature,
+                                                const struct graph_signature *usual)
 {
-    struct census both = {.features =
-                              memory_array(census->count + usual->count, sizeof *both.features)};
-    for (size_t i = 0; i < census->count; i++)
-        both.features[both.count++] = census->features[i];
+    struct graph_signature both = {
+        .entries = memory_array(signature->count + usual->count, sizeof *both.entries)};
+    for (size_t i = 0; i < signature->count; i++)
+        both.entries[both.count++] = signature->entries[i];
     for (size_t i = 0; i < usual->count; i++) {
-        both.features[both.count] = usual->features[i];
-        both.features[both.count++].count *= -1;
+        both.entries[both.count] = usual->entries[i];
+        both.entries[both.count++].count *= -1;
     }
-    features_merge(&both);
+    entries_merge(&both);
 
     bool nodes_differ = false;
     for (size_t i = 0; i < both.count; i++)
-        nodes_differ |= !both.features[i].is_dependency;
-    struct census difference = {.features = memory_array(both.count, sizeof *both.features)};
+        nodes_differ |= !both.entries[i].is_dependency;
+    struct graph_signature difference = {.entries = memory_array(both.count, sizeof *both.entries)};
     for (size_t i = 0; i < both.count; i++)
-        if (!nodes_differ || !both.features[i].is_dependency)
-            feature_append(&difference, both.features[i]);
-    census_free(&both);
-    qsort(difference.features, difference.count, sizeof *difference.features, by_scope);
+        if (!nodes_differ || !both.entries[i].is_dependency)
+            entry_append(&difference, both.entries[i]);
+    graph_signature_free(&both);
+    qsort(difference.entries, difference.count, sizeof *difference.entries, by_scope);
     return difference;
 }
 
-void census_free(struct census *census)
+void graph_signature_free(struct graph_signature *signature)
 {
-    free(census->features);
-    arena_free(&census->arena);
-    *census = (struct census){0};
+    free(signature->entries);
+    arena_free(&signature->arena);
+    *signature = (struct graph_signature){0};
 }

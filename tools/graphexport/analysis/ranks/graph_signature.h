@@ -7,29 +7,30 @@
 #include "model/step/step.h"
 
 /* Equal nodes of one scope, or equal dependencies. */
-struct feature {
+struct signature_entry {
     uint64_t hash;
     const char *scope, *description;
     bool is_captured, is_dependency;
     int64_t count;
 };
 
-struct census {
-    struct feature *features; /* by hash */
+struct graph_signature {
+    struct signature_entry *entries; /* by hash */
     size_t count;
     struct arena arena;
 };
 
 /* Equal for equal censuses, and much cheaper than one. */
-uint64_t census_fingerprint(const struct step *step);
+uint64_t graph_signature_hash(const struct step *step);
 
 /* Borrows nothing. */
-struct census census_take(const struct step *step);
+struct graph_signature graph_signature_create(const struct step *step);
 
 /* What `census` has more of than `usual`, and with a negative count less of, by scope. Dependencies
  * are listed only if the nodes are the same. Borrows nothing. */
-struct census census_subtract(const struct census *census, const struct census *usual);
+struct graph_signature graph_signature_subtract(const struct graph_signature *signature,
+                                                const struct graph_signature *usual);
 
-void census_free(struct census *census);
+void graph_signature_free(struct graph_signature *signature);
 
 #endif

@@ -43,7 +43,7 @@ static void rank_fill(struct job *job, struct rank *rank, const struct step *ste
     rank->step = text_keep(job, step->graph ? memory_format("one replay of '%s'", step->graph->name)
                                             : memory_text(step->description));
     rank->step_count = step->count;
-    rank->fingerprint = census_fingerprint(step);
+    rank->fingerprint = graph_signature_hash(step);
     recording_read(rank, step, &job->arena);
     profile_read(step, rank, &job->scopes, &job->kernels);
 }
@@ -176,47 +176,48 @@ static void variants_group(struct job *job)
 }
 
 /* One whole trace on each side shows that a difference is real. */
-static const struct rank *best_witness(const struct variant *variant)
+static const struct rank *most_complete_rank(const struct variant *variant)
 {
     for (size_t i = 0; i < variant->rank_count; i++)
-        if (!recording_has_gaps(variant->ranks[i]))
+        if (!recording_lacks_data(variant->ranks[i]))
             return variant->ranks[i];
     return variant->ranks[0];
 }
 
-static void variants_doubt(struct job *job)
+static void variants_warn(struct job *job)
 {
     for (size_t i = 1; i < job->variant_count; i++) {
-        char *doubt =
-            doubt_about_graphs(best_witness(&job->variants[i]), best_witness(job->variants));
-        job->variants[i].doubt = doubt ? text_keep(job, doubt) : NULL;
+        char *warning = comparability_warning_of_graphs(most_complete_rank(&job->variants[i]),
+                                                        most_complete_rank(job->variants));
+        job->variants[i].warning = warning ? text_keep(job, warning) : NULL;
     }
 }
 
 /* Empty on failure. */
-static struct census census_read(const struct variant *variant, const char *step_glob,
-                                 struct error *err)
+static struct graph_signature signature_read(const struct variant *variant, const char *step_glob,
+                                             struct error *err)
 {
     struct trace *trace = trace_open(variant->ranks[0]->path, err);
     struct step *step = trace ? step_choose(trace, step_glob, err) : NULL;
-    struct census census = step ? census_take(step) : (struct census){0};
+    struct graph_signature signature =
+        step ? graph_signature_create(step) : (struct graph_signature){0};
     step_free(step);
     trace_close(trace);
-    return census;
+    return signature;
 }
 
 static bool variants_explain(struct job *job, const char *step_glob, struct error *err)
 {
     if (job->variant_count < 2)
         return true;
-    struct census usual = census_read(&job->variants[0], step_glob, err);
+    struct graph_signature usual = signature_read(&job->variants[0], step_glob, err);
     for (size_t i = 1; i < job->variant_count && i <= JOB_EXPLAINED_VARIANTS; i++) {
-        struct census census = census_read(&job->variants[i], step_glob, err);
-        job->variants[i].difference = census_subtract(&census, &usual);
+        struct graph_signature signature = signature_read(&job->variants[i], step_glob, err);
+        job->variants[i].difference = graph_signature_subtract(&signature, &usual);
         job->variants[i].is_explained = true;
-        census_free(&census);
+        graph_signature_free(&signature);
     }
-    census_free(&usual);
+    graph_signature_free(&usual);
     return !error_is_set(err);
 }
 
@@ -229,12 +230,12 @@ static bool job_fill(struct job *job, char *const *paths, size_t count, const ch
     progress_end(&progress);
     if (error_is_set(err))
         return false;
-    tally_sort(&job->scopes);
-    tally_sort(&job->kernels);
+    time_table_sort(&job->scopes);
+    time_table_sort(&job->kernels);
     ranks_order(job);
     job->step = step_elect(job);
     variants_group(job);
-    variants_doubt(job);
+    variants_warn(job);
     return variants_explain(job, step_glob, err);
 }
 
@@ -255,9 +256,9 @@ void job_free(struct job *job)
     for (size_t i = 0; i < job->rank_count; i++)
         json_decref(job->ranks[i]->caveats);
     for (size_t i = 0; i < job->variant_count; i++)
-        census_free(&job->variants[i].difference);
-    tally_free(&job->scopes);
-    tally_free(&job->kernels);
+        graph_signature_free(&job->variants[i].difference);
+    time_table_free(&job->scopes);
+    time_table_free(&job->kernels);
     arena_free(&job->arena);
     free(job);
 }

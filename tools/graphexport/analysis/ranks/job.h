@@ -3,7 +3,7 @@
 #define GRAPHEXPORT_ANALYSIS_RANKS_JOB_H
 
 #include "analysis/ranks/graph_signature.h"
-#include "analysis/ranks/tally.h"
+#include "analysis/ranks/time_table.h"
 
 enum {
     JOB_EXPLAINED_VARIANTS = 8 /* each costs a second reading of a trace */
@@ -14,8 +14,8 @@ struct variant {
     struct rank **ranks; /* in order */
     size_t rank_count;
     bool is_explained;
-    struct census difference; /* from the first variant, if it is explained */
-    const char *doubt;        /* why it may only seem to differ from the first, or NULL */
+    struct graph_signature difference; /* from the first variant, if it is explained */
+    const char *warning;               /* why it may only seem to differ from the first, or NULL */
 };
 
 struct job {
@@ -23,8 +23,8 @@ struct job {
     size_t rank_count, compared_count;
     const char *step; /* that of most ranks; NULL if none has a step */
 
-    struct tally scopes; /* by path, so the first is the whole step */
-    struct tally kernels;
+    struct time_table scopes; /* by path, so the first is the whole step */
+    struct time_table kernels;
 
     struct variant *variants; /* the commonest first */
     size_t variant_count;

@@ -24,7 +24,7 @@ struct node_profile {
 struct profile {
     const struct step *step;
     struct rank *rank;
-    struct tally *scopes;
+    struct time_table *scopes;
     struct graph_profile *graphs; /* by graph index */
     struct node_profile *nodes;   /* by node index */
     struct host_time *host_times; /* by node index */
@@ -105,14 +105,14 @@ static void captured_node_add(struct profile *profile, const struct node *node)
     }
 }
 
-static void captured_scopes_tally(struct profile *profile, const struct node *launch, double factor)
+static void captured_scopes_add(struct profile *profile, const struct node *launch, double factor)
 {
     const char *site = profile->step->kind == STEP_REPLAY ? "" : launch->path;
     for (const struct node *scope = profile->graphs[launch->target->index].first_scope; scope;
          scope = profile->nodes[scope->index].next_scope) {
         char *path = memory_format("%s%s%s", site, *site ? "/" : "", path_inside_capture(scope));
         struct times times = times_scaled(&profile->nodes[scope->index].times, factor);
-        tally_add(profile->scopes, path, profile->rank, &times);
+        time_table_add(profile->scopes, path, profile->rank, &times);
         free(path);
     }
 }
@@ -136,7 +136,7 @@ static void launch_add(struct profile *profile, const struct node *launch, struc
     struct times times = times_scaled(&graph->times, factor);
     inner_times_add(outer, &times);
     time_add(&outer->ns[MEASURE_OWN_WORK], times.ns[MEASURE_OWN_WORK]);
-    captured_scopes_tally(profile, launch, factor);
+    captured_scopes_add(profile, launch, factor);
 }
 
 static void host_times_set(struct node_profile *own, const struct node *scope, double host_ns)
@@ -171,8 +171,8 @@ static void eager_node_add(struct profile *profile, const struct node *node)
         inner_times_add(outer, &own->times);
         if (!parent)
             time_add(&outer->ns[MEASURE_HOST], host_ns);
-        tally_add(profile->scopes, *node->inner_path ? node->inner_path : UNNAMED, profile->rank,
-                  &own->times);
+        time_table_add(profile->scopes, *node->inner_path ? node->inner_path : UNNAMED,
+                       profile->rank, &own->times);
     } else if (node->target) {
         launch_add(profile, node, outer);
     } else {
@@ -180,7 +180,7 @@ static void eager_node_add(struct profile *profile, const struct node *node)
     }
 }
 
-static void kernels_tally(const struct profile *profile, struct tally *kernels)
+static void kernels_add(const struct profile *profile, struct time_table *kernels)
 {
     const struct trace *trace = profile->step->trace;
     for (size_t i = 0; i < trace->node_count; i++) {
@@ -191,12 +191,12 @@ static void kernels_tally(const struct profile *profile, struct tally *kernels)
             continue;
         struct times times = times_unknown();
         work_add(&times, node, ns);
-        tally_add(kernels, node->short_name, profile->rank, &times);
+        time_table_add(kernels, node->short_name, profile->rank, &times);
     }
 }
 
-void profile_read(const struct step *step, struct rank *rank, struct tally *scopes,
-                  struct tally *kernels)
+void profile_read(const struct step *step, struct rank *rank, struct time_table *scopes,
+                  struct time_table *kernels)
 {
     const struct trace *trace = step->trace;
     struct profile profile = {
@@ -223,8 +223,8 @@ void profile_read(const struct step *step, struct rank *rank, struct tally *scop
     for (size_t i = trace->node_count; i-- > 0;)
         if (trace->nodes[i].graph->id == 0 && step_has(step, &trace->nodes[i]))
             eager_node_add(&profile, &trace->nodes[i]);
-    tally_add(scopes, "", rank, &rank->times);
-    kernels_tally(&profile, kernels);
+    time_table_add(scopes, "", rank, &rank->times);
+    kernels_add(&profile, kernels);
     free(profile.graphs);
     free(profile.nodes);
     free(profile.host_times);

@@ -2,8 +2,8 @@
 #ifndef GRAPHEXPORT_ANALYSIS_RANKS_RANK_H
 #define GRAPHEXPORT_ANALYSIS_RANKS_RANK_H
 
-#include "model/step/step.h"
 #include "base/json.h"
+#include "model/step/step.h"
 
 #include <stdbool.h>
 

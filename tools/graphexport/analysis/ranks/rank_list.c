@@ -24,15 +24,15 @@ static size_t run_length(const struct rank *const *ranks, size_t count)
     return length;
 }
 
-struct roll roll_of(const struct rank *const *ranks, size_t count)
+struct rank_list rank_list_of(const struct rank *const *ranks, size_t count)
 {
-    struct roll roll = {""};
+    struct rank_list rank_list = {""};
     size_t named = 0;
-    for (size_t used = 0; named < count && used < FULL_BYTES; used = strlen(roll.text)) {
+    for (size_t used = 0; named < count && used < FULL_BYTES; used = strlen(rank_list.text)) {
         const struct rank *rank = ranks[named];
         size_t length = run_length(ranks + named, count - named);
-        char *end = roll.text + used;
-        size_t room = sizeof roll.text - used;
+        char *end = rank_list.text + used;
+        size_t room = sizeof rank_list.text - used;
         const char *lead = named > 0 ? ", " : count > 1 ? "ranks " : "rank ";
         if (!goes_by_number(rank))
             snprintf(end, room, "%s%.150s", named > 0 ? lead : "", rank->path);
@@ -43,9 +43,9 @@ struct roll roll_of(const struct rank *const *ranks, size_t count)
                      ranks[named + length - 1]->number);
         named += length;
     }
-    size_t used = strlen(roll.text);
+    size_t used = strlen(rank_list.text);
     if (named < count)
-        snprintf(roll.text + used, sizeof roll.text - used, " and %s more",
+        snprintf(rank_list.text + used, sizeof rank_list.text - used, " and %s more",
                  count_text((int64_t)(count - named)).text);
-    return roll;
+    return rank_list;
 }

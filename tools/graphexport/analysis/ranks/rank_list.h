@@ -5,11 +5,11 @@
 #include "analysis/ranks/rank.h"
 
 /* Still needs escaping. It lasts to the end of the full expression. */
-struct roll {
+struct rank_list {
     char text[256];
 };
 
 /* Of at least one rank, in order. */
-struct roll roll_of(const struct rank *const *ranks, size_t count);
+struct rank_list rank_list_of(const struct rank *const *ranks, size_t count);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* A loss under this part of the lag is noise. */
-#define MIN_LOSS_SHARE 0.02
+#define MIN_EXCESS_SHARE 0.02
 
 /* The rank that the others wait for is the one that waits least. */
 static bool is_waiting(enum measure measure)
@@ -25,17 +25,17 @@ static bool is_behind(const struct straggler *straggler, int64_t lag)
 }
 
 /* Makes the rank that stands out by this measure the straggler, unless another lags more. */
-static void evidence_weigh(struct straggler *straggler, const struct series *whole,
+static void evidence_weigh(struct straggler *straggler, const struct time_row *whole,
                            enum measure measure)
 {
-    struct spread spread = series_spread(whole, measure);
+    struct spread spread = time_row_spread(whole, measure);
     if (spread.count < 2)
         return;
     if (straggler->verdict == VERDICT_TOO_FEW)
         straggler->verdict = VERDICT_BALANCED;
     const struct rank *rank = is_waiting(measure) ? spread.min_rank : spread.max_rank;
-    int64_t lag = lag_ns(measure, series_time_ns(whole, measure, rank),
-                         series_others_ns(whole, measure, rank, 1));
+    int64_t lag = lag_ns(measure, time_row_time_ns(whole, measure, rank),
+                         time_row_others_ns(whole, measure, rank, 1));
     if (lag <= straggler->lag_ns || !is_behind(straggler, lag))
         return;
     straggler->verdict = VERDICT_STRAGGLER;
@@ -44,75 +44,77 @@ static void evidence_weigh(struct straggler *straggler, const struct series *who
     straggler->lag_ns = lag;
 }
 
-static void loss_insert(struct losses *losses, struct loss loss)
+static void excess_insert(struct excess_times *excesses, struct excess_time excess)
 {
-    size_t place = losses->count;
+    size_t place = excesses->count;
     for (; place > 0; place--) {
-        const struct loss *above = &losses->items[place - 1];
-        if (above->ns - above->others_ns >= loss.ns - loss.others_ns)
+        const struct excess_time *above = &excesses->items[place - 1];
+        if (above->ns - above->others_ns >= excess.ns - excess.others_ns)
             break;
-        if (place < MAX_LOSSES)
-            losses->items[place] = *above;
+        if (place < MAX_EXCESS_TIMES)
+            excesses->items[place] = *above;
     }
-    if (place < MAX_LOSSES)
-        losses->items[place] = loss;
-    losses->count += losses->count < MAX_LOSSES;
+    if (place < MAX_EXCESS_TIMES)
+        excesses->items[place] = excess;
+    excesses->count += excesses->count < MAX_EXCESS_TIMES;
 }
 
-static struct losses losses_find(const struct straggler *straggler, const struct tally *tally,
-                                 enum measure measure, size_t other_count)
+static struct excess_times excesses_find(const struct straggler *straggler,
+                                         const struct time_table *table, enum measure measure,
+                                         size_t other_count)
 {
-    struct losses losses = {0};
-    for (size_t i = 0; i < tally->count; i++) {
-        const struct series *series = tally->series[i];
-        struct loss loss = {series->name, series_time_ns(series, measure, straggler->rank),
-                            series_others_ns(series, measure, straggler->rank, other_count)};
-        if ((double)(loss.ns - loss.others_ns) > MIN_LOSS_SHARE * (double)straggler->lag_ns)
-            loss_insert(&losses, loss);
+    struct excess_times excesses = {0};
+    for (size_t i = 0; i < table->count; i++) {
+        const struct time_row *row = table->rows[i];
+        struct excess_time excess = {
+            row->name, time_row_time_ns(row, measure, straggler->rank),
+            time_row_others_ns(row, measure, straggler->rank, other_count)};
+        if ((double)(excess.ns - excess.others_ns) > MIN_EXCESS_SHARE * (double)straggler->lag_ns)
+            excess_insert(&excesses, excess);
     }
-    return losses;
+    return excesses;
 }
 
 static void cause_find(struct straggler *straggler, const struct job *job)
 {
-    const struct series *whole = job->scopes.series[0];
-    size_t other_count = series_spread(whole, straggler->evidence).count - 1;
-    int64_t extra_work_ns = series_time_ns(whole, MEASURE_WORK, straggler->rank) -
-                            series_others_ns(whole, MEASURE_WORK, straggler->rank, 1);
+    const struct time_row *whole = job->scopes.rows[0];
+    size_t other_count = time_row_spread(whole, straggler->evidence).count - 1;
+    int64_t extra_work_ns = time_row_time_ns(whole, MEASURE_WORK, straggler->rank) -
+                            time_row_others_ns(whole, MEASURE_WORK, straggler->rank, 1);
     straggler->is_slow_on_gpu = extra_work_ns > straggler->lag_ns / 2;
     enum measure own = straggler->is_slow_on_gpu ? MEASURE_OWN_WORK : MEASURE_OWN_HOST_BUSY;
-    straggler->scopes = losses_find(straggler, &job->scopes, own, other_count);
+    straggler->scopes = excesses_find(straggler, &job->scopes, own, other_count);
     if (straggler->is_slow_on_gpu)
-        straggler->kernels = losses_find(straggler, &job->kernels, MEASURE_WORK, other_count);
+        straggler->kernels = excesses_find(straggler, &job->kernels, MEASURE_WORK, other_count);
 }
 
-static char *lag_doubt(const struct straggler *straggler, const struct rank *rank,
-                       const struct rank *other, int64_t lag)
+static char *lag_warning(const struct straggler *straggler, const struct rank *rank,
+                         const struct rank *other, int64_t lag)
 {
-    return doubt_about_times(rank, other, (double)lag / (double)straggler->step_ns);
+    return comparability_warning_of_times(rank, other, (double)lag / (double)straggler->step_ns);
 }
 
 /* The lag is against the others' median, which fewer than half of them cannot carry off. */
-static void doubt_find(struct straggler *straggler, const struct job *job)
+static void warning_find(struct straggler *straggler, const struct job *job)
 {
     size_t other_count = 0;
-    size_t doubt_count = 0;
+    size_t warning_count = 0;
     char *first = NULL;
     for (size_t i = 0; i < job->rank_count; i++) {
         const struct rank *other = job->ranks[i];
         if (other == straggler->rank || !other->is_compared ||
             isnan(other->times.ns[straggler->evidence]))
             continue;
-        char *doubt = lag_doubt(straggler, straggler->rank, other, straggler->lag_ns);
+        char *warning = lag_warning(straggler, straggler->rank, other, straggler->lag_ns);
         other_count++;
-        doubt_count += doubt != NULL;
+        warning_count += warning != NULL;
         if (first)
-            free(doubt);
+            free(warning);
         else
-            first = doubt;
+            first = warning;
     }
-    if (2 * doubt_count >= other_count)
-        straggler->doubt = first;
+    if (2 * warning_count >= other_count)
+        straggler->warning = first;
     else
         free(first);
 }
@@ -120,16 +122,16 @@ static void doubt_find(struct straggler *straggler, const struct job *job)
 /* Beside a straggler that is beyond doubt stand only ranks that were recorded as it was. */
 static bool is_as_sure(const struct straggler *straggler, const struct rank *rank, int64_t lag)
 {
-    char *doubt = straggler->doubt ? NULL : lag_doubt(straggler, rank, straggler->rank, lag);
-    bool is_sure = !doubt;
-    free(doubt);
+    char *warning = straggler->warning ? NULL : lag_warning(straggler, rank, straggler->rank, lag);
+    bool is_sure = !warning;
+    free(warning);
     return is_sure;
 }
 
 static void also_behind_list(struct straggler *straggler, const struct job *job)
 {
     enum measure measure = straggler->evidence;
-    int64_t others_ns = series_others_ns(job->scopes.series[0], measure, straggler->rank, 1);
+    int64_t others_ns = time_row_others_ns(job->scopes.rows[0], measure, straggler->rank, 1);
     straggler->also_behind = memory_array(job->rank_count, sizeof *straggler->also_behind);
     for (size_t i = 0; i < job->rank_count; i++) {
         const struct rank *rank = job->ranks[i];
@@ -143,21 +145,21 @@ static void also_behind_list(struct straggler *straggler, const struct job *job)
 }
 
 /* Where collectives run on the GPU, the host only queues them, and its time there is no wait. */
-static enum measure lateness_measure(const struct series *whole)
+static enum measure lateness_measure(const struct time_row *whole)
 {
-    if (series_spread(whole, MEASURE_COLLECTIVE).count > 0)
+    if (time_row_spread(whole, MEASURE_COLLECTIVE).count > 0)
         return MEASURE_COLLECTIVE;
-    if (series_spread(whole, MEASURE_HOST_COLLECTIVE).count > 0)
+    if (time_row_spread(whole, MEASURE_HOST_COLLECTIVE).count > 0)
         return MEASURE_HOST_COLLECTIVE;
     return MEASURE_HOST_BUSY;
 }
 
 struct straggler straggler_find(const struct job *job, double threshold)
 {
-    const struct series *whole = job->scopes.series[0];
-    int64_t gpu_ns = known_add(series_spread(whole, MEASURE_WORK).median_ns,
-                               series_spread(whole, MEASURE_COLLECTIVE).median_ns);
-    int64_t host_ns = series_spread(whole, MEASURE_HOST).median_ns;
+    const struct time_row *whole = job->scopes.rows[0];
+    int64_t gpu_ns = known_add(time_row_spread(whole, MEASURE_WORK).median_ns,
+                               time_row_spread(whole, MEASURE_COLLECTIVE).median_ns);
+    int64_t host_ns = time_row_spread(whole, MEASURE_HOST).median_ns;
     struct straggler straggler = {
         .verdict = VERDICT_TOO_FEW,
         .threshold = threshold,
@@ -174,7 +176,7 @@ struct straggler straggler_find(const struct job *job, double threshold)
     evidence_weigh(&straggler, whole, lateness_measure(whole));
     if (straggler.verdict == VERDICT_STRAGGLER) {
         cause_find(&straggler, job);
-        doubt_find(&straggler, job);
+        warning_find(&straggler, job);
         also_behind_list(&straggler, job);
     }
     return straggler;
@@ -183,6 +185,6 @@ struct straggler straggler_find(const struct job *job, double threshold)
 void straggler_free(struct straggler *straggler)
 {
     free(straggler->also_behind);
-    free(straggler->doubt);
+    free(straggler->warning);
     *straggler = (struct straggler){0};
 }

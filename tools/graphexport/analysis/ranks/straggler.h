@@ -5,7 +5,7 @@
 #include "analysis/ranks/job.h"
 
 enum {
-    MAX_LOSSES = 5
+    MAX_EXCESS_TIMES = 5
 };
 
 enum verdict {
@@ -15,14 +15,14 @@ enum verdict {
     VERDICT_HIDDEN_COLLECTIVES, /* a rank's waiting cannot be told from its work */
 };
 
-struct loss {
+struct excess_time {
     const char *name;
     int64_t ns, others_ns; /* the straggler's time, and the median of the others' */
 };
 
 /* The largest first. */
-struct losses {
-    struct loss items[MAX_LOSSES];
+struct excess_times {
+    struct excess_time items[MAX_EXCESS_TIMES];
     size_t count;
 };
 
@@ -37,9 +37,9 @@ struct straggler {
     enum measure evidence; /* by which it stands out most */
     int64_t lag_ns;        /* by how much, against the median of the others */
     bool is_slow_on_gpu;   /* its GPU work explains most of the lag; else it is late on the host */
-    char *doubt;           /* why it may only seem to be behind, or NULL */
-    struct losses scopes;  /* each without its inner scopes */
-    struct losses kernels; /* only if it is slow on the GPU */
+    char *warning;         /* why it may only seem to be behind, or NULL */
+    struct excess_times scopes;      /* each without its inner scopes */
+    struct excess_times kernels;     /* only if it is slow on the GPU */
     const struct rank **also_behind; /* by the same evidence and threshold; in order */
     size_t also_behind_count;
 };

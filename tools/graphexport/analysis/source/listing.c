@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const char analysis_source_frames_sql[], analysis_source_hot_lines_sql[], analysis_source_call_sites_sql[];
+extern const char analysis_source_frames_sql[], analysis_source_hot_lines_sql[],
+    analysis_source_call_sites_sql[];
 
 static struct query query_kernel(const struct listing *listing, const struct trace *trace,
                                  const char *sql)

@@ -2,9 +2,9 @@
 #ifndef GRAPHEXPORT_ANALYSIS_SOURCE_LISTING_H
 #define GRAPHEXPORT_ANALYSIS_SOURCE_LISTING_H
 
-#include "model/step/step.h"
 #include "base/json.h"
 #include "base/output.h"
+#include "model/step/step.h"
 #include "trace/trace.h"
 
 /* A kernel and the sums over its selected nodes. */

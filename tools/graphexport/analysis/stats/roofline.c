@@ -71,24 +71,24 @@ static struct peak memory_peak(const struct device *device)
                          "from the memory's clock and bus width"};
 }
 
-struct roof roof_find(const struct trace *trace, enum precision precision, double flops_per_s,
-                      double bytes_per_s)
+struct peaks peaks_find(const struct trace *trace, enum precision precision, double flops_per_s,
+                        double bytes_per_s)
 {
     const struct device *device = busiest_device(trace);
-    return (struct roof){
+    return (struct peaks){
         .flops = isnan(flops_per_s) ? compute_peak(device, precision)
                                     : (struct peak){flops_per_s, "as given"},
         .bytes = isnan(bytes_per_s) ? memory_peak(device) : (struct peak){bytes_per_s, "as given"},
     };
 }
 
-struct roofline_point roofline_place(const struct roof *roof, double flops, double bytes,
+struct roofline_point roofline_place(const struct peaks *peaks, double flops, double bytes,
                                      double duration_ns)
 {
     double seconds = duration_ns > 0 ? duration_ns / 1e9 : NAN;
     struct roofline_point point = {flops / seconds, bytes / seconds, flops / bytes, NULL, NAN};
-    double compute_share = point.flops_per_s / roof->flops.per_s;
-    double memory_share = point.bytes_per_s / roof->bytes.per_s;
+    double compute_share = point.flops_per_s / peaks->flops.per_s;
+    double memory_share = point.bytes_per_s / peaks->bytes.per_s;
     /* A declared amount whose peak is unknown might be the limit. */
     if (isnan(compute_share) != isnan(flops) || isnan(memory_share) != isnan(bytes))
         return point;

@@ -19,13 +19,13 @@ struct peak {
     char source[160]; /* where it comes from, or how to supply it */
 };
 
-struct roof {
+struct peaks {
     struct peak flops, bytes;
 };
 
 /* Of the busiest device. A peak that is given, rather than NAN, is taken as it is. */
-struct roof roof_find(const struct trace *trace, enum precision precision, double flops_per_s,
-                      double bytes_per_s);
+struct peaks peaks_find(const struct trace *trace, enum precision precision, double flops_per_s,
+                        double bytes_per_s);
 
 /* Each is NAN, or NULL, where what it needs is unknown. */
 struct roofline_point {
@@ -34,7 +34,7 @@ struct roofline_point {
     double roof_share; /* the least time that this limit allows, over the measured time */
 };
 
-struct roofline_point roofline_place(const struct roof *roof, double flops, double bytes,
+struct roofline_point roofline_place(const struct peaks *peaks, double flops, double bytes,
                                      double duration_ns);
 
 #endif

@@ -1,9 +1,9 @@
 #include "analysis/stats/samples.h"
 
-#include "model/step/data_loss.h"
-#include "model/step/run_sums.h"
 #include "analysis/stats/series_set.h"
 #include "base/progress.h"
+#include "model/step/data_loss.h"
+#include "model/step/run_sums.h"
 #include "trace/query.h"
 
 #include <math.h>
@@ -119,7 +119,7 @@ static int64_t replayed_work_read(struct collector *collector, struct query *que
         if (!node)
             query_refuse(query, "it holds an execution of a node that does not exist");
         else if (counts && is_known(ns) && collector->by_scopes)
-            captured_scope_add(collector, node_is_folded(node) ? NULL : node->parent, ns);
+            captured_scope_add(collector, node_is_overflow(node) ? NULL : node->parent, ns);
         else if (counts && is_known(ns))
             series_set_add(collector->set, node, TIMING_REPLAYED, ns);
     }

@@ -1,7 +1,6 @@
 #include "analysis/stats/series_set.h"
 
-#include "trace/brick_name.h"
-#include "model/outline/caption.h"
+#include "trace/names.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,7 +12,7 @@ struct group {
     const struct graph *graph;
     const struct node *node;
     double flops, flops_runs, bytes, bytes_runs;
-    struct series *series[TIMING_UNSURE + 1];
+    struct series *series[TIMING_UNKNOWN + 1];
 };
 
 struct series_set {
@@ -193,7 +192,7 @@ void series_set_finish(struct series_set *set, struct samples *samples)
     size_t capacity = 0;
     samples->series = memory_grow(NULL, 0, &capacity, sizeof *samples->series);
     for (size_t i = 0; i < set->group_count; i++) {
-        for (size_t timing = 0; timing <= TIMING_UNSURE; timing++) {
+        for (size_t timing = 0; timing <= TIMING_UNKNOWN; timing++) {
             struct series *series = set->groups[i].series[timing];
             if (!series)
                 continue;

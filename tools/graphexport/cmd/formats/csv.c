@@ -1,6 +1,6 @@
+#include "base/progress.h"
 #include "cmd/command.h"
 #include "export/table/columns.h"
-#include "base/progress.h"
 #include "report/caveats.h"
 #include "trace/query.h"
 

@@ -1,5 +1,5 @@
-#include "export/dot/one_step.h"
 #include "base/units.h"
+#include "export/dot/one_step.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,12 +8,12 @@ enum {
     MAX_BUILDS = 1000000
 };
 
-static bool builds_check(const struct pictures *pictures, struct error *err)
+static bool builds_check(const struct dot_output *dot, struct error *err)
 {
-    const struct trace *trace = pictures->report->trace;
+    const struct trace *trace = dot->report->trace;
     int64_t builds = 0;
     for (size_t i = 0; i < trace->graph_count; i++)
-        if (pictures_include(pictures, &trace->graphs[i]))
+        if (dot_output_include(dot, &trace->graphs[i]))
             builds = known_add(builds, trace->graphs[i].build_count);
     return builds <= MAX_BUILDS || error_set(err,
                                              "--every-build would write %s pictures, and its limit "
@@ -22,42 +22,42 @@ static bool builds_check(const struct pictures *pictures, struct error *err)
 }
 
 /* Returns how many boxes it has. */
-static size_t graph_write(const struct pictures *pictures, const struct graph *graph,
-                          bool every_build, struct error *err)
+static size_t graph_write(const struct dot_output *dot, const struct graph *graph, bool every_build,
+                          struct error *err)
 {
-    FILE *out = pictures->report->output.file;
+    FILE *out = dot->report->output.file;
     struct dot_size size;
-    char *text = pictures_draw(pictures, graph, &size);
+    char *text = dot_output_draw(dot, graph, &size);
     int64_t builds = every_build && graph->build_count > 1 ? graph->build_count : 1;
     for (int64_t build = 1; build <= builds && !error_is_set(err); build++) {
         if (out)
             fputs(text, out);
         else
-            pictures_save(pictures, graph, build, text, err);
+            dot_output_save(dot, graph, build, text, err);
     }
     free(text);
     return size.box_count;
 }
 
-static void graphs_write(const struct pictures *pictures, bool every_build, struct error *err)
+static void graphs_write(const struct dot_output *dot, bool every_build, struct error *err)
 {
-    const struct trace *trace = pictures->report->trace;
+    const struct trace *trace = dot->report->trace;
     const struct graph *largest = NULL;
     size_t most_boxes = COMFORTABLE_BOX_COUNT;
     for (size_t i = 0; i < trace->graph_count && !error_is_set(err); i++) {
         const struct graph *graph = &trace->graphs[i];
         size_t boxes =
-            pictures_include(pictures, graph) ? graph_write(pictures, graph, every_build, err) : 0;
+            dot_output_include(dot, graph) ? graph_write(dot, graph, every_build, err) : 0;
         if (boxes > most_boxes) {
             largest = graph;
             most_boxes = boxes;
         }
     }
-    if (largest && !pictures->options.labels_op)
+    if (largest && !dot->options.labels_op)
         message_print("graph %" PRId64
                       " has %s boxes, which may choke Graphviz: try %s--depth or --scope",
                       largest->id, count_text((int64_t)most_boxes).text,
-                      pictures->options.outline.fold ? "" : "--fold, ");
+                      dot->options.outline.fold ? "" : "--fold, ");
 }
 
 static bool options_check(const struct arguments *arguments, struct error *err)
@@ -72,12 +72,12 @@ static bool options_check(const struct arguments *arguments, struct error *err)
     return true;
 }
 
-static void step_write(const struct pictures *pictures, struct output *output, struct error *err)
+static void step_write(const struct dot_output *dot, struct output *output, struct error *err)
 {
-    const char *name = pictures->report->arguments->output;
-    char *path = pictures_go_to_files(pictures) ? memory_format("%s_step.dot", name) : NULL;
+    const char *name = dot->report->arguments->output;
+    char *path = dot_output_go_to_files(dot) ? memory_format("%s_step.dot", name) : NULL;
     if (output_open(output, path ? path : name, err))
-        one_step_write(output->file, pictures, err);
+        one_step_write(output->file, dot, err);
     free(path);
 }
 
@@ -87,14 +87,13 @@ static enum status dot_report(struct report *report, struct error *err)
     if (!options_check(arguments, err))
         return STATUS_ERROR;
     bool every_build = argument_flag(arguments, "every-build");
-    struct pictures pictures = pictures_begin(report, ".dot");
+    struct dot_output dot = dot_output_begin(report, ".dot");
     if (argument_flag(arguments, "one-step"))
-        step_write(&pictures, &report->output, err);
-    else if ((!every_build || builds_check(&pictures, err)) &&
-             (pictures_go_to_files(&pictures) ||
-              output_open(&report->output, arguments->output, err)))
-        graphs_write(&pictures, every_build, err);
-    pictures_end(&pictures);
+        step_write(&dot, &report->output, err);
+    else if ((!every_build || builds_check(&dot, err)) &&
+             (dot_output_go_to_files(&dot) || output_open(&report->output, arguments->output, err)))
+        graphs_write(&dot, every_build, err);
+    dot_output_end(&dot);
     return STATUS_OK;
 }
 

@@ -1,9 +1,9 @@
-#include "model/step/step.h"
+#include "base/escape.h"
 #include "cmd/command.h"
 #include "export/stack.h"
-#include "model/outline/caption.h"
-#include "base/escape.h"
+#include "model/step/step.h"
 #include "report/caveats.h"
+#include "trace/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +24,7 @@ struct line {
     double ns;
 };
 
-struct folding {
+struct flame_graph {
     const struct report *report;
     const struct step *step;
     struct sites *all, *matched; /* by graph index; `matched` has those that --scope selects */
@@ -48,17 +48,17 @@ static void sites_add(struct sites *sites, const struct node *launch, double rep
     sites->replays += replays;
 }
 
-static void sites_find(struct folding *folding)
+static void sites_find(struct flame_graph *flame)
 {
-    const struct report *report = folding->report;
+    const struct report *report = flame->report;
     for (size_t i = 0; i < report->trace->node_count; i++) {
         const struct node *node = &report->trace->nodes[i];
-        double replays = step_runs(folding->step, node);
+        double replays = step_runs(flame->step, node);
         if (!node->target || !(replays > 0))
             continue;
-        sites_add(&folding->all[node->target->index], node, replays);
+        sites_add(&flame->all[node->target->index], node, replays);
         if (selection_has_replays(report->selection, node))
-            sites_add(&folding->matched[node->target->index], node, replays);
+            sites_add(&flame->matched[node->target->index], node, replays);
     }
 }
 
@@ -82,7 +82,7 @@ static FILE *text_stream_open(char **text, size_t *length)
 
 static void source_write(FILE *stream, const struct node *node)
 {
-    struct caption source = node_source(node);
+    struct strbuf source = node_source(node);
     if (!*source.text)
         return;
     fputs(" (", stream);
@@ -90,15 +90,15 @@ static void source_write(FILE *stream, const struct node *node)
     fputc(')', stream);
 }
 
-static const char *frame_text(struct folding *folding, const struct node *node)
+static const char *frame_text(struct flame_graph *flame, const struct node *node)
 {
-    char **frame = &folding->frames[node->index];
+    char **frame = &flame->frames[node->index];
     if (*frame)
         return *frame;
     size_t length;
     FILE *stream = text_stream_open(frame, &length);
     fputs(frame_prefix(node), stream);
-    bool labels_op = folding->report->arguments->labels_op;
+    bool labels_op = flame->report->arguments->labels_op;
     text_write_clipped(stream, frame_name(node, labels_op), TEXT_TERMINAL, MAX_FRAME_COLUMNS);
     if (!labels_op)
         source_write(stream, node);
@@ -108,25 +108,25 @@ static const char *frame_text(struct folding *folding, const struct node *node)
     return *frame;
 }
 
-static void line_add(struct folding *folding, const struct stack *stack, size_t count, double ns)
+static void line_add(struct flame_graph *flame, const struct stack *stack, size_t count, double ns)
 {
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
-        size += strlen(frame_text(folding, stack->frames[i])) + 1;
+        size += strlen(frame_text(flame, stack->frames[i])) + 1;
     char *text = memory_array(size, 1);
     char *end = text;
     for (size_t i = 0; i < count; i++)
-        end = stpcpy(stpcpy(end, i > 0 ? ";" : ""), frame_text(folding, stack->frames[i]));
-    folding->lines = memory_grow(folding->lines, folding->line_count, &folding->line_capacity,
-                                 sizeof *folding->lines);
-    folding->lines[folding->line_count++] = (struct line){text, ns};
+        end = stpcpy(stpcpy(end, i > 0 ? ";" : ""), frame_text(flame, stack->frames[i]));
+    flame->lines =
+        memory_grow(flame->lines, flame->line_count, &flame->line_capacity, sizeof *flame->lines);
+    flame->lines[flame->line_count++] = (struct line){text, ns};
 }
 
-static void node_fold(struct folding *folding, const struct node *node, double ns)
+static void node_fold(struct flame_graph *flame, const struct node *node, double ns)
 {
-    const struct report *report = folding->report;
-    const struct sites *all = &folding->all[node->graph->index];
-    const struct sites *sites = &folding->matched[node->graph->index];
+    const struct report *report = flame->report;
+    const struct sites *all = &flame->all[node->graph->index];
+    const struct sites *sites = &flame->matched[node->graph->index];
     if (!sites->first || selection_has(report->selection, node))
         sites = all;
 
@@ -142,9 +142,9 @@ static void node_fold(struct folding *folding, const struct node *node, double n
         return;
     if (sites->replays < all->replays) {
         ns *= sites->replays / all->replays;
-        folding->apportioned = true;
+        flame->apportioned = true;
     }
-    line_add(folding, &stack, count, ns);
+    line_add(flame, &stack, count, ns);
 }
 
 static int line_compare(const void *left, const void *right)
@@ -170,43 +170,43 @@ static size_t lines_write(FILE *out, struct line *lines, size_t count)
     return written;
 }
 
-static void folding_free(struct folding *folding)
+static void flame_graph_free(struct flame_graph *flame)
 {
-    for (size_t i = 0; i < folding->line_count; i++)
-        free(folding->lines[i].stack);
-    for (size_t i = 0; i < folding->report->trace->node_count; i++)
-        free(folding->frames[i]);
-    free(folding->lines);
-    free(folding->frames);
-    free(folding->matched);
-    free(folding->all);
+    for (size_t i = 0; i < flame->line_count; i++)
+        free(flame->lines[i].stack);
+    for (size_t i = 0; i < flame->report->trace->node_count; i++)
+        free(flame->frames[i]);
+    free(flame->lines);
+    free(flame->frames);
+    free(flame->matched);
+    free(flame->all);
 }
 
 static void step_fold(const struct report *report, const struct step *step)
 {
     const struct trace *trace = report->trace;
-    struct folding folding = {
+    struct flame_graph flame = {
         .report = report,
         .step = step,
-        .all = memory_array(trace->graph_count, sizeof *folding.all),
-        .matched = memory_array(trace->graph_count, sizeof *folding.matched),
-        .frames = memory_array(trace->node_count, sizeof *folding.frames),
+        .all = memory_array(trace->graph_count, sizeof *flame.all),
+        .matched = memory_array(trace->graph_count, sizeof *flame.matched),
+        .frames = memory_array(trace->node_count, sizeof *flame.frames),
     };
-    sites_find(&folding);
+    sites_find(&flame);
     for (size_t i = 0; i < trace->node_count; i++)
         if (step_self_ns(step, &trace->nodes[i]) > 0)
-            node_fold(&folding, &trace->nodes[i], step_self_ns(step, &trace->nodes[i]));
+            node_fold(&flame, &trace->nodes[i], step_self_ns(step, &trace->nodes[i]));
 
-    if (lines_write(report->output.file, folding.lines, folding.line_count) == 0)
+    if (lines_write(report->output.file, flame.lines, flame.line_count) == 0)
         message_print("%s: no GPU time was measured in what is selected", trace->path);
     else if (step->estimated)
         message_print("%s: note: times are estimated from the runs that were measured",
                       trace->path);
-    if (folding.apportioned)
+    if (flame.apportioned)
         message_print("%s: note: a graph is also replayed outside --scope, so its times are "
                       "estimated from the share of its replays",
                       trace->path);
-    folding_free(&folding);
+    flame_graph_free(&flame);
 }
 
 static enum status folded_report(struct report *report, struct error *err)

@@ -1,5 +1,5 @@
-#include "cmd/step_option.h"
 #include "cmd/command.h"
+#include "cmd/step_option.h"
 #include "export/html/page.h"
 
 static enum status html_report(struct report *report, struct error *err)

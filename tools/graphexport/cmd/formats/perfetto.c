@@ -1,6 +1,6 @@
+#include "base/units.h"
 #include "cmd/command.h"
 #include "export/perfetto/timeline.h"
-#include "base/units.h"
 #include "report/caveats.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@ enum {
 };
 
 /* The traces are opened one at a time, as there may be thousands. */
-struct job {
+struct timeline_export {
     const struct arguments *arguments;
     struct extent_request request;
     int flow_choice;
@@ -33,7 +33,7 @@ static bool start_read(const char *path, int64_t *start_unix_ns, char **host, st
            error_set(err, "%s does not say when it started; export it on its own", path);
 }
 
-static bool origin_find(struct job *job, struct error *err)
+static bool origin_find(struct timeline_export *job, struct error *err)
 {
     const struct arguments *arguments = job->arguments;
     char *first_host = NULL;
@@ -55,7 +55,7 @@ static bool origin_find(struct job *job, struct error *err)
     return succeeded;
 }
 
-static bool shift_find(struct job *job, const struct trace *trace, struct error *err)
+static bool shift_find(struct timeline_export *job, const struct trace *trace, struct error *err)
 {
     if (!is_known(job->origin_unix_ns))
         return true;
@@ -66,7 +66,7 @@ static bool shift_find(struct job *job, const struct trace *trace, struct error 
 }
 
 /* What goes before the names of the trace's processes. The caller frees it. */
-static char *prefix_create(const struct job *job, const struct trace *trace)
+static char *prefix_create(const struct timeline_export *job, const struct trace *trace)
 {
     const char *rank = trace_meta(trace, "rank");
     if (rank)
@@ -77,7 +77,7 @@ static char *prefix_create(const struct job *job, const struct trace *trace)
 }
 
 /* Not before the first trace has been read, so that a mistake leaves an older file alone. */
-static bool output_begin(struct job *job, struct error *err)
+static bool output_begin(struct timeline_export *job, struct error *err)
 {
     if (job->output.file)
         return true;
@@ -88,7 +88,8 @@ static bool output_begin(struct job *job, struct error *err)
     return true;
 }
 
-static void source_note(struct job *job, const struct timeline *timeline, int64_t slice_count)
+static void source_note(struct timeline_export *job, const struct timeline *timeline,
+                        int64_t slice_count)
 {
     const struct trace *trace = timeline->trace;
     if (slice_count == 0)
@@ -104,7 +105,7 @@ static void source_note(struct job *job, const struct timeline *timeline, int64_
                                     caveats_json(trace)));
 }
 
-static void selection_write(struct job *job, const struct trace *trace,
+static void selection_write(struct timeline_export *job, const struct trace *trace,
                             const struct selection *selection, struct error *err)
 {
     struct events *events = &job->events;
@@ -133,7 +134,7 @@ static void selection_write(struct job *job, const struct trace *trace,
         source_note(job, &timeline, events->slice_count - earlier_count);
 }
 
-static bool trace_write(struct job *job, const char *path, struct error *err)
+static bool trace_write(struct timeline_export *job, const char *path, struct error *err)
 {
     struct trace *trace = trace_open(path, err);
     struct selection *selection =
@@ -145,7 +146,7 @@ static bool trace_write(struct job *job, const char *path, struct error *err)
     return !error_is_set(err);
 }
 
-static void traces_write(struct job *job, struct error *err)
+static void traces_write(struct timeline_export *job, struct error *err)
 {
     for (char **path = job->arguments->operands; *path; path++)
         if (!trace_write(job, *path, err))
@@ -160,7 +161,7 @@ static void traces_write(struct job *job, struct error *err)
 
 static enum status perfetto_run(const struct arguments *arguments, struct error *err)
 {
-    struct job job = {
+    struct timeline_export job = {
         .arguments = arguments,
         .flow_choice = FLOWS_ALL,
         .origin_unix_ns = UNKNOWN,

@@ -1,7 +1,7 @@
+#include "base/units.h"
 #include "export/dot/graphviz.h"
 #include "export/dot/output.h"
 #include "export/dot/svg_stack.h"
-#include "base/units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,11 +12,11 @@ enum {
 };
 
 /* NULL on failure. The caller frees the result. */
-static char *graph_render(const struct pictures *pictures, const struct graph *graph,
+static char *graph_render(const struct dot_output *dot, const struct graph *graph,
                           struct error *err)
 {
     struct dot_size size;
-    char *source = pictures_draw(pictures, graph, &size);
+    char *source = dot_output_draw(dot, graph, &size);
     char *document = NULL;
     if (size.closed_depth > 0)
         message_print("graph %" PRId64
@@ -33,20 +33,19 @@ static char *graph_render(const struct pictures *pictures, const struct graph *g
     return document;
 }
 
-static void graphs_render(const struct pictures *pictures, struct sheet *sheet, struct error *err)
+static void graphs_render(const struct dot_output *dot, struct svg_stack *stack, struct error *err)
 {
-    const struct trace *trace = pictures->report->trace;
+    const struct trace *trace = dot->report->trace;
     for (size_t i = 0; i < trace->graph_count && !error_is_set(err); i++) {
         const struct graph *graph = &trace->graphs[i];
-        char *document =
-            pictures_include(pictures, graph) ? graph_render(pictures, graph, err) : NULL;
-        if (document && pictures_go_to_files(pictures)) {
-            pictures_save(pictures, graph, 1, document, err);
+        char *document = dot_output_include(dot, graph) ? graph_render(dot, graph, err) : NULL;
+        if (document && dot_output_go_to_files(dot)) {
+            dot_output_save(dot, graph, 1, document, err);
             free(document);
         } else if (document) {
-            sheet->documents =
-                memory_grow(sheet->documents, sheet->count, &sheet->capacity, sizeof document);
-            sheet->documents[sheet->count++] = document;
+            stack->documents =
+                memory_grow(stack->documents, stack->count, &stack->capacity, sizeof document);
+            stack->documents[stack->count++] = document;
         }
     }
 }
@@ -59,20 +58,19 @@ static enum status svg_report(struct report *report, struct error *err)
         error_set(err, "--fold cannot go with --no-fold or --labels op");
         return STATUS_ERROR;
     }
-    struct pictures pictures = pictures_begin(report, ".svg");
-    pictures.options.outline.fold = !unfolded;
-    pictures.options.outline.max_boxes =
-        unfolded || arguments->filter.depth ? 0 : COMFORTABLE_BOX_COUNT;
+    struct dot_output dot = dot_output_begin(report, ".svg");
+    dot.options.outline.fold = !unfolded;
+    dot.options.outline.max_boxes = unfolded || arguments->filter.depth ? 0 : COMFORTABLE_BOX_COUNT;
 
-    struct sheet sheet = {0};
-    graphs_render(&pictures, &sheet, err);
-    if (!error_is_set(err) && !pictures_go_to_files(&pictures) &&
+    struct svg_stack stack = {0};
+    graphs_render(&dot, &stack, err);
+    if (!error_is_set(err) && !dot_output_go_to_files(&dot) &&
         output_open(&report->output, arguments->output, err))
-        sheet_write(report->output.file, &sheet);
-    for (size_t i = 0; i < sheet.count; i++)
-        free(sheet.documents[i]);
-    free(sheet.documents);
-    pictures_end(&pictures);
+        svg_stack_write(report->output.file, &stack);
+    for (size_t i = 0; i < stack.count; i++)
+        free(stack.documents[i]);
+    free(stack.documents);
+    dot_output_end(&dot);
     return STATUS_OK;
 }
 

@@ -1,7 +1,8 @@
-#include "cmd/command.h"
-#include "model/outline/graph_suffix.h"
 #include "base/escape.h"
 #include "base/units.h"
+#include "cmd/command.h"
+#include "model/outline/graph_suffix.h"
+#include "model/outline/item_text.h"
 #include "report/caveats.h"
 
 #include <stdlib.h>
@@ -44,17 +45,17 @@ static void rails_write(FILE *out, const struct item *item)
     fputs(item->next_sibling ? "│  " : "   ", out);
 }
 
-static struct caption item_details(const struct item *item, bool labels_op)
+static struct strbuf item_details(const struct item *item, bool labels_op)
 {
-    struct caption details = {""};
+    struct strbuf details = {""};
     const struct node *node = item->node;
     if (labels_op && item->kind == ITEM_WORK)
-        caption_add(&details, "%s", node->short_name);
-    caption_add(&details, "%s", item_facts(item).text);
+        strbuf_join(&details, "%s", node->short_name);
+    strbuf_join(&details, "%s", item_facts(item).text);
     if (node)
-        caption_add(&details, "%s", node_source(node).text);
+        strbuf_join(&details, "%s", node_source(node).text);
     if (!item->partial && !is_known(item->total_ns) && is_known(item_host_mean_ns(item)))
-        caption_add(&details, "%s on the host", duration_text(item_host_mean_ns(item)).text);
+        strbuf_join(&details, "%s on the host", duration_text(item_host_mean_ns(item)).text);
     return details;
 }
 
@@ -69,7 +70,7 @@ static void item_write(const struct report *report, const struct outline *outlin
         rails_write(out, item->parent);
         fputs(item->next_sibling ? "├─ " : "└─ ", out);
     }
-    struct caption title = item_title(item);
+    struct strbuf title = item_title(item);
     fputs(output_style(output, item->kind == ITEM_WORK ? STYLE_PLAIN : STYLE_BOLD), out);
     text_write_clipped(
         out, labels_op && item->kind == ITEM_WORK ? node_operation(item->node) : title.text,
@@ -83,11 +84,11 @@ static void item_write(const struct report *report, const struct outline *outlin
 }
 
 static void graph_write(const struct report *report, const struct outline *outline,
-                        const char *mark)
+                        const char *suffix)
 {
     const struct output *output = &report->output;
     styled_write(output, STYLE_BOLD, "", graph_title(outline->graph).text, "");
-    styled_write(output, STYLE_PLAIN, "  (", mark, ")");
+    styled_write(output, STYLE_PLAIN, "  (", suffix, ")");
     styled_write(output, STYLE_PLAIN, "\n", graph_facts(outline->graph).text, "\n");
     styled_write(output, STYLE_RED, "", graph_failure(outline->graph).text, "\n");
     if (outline->root->first_child)
@@ -136,11 +137,11 @@ static json_t *children_json(const struct outline *outline, const struct item *p
     return children;
 }
 
-static json_t *graph_json(const struct outline *outline, const char *mark)
+static json_t *graph_json(const struct outline *outline, const char *suffix)
 {
     const struct graph *graph = outline->graph;
     return json_pack("{so so so so so so so}", "id", json_known(graph->id), "name",
-                     json_text(graph->name), "mark", json_text(*mark ? mark : NULL), "status",
+                     json_text(graph->name), "mark", json_text(*suffix ? suffix : NULL), "status",
                      json_text(graph->failed ? "failed" : "ok"), "error", json_text(graph->error),
                      "launch_count", json_known(graph->launch_count), "children",
                      children_json(outline, outline->root));
@@ -151,7 +152,7 @@ static enum status tree_report(struct report *report, struct error *err)
     (void)err;
     const struct trace *trace = report->trace;
     FILE *out = report->output.file;
-    struct caption *marks = graph_marks_create(trace);
+    struct strbuf *suffixes = graph_suffixes_create(trace);
     json_t *graphs = report->arguments->json ? json_array() : NULL;
     const char *gap = "";
     for (size_t i = 0; i < trace->graph_count; i++) {
@@ -161,15 +162,15 @@ static enum status tree_report(struct report *report, struct error *err)
             outline_create(&trace->graphs[i], report->selection,
                            &(struct outline_options){.fold = report->arguments->fold});
         if (graphs) {
-            json_array_append_new(graphs, graph_json(outline, marks[i].text));
+            json_array_append_new(graphs, graph_json(outline, suffixes[i].text));
         } else {
             fputs(gap, out);
-            graph_write(report, outline, marks[i].text);
+            graph_write(report, outline, suffixes[i].text);
             gap = "\n";
         }
         outline_free(outline);
     }
-    free(marks);
+    free(suffixes);
 
     if (graphs) {
         json_print(out, json_pack("{so so}", "graphs", graphs, "caveats", caveats_json(trace)));

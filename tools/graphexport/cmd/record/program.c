@@ -125,7 +125,7 @@ bool program_run(char **words, int *wait_status, struct error *err)
     return ended == child || error_set(err, "cannot wait for %s: %s", words[0], strerror(errno));
 }
 
-int program_imitate_end(int wait_status)
+int exit_like_child(int wait_status)
 {
     if (!WIFSIGNALED(wait_status))
         return WEXITSTATUS(wait_status);

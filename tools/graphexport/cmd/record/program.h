@@ -12,6 +12,6 @@ bool program_check(const char *name, struct error *err);
 bool program_run(char **words, int *wait_status, struct error *err);
 
 /* Returns the program's exit status, or dies by the signal that killed it. */
-int program_imitate_end(int wait_status);
+int exit_like_child(int wait_status);
 
 #endif

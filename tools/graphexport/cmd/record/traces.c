@@ -1,8 +1,8 @@
 #include "cmd/record/traces.h"
 
 #include "base/units.h"
-#include "trace/trace.h"
 #include "cmd/record/pattern_glob.h"
+#include "trace/trace.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
-#include "cmd/command.h"
 #include "report/ranks.h"
+#include "cmd/command.h"
 
 enum {
     DEFAULT_TOP = 20,

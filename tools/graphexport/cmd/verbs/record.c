@@ -33,7 +33,7 @@ static enum status record_run(const struct arguments *arguments, struct error *e
         trace_list_report(list_path, WIFSIGNALED(wait_status));
     unlink(list_path);
     free(list_path);
-    return ran ? (enum status)program_imitate_end(wait_status) : STATUS_ERROR;
+    return ran ? (enum status)exit_like_child(wait_status) : STATUS_ERROR;
 }
 
 static const struct command_option options[] = {

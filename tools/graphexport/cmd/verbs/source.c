@@ -1,7 +1,7 @@
 /* graphexport source: from a kernel's name to its definition, lines, samples and PTX. */
-#include "cmd/command.h"
 #include "analysis/source/listing.h"
 #include "base/escape.h"
+#include "cmd/command.h"
 #include "report/caveats.h"
 #include "trace/query.h"
 

@@ -47,7 +47,7 @@ static bool sampling_read(struct sampling *sampling, const struct report *report
            error_set(err, "only scopes have a host time, so --host needs --by scope or --by brick");
 }
 
-static bool roof_read(struct roof *roof, const struct report *report, struct error *err)
+static bool peaks_read(struct peaks *peaks, const struct report *report, struct error *err)
 {
     int precision = PRECISION_FLOAT32;
     double tflops = NAN;
@@ -56,7 +56,7 @@ static bool roof_read(struct roof *roof, const struct report *report, struct err
         !argument_real(report->arguments, "peak-tflops", 1e-6, 1e9, &tflops, err) ||
         !argument_real(report->arguments, "peak-gbps", 1e-6, 1e9, &gbps, err))
         return false;
-    *roof = roof_find(report->trace, (enum precision)precision, tflops * 1e12, gbps * 1e9);
+    *peaks = peaks_find(report->trace, (enum precision)precision, tflops * 1e12, gbps * 1e9);
     return true;
 }
 
@@ -66,7 +66,7 @@ static enum status stats_report(struct report *report, struct error *err)
     const char *quantiles = argument_text(arguments, "quantiles");
     struct stats_report stats = {0};
     if (!quantiles_parse(&stats, quantiles ? quantiles : "0.9,0.99", err) ||
-        !sampling_read(&stats.sampling, report, err) || !roof_read(&stats.roof, report, err))
+        !sampling_read(&stats.sampling, report, err) || !peaks_read(&stats.peaks, report, err))
         return STATUS_ERROR;
     struct step *step = arguments->step ? step_choose(report->trace, arguments->step, err)
                                         : step_of_whole_run(report->trace);

@@ -1,7 +1,7 @@
 #include "analysis/critical_path.h"
 
-#include "export/dot/dot.h"
 #include "base/units.h"
+#include "export/dot/dot.h"
 #include "report/caveats.h"
 
 #include <stdlib.h>
@@ -81,7 +81,7 @@ static void node_decorate(void *context, const struct node *node, struct dot_sty
         style->colour = PATH_COLOUR;
         style->pen_width = node_is_scope(node) || node_is_owner(node) ? 1 : 3;
     } else if (mark->ran && !node_is_scope(node)) {
-        caption_add(&style->note, "slack %s", duration_text(mark->slack_ns).text);
+        strbuf_join(&style->note, "slack %s", duration_text(mark->slack_ns).text);
     }
 }
 
@@ -105,8 +105,8 @@ bool critical_path_draw(const struct critical_path *path, const struct report *r
     if (!eager_part)
         return false;
 
-    struct caption subtitle = {""};
-    caption_add(&subtitle, "red: the critical path of %.300s, %s", step->description,
+    struct strbuf subtitle = {""};
+    strbuf_join(&subtitle, "red: the critical path of %.300s, %s", step->description,
                 duration_text(path->length_ns).text);
     struct highlight highlight = highlight_create(path);
     struct dot_options options = {

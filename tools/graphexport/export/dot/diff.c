@@ -1,8 +1,8 @@
 /* Draws the changed work and its neighbours, both runs in one picture. Work that both have is drawn
  * as B's. A change in many layers is drawn in the first of them. */
 #include "analysis/diff/stages.h"
-#include "export/dot/style.h"
 #include "base/rate.h"
+#include "export/dot/style.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -24,7 +24,7 @@ struct box {
     const struct instance *instance;
 };
 
-struct picture {
+struct diff_picture {
     FILE *out;
     const struct diff *diff;
     struct box *boxes;
@@ -35,17 +35,16 @@ struct picture {
 
 static struct box box_of(enum side_name side, const struct work *work)
 {
-    bool is_shared = side == SIDE_A && work->partner;
-    return (struct box){.side = is_shared ? SIDE_B : side,
-                        .work = is_shared ? work->partner : work};
+    bool is_shared = side == SIDE_A && work->match;
+    return (struct box){.side = is_shared ? SIDE_B : side, .work = is_shared ? work->match : work};
 }
 
-static bool box_is_drawn(const struct picture *picture, struct box box)
+static bool box_is_drawn(const struct diff_picture *picture, struct box box)
 {
     return picture->is_drawn[box.side][box.work->node->index];
 }
 
-static void box_add(struct picture *picture, struct box box)
+static void box_add(struct diff_picture *picture, struct box box)
 {
     if (box_is_drawn(picture, box))
         return;
@@ -55,7 +54,7 @@ static void box_add(struct picture *picture, struct box box)
     picture->boxes[picture->box_count++] = box;
 }
 
-static void change_boxes_add(struct picture *picture, const struct change *change)
+static void change_boxes_add(struct diff_picture *picture, const struct change *change)
 {
     for (const struct instance *instance = change->first; instance; instance = instance->next) {
         const struct work *work = instance_work(instance);
@@ -73,9 +72,9 @@ static void change_boxes_add(struct picture *picture, const struct change *chang
     }
 }
 
-static void neighbours_add(struct picture *picture, struct box box)
+static void neighbours_add(struct diff_picture *picture, struct box box)
 {
-    const struct side *side = &picture->diff->sides[box.side];
+    const struct diff_input *side = &picture->diff->sides[box.side];
     const struct node *node = box.work->node;
     for (size_t i = 0; i < MAX_NEIGHBOURS; i++) {
         if (i < node->in_count && edge_is_steady(side, node->in[i]))
@@ -90,36 +89,36 @@ static void name_write(FILE *out, struct box box)
     fprintf(out, "%c%" PRIu64, box.side == SIDE_A ? 'a' : 'b', (uint64_t)box.work->node->id);
 }
 
-struct look {
+struct box_style {
     const char *class, *colour, *fill;
 };
 
-static struct look box_look(const struct box *box)
+static struct box_style box_style(const struct box *box)
 {
     if (!box->change || box->instance->edge)
-        return (struct look){"same", COLOUR_FAINT, "white"};
+        return (struct box_style){"same", COLOUR_FAINT, "white"};
     if (box->change->kind == CHANGE_ADDED)
-        return (struct look){"added", COLOUR_ADDED, "#dafbe1"};
+        return (struct box_style){"added", COLOUR_ADDED, "#dafbe1"};
     if (box->change->kind == CHANGE_REMOVED)
-        return (struct look){"removed", COLOUR_ALERT, "#ffebe9"};
-    return (struct look){"changed", COLOUR_CHANGED, "#fff8c5"};
+        return (struct box_style){"removed", COLOUR_ALERT, "#ffebe9"};
+    return (struct box_style){"changed", COLOUR_CHANGED, "#fff8c5"};
 }
 
-static struct caption change_caption(const struct box *box)
+static struct strbuf change_text(const struct box *box)
 {
     const struct change *change = box->change;
-    struct caption caption = {""};
+    struct strbuf caption = {""};
     double effect_ns = 0;
     for (int i = 0; i < SIDE_COUNT; i++)
         if (box->instance->work[i])
             effect_ns += (i == SIDE_B ? 1 : -1) * box->instance->work[i]->time.ns;
     effect_ns *= box->instance->runs;
 
-    caption_add(&caption, "%s", change_kind_name(change->kind));
+    strbuf_join(&caption, "%s", change_kind_name(change->kind));
     if (box->instance->runs != 1)
-        caption_add(&caption, "%s a step", rate_text(box->instance->runs).text);
+        strbuf_join(&caption, "%s a step", rate_text(box->instance->runs).text);
     if (!isnan(effect_ns))
-        caption_add(&caption, "%s",
+        strbuf_join(&caption, "%s",
                     signed_text(effect_ns, duration_text(known_round(effect_ns))).text);
     return caption;
 }
@@ -128,22 +127,22 @@ static void box_write(FILE *out, const struct box *box)
 {
     const struct node *node = box->work->node;
     const struct change *change = box->change;
-    struct look look = box_look(box);
+    struct box_style style = box_style(box);
     bool is_one_sided = change && (change->kind == CHANGE_ADDED || change->kind == CHANGE_REMOVED);
     fputs("    ", out);
     name_write(out, *box);
-    fprintf(out, " [class=%s, color=\"%s\", fillcolor=\"%s\", ", look.class, look.colour,
-            look.fill);
+    fprintf(out, " [class=%s, color=\"%s\", fillcolor=\"%s\", ", style.class, style.colour,
+            style.fill);
     box_form_write(out, node, box->side == SIDE_A);
     fputs(", ", out);
     label_begin(out, node_operation(node), 10);
     bool has_detail = change && !is_one_sided && !box->instance->edge;
     label_line(out, has_detail ? change->detail : work_label(box->work).text, COLOUR_DETAIL);
     if (change && !box->instance->edge)
-        label_line(out, change_caption(box).text, look.colour);
+        label_line(out, change_text(box).text, style.colour);
     if (change && change->layers) {
-        struct caption layers = {""};
-        caption_add(&layers, "the same change in layers %.200s", change->layers);
+        struct strbuf layers = {""};
+        strbuf_join(&layers, "the same change in layers %.200s", change->layers);
         label_line(out, layers.text, COLOUR_FOLD);
     }
     label_end(out);
@@ -163,7 +162,7 @@ static int by_path(const void *left_item, const void *right_item)
 }
 
 /* A cluster for each scope, titled with its own name over the path to it. */
-static void clusters_write(const struct picture *picture)
+static void clusters_write(const struct diff_picture *picture)
 {
     FILE *out = picture->out;
     for (size_t start = 0, end = 0; start < picture->box_count; start = end) {
@@ -188,50 +187,50 @@ static void clusters_write(const struct picture *picture)
 
 static bool is_launched_alike(const struct work *work)
 {
-    return !work->partner || node_timing(work->node) == node_timing(work->partner->node);
+    return !work->match || node_timing(work->node) == node_timing(work->match->node);
 }
 
-static void edge_write(const struct picture *picture, enum side_name name, const struct edge *edge)
+static void edge_write(const struct diff_picture *picture, enum side_name name,
+                       const struct edge *edge)
 {
-    const struct side *side = &picture->diff->sides[name];
+    const struct diff_input *side = &picture->diff->sides[name];
     const struct work *src = side->by_node[edge->src->index];
     const struct work *dst = side->by_node[edge->dst->index];
     if (!box_is_drawn(picture, box_of(name, src)) || !box_is_drawn(picture, box_of(name, dst)))
         return;
-    const struct edge *partner = edge_partner(side, edge);
+    const struct edge *match = edge_match(side, edge);
     bool is_uncompared =
-        src->partner && dst->partner && (picture->diff->by_ops || !is_launched_alike(src));
-    if (name == SIDE_A && (partner || is_uncompared))
+        src->match && dst->match && (picture->diff->by_ops || !is_launched_alike(src));
+    if (name == SIDE_A && (match || is_uncompared))
         return;
 
-    const char *look = "class=same, color=\"" COLOUR_LINE "\"";
+    const char *style = "class=same, color=\"" COLOUR_LINE "\"";
     if (name == SIDE_A)
-        look = "class=removed, style=dashed, color=\"" COLOUR_ALERT "\"";
-    else if (!partner && !is_uncompared)
-        look = "class=added, penwidth=1.5, color=\"" COLOUR_ADDED "\"";
-    else if (partner && partner->programmatic != edge->programmatic)
-        look = "class=changed, penwidth=1.5, color=\"" COLOUR_CHANGED "\"";
+        style = "class=removed, style=dashed, color=\"" COLOUR_ALERT "\"";
+    else if (!match && !is_uncompared)
+        style = "class=added, penwidth=1.5, color=\"" COLOUR_ADDED "\"";
+    else if (match && match->programmatic != edge->programmatic)
+        style = "class=changed, penwidth=1.5, color=\"" COLOUR_CHANGED "\"";
     fputs("  ", picture->out);
     name_write(picture->out, box_of(name, src));
     fputs(" -> ", picture->out);
     name_write(picture->out, box_of(name, dst));
-    fprintf(picture->out, " [%s%s];\n", look, edge->programmatic ? ", arrowhead=empty" : "");
+    fprintf(picture->out, " [%s%s];\n", style, edge->programmatic ? ", arrowhead=empty" : "");
 }
 
-static void title_write(const struct picture *picture)
+static void title_write(const struct diff_picture *picture)
 {
     FILE *out = picture->out;
     const struct diff *diff = picture->diff;
     digraph_begin(out, "diff", false, diff->changes.count ? "From A to B" : "Same structure");
     for (int i = 0; i < SIDE_COUNT; i++) {
-        const struct side *side = &diff->sides[i];
+        const struct diff_input *side = &diff->sides[i];
         const char *slash = strrchr(side->trace->path, '/');
-        struct caption line = {""};
-        caption_add(&line, "%c: %.100s", i == SIDE_A ? 'A' : 'B',
+        struct strbuf line = {""};
+        strbuf_join(&line, "%c: %.100s", i == SIDE_A ? 'A' : 'B',
                     slash ? slash + 1 : side->trace->path);
-        caption_add(&line, "%.200s", side->description);
-        caption_add(&line, "%s, %s",
-                    duration_text(known_round(side->times[MEASURE_SUMMED].ns)).text,
+        strbuf_join(&line, "%.200s", side->description);
+        strbuf_join(&line, "%s, %s", duration_text(known_round(side->times[STEP_SUMMED].ns)).text,
                     timing_name(side->timing));
         label_line(out, line.text, COLOUR_DETAIL);
         label_line(out, trace_warning(side->trace).text, COLOUR_ALERT);
@@ -248,7 +247,7 @@ static void title_write(const struct picture *picture)
 
 void diff_write_dot(FILE *out, const struct diff *diff)
 {
-    struct picture picture = {.out = out, .diff = diff};
+    struct diff_picture picture = {.out = out, .diff = diff};
     for (int i = 0; i < SIDE_COUNT; i++)
         picture.is_drawn[i] = memory_array(diff->sides[i].trace->node_count, sizeof(bool));
     for (size_t i = 0; i < diff->changes.count; i++)
@@ -261,7 +260,7 @@ void diff_write_dot(FILE *out, const struct diff *diff)
     title_write(&picture);
     clusters_write(&picture);
     for (enum side_name name = SIDE_A; name < SIDE_COUNT; name++) {
-        const struct side *side = &diff->sides[name];
+        const struct diff_input *side = &diff->sides[name];
         for (size_t i = 0; i < side->trace->edge_count; i++)
             if (edge_is_steady(side, &side->trace->edges[i]))
                 edge_write(&picture, name, &side->trace->edges[i]);

@@ -1,7 +1,7 @@
 #include "export/dot/dot.h"
 
-#include "export/dot/style.h"
 #include "base/units.h"
+#include "export/dot/style.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -52,24 +52,24 @@ static void pen_write(FILE *out, const struct dot_style *style, const char *usua
 }
 
 /* "4.10 us · 12.5% · 100 runs". Runs that are just the graph's replays go without saying. */
-static struct caption item_timing(const struct picture *picture, const struct item *item)
+static struct strbuf item_timing(const struct picture *picture, const struct item *item)
 {
-    struct caption timing = {""};
+    struct strbuf timing = {""};
     const struct graph *graph = picture->outline->graph;
     if (item->partial)
         return timing;
     if (is_known(item_mean_ns(item)))
-        caption_add(&timing, "%s%s", item->estimated ? "~" : "",
+        strbuf_join(&timing, "%s%s", item->estimated ? "~" : "",
                     duration_text(item_mean_ns(item)).text);
     else if (is_known(item_host_mean_ns(item)))
-        caption_add(&timing, "%s on the host", duration_text(item_host_mean_ns(item)).text);
+        strbuf_join(&timing, "%s on the host", duration_text(item_host_mean_ns(item)).text);
     if (!isnan(item_share(picture->outline, item)))
-        caption_add(&timing, "%s", item_share_text(picture->outline, item).text);
+        strbuf_join(&timing, "%s", item_share_text(picture->outline, item).text);
     int64_t usual_runs = graph->id != 0                    ? graph->launch_count
                          : item->parent->kind != ITEM_ROOT ? item->parent->runs
                                                            : 1;
     if (is_known(item->runs) && item->runs != usual_runs)
-        caption_add(&timing, "%s run%s", count_text(item->runs).text, plural(item->runs));
+        strbuf_join(&timing, "%s run%s", count_text(item->runs).text, plural(item->runs));
     return timing;
 }
 
@@ -89,8 +89,8 @@ static void item_label_write(const struct picture *picture, const struct item *i
         operation_label_write(out, item->node);
         return;
     }
-    struct caption details = item_timing(picture, item);
-    caption_add(&details, "%s", item_facts(item).text);
+    struct strbuf details = item_timing(picture, item);
+    strbuf_join(&details, "%s", item_facts(item).text);
     bool is_frame = item_content(item) && !picture->options->hierarchy;
     if (is_frame)
         frame_label_begin(out, item_title(item).text, is_echo(item) ? "" : details.text);
@@ -316,7 +316,7 @@ static int64_t hottest_box_ns(const struct item *item)
 }
 
 /* Explains the edges, if there are others than plain dependencies. */
-static struct caption legend(const struct picture *picture)
+static struct strbuf legend(const struct picture *picture)
 {
     const struct outline *outline = picture->outline;
     bool has_kind[EDGE_KIND_COUNT] = {false};
@@ -325,18 +325,18 @@ static struct caption legend(const struct picture *picture)
         has_kind[outline->links[i].edge->kind] = true;
         has_programmatic |= outline->links[i].edge->programmatic;
     }
-    struct caption text = {""};
+    struct strbuf text = {""};
     if (has_kind[EDGE_SEQUENCE])
-        caption_add(&text, "dashed: stream order%s",
+        strbuf_join(&text, "dashed: stream order%s",
                     has_kind[EDGE_DEPENDS] ? " · solid: a wait" : "");
     if (has_kind[EDGE_CALLS])
-        caption_add(&text, "dotted: a call");
+        strbuf_join(&text, "dotted: a call");
     if (has_programmatic)
-        caption_add(&text, "hollow arrow: may start early");
+        strbuf_join(&text, "hollow arrow: may start early");
     if (outline->root->estimated)
-        caption_add(&text, "~ estimated from the measured runs");
+        strbuf_join(&text, "~ estimated from the measured runs");
     if (outline->closed_depth > 0)
-        caption_add(&text, "cut to %d level%s", outline->closed_depth,
+        strbuf_join(&text, "cut to %d level%s", outline->closed_depth,
                     plural(outline->closed_depth));
     return text;
 }

@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_EXPORT_DOT_DOT_H
 #define GRAPHEXPORT_EXPORT_DOT_DOT_H
 
-#include "model/outline/caption.h"
+#include "model/outline/item_text.h"
 
 #include <stdio.h>
 
@@ -12,7 +12,7 @@ struct dot_style {
     const char *colour; /* of the line */
     int pen_width;      /* in points */
     bool dashed;
-    struct caption note; /* a further line of text; the writer escapes it */
+    struct strbuf note; /* a further line of text; the writer escapes it */
 };
 
 struct dot_options {

@@ -1,7 +1,7 @@
 #include "export/dot/one_step.h"
 
-#include "model/step/measured_run.h"
 #include "cmd/step_option.h"
+#include "model/step/measured_run.h"
 #include "model/step/unroll.h"
 
 /* Of several scopes that take turns, a picture holds the one with most GPU time. */
@@ -39,9 +39,9 @@ static struct trace *step_unroll(const struct step *step, struct error *err)
     return unrolled;
 }
 
-bool one_step_write(FILE *out, const struct pictures *pictures, struct error *err)
+bool one_step_write(FILE *out, const struct dot_output *dot, struct error *err)
 {
-    const struct report *report = pictures->report;
+    const struct report *report = dot->report;
     struct step *step = step_take(report, err);
     struct trace *unrolled = step ? step_unroll(step, err) : NULL;
     struct filter filter = {.scope = report->arguments->filter.scope,
@@ -49,7 +49,7 @@ bool one_step_write(FILE *out, const struct pictures *pictures, struct error *er
     struct selection *selection = unrolled ? selection_create(unrolled, &filter, err) : NULL;
     if (selection) {
         message_print("the step is %s, the last that was measured", step->description);
-        struct dot_options options = pictures->options;
+        struct dot_options options = dot->options;
         options.title = "one step";
         options.subtitle = step->description;
         dot_write_graph(out, report->trace, unrolled->graphs, selection, &options);

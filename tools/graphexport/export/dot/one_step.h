@@ -5,6 +5,6 @@
 #include "export/dot/output.h"
 
 /* Writes one digraph, and says on stderr which step it is. */
-bool one_step_write(FILE *out, const struct pictures *pictures, struct error *err);
+bool one_step_write(FILE *out, const struct dot_output *dot, struct error *err);
 
 #endif

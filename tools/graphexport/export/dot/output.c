@@ -7,50 +7,49 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct pictures pictures_begin(const struct report *report, const char *extension)
+struct dot_output dot_output_begin(const struct report *report, const char *extension)
 {
     const struct arguments *arguments = report->arguments;
     caveats_warn(report->trace);
-    return (struct pictures){
+    return (struct dot_output){
         .report = report,
         .options = {.outline.fold = arguments->fold,
                     .hierarchy = argument_flag(arguments, "hierarchy"),
                     .labels_op = arguments->labels_op},
         .extension = extension,
-        .marks = graph_marks_create(report->trace),
+        .suffixes = graph_suffixes_create(report->trace),
     };
 }
 
-void pictures_end(struct pictures *pictures)
+void dot_output_end(struct dot_output *dot)
 {
-    free(pictures->marks);
+    free(dot->suffixes);
 }
 
-bool pictures_include(const struct pictures *pictures, const struct graph *graph)
+bool dot_output_include(const struct dot_output *dot, const struct graph *graph)
 {
-    const struct report *report = pictures->report;
+    const struct report *report = dot->report;
     return selection_has_graph(report->selection, graph) &&
            (graph->id != 0 || graph->node_count > 0 || report->trace->graph_count == 1 ||
             report->arguments->filter.graphs);
 }
 
-bool pictures_go_to_files(const struct pictures *pictures)
+bool dot_output_go_to_files(const struct dot_output *dot)
 {
-    const char *output = pictures->report->arguments->output;
+    const char *output = dot->report->arguments->output;
     if (!output || strcmp(output, "-") == 0 || strncmp(output, "/dev/std", strlen("/dev/std")) == 0)
         return false;
     const char *extension = strrchr(output, '.');
-    return !extension || strcmp(extension, pictures->extension) != 0;
+    return !extension || strcmp(extension, dot->extension) != 0;
 }
 
-bool pictures_save(const struct pictures *pictures, const struct graph *graph, int64_t build,
-                   const char *text, struct error *err)
+bool dot_output_save(const struct dot_output *dot, const struct graph *graph, int64_t build,
+                     const char *text, struct error *err)
 {
-    const char *prefix = pictures->report->arguments->output;
-    char *path = build > 1
-                     ? memory_format("%s_%" PRId64 "_%" PRId64 "%s", prefix, graph->id, build,
-                                     pictures->extension)
-                     : memory_format("%s_%" PRId64 "%s", prefix, graph->id, pictures->extension);
+    const char *prefix = dot->report->arguments->output;
+    char *path = build > 1 ? memory_format("%s_%" PRId64 "_%" PRId64 "%s", prefix, graph->id, build,
+                                           dot->extension)
+                           : memory_format("%s_%" PRId64 "%s", prefix, graph->id, dot->extension);
     struct output output;
     if (output_open(&output, path, err))
         fputs(text, output.file);
@@ -58,19 +57,18 @@ bool pictures_save(const struct pictures *pictures, const struct graph *graph, i
     return output_close(&output, err);
 }
 
-char *pictures_draw(const struct pictures *pictures, const struct graph *graph,
-                    struct dot_size *size)
+char *dot_output_draw(const struct dot_output *dot, const struct graph *graph,
+                      struct dot_size *size)
 {
-    struct dot_options options = pictures->options;
-    options.subtitle = pictures->marks[graph->index].text;
+    struct dot_options options = dot->options;
+    options.subtitle = dot->suffixes[graph->index].text;
 
     char *text = NULL;
     size_t length;
     FILE *memory = open_memstream(&text, &length);
     if (!memory)
         memory_exhausted();
-    *size = dot_write_graph(memory, pictures->report->trace, graph, pictures->report->selection,
-                            &options);
+    *size = dot_write_graph(memory, dot->report->trace, graph, dot->report->selection, &options);
     if (ferror(memory) || fclose(memory) != 0)
         memory_exhausted();
     return text;

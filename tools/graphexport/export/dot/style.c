@@ -119,20 +119,20 @@ static void tooltip_line_write(FILE *out, const char *text)
     tooltip_text_write(out, text);
 }
 
-static struct caption node_figures(const struct node *node)
+static struct strbuf node_figures(const struct node *node)
 {
     const struct node_stats *stats = &node->stats;
-    struct caption figures = {""};
-    caption_add(&figures, "node %" PRId64, node->id);
+    struct strbuf figures = {""};
+    strbuf_join(&figures, "node %" PRId64, node->id);
     if (is_known(stats->count))
-        caption_add(&figures, "%s run%s", count_text(stats->count).text, plural(stats->count));
+        strbuf_join(&figures, "%s run%s", count_text(stats->count).text, plural(stats->count));
     if (is_known(stats->min_ns))
-        caption_add(&figures, "%s to %s", duration_text(stats->min_ns).text,
+        strbuf_join(&figures, "%s to %s", duration_text(stats->min_ns).text,
                     duration_text(stats->max_ns).text);
     if (node->kernel && is_known(node->kernel->registers))
-        caption_add(&figures, "%" PRId64 " registers", node->kernel->registers);
+        strbuf_join(&figures, "%" PRId64 " registers", node->kernel->registers);
     if (node->kernel && node->kernel->shared_bytes > 0)
-        caption_add(&figures, "%s shared", bytes_text(node->kernel->shared_bytes).text);
+        strbuf_join(&figures, "%s shared", bytes_text(node->kernel->shared_bytes).text);
     return figures;
 }
 
@@ -185,16 +185,16 @@ void edge_form_write(FILE *out, enum edge_kind kind, bool programmatic)
             programmatic ? ", arrowhead=empty" : "");
 }
 
-struct caption trace_warning(const struct trace *trace)
+struct strbuf trace_warning(const struct trace *trace)
 {
-    struct caption warning = {""};
+    struct strbuf warning = {""};
     if (!trace->complete)
-        caption_add(&warning, "incomplete trace");
+        strbuf_join(&warning, "incomplete trace");
     const char *previous = "";
     for (size_t i = 0; i < trace->diagnostic_count; i++) {
         const struct diagnostic *diagnostic = &trace->diagnostics[i];
         if (strcmp(diagnostic->severity, "loss") == 0 && strcmp(diagnostic->code, previous) != 0)
-            caption_add(&warning, "%s%s", i == 0 ? "the trace lacks data: " : "", diagnostic->code);
+            strbuf_join(&warning, "%s%s", i == 0 ? "the trace lacks data: " : "", diagnostic->code);
         previous = diagnostic->code;
     }
     return warning;

@@ -41,6 +41,6 @@ void box_form_write(FILE *out, const struct node *node, bool dashed);
 void edge_form_write(FILE *out, enum edge_kind kind, bool programmatic);
 
 /* A line for the title that says why the figures may fall short; empty if they do not. */
-struct caption trace_warning(const struct trace *trace);
+struct strbuf trace_warning(const struct trace *trace);
 
 #endif

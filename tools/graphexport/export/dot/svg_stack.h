@@ -5,11 +5,11 @@
 #include <stdio.h>
 
 /* Graphviz's SVG documents, which the caller owns. */
-struct sheet {
+struct svg_stack {
     char **documents;
     size_t count, capacity;
 };
 
-void sheet_write(FILE *out, const struct sheet *sheet);
+void svg_stack_write(FILE *out, const struct svg_stack *stack);
 
 #endif

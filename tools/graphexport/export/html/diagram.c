@@ -8,7 +8,7 @@ static const char digraph_head[] =
     "node[shape=box,label=\"\",fixedsize=true,width=3,height=0.556];edge[arrowsize=0.6];\n";
 
 enum {
-    MAX_UNSEEN_EDGES = 2 * SHEET_MAX_BOXES
+    MAX_UNSEEN_EDGES = 2 * DIAGRAM_MAX_BOXES
 };
 
 struct cluster {
@@ -17,7 +17,7 @@ struct cluster {
 };
 
 struct drawing {
-    const struct sheet *sheet;
+    const struct diagram *diagram;
     FILE *out;
     struct cluster *clusters;
     size_t cluster_count, cluster_capacity;
@@ -25,7 +25,7 @@ struct drawing {
 };
 
 /* Where an arrow ends. */
-struct anchor {
+struct arrow_end {
     size_t box;
     const struct cluster *cluster; /* NULL if it ends at the box itself */
 };
@@ -41,12 +41,12 @@ static const struct item *child_towards(const struct item *outer, const struct i
 /* Writes the boxes from `next` on that lie under `outer`. Returns the first that does not. */
 static size_t content_write(struct drawing *drawing, const struct item *outer, size_t next)
 {
-    const struct sheet *sheet = drawing->sheet;
-    while (next < sheet->box_count) {
-        const struct item *child = child_towards(outer, sheet->boxes[next]);
+    const struct diagram *diagram = drawing->diagram;
+    while (next < diagram->box_count) {
+        const struct item *child = child_towards(outer, diagram->boxes[next]);
         if (!child)
             break;
-        if (child == sheet->boxes[next]) {
+        if (child == diagram->boxes[next]) {
             fprintf(drawing->out, "b%zu;", next++);
             continue;
         }
@@ -63,41 +63,41 @@ static size_t content_write(struct drawing *drawing, const struct item *outer, s
 }
 
 /* False if the item is not on this sheet. */
-static bool anchor_find(const struct drawing *drawing, const struct item *item, bool is_source,
-                        struct anchor *anchor)
+static bool arrow_end_find(const struct drawing *drawing, const struct item *item, bool is_source,
+                           struct arrow_end *end)
 {
-    for (size_t i = 0; i < drawing->sheet->box_count; i++) {
-        if (drawing->sheet->boxes[i] == item) {
-            *anchor = (struct anchor){i, NULL};
+    for (size_t i = 0; i < drawing->diagram->box_count; i++) {
+        if (drawing->diagram->boxes[i] == item) {
+            *end = (struct arrow_end){i, NULL};
             return true;
         }
     }
     for (size_t i = 0; i < drawing->cluster_count; i++) {
         const struct cluster *cluster = &drawing->clusters[i];
         if (cluster->item == item) {
-            *anchor = (struct anchor){is_source ? cluster->last_box : cluster->first_box, cluster};
+            *end = (struct arrow_end){is_source ? cluster->last_box : cluster->first_box, cluster};
             return true;
         }
     }
     return false;
 }
 
-static bool box_has_arrow(const struct sheet *sheet, size_t box, bool as_source)
+static bool box_has_arrow(const struct diagram *diagram, size_t box, bool as_source)
 {
-    for (size_t i = 0; i < sheet->arrow_count; i++)
-        if ((as_source ? sheet->arrows[i].src : sheet->arrows[i].dst) == sheet->boxes[box])
+    for (size_t i = 0; i < diagram->arrow_count; i++)
+        if ((as_source ? diagram->arrows[i].src : diagram->arrows[i].dst) == diagram->boxes[box])
             return true;
     return false;
 }
 
 /* An arrow to or from an owner holds for all that it owns. Unseen edges tell Graphviz so. */
-static void order_write(struct drawing *drawing, struct anchor own, struct anchor other,
+static void order_write(struct drawing *drawing, struct arrow_end own, struct arrow_end other,
                         bool is_source)
 {
     if (!own.cluster)
         return;
     for (size_t box = own.cluster->first_box; box <= own.cluster->last_box; box++) {
-        if (box == own.box || box_has_arrow(drawing->sheet, box, is_source) ||
+        if (box == own.box || box_has_arrow(drawing->diagram, box, is_source) ||
             drawing->unseen_count >= MAX_UNSEEN_EDGES)
             continue;
         fprintf(drawing->out, "b%zu->b%zu[style=invis,minlen=2];", is_source ? box : other.box,
@@ -109,12 +109,12 @@ static void order_write(struct drawing *drawing, struct anchor own, struct ancho
 static json_t *arrows_write(struct drawing *drawing)
 {
     json_t *edges = json_array();
-    for (size_t i = 0; i < drawing->sheet->arrow_count; i++) {
-        const struct sheet_arrow *arrow = &drawing->sheet->arrows[i];
-        struct anchor src;
-        struct anchor dst;
-        if (!anchor_find(drawing, arrow->src, true, &src) ||
-            !anchor_find(drawing, arrow->dst, false, &dst))
+    for (size_t i = 0; i < drawing->diagram->arrow_count; i++) {
+        const struct diagram_arrow *arrow = &drawing->diagram->arrows[i];
+        struct arrow_end src;
+        struct arrow_end dst;
+        if (!arrow_end_find(drawing, arrow->src, true, &src) ||
+            !arrow_end_find(drawing, arrow->dst, false, &dst))
             continue;
         fprintf(drawing->out, "b%zu->b%zu[id=%zu", src.box, dst.box, json_array_size(edges));
         if (src.cluster)
@@ -134,13 +134,13 @@ static json_t *arrows_write(struct drawing *drawing)
  * top. Unseen edges keep each where the program had it. */
 static void launch_order_write(struct drawing *drawing)
 {
-    const struct sheet *sheet = drawing->sheet;
-    if (sheet->boxes[0]->node->graph->id != 0)
+    const struct diagram *diagram = drawing->diagram;
+    if (diagram->boxes[0]->node->graph->id != 0)
         return;
-    for (size_t box = 1; box < sheet->box_count; box++) {
+    for (size_t box = 1; box < diagram->box_count; box++) {
         bool follows_loose_box =
-            !box_has_arrow(sheet, box - 1, true) && !box_has_arrow(sheet, box - 1, false);
-        if (box_has_arrow(sheet, box, false) && !follows_loose_box)
+            !box_has_arrow(diagram, box - 1, true) && !box_has_arrow(diagram, box - 1, false);
+        if (box_has_arrow(diagram, box, false) && !follows_loose_box)
             continue;
         fprintf(drawing->out, "b%zu->b%zu[style=invis];", box - 1, box);
         drawing->unseen_count++;
@@ -153,28 +153,28 @@ static json_t *shape_json(const struct item *item)
     return json_pack("[oIb]", json_known(serial), (json_int_t)item->repeats, item->inferred);
 }
 
-json_t *sheet_json(const struct sheet *sheet, struct layouts *layouts)
+json_t *diagram_json(const struct diagram *diagram, struct layouts *layouts)
 {
     char *digraph = NULL;
     size_t size = 0;
-    struct drawing drawing = {.sheet = sheet, .out = open_memstream(&digraph, &size)};
+    struct drawing drawing = {.diagram = diagram, .out = open_memstream(&digraph, &size)};
     if (!drawing.out)
         memory_exhausted();
     fputs(digraph_head, drawing.out);
-    content_write(&drawing, sheet->focus, 0);
+    content_write(&drawing, diagram->focus, 0);
     json_t *edges = arrows_write(&drawing);
     launch_order_write(&drawing);
     fputs("}\n", drawing.out);
     if (fclose(drawing.out) != 0)
         memory_exhausted();
     size_t cost =
-        sheet->box_count + drawing.cluster_count + drawing.unseen_count + json_array_size(edges);
+        diagram->box_count + drawing.cluster_count + drawing.unseen_count + json_array_size(edges);
     int64_t layout = layouts_request(layouts, digraph, cost);
     free(digraph);
 
     json_t *boxes = json_array();
-    for (size_t i = 0; i < sheet->box_count; i++)
-        json_array_append_new(boxes, shape_json(sheet->boxes[i]));
+    for (size_t i = 0; i < diagram->box_count; i++)
+        json_array_append_new(boxes, shape_json(diagram->boxes[i]));
     json_t *clusters = json_array();
     for (size_t i = 0; i < drawing.cluster_count; i++)
         json_array_append_new(clusters, shape_json(drawing.clusters[i].item));

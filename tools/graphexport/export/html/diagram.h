@@ -7,25 +7,25 @@
 #include "model/outline/outline.h"
 
 enum {
-    SHEET_MAX_BOXES = 96
+    DIAGRAM_MAX_BOXES = 96
 };
 
-struct sheet_arrow {
+struct diagram_arrow {
     const struct item *src, *dst; /* boxes, or owners that are open */
     const struct edge *edge;      /* the first of those that it stands for */
 };
 
-struct sheet {
+struct diagram {
     const struct item *focus;        /* all boxes lie under it */
     const struct item *const *boxes; /* depth first */
     size_t box_count;
-    const struct sheet_arrow *arrows;
+    const struct diagram_arrow *arrows;
     size_t arrow_count;
 };
 
 /* A new object: `layout`, an index or null; `boxes` and `clusters`, each an array of [serial,
  * repeats, inferred], with a null serial for a repeated sequence; `edges`, of [kind, programmatic].
  */
-json_t *sheet_json(const struct sheet *sheet, struct layouts *layouts);
+json_t *diagram_json(const struct diagram *diagram, struct layouts *layouts);
 
 #endif

@@ -1,6 +1,6 @@
 #include "export/html/items.h"
 
-#include "model/outline/caption.h"
+#include "model/outline/item_text.h"
 
 /* Takes over `value`. A key is left out where there is nothing to say. */
 static void fact_set(json_t *facts, const char *key, json_t *value)
@@ -37,15 +37,15 @@ static json_t *description_json(const struct item *item)
     return facts;
 }
 
-static json_t *title_json(const struct outline *outline, const struct item *item, bool has_twin)
+static json_t *title_json(const struct outline *outline, const struct item *item, bool is_folded)
 {
     if (item->kind == ITEM_ROOT)
         return json_text(graph_title(outline->graph).text);
-    return has_twin && item->kind == ITEM_WORK ? json_null() : json_text(item_title(item).text);
+    return is_folded && item->kind == ITEM_WORK ? json_null() : json_text(item_title(item).text);
 }
 
 static json_t *row_json(const struct outline *outline, const struct item *item,
-                        const struct item *twin, const struct durations *durations)
+                        const struct item *folded_into, const struct durations *durations)
 {
     static const struct node_stats no_stats = {
         .timed_count = UNKNOWN, .min_ns = UNKNOWN, .max_ns = UNKNOWN, .host_ns = UNKNOWN};
@@ -56,8 +56,8 @@ static json_t *row_json(const struct outline *outline, const struct item *item,
     json_t *const columns[] = {
         json_known(node ? node->id : UNKNOWN),
         json_integer((json_int_t)item->span),
-        twin ? json_integer((json_int_t)twin->serial) : description_json(item),
-        title_json(outline, item, twin),
+        folded_into ? json_integer((json_int_t)folded_into->serial) : description_json(item),
+        title_json(outline, item, folded_into),
         json_known(item->runs),
         json_known(item->total_ns),
         json_integer(item->estimated),
@@ -78,7 +78,7 @@ json_t *items_json(const struct outline *plain, const struct outline *folded,
 {
     json_t *rows = json_array();
     for (size_t i = 0; i < plain->item_count; i++)
-        json_array_append_new(rows,
-                              row_json(plain, plain->items[i], folded->items[i]->twin, durations));
+        json_array_append_new(
+            rows, row_json(plain, plain->items[i], folded->items[i]->folded_into, durations));
     return rows;
 }

@@ -9,8 +9,7 @@ extern const char export_html_page_html[], export_html_theme_css[], export_html_
 extern const char export_html_text_js[], export_html_dom_js[], export_html_model_js[],
     export_html_state_js[], export_html_summary_js[], export_html_changes_js[],
     export_html_bars_js[], export_html_icicle_js[], export_html_timeline_js[],
-    export_html_graph_js[], export_html_table_js[], export_html_details_js[],
-    export_html_main_js[];
+    export_html_graph_js[], export_html_table_js[], export_html_details_js[], export_html_main_js[];
 
 static const char *const styles[] = {
     export_html_theme_css,
@@ -21,10 +20,9 @@ static const char *const styles[] = {
 
 /* Each follows those that it needs. */
 static const char *const scripts[] = {
-    export_html_text_js,  export_html_dom_js,     export_html_model_js,
-    export_html_state_js, export_html_summary_js, export_html_changes_js,
-    export_html_bars_js,  export_html_icicle_js,  export_html_timeline_js,
-    export_html_graph_js, export_html_table_js,   export_html_details_js,
+    export_html_text_js,     export_html_dom_js,     export_html_model_js, export_html_state_js,
+    export_html_summary_js,  export_html_changes_js, export_html_bars_js,  export_html_icicle_js,
+    export_html_timeline_js, export_html_graph_js,   export_html_table_js, export_html_details_js,
     export_html_main_js,
 };
 

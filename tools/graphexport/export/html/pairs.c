@@ -27,11 +27,11 @@ json_t *diff_with_pairs_json(const struct diff *diff)
     effects_add(json_object_get(object, "times"), &diff->times);
 
     json_t *pairs = json_array();
-    const struct side *after = &diff->sides[SIDE_B];
+    const struct diff_input *after = &diff->sides[SIDE_B];
     for (size_t i = 0; i < after->work_count; i++) {
         const struct work *work = &after->work[i];
-        if (work->partner)
-            json_array_append_new(pairs, json_pack("[oo]", json_known(work->partner->node->id),
+        if (work->match)
+            json_array_append_new(pairs, json_pack("[oo]", json_known(work->match->node->id),
                                                    json_known(work->node->id)));
     }
     json_object_set_new(object, "pairs", pairs);

@@ -1,12 +1,12 @@
 #include "export/html/run.h"
 
 #include "analysis/check/findings.h"
+#include "analysis/summary.h"
 #include "export/html/functions.h"
 #include "export/html/items.h"
 #include "export/html/timeline.h"
 #include "export/html/views.h"
-#include "model/outline/caption.h"
-#include "analysis/summary.h"
+#include "trace/names.h"
 
 #include <string.h>
 
@@ -14,7 +14,7 @@ enum {
     MAX_BREAKDOWN_ROWS = 8
 };
 
-struct gathering {
+struct run_builder {
     const struct selection *selection;
     const struct step *step, *summary_step;
     struct layouts *layouts;
@@ -22,37 +22,37 @@ struct gathering {
     struct timeline_budget timeline_budget;
 };
 
-static json_t *graph_json(struct gathering *gathering, const struct graph *graph)
+static json_t *graph_json(struct run_builder *builder, const struct graph *graph)
 {
     struct outline *plain =
-        outline_create(graph, gathering->selection, &(struct outline_options){.fold = false});
+        outline_create(graph, builder->selection, &(struct outline_options){.fold = false});
     struct outline *folded =
-        outline_create(graph, gathering->selection, &(struct outline_options){.fold = true});
+        outline_create(graph, builder->selection, &(struct outline_options){.fold = true});
     json_t *object =
         json_pack("{so so so so so so so}", "id", json_known(graph->id), "facts",
                   json_text(graph_facts(graph).text), "failure",
                   json_text(graph_failure(graph).text), "total_ns", json_known(plain->graph_ns),
-                  "items", items_json(plain, folded, &gathering->durations), "views",
-                  views_json(folded, gathering->layouts), "timeline",
-                  timeline_json(gathering->step, graph, &gathering->timeline_budget));
+                  "items", items_json(plain, folded, &builder->durations), "views",
+                  views_json(folded, builder->layouts), "timeline",
+                  timeline_json(builder->step, graph, &builder->timeline_budget));
     outline_free(folded);
     outline_free(plain);
     return object;
 }
 
 /* The selected graph whose own work takes most of a step; of equals, the largest. */
-static const struct graph *main_graph_choose(const struct gathering *gathering)
+static const struct graph *main_graph_choose(const struct run_builder *builder)
 {
-    const struct trace *trace = gathering->step->trace;
+    const struct trace *trace = builder->step->trace;
     const struct graph *best = NULL;
     double best_ns = 0;
     for (size_t i = 0; i < trace->graph_count; i++) {
         const struct graph *graph = &trace->graphs[i];
-        if (!selection_has_graph(gathering->selection, graph))
+        if (!selection_has_graph(builder->selection, graph))
             continue;
         double own_ns = 0;
         for (size_t j = 0; j < graph->node_count; j++) {
-            double node_ns = step_self_ns(gathering->summary_step, graph->nodes[j]);
+            double node_ns = step_self_ns(builder->summary_step, graph->nodes[j]);
             own_ns += node_ns > 0 ? node_ns : 0;
         }
         if (!best || own_ns > best_ns ||
@@ -65,17 +65,17 @@ static const struct graph *main_graph_choose(const struct gathering *gathering)
 }
 
 /* The main graph comes first: the page opens on it, and it must not find the budgets spent. */
-static json_t *graphs_json(struct gathering *gathering)
+static json_t *graphs_json(struct run_builder *builder)
 {
-    const struct trace *trace = gathering->step->trace;
-    const struct graph *main_graph = main_graph_choose(gathering);
+    const struct trace *trace = builder->step->trace;
+    const struct graph *main_graph = main_graph_choose(builder);
     json_t *graphs = json_array();
     if (main_graph)
-        json_array_append_new(graphs, graph_json(gathering, main_graph));
+        json_array_append_new(graphs, graph_json(builder, main_graph));
     for (size_t i = 0; i < trace->graph_count; i++) {
         const struct graph *graph = &trace->graphs[i];
-        if (graph != main_graph && selection_has_graph(gathering->selection, graph))
-            json_array_append_new(graphs, graph_json(gathering, graph));
+        if (graph != main_graph && selection_has_graph(builder->selection, graph))
+            json_array_append_new(graphs, graph_json(builder, graph));
     }
     return graphs;
 }
@@ -95,13 +95,13 @@ static json_t *filter_json(const struct filter *filter)
                      json_text(filter->scope), "unique", filter->unique);
 }
 
-static void analyses_add(json_t *object, const struct gathering *gathering, struct error *err)
+static void analyses_add(json_t *object, const struct run_builder *builder, struct error *err)
 {
-    struct summary *summary = summary_create(gathering->summary_step, gathering->selection);
+    struct summary *summary = summary_create(builder->summary_step, builder->selection);
     json_object_set_new(object, "summary", summary_json(summary, MAX_BREAKDOWN_ROWS));
     summary_free(summary);
 
-    struct findings *findings = findings_create(gathering->step, &(struct check_options){0}, err);
+    struct findings *findings = findings_create(builder->step, &(struct check_options){0}, err);
     if (findings)
         json_object_set_new(object, "check", findings_json(findings));
     findings_free(findings);
@@ -113,20 +113,20 @@ json_t *run_json(const struct run *run, struct layouts *layouts, struct error *e
     const char *slash = strrchr(trace->path, '/');
     json_t *object = json_pack("{so so so}", "name", json_text(slash ? slash + 1 : trace->path),
                                "meta", meta_json(trace), "filter", filter_json(run->filter));
-    struct gathering gathering = {
+    struct run_builder builder = {
         .selection = run->selection,
         .step = run->step,
         .summary_step = run->summary_step,
         .layouts = layouts,
     };
-    if (durations_load(&gathering.durations, trace, err)) {
-        json_t *graphs = graphs_json(&gathering);
+    if (durations_load(&builder.durations, trace, err)) {
+        json_t *graphs = graphs_json(&builder);
         if (json_array_size(graphs) == 0)
             error_set(err, "%s holds no graph to show", trace->path);
         json_object_set_new(object, "graphs", graphs);
         json_object_set_new(object, "functions", functions_json(trace, run->selection, err));
-        analyses_add(object, &gathering, err);
+        analyses_add(object, &builder, err);
     }
-    durations_free(&gathering.durations);
+    durations_free(&builder.durations);
     return object;
 }

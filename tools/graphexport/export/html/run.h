@@ -2,8 +2,8 @@
 #ifndef GRAPHEXPORT_EXPORT_HTML_RUN_H
 #define GRAPHEXPORT_EXPORT_HTML_RUN_H
 
-#include "model/step/step.h"
 #include "export/html/layouts.h"
+#include "model/step/step.h"
 #include "trace/selection.h"
 
 struct run {

@@ -1,7 +1,7 @@
 #include "export/html/timeline.h"
 
 #include "analysis/critical_path.h"
-#include "model/outline/caption.h"
+#include "trace/names.h"
 
 #include <inttypes.h>
 
@@ -50,16 +50,16 @@ static json_t *keys_json(json_t *object)
     return keys;
 }
 
-static struct caption path_remark(const struct critical_path *path, size_t startless_count)
+static struct strbuf path_remark(const struct critical_path *path, size_t startless_count)
 {
-    struct caption remark = {""};
+    struct strbuf remark = {""};
     if (startless_count > 0)
-        caption_add(&remark, "Reported with no start, and so not drawn: %zu", startless_count);
+        strbuf_join(&remark, "Reported with no start, and so not drawn: %zu", startless_count);
     if (path->untimed_count > 0)
-        caption_add(&remark, "Not measured, and counted as 0 in the path: %zu",
+        strbuf_join(&remark, "Not measured, and counted as 0 in the path: %zu",
                     path->untimed_count);
     if (path->whole_count > 0)
-        caption_add(&remark, "Replays timed only as a whole: %zu", path->whole_count);
+        strbuf_join(&remark, "Replays timed only as a whole: %zu", path->whole_count);
     return remark;
 }
 
@@ -78,7 +78,7 @@ static json_t *path_json(const struct critical_path *path)
                                         json_known(operation->duration_ns), operation->on_path,
                                         json_known(operation->slack_ns)));
     }
-    struct caption remark = path_remark(path, path->operation_count - json_array_size(executions));
+    struct strbuf remark = path_remark(path, path->operation_count - json_array_size(executions));
     json_t *timeline =
         json_pack("{so sI so so so so so so so}", "title", json_text(path->step->description),
                   "median_of", (json_int_t)path->run_count, "span_ns", json_known(path->elapsed_ns),
@@ -97,8 +97,8 @@ static json_t *step_timeline_json(const struct step *step, struct timeline_budge
     struct error err = {0};
     struct critical_path *path = critical_path_find(step, &err);
     if (!path) {
-        struct caption remark = {""};
-        caption_add(&remark, "No timeline: %s.", err.message);
+        struct strbuf remark = {""};
+        strbuf_join(&remark, "No timeline: %s.", err.message);
         return absence_json(remark.text);
     }
     budget->executions += path->operation_count;

@@ -7,7 +7,7 @@
 enum {
     COMFORTABLE_BOXES = 64, /* deeper levels are opened while a view has no more than this */
     MAX_OPEN_LEVELS = 8,
-    SHEET_MAX_ARROWS = 3 * SHEET_MAX_BOXES,
+    DIAGRAM_MAX_ARROWS = 3 * DIAGRAM_MAX_BOXES,
 };
 
 struct item_list {
@@ -16,21 +16,21 @@ struct item_list {
 };
 
 /* What stands for an item in the view that is being made. */
-struct stand_in {
+struct representative {
     const struct item *item; /* a box or an open item */
-    size_t sheet;            /* on which that begins */
+    size_t diagram;          /* on which that begins */
 };
 
 struct placed_arrow {
-    struct sheet_arrow arrow;
-    size_t sheet;
+    struct diagram_arrow arrow;
+    size_t diagram;
 };
 
 struct view {
     const struct outline *outline;
     const struct item *focus;
     struct item_list boxes;
-    struct stand_in *stand_ins; /* by serial, from the focus's on */
+    struct representative *representatives; /* by serial, from the focus's on */
     struct placed_arrow *arrows;
     size_t arrow_count, arrow_capacity;
 };
@@ -67,8 +67,8 @@ static void boxes_collect(struct view *view, const struct item *outer, int level
         bool is_open = item_is_open(child, levels);
         size_t span = child->kind == ITEM_REPEAT ? 0 : is_open ? 1 : child->span;
         for (size_t i = 0; i < span; i++)
-            view->stand_ins[child->serial - view->focus->serial + i] =
-                (struct stand_in){child, view->boxes.count / SHEET_MAX_BOXES};
+            view->representatives[child->serial - view->focus->serial + i] =
+                (struct representative){child, view->boxes.count / DIAGRAM_MAX_BOXES};
         if (is_open)
             boxes_collect(view, child, levels - (child->kind != ITEM_REPEAT));
         else
@@ -86,12 +86,12 @@ static void boxes_choose(struct view *view)
     /* A twin comes before the item that was folded into it. */
     size_t first = view->focus->serial;
     for (size_t i = 1; i < view->focus->span; i++)
-        if (!view->stand_ins[i].item)
-            view->stand_ins[i] =
-                view->stand_ins[view->outline->items[first + i]->twin->serial - first];
+        if (!view->representatives[i].item)
+            view->representatives[i] =
+                view->representatives[view->outline->items[first + i]->folded_into->serial - first];
 }
 
-static void arrow_consider(struct view *view, struct stand_in src, const struct edge *edge)
+static void arrow_consider(struct view *view, struct representative src, const struct edge *edge)
 {
     const struct outline *outline = view->outline;
     const struct item *target = outline->by_node[edge->dst->graph_index];
@@ -99,14 +99,14 @@ static void arrow_consider(struct view *view, struct stand_in src, const struct 
     if (!target || target->serial <= first || target->serial >= first + view->focus->span ||
         outline->edge_is_folded[edge - outline->graph->edges])
         return;
-    struct stand_in dst = view->stand_ins[target->serial - first];
+    struct representative dst = view->representatives[target->serial - first];
     if (dst.item == src.item)
         return;
     view->arrows =
         memory_grow(view->arrows, view->arrow_count, &view->arrow_capacity, sizeof *view->arrows);
     view->arrows[view->arrow_count++] = (struct placed_arrow){
         .arrow = {src.item, dst.item, edge},
-        .sheet = src.sheet == dst.sheet ? src.sheet : SIZE_MAX,
+        .diagram = src.diagram == dst.diagram ? src.diagram : SIZE_MAX,
     };
 }
 
@@ -117,7 +117,7 @@ static int size_compare(size_t left, size_t right)
 
 static int arrow_compare_ends(const struct placed_arrow *left, const struct placed_arrow *right)
 {
-    int order = size_compare(left->sheet, right->sheet);
+    int order = size_compare(left->diagram, right->diagram);
     order = order ? order : size_compare(left->arrow.src->serial, right->arrow.src->serial);
     return order ? order : size_compare(left->arrow.dst->serial, right->arrow.dst->serial);
 }
@@ -138,7 +138,7 @@ static void arrows_collect(struct view *view)
         const struct item *item = view->outline->items[view->focus->serial + i];
         bool has_edges = item->kind == ITEM_WORK || item->kind == ITEM_OWNER;
         for (size_t j = 0; has_edges && j < item->node->out_count; j++)
-            arrow_consider(view, view->stand_ins[i], &item->node->out[j]);
+            arrow_consider(view, view->representatives[i], &item->node->out[j]);
     }
     if (view->arrow_count == 0)
         return;
@@ -150,29 +150,29 @@ static void arrows_collect(struct view *view)
     view->arrow_count = kept;
 }
 
-static json_t *sheets_json(const struct view *view, struct layouts *layouts)
+static json_t *diagrams_json(const struct view *view, struct layouts *layouts)
 {
-    json_t *sheets = json_array();
+    json_t *diagrams = json_array();
     size_t next_arrow = 0;
     size_t drawn_count = 0;
-    for (size_t index = 0; index * SHEET_MAX_BOXES < view->boxes.count; index++) {
-        struct sheet_arrow arrows[SHEET_MAX_ARROWS];
-        size_t boxes_left = view->boxes.count - index * SHEET_MAX_BOXES;
-        struct sheet sheet = {
+    for (size_t index = 0; index * DIAGRAM_MAX_BOXES < view->boxes.count; index++) {
+        struct diagram_arrow arrows[DIAGRAM_MAX_ARROWS];
+        size_t boxes_left = view->boxes.count - index * DIAGRAM_MAX_BOXES;
+        struct diagram diagram = {
             .focus = view->focus,
-            .boxes = view->boxes.items + index * SHEET_MAX_BOXES,
-            .box_count = boxes_left < SHEET_MAX_BOXES ? boxes_left : SHEET_MAX_BOXES,
+            .boxes = view->boxes.items + index * DIAGRAM_MAX_BOXES,
+            .box_count = boxes_left < DIAGRAM_MAX_BOXES ? boxes_left : DIAGRAM_MAX_BOXES,
             .arrows = arrows,
         };
-        for (; next_arrow < view->arrow_count && view->arrows[next_arrow].sheet == index;
+        for (; next_arrow < view->arrow_count && view->arrows[next_arrow].diagram == index;
              next_arrow++)
-            if (sheet.arrow_count < SHEET_MAX_ARROWS)
-                arrows[sheet.arrow_count++] = view->arrows[next_arrow].arrow;
-        json_t *drawn = sheet_json(&sheet, layouts);
+            if (diagram.arrow_count < DIAGRAM_MAX_ARROWS)
+                arrows[diagram.arrow_count++] = view->arrows[next_arrow].arrow;
+        json_t *drawn = diagram_json(&diagram, layouts);
         drawn_count += json_array_size(json_object_get(drawn, "edges"));
-        json_array_append_new(sheets, drawn);
+        json_array_append_new(diagrams, drawn);
     }
-    return json_pack("{so sI}", "sheets", sheets, "edges_left_out",
+    return json_pack("{so sI}", "sheets", diagrams, "edges_left_out",
                      (json_int_t)(view->arrow_count - drawn_count));
 }
 
@@ -183,16 +183,16 @@ static json_t *view_json(const struct outline *outline, const struct item *focus
     struct view view = {
         .outline = outline,
         .focus = focus,
-        .stand_ins = memory_array(focus->span, sizeof *view.stand_ins),
+        .representatives = memory_array(focus->span, sizeof *view.representatives),
     };
     boxes_choose(&view);
     arrows_collect(&view);
-    json_t *result = sheets_json(&view, layouts);
+    json_t *result = diagrams_json(&view, layouts);
     for (size_t i = 0; i < view.boxes.count; i++)
         if (view.boxes.items[i]->first_child)
             list_add(pending, view.boxes.items[i]);
     free(view.arrows);
-    free(view.stand_ins);
+    free(view.representatives);
     free(view.boxes.items);
     return result;
 }

@@ -1,7 +1,7 @@
 #include "export/npz/npz.h"
 
-#include "base/memory.h"
 #include "base/escape.h"
+#include "base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "export/perfetto/events.h"
 
+#include "base/escape.h"
 #include "export/stack.h"
 #include "export/table/digits.h"
-#include "base/escape.h"
 
 #include <inttypes.h>
 
@@ -147,19 +147,20 @@ void events_write_slice(struct events *events, struct track track, const struct 
 }
 
 static void flow_end_write(const struct events *events, const char *phase, const char *name,
-                           struct spot spot)
+                           struct flow_endpoint flow_endpoint)
 {
     FILE *out = events->out;
     fputs_unlocked(phase, out);
     fputs_unlocked(",\"cat\":\"work\",\"name\":\"", out);
     fputs_unlocked(name, out);
     integer_write(out, "\",\"id\":", events->flow_count);
-    microseconds_write(out, ",\"ts\":", spot.start_ns + events->shift_ns);
-    track_write(out, spot.track);
+    microseconds_write(out, ",\"ts\":", flow_endpoint.start_ns + events->shift_ns);
+    track_write(out, flow_endpoint.track);
     putc_unlocked('}', out);
 }
 
-void events_write_flow(struct events *events, enum flow_kind kind, struct spot src, struct spot dst)
+void events_write_flow(struct events *events, enum flow_kind kind, struct flow_endpoint src,
+                       struct flow_endpoint dst)
 {
     static const char *const names[] = {
         [FLOW_DEPENDS] = "depends", [FLOW_WAIT] = "wait", [FLOW_LAUNCH] = "launch"};

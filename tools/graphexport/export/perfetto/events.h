@@ -29,7 +29,7 @@ struct slice {
 };
 
 /* The start of a slice that is no frame. */
-struct spot {
+struct flow_endpoint {
     struct track track;
     int64_t start_ns;
 };
@@ -50,7 +50,7 @@ int64_t events_add_process(struct events *events, const char *name);
 struct track events_add_track(struct events *events, int64_t pid, const char *name, int64_t order);
 
 void events_write_slice(struct events *events, struct track track, const struct slice *slice);
-void events_write_flow(struct events *events, enum flow_kind kind, struct spot src,
-                       struct spot dst);
+void events_write_flow(struct events *events, enum flow_kind kind, struct flow_endpoint src,
+                       struct flow_endpoint dst);
 
 #endif

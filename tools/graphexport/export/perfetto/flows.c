@@ -9,13 +9,13 @@ enum {
 
 struct flow {
     enum flow_kind kind;
-    struct spot src, dst;
+    struct flow_endpoint src, dst;
     const struct lane *src_lane, *dst_lane;
 };
 
 struct node_mark {
-    int64_t replay;     /* the one that `last` is of */
-    struct anchor last; /* its latest run; of an owner, the work in it that ends last */
+    int64_t replay;        /* the one that `last` is of */
+    struct slice_ref last; /* its latest run; of an owner, the work in it that ends last */
 };
 
 static void waiting_write(struct flows *flows)
@@ -32,7 +32,7 @@ static void waiting_write(struct flows *flows)
     flows->waiting_count = flows->stuck_count;
 }
 
-void flows_add(struct flows *flows, enum flow_kind kind, struct anchor src, struct anchor dst)
+void flows_add(struct flows *flows, enum flow_kind kind, struct slice_ref src, struct slice_ref dst)
 {
     if (!src.lane || !dst.lane || dst.start_ns < src.start_ns || flows->choice == FLOWS_NONE ||
         (flows->choice == FLOWS_ACROSS && src.lane == dst.lane))
@@ -52,44 +52,44 @@ void flows_begin_replay(struct flows *flows)
     flows->replay++;
 }
 
-static struct anchor anchor_later(struct anchor left, struct anchor right)
+static struct slice_ref later_slice(struct slice_ref left, struct slice_ref right)
 {
     return !left.lane || (right.lane && right.end_ns >= left.end_ns) ? right : left;
 }
 
 /* Where the arrows that leave `node` start. For one that has not run, that is the work before it
  * that ends last. */
-static struct anchor source_find(struct flows *flows, const struct node *node, int passed_count)
+static struct slice_ref source_find(struct flows *flows, const struct node *node, int passed_count)
 {
     struct node_mark *mark = &flows->marks[node->index];
     if (mark->replay == flows->replay)
         return mark->last;
     if (node_is_gpu_work(node) || passed_count == MAX_PASSED_NODES)
-        return (struct anchor){0};
+        return (struct slice_ref){0};
     *mark = (struct node_mark){.replay = flows->replay};
     for (size_t i = 0; i < node->in_count; i++)
         mark->last =
-            anchor_later(mark->last, source_find(flows, node->in[i]->src, passed_count + 1));
+            later_slice(mark->last, source_find(flows, node->in[i]->src, passed_count + 1));
     return mark->last;
 }
 
-static void edges_add(struct flows *flows, const struct node *node, struct anchor anchor)
+static void edges_add(struct flows *flows, const struct node *node, struct slice_ref slice_ref)
 {
     for (size_t i = 0; i < node->in_count; i++)
-        flows_add(flows, FLOW_DEPENDS, source_find(flows, node->in[i]->src, 0), anchor);
+        flows_add(flows, FLOW_DEPENDS, source_find(flows, node->in[i]->src, 0), slice_ref);
 }
 
-void flows_add_replayed(struct flows *flows, const struct node *node, struct anchor anchor)
+void flows_add_replayed(struct flows *flows, const struct node *node, struct slice_ref slice_ref)
 {
-    edges_add(flows, node, anchor);
-    flows->marks[node->index] = (struct node_mark){flows->replay, anchor};
+    edges_add(flows, node, slice_ref);
+    flows->marks[node->index] = (struct node_mark){flows->replay, slice_ref};
     for (const struct node *owner = node->owner; owner; owner = owner->owner) {
         struct node_mark *mark = &flows->marks[owner->index];
         if (mark->replay != flows->replay) {
-            edges_add(flows, owner, anchor);
+            edges_add(flows, owner, slice_ref);
             *mark = (struct node_mark){.replay = flows->replay};
         }
-        mark->last = anchor_later(mark->last, anchor);
+        mark->last = later_slice(mark->last, slice_ref);
     }
 }
 

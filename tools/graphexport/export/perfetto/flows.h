@@ -13,7 +13,7 @@ enum flow_choice {
 };
 
 /* Where a piece of work was drawn. Zeroed, it was not. */
-struct anchor {
+struct slice_ref {
     const struct lane *lane;
     int64_t start_ns, end_ns;
 };
@@ -30,12 +30,13 @@ struct flows {
 };
 
 /* Does nothing unless both ends were drawn. */
-void flows_add(struct flows *flows, enum flow_kind kind, struct anchor src, struct anchor dst);
+void flows_add(struct flows *flows, enum flow_kind kind, struct slice_ref src,
+               struct slice_ref dst);
 
 /* Give a replay's work in order of start; each gets the arrows of its graph's edges. These lead
  * through nodes that take no GPU time, and into and out of child graphs and conditionals. */
 void flows_begin_replay(struct flows *flows);
-void flows_add_replayed(struct flows *flows, const struct node *node, struct anchor anchor);
+void flows_add_replayed(struct flows *flows, const struct node *node, struct slice_ref slice_ref);
 
 /* Writes the rest and frees all. Call it after the lanes have ended. */
 void flows_end(struct flows *flows);

@@ -1,6 +1,6 @@
+#include "base/progress.h"
 #include "export/perfetto/timeline.h"
 #include "export/perfetto/waits.h"
-#include "base/progress.h"
 
 #include <stdlib.h>
 
@@ -72,11 +72,11 @@ static bool row_is_in_time(const struct gpu *gpu, const struct query *row)
 }
 
 /* Draws the current row, which is the top of the stack, under the first `shown_count` frames. */
-static struct anchor work_draw(struct gpu *gpu, const struct query *row, size_t shown_count)
+static struct slice_ref work_draw(struct gpu *gpu, const struct query *row, size_t shown_count)
 {
     struct tracks *tracks = &gpu->timeline->tracks;
     if (shown_count == 0 || !row_is_in_time(gpu, row))
-        return (struct anchor){0};
+        return (struct slice_ref){0};
     bool is_shown = shown_count == gpu->stack.count;
     struct slice work = {
         .node = is_shown ? gpu->stack.frames[shown_count - 1] : NULL,
@@ -89,7 +89,7 @@ static struct anchor work_draw(struct gpu *gpu, const struct query *row, size_t 
                                            query_integer(row, COLUMN_STREAM), work.start_ns);
     if (lane)
         lane_add(lane, tracks->events, gpu->frames, shown_count - is_shown, &work);
-    return (struct anchor){is_shown ? lane : NULL, work.start_ns, work.end_ns};
+    return (struct slice_ref){is_shown ? lane : NULL, work.start_ns, work.end_ns};
 }
 
 static size_t frames_shown(const struct gpu *gpu)
@@ -105,16 +105,17 @@ static void eager_write(struct gpu *gpu)
         !extent_has_run(&gpu->timeline->extent, query_integer(row, COLUMN_SCOPE_RUN)))
         return;
     stack_begin(gpu, row, node);
-    struct anchor anchor = work_draw(gpu, row, frames_shown(gpu));
-    waits_add(&gpu->waits, &gpu->timeline->flows, query_integer(row, COLUMN_ID), anchor, anchor);
+    struct slice_ref slice_ref = work_draw(gpu, row, frames_shown(gpu));
+    waits_add(&gpu->waits, &gpu->timeline->flows, query_integer(row, COLUMN_ID), slice_ref,
+              slice_ref);
 }
 
 /* The work of one replay that starts first, and that ends last. */
-struct ends {
-    struct anchor first, last;
+struct work_ends {
+    struct slice_ref first, last;
 };
 
-static struct ends replay_nodes_draw(struct gpu *gpu)
+static struct work_ends replay_nodes_draw(struct gpu *gpu)
 {
     struct query *row = &gpu->replayed;
     query_bind(row, 1, query_integer(&gpu->launches, COLUMN_FIRST_EXECUTION));
@@ -122,25 +123,25 @@ static struct ends replay_nodes_draw(struct gpu *gpu)
     query_bind(row, 3, query_integer(&gpu->launches, COLUMN_ID));
     flows_begin_replay(&gpu->timeline->flows);
 
-    struct ends ends = {0};
+    struct work_ends ends = {0};
     size_t launch_depth = gpu->stack.count;
     for (const struct node *node; query_next(row) && (node = timeline_row_node(row));) {
         gpu->stack.count = launch_depth;
         stack_extend(&gpu->stack, node);
         for (size_t i = launch_depth; i < gpu->stack.count; i++)
             gpu->frames[i] = (struct frame){gpu->stack.frames[i], UNKNOWN};
-        struct anchor anchor = work_draw(gpu, row, frames_shown(gpu));
-        flows_add_replayed(&gpu->timeline->flows, node, anchor);
+        struct slice_ref slice_ref = work_draw(gpu, row, frames_shown(gpu));
+        flows_add_replayed(&gpu->timeline->flows, node, slice_ref);
         if (!ends.first.lane)
-            ends.first = anchor;
-        if (anchor.lane && (!ends.last.lane || anchor.end_ns >= ends.last.end_ns))
-            ends.last = anchor;
+            ends.first = slice_ref;
+        if (slice_ref.lane && (!ends.last.lane || slice_ref.end_ns >= ends.last.end_ns))
+            ends.last = slice_ref;
     }
     return ends;
 }
 
 /* Such a replay has no work to select, so --graph selects it through its graph. */
-static struct ends replay_whole_draw(struct gpu *gpu)
+static struct work_ends replay_whole_draw(struct gpu *gpu)
 {
     const struct timeline *timeline = gpu->timeline;
     const struct graph *graph =
@@ -152,17 +153,17 @@ static struct ends replay_whole_draw(struct gpu *gpu)
         else if (count == 0)
             count = gpu->stack.count;
     }
-    struct anchor anchor = work_draw(gpu, &gpu->launches, count);
-    return (struct ends){anchor, anchor};
+    struct slice_ref slice_ref = work_draw(gpu, &gpu->launches, count);
+    return (struct work_ends){slice_ref, slice_ref};
 }
 
 /* The trace has the moment of the call, but not its length. */
-static struct anchor launch_call_draw(struct gpu *gpu, const struct node *node)
+static struct slice_ref launch_call_draw(struct gpu *gpu, const struct node *node)
 {
     struct tracks *tracks = &gpu->timeline->tracks;
     int64_t host_ns = query_integer(&gpu->launches, COLUMN_HOST_TIME);
     if (!extent_has_span(&gpu->timeline->extent, host_ns, 0))
-        return (struct anchor){0};
+        return (struct slice_ref){0};
     const struct lane *lane =
         tracks_call_lane(tracks, query_integer(&gpu->launches, COLUMN_THREAD), INT64_MAX);
     struct slice call = {
@@ -173,7 +174,7 @@ static struct anchor launch_call_draw(struct gpu *gpu, const struct node *node)
         .bytes = UNKNOWN,
     };
     events_write_slice(tracks->events, lane->track, &call);
-    return (struct anchor){lane, host_ns, host_ns};
+    return (struct slice_ref){lane, host_ns, host_ns};
 }
 
 static void launch_write(struct gpu *gpu)
@@ -183,7 +184,7 @@ static void launch_write(struct gpu *gpu)
     const struct node *node = timeline_row_node(row);
     if (!node || !extent_has_run(&timeline->extent, query_integer(row, COLUMN_SCOPE_RUN)))
         return;
-    struct ends ends = {0};
+    struct work_ends ends = {0};
     if (row_is_in_time(gpu, row) || !is_known(query_integer(row, COLUMN_DURATION))) {
         stack_begin(gpu, row, node);
         bool is_whole = query_integer(row, COLUMN_IS_WHOLE) == 1;

@@ -1,5 +1,5 @@
-#include "export/perfetto/timeline.h"
 #include "base/progress.h"
+#include "export/perfetto/timeline.h"
 
 extern const char export_perfetto_sql_host_calls_sql[];
 

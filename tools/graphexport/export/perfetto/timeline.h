@@ -2,10 +2,10 @@
 #ifndef GRAPHEXPORT_EXPORT_PERFETTO_TIMELINE_H
 #define GRAPHEXPORT_EXPORT_PERFETTO_TIMELINE_H
 
-#include "export/stack.h"
-#include "model/step/extent.h"
 #include "export/perfetto/flows.h"
 #include "export/perfetto/tracks.h"
+#include "export/stack.h"
+#include "model/step/extent.h"
 #include "trace/query.h"
 
 struct timeline {

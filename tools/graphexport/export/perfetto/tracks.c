@@ -22,7 +22,7 @@ struct group_key {
 };
 
 /* A lane of a stream or of calls uses `lane`. One of scope runs has only its track there. */
-struct row {
+struct scope_track {
     struct lane lane;
     int64_t start_ns; /* of its last scope run */
     int64_t *ends_ns; /* of the runs that are open then, outermost first */
@@ -30,18 +30,18 @@ struct row {
 };
 
 /* The tracks of one stream or thread, or a process. */
-struct group {
+struct track_group {
     struct group_key key;
     char *given_name; /* may be NULL */
     int64_t pid;      /* of a process, once it has been written */
-    struct row **rows;
+    struct scope_track **rows;
     size_t row_count, row_capacity;
     UT_hash_handle hh;
 };
 
-static struct group *group_find(struct tracks *tracks, struct group_key key)
+static struct track_group *group_find(struct tracks *tracks, struct group_key key)
 {
-    struct group *group;
+    struct track_group *group;
     HASH_FIND(hh, tracks->groups, &key, sizeof key, group);
     if (!group) {
         group = memory_array(1, sizeof *group);
@@ -63,7 +63,8 @@ static char *process_name(const struct tracks *tracks, int64_t device_id)
 
 static int64_t process_find(struct tracks *tracks, int64_t device_id)
 {
-    struct group *process = group_find(tracks, (struct group_key){GROUP_PROCESS, device_id, 0});
+    struct track_group *process =
+        group_find(tracks, (struct group_key){GROUP_PROCESS, device_id, 0});
     if (process->pid == 0) {
         char *name = process_name(tracks, device_id);
         process->pid = events_add_process(tracks->events, name);
@@ -73,7 +74,7 @@ static int64_t process_find(struct tracks *tracks, int64_t device_id)
 }
 
 /* "stream 7: copies, lane 2", "thread 4021 calls" */
-static char *row_name(struct tracks *tracks, const struct group *group)
+static char *row_name(struct tracks *tracks, const struct track_group *group)
 {
     struct group_key key = group->key;
     bool is_stream = key.kind == GROUP_STREAM;
@@ -83,7 +84,7 @@ static char *row_name(struct tracks *tracks, const struct group *group)
     if (!is_known(key.id))
         return memory_format("%s%s", is_stream ? "unknown stream" : "calls outside scopes", number);
 
-    const struct group *named =
+    const struct track_group *named =
         is_stream ? group : group_find(tracks, (struct group_key){GROUP_SCOPES, HOST, key.id});
     return memory_format("%s %" PRId64 "%s%s%s%s", is_stream ? "stream" : "thread", key.id,
                          named->given_name ? ": " : "", named->given_name ? named->given_name : "",
@@ -91,14 +92,14 @@ static char *row_name(struct tracks *tracks, const struct group *group)
 }
 
 /* By stream or thread, as far as an int holds it; a thread's calls come below its scopes. */
-static int64_t row_order(const struct group *group)
+static int64_t row_order(const struct track_group *group)
 {
     const int64_t id_limit = INT32_MAX / (2 * MAX_LANES);
     int64_t place = group->key.id < 0 ? id_limit - 1 : group->key.id % id_limit;
     return (2 * place + (group->key.kind == GROUP_CALLS)) * MAX_LANES + (int64_t)group->row_count;
 }
 
-static struct row *row_add(struct tracks *tracks, struct group *group)
+static struct scope_track *row_add(struct tracks *tracks, struct track_group *group)
 {
     if (group->row_count == MAX_LANES) {
         tracks->crowded_count++;
@@ -106,21 +107,21 @@ static struct row *row_add(struct tracks *tracks, struct group *group)
     }
     int64_t pid = process_find(tracks, group->key.device);
     char *name = row_name(tracks, group);
-    struct row *row = memory_array(1, sizeof *row);
+    struct scope_track *row = memory_array(1, sizeof *row);
     row->lane.track = events_add_track(tracks->events, pid, name, row_order(group));
     free(name);
-    group->rows =
-        memory_grow(group->rows, group->row_count, &group->row_capacity, sizeof(struct row *));
+    group->rows = memory_grow(group->rows, group->row_count, &group->row_capacity,
+                              sizeof(struct scope_track *));
     return group->rows[group->row_count++] = row;
 }
 
 static struct lane *lane_find(struct tracks *tracks, struct group_key key, int64_t start_ns)
 {
-    struct group *group = group_find(tracks, key);
+    struct track_group *group = group_find(tracks, key);
     for (size_t i = 0; i < group->row_count; i++)
         if (group->rows[i]->lane.end_ns <= start_ns)
             return &group->rows[i]->lane;
-    struct row *row = row_add(tracks, group);
+    struct scope_track *row = row_add(tracks, group);
     return row ? &row->lane : NULL;
 }
 
@@ -136,7 +137,7 @@ struct lane *tracks_call_lane(struct tracks *tracks, int64_t thread, int64_t sta
     return lane_find(tracks, (struct group_key){GROUP_CALLS, HOST, thread}, start_ns);
 }
 
-static bool run_nests(struct row *row, const struct slice *run)
+static bool run_nests(struct scope_track *row, const struct slice *run)
 {
     if (run->start_ns < row->start_ns)
         return false;
@@ -148,11 +149,12 @@ static bool run_nests(struct row *row, const struct slice *run)
 
 void tracks_write_scope_run(struct tracks *tracks, int64_t thread, const struct slice *run)
 {
-    struct group *group = group_find(tracks, (struct group_key){GROUP_SCOPES, HOST, thread});
+    struct track_group *group = group_find(tracks, (struct group_key){GROUP_SCOPES, HOST, thread});
     size_t index = 0;
     while (index < group->row_count && !run_nests(group->rows[index], run))
         index++;
-    struct row *row = index < group->row_count ? group->rows[index] : row_add(tracks, group);
+    struct scope_track *row =
+        index < group->row_count ? group->rows[index] : row_add(tracks, group);
     if (!row)
         return;
     row->start_ns = run->start_ns;
@@ -169,7 +171,7 @@ static bool names_read(struct tracks *tracks, enum group_kind kind, const char *
     struct query query = query_begin(tracks->trace, sql);
     while (query_next(&query)) {
         struct group_key key = {kind, query_integer(&query, 0), query_integer(&query, 1)};
-        struct group *group = group_find(tracks, key);
+        struct track_group *group = group_find(tracks, key);
         if (!group->given_name)
             group->given_name = memory_text(query_text(&query, 2));
     }
@@ -186,7 +188,7 @@ bool tracks_begin(struct tracks *tracks, struct error *err)
 
 void tracks_end(struct tracks *tracks)
 {
-    struct group *group = tracks->groups;
+    struct track_group *group = tracks->groups;
     HASH_CLEAR(hh, tracks->groups);
     while (group) {
         for (size_t i = 0; i < group->row_count; i++) {
@@ -194,7 +196,7 @@ void tracks_end(struct tracks *tracks)
             free(group->rows[i]->ends_ns);
             free(group->rows[i]);
         }
-        struct group *next = group->hh.next;
+        struct track_group *next = group->hh.next;
         free(group->rows);
         free(group->given_name);
         free(group);

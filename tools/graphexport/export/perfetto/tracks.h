@@ -14,7 +14,7 @@ struct tracks {
     struct events *events;
     const struct trace *trace;
     const char *prefix; /* of the processes' names, to tell several traces apart */
-    struct group *groups;
+    struct track_group *groups;
     int64_t crowded_count; /* slices that were left out, as MAX_LANES others overlap them */
 };
 

@@ -4,7 +4,7 @@
 
 struct wait_source {
     int64_t id;
-    struct anchor anchor;
+    struct slice_ref slice_ref;
 };
 
 /* From the table, as the view hides the key by which the range is found. */
@@ -51,18 +51,18 @@ static struct wait_source *source_find(const struct waits *waits, int64_t id)
                    source_compare);
 }
 
-void waits_add(struct waits *waits, struct flows *flows, int64_t id, struct anchor first,
-               struct anchor last)
+void waits_add(struct waits *waits, struct flows *flows, int64_t id, struct slice_ref first,
+               struct slice_ref last)
 {
     struct query *query = &waits->query;
     for (; waits->has_row && query_integer(query, 0) <= id; waits->has_row = query_next(query)) {
         const struct wait_source *source = source_find(waits, query_integer(query, 1));
         if (source && query_integer(query, 0) == id)
-            flows_add(flows, FLOW_WAIT, source->anchor, first);
+            flows_add(flows, FLOW_WAIT, source->slice_ref, first);
     }
     struct wait_source *own = source_find(waits, id);
     if (own)
-        own->anchor = last;
+        own->slice_ref = last;
 }
 
 bool waits_end(struct waits *waits, struct error *err)

@@ -2,8 +2,8 @@
 #ifndef GRAPHEXPORT_EXPORT_PERFETTO_WAITS_H
 #define GRAPHEXPORT_EXPORT_PERFETTO_WAITS_H
 
-#include "model/step/step_window.h"
 #include "export/perfetto/flows.h"
+#include "model/step/step_window.h"
 #include "trace/query.h"
 
 struct waits {
@@ -19,8 +19,8 @@ bool waits_begin(struct waits *waits, const struct trace *trace, struct id_range
 
 /* Give the work in launch order, a replay by its first_execution_id. Arrows arrive at `first` and
  * leave from `last`. */
-void waits_add(struct waits *waits, struct flows *flows, int64_t id, struct anchor first,
-               struct anchor last);
+void waits_add(struct waits *waits, struct flows *flows, int64_t id, struct slice_ref first,
+               struct slice_ref last);
 
 bool waits_end(struct waits *waits, struct error *err);
 

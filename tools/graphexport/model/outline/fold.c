@@ -268,7 +268,7 @@ static struct repeat repeat_find(const struct folding *folding, const struct sib
 
 static void item_absorb(struct item *kept, struct item *other)
 {
-    other->twin = kept;
+    other->folded_into = kept;
     kept->instances += other->instances;
     kept->total_ns = known_add(kept->total_ns, other->total_ns);
     kept->host_ns = known_add(kept->host_ns, other->host_ns);

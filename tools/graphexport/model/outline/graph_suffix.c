@@ -7,7 +7,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-struct namesake {
+struct same_name_graph {
     const struct graph *graph;
     size_t stem_length; /* of its name without " #N" */
     size_t cursor;      /* in graph->nodes: just past the node being compared */
@@ -25,10 +25,10 @@ static size_t stem_length(const struct graph *graph)
     return end < length && end >= 2 && strncmp(name + end - 2, " #", 2) == 0 ? end - 2 : length;
 }
 
-static int namesake_compare(const void *left_namesake, const void *right_namesake)
+static int stem_compare(const void *left_member, const void *right_member)
 {
-    const struct namesake *left = left_namesake;
-    const struct namesake *right = right_namesake;
+    const struct same_name_graph *left = left_member;
+    const struct same_name_graph *right = right_member;
     if (left->stem_length != right->stem_length)
         return left->stem_length < right->stem_length ? -1 : 1;
     return memcmp(left->graph->name, right->graph->name, left->stem_length);
@@ -51,27 +51,28 @@ static size_t distinct_count(uint64_t *hashes, size_t count)
 }
 
 /* The mark that the graph's next kernel or transfer would give; empty if it has no more. */
-static struct caption mark_next(struct namesake *namesake)
+static struct strbuf suffix_next(struct same_name_graph *member)
 {
-    struct caption mark = {""};
-    while (!*mark.text && namesake->cursor < namesake->graph->node_count) {
-        const struct node *node = namesake->graph->nodes[namesake->cursor++];
+    struct strbuf suffix = {""};
+    while (!*suffix.text && member->cursor < member->graph->node_count) {
+        const struct node *node = member->graph->nodes[member->cursor++];
         if (node->kernel || node->transfer)
-            caption_add(&mark, "%.100s: %s", node->short_name, node_shape(node).text);
+            strbuf_join(&suffix, "%.100s: %s", node->short_name, node_shape(node).text);
     }
-    return mark;
+    return suffix;
 }
 
 /* Walks the graphs in step, as far as the shortest goes, and keeps the first place with the most
  * different values: a grid that is the batch size beats one that only rounds it up. */
-static void family_mark(struct caption *marks, struct namesake *family, size_t count)
+static void family_suffixes_set(struct strbuf *suffixes, struct same_name_graph *family,
+                                size_t count)
 {
-    struct caption *candidates = memory_array(count, sizeof *candidates);
+    struct strbuf *candidates = memory_array(count, sizeof *candidates);
     uint64_t *hashes = memory_array(count, sizeof *hashes);
     for (size_t best = 1; best < count;) {
         size_t read = 0;
         for (; read < count; read++) {
-            candidates[read] = mark_next(&family[read]);
+            candidates[read] = suffix_next(&family[read]);
             if (!*candidates[read].text)
                 break;
             hashes[read] = XXH3_64bits(candidates[read].text, strlen(candidates[read].text));
@@ -80,29 +81,29 @@ static void family_mark(struct caption *marks, struct namesake *family, size_t c
             break;
         size_t distinct = distinct_count(hashes, count);
         for (size_t i = 0; i < count && distinct > best; i++)
-            marks[family[i].graph->index] = candidates[i];
+            suffixes[family[i].graph->index] = candidates[i];
         best = distinct > best ? distinct : best;
     }
     free(hashes);
     free(candidates);
 }
 
-struct caption *graph_marks_create(const struct trace *trace)
+struct strbuf *graph_suffixes_create(const struct trace *trace)
 {
-    struct caption *marks = memory_array(trace->graph_count, sizeof *marks);
-    struct namesake *namesakes = memory_array(trace->graph_count, sizeof *namesakes);
+    struct strbuf *suffixes = memory_array(trace->graph_count, sizeof *suffixes);
+    struct same_name_graph *members = memory_array(trace->graph_count, sizeof *members);
     size_t count = 0;
     for (size_t i = 0; i < trace->graph_count; i++) {
         const struct graph *graph = &trace->graphs[i];
         if (graph->id != 0 && !graph->failed && graph->kernel_count > 0)
-            namesakes[count++] = (struct namesake){graph, stem_length(graph), 0};
+            members[count++] = (struct same_name_graph){graph, stem_length(graph), 0};
     }
-    qsort(namesakes, count, sizeof *namesakes, namesake_compare);
+    qsort(members, count, sizeof *members, stem_compare);
     for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && namesake_compare(&namesakes[start], &namesakes[end]) == 0)
+        while (end < count && stem_compare(&members[start], &members[end]) == 0)
             end++;
-        family_mark(marks, &namesakes[start], end - start);
+        family_suffixes_set(suffixes, &members[start], end - start);
     }
-    free(namesakes);
-    return marks;
+    free(members);
+    return suffixes;
 }

@@ -3,10 +3,10 @@
 #ifndef GRAPHEXPORT_MODEL_OUTLINE_GRAPH_SUFFIX_H
 #define GRAPHEXPORT_MODEL_OUTLINE_GRAPH_SUFFIX_H
 
-#include "model/outline/caption.h"
+#include "trace/names.h"
 
 /* A caption by graph index: the launch or copy in which such namesakes differ most, as that graph
  * has it. Empty for a graph without namesakes, or if they do not differ. The caller frees them. */
-struct caption *graph_marks_create(const struct trace *trace);
+struct strbuf *graph_suffixes_create(const struct trace *trace);
 
 #endif

@@ -37,8 +37,8 @@ double item_share(const struct outline *outline, const struct item *item)
 const struct item *outline_find(const struct outline *outline, const struct node *node)
 {
     const struct item *item = outline->by_node[node->graph_index];
-    while (item && item->twin)
-        item = item->twin;
+    while (item && item->folded_into)
+        item = item->folded_into;
     for (const struct item *outer = item; outer; outer = outer->parent)
         if (outer->closed)
             item = outer;

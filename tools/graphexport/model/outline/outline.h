@@ -42,7 +42,7 @@ struct item {
     bool chained;               /* edges lead from each of those to the next */
     bool inferred;              /* no scope marks the repeat */
     const struct item *same_as; /* it is closed because this earlier sibling shows its content */
-    struct item *twin;          /* it was folded into this item, and has left the tree */
+    struct item *folded_into;   /* it was folded into this item, and has left the tree */
 };
 
 /* The edges that join two shown items. `edge` is the first of them. */

@@ -13,36 +13,33 @@ struct dependency {
     int64_t delay_ns; /* from the source's start to the earliest start of dst; set when solving */
 };
 
-size_t network_add_task(struct network *network, const struct node *node, int64_t start_ns,
-                        int64_t duration_ns)
+size_t dag_add_task(struct dag *dag, const struct node *node, int64_t start_ns, int64_t duration_ns)
 {
-    network->tasks = memory_grow(network->tasks, network->task_count, &network->task_capacity,
-                                 sizeof *network->tasks);
-    network->tasks[network->task_count] = (struct task){
+    dag->tasks = memory_grow(dag->tasks, dag->task_count, &dag->task_capacity, sizeof *dag->tasks);
+    dag->tasks[dag->task_count] = (struct task){
         .node = node,
         .start_ns = start_ns,
         .duration_ns = duration_ns,
         .previous = NO_TASK,
         .first_link = NO_LINK,
     };
-    return network->task_count++;
+    return dag->task_count++;
 }
 
-size_t network_add_junction(struct network *network)
+size_t dag_add_join_node(struct dag *dag)
 {
-    return network_add_task(network, NULL, UNKNOWN, 0);
+    return dag_add_task(dag, NULL, UNKNOWN, 0);
 }
 
-void network_link(struct network *network, size_t src, size_t dst)
+void dag_link(struct dag *dag, size_t src, size_t dst)
 {
     if (src == NO_TASK || dst == NO_TASK)
         return;
-    struct task *before = &network->tasks[src];
-    network->links = memory_grow(network->links, network->link_count, &network->link_capacity,
-                                 sizeof *network->links);
-    network->links[network->link_count] = (struct dependency){dst, before->first_link, 0};
-    before->first_link = network->link_count++;
-    network->tasks[dst].unmet_count++;
+    struct task *before = &dag->tasks[src];
+    dag->links = memory_grow(dag->links, dag->link_count, &dag->link_capacity, sizeof *dag->links);
+    dag->links[dag->link_count] = (struct dependency){dst, before->first_link, 0};
+    before->first_link = dag->link_count++;
+    dag->tasks[dst].unmet_count++;
 }
 
 /* How long before the end of `work`, which may be NULL, `next` really started. */
@@ -55,28 +52,28 @@ static int64_t overlap_ns(const struct task *work, const struct task *next)
 }
 
 /* Sets each earliest start, and fills `order` topologically. Returns how many tasks it reached. */
-static size_t forward_pass(struct network *network, size_t *order)
+static size_t forward_pass(struct dag *dag, size_t *order)
 {
     /* By task: itself or, for a junction, the work that it waited for longest. */
-    const struct task **work = memory_array(network->task_count, sizeof(struct task *));
+    const struct task **work = memory_array(dag->task_count, sizeof(struct task *));
     size_t count = 0;
-    for (size_t i = 0; i < network->task_count; i++)
-        if (network->tasks[i].unmet_count == 0)
+    for (size_t i = 0; i < dag->task_count; i++)
+        if (dag->tasks[i].unmet_count == 0)
             order[count++] = i;
     for (size_t done = 0; done < count; done++) {
-        const struct task *task = &network->tasks[order[done]];
+        const struct task *task = &dag->tasks[order[done]];
         if (task->node || task->previous != NO_TASK)
             work[order[done]] = task->node ? task : work[task->previous];
-        for (size_t i = task->first_link; i != NO_LINK; i = network->links[i].next_link) {
-            struct task *next = &network->tasks[network->links[i].dst];
-            network->links[i].delay_ns = task->duration_ns - overlap_ns(work[order[done]], next);
-            int64_t earliest_ns = known_add(task->earliest_ns, network->links[i].delay_ns);
+        for (size_t i = task->first_link; i != NO_LINK; i = dag->links[i].next_link) {
+            struct task *next = &dag->tasks[dag->links[i].dst];
+            dag->links[i].delay_ns = task->duration_ns - overlap_ns(work[order[done]], next);
+            int64_t earliest_ns = known_add(task->earliest_ns, dag->links[i].delay_ns);
             if (next->previous == NO_TASK || earliest_ns > next->earliest_ns) {
                 next->earliest_ns = earliest_ns;
                 next->previous = order[done];
             }
             if (--next->unmet_count == 0)
-                order[count++] = network->links[i].dst;
+                order[count++] = dag->links[i].dst;
         }
     }
     free(work);
@@ -88,14 +85,14 @@ static int64_t earliest_end_ns(const struct task *task)
     return known_add(task->earliest_ns, task->duration_ns);
 }
 
-static void backward_pass(struct network *network, const size_t *order, int64_t length_ns)
+static void backward_pass(struct dag *dag, const size_t *order, int64_t length_ns)
 {
-    for (size_t left = network->task_count; left-- > 0;) {
-        struct task *task = &network->tasks[order[left]];
+    for (size_t left = dag->task_count; left-- > 0;) {
+        struct task *task = &dag->tasks[order[left]];
         task->slack_ns = length_ns - earliest_end_ns(task);
-        for (size_t i = task->first_link; i != NO_LINK; i = network->links[i].next_link) {
-            const struct task *next = &network->tasks[network->links[i].dst];
-            int64_t ready_ns = known_add(task->earliest_ns, network->links[i].delay_ns);
+        for (size_t i = task->first_link; i != NO_LINK; i = dag->links[i].next_link) {
+            const struct task *next = &dag->tasks[dag->links[i].dst];
+            int64_t ready_ns = known_add(task->earliest_ns, dag->links[i].delay_ns);
             int64_t slack_ns = known_add(next->slack_ns, next->earliest_ns - ready_ns);
             if (slack_ns < task->slack_ns)
                 task->slack_ns = slack_ns;
@@ -103,27 +100,27 @@ static void backward_pass(struct network *network, const size_t *order, int64_t 
     }
 }
 
-bool network_solve(struct network *network, size_t *last)
+bool dag_solve(struct dag *dag, size_t *last)
 {
-    size_t *order = memory_array(network->task_count, sizeof *order);
-    bool is_acyclic = forward_pass(network, order) == network->task_count;
+    size_t *order = memory_array(dag->task_count, sizeof *order);
+    bool is_acyclic = forward_pass(dag, order) == dag->task_count;
     int64_t length_ns = 0;
     *last = NO_TASK;
-    for (size_t i = 0; is_acyclic && i < network->task_count; i++) {
-        if (earliest_end_ns(&network->tasks[order[i]]) >= length_ns) {
-            length_ns = earliest_end_ns(&network->tasks[order[i]]);
+    for (size_t i = 0; is_acyclic && i < dag->task_count; i++) {
+        if (earliest_end_ns(&dag->tasks[order[i]]) >= length_ns) {
+            length_ns = earliest_end_ns(&dag->tasks[order[i]]);
             *last = order[i];
         }
     }
     if (is_acyclic)
-        backward_pass(network, order, length_ns);
+        backward_pass(dag, order, length_ns);
     free(order);
     return is_acyclic;
 }
 
-void network_free(struct network *network)
+void dag_free(struct dag *dag)
 {
-    free(network->tasks);
-    free(network->links);
-    *network = (struct network){0};
+    free(dag->tasks);
+    free(dag->links);
+    *dag = (struct dag){0};
 }

@@ -15,7 +15,7 @@ struct task {
     int64_t duration_ns;
     int64_t device, stream; /* only carried along */
 
-    /* Set by network_solve(). */
+    /* Set by dag_solve(). */
     int64_t earliest_ns; /* its start, if nothing but its dependencies held it back */
     int64_t slack_ns;
     size_t previous; /* the dependency that decides that start; NO_TASK if there is none */
@@ -24,25 +24,25 @@ struct task {
 };
 
 /* Starts zeroed. */
-struct network {
+struct dag {
     struct task *tasks;
     struct dependency *links;
     size_t task_count, task_capacity, link_count, link_capacity;
 };
 
 /* Both return the new task's index. */
-size_t network_add_task(struct network *network, const struct node *node, int64_t start_ns,
-                        int64_t duration_ns);
-size_t network_add_junction(struct network *network);
+size_t dag_add_task(struct dag *dag, const struct node *node, int64_t start_ns,
+                    int64_t duration_ns);
+size_t dag_add_join_node(struct dag *dag);
 
 /* `dst` waits for `src`; NO_TASK at either end makes no link. Where dst was measured to start while
  * src ran, as a programmatic launch may, the network lets it start that much early. */
-void network_link(struct network *network, size_t src, size_t dst);
+void dag_link(struct dag *dag, size_t src, size_t dst);
 
 /* Finds the task that ends the longest chain, which is NO_TASK in an empty network. False if the
  * links form a cycle. Takes linear time. */
-bool network_solve(struct network *network, size_t *last);
+bool dag_solve(struct dag *dag, size_t *last);
 
-void network_free(struct network *network);
+void dag_free(struct dag *dag);
 
 #endif

@@ -6,7 +6,7 @@
 
 extern const char model_step_sql_oldest_work_sql[];
 
-bool diagnostic_is_gap(const struct diagnostic *diagnostic)
+bool diagnostic_is_data_loss(const struct diagnostic *diagnostic)
 {
     static const char *const harmless[] = {"sampling_unavailable", "samples_lost",
                                            "stacks_partial"};
@@ -21,7 +21,7 @@ bool trace_has_losses(const struct trace *trace)
     /* Losses come first, and this is asked for every replay. */
     const struct diagnostic *all = trace->diagnostics;
     for (size_t i = 0; i < trace->diagnostic_count && strcmp(all[i].severity, "loss") == 0; i++)
-        if (diagnostic_is_gap(&all[i]))
+        if (diagnostic_is_data_loss(&all[i]))
             return true;
     return !trace->complete;
 }

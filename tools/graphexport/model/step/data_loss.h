@@ -6,7 +6,7 @@
 
 /* Whether it is of a loss, other than of PC samples or host stacks, which touch no count or time.
  */
-bool diagnostic_is_gap(const struct diagnostic *diagnostic);
+bool diagnostic_is_data_loss(const struct diagnostic *diagnostic);
 
 /* Whether it is incomplete, or has such a diagnostic. */
 bool trace_has_losses(const struct trace *trace);

@@ -28,7 +28,7 @@ static const struct node *repeated_scope_find(const struct graph *graph)
     return scope;
 }
 
-static void unit_choose(struct side *side)
+static void unit_choose(struct diff_input *side)
 {
     const struct graph *graph = side->step->graph;
     side->repeated_scope = graph && graph->launch_count > 0 ? repeated_scope_find(graph) : NULL;
@@ -67,7 +67,7 @@ static struct replays replays_survey(const struct step *step)
 
 /* The step's own scopes are no part of a place: runs may call them anything, and a graph is
  * captured under other scopes than it is replayed in. */
-static bool is_above_places(const struct side *side, const struct node *scope)
+static bool is_above_path(const struct diff_input *side, const struct node *scope)
 {
     const struct step *step = side->step;
     if (step->kind == STEP_NONE)
@@ -83,22 +83,22 @@ static bool is_above_places(const struct side *side, const struct node *scope)
 }
 
 /* By node index, the hash of the path below the step; a scope's includes its own name. */
-static uint64_t *places_hash(const struct side *side, const struct replays *replays)
+static uint64_t *path_hashes_create(const struct diff_input *side, const struct replays *replays)
 {
     const struct trace *trace = side->trace;
-    uint64_t *places = memory_array(trace->node_count, sizeof *places);
+    uint64_t *path_hashes = memory_array(trace->node_count, sizeof *path_hashes);
     for (size_t g = 0; g < trace->graph_count; g++) {
         const struct graph *graph = &trace->graphs[g];
         const struct node *launcher = side->step->scope ? replays->launchers[g] : NULL;
-        uint64_t top = launcher ? places[launcher->index] : 0;
+        uint64_t top = launcher ? path_hashes[launcher->index] : 0;
         for (size_t i = 0; i < graph->node_count; i++) {
             const struct node *node = graph->nodes[i];
-            uint64_t outer = node->parent ? places[node->parent->index] : top;
-            bool counts = node_is_scope(node) && !is_above_places(side, node);
-            places[node->index] = counts ? hash_text(outer, node->name) : outer;
+            uint64_t outer = node->parent ? path_hashes[node->parent->index] : top;
+            bool counts = node_is_scope(node) && !is_above_path(side, node);
+            path_hashes[node->index] = counts ? hash_text(outer, node->name) : outer;
         }
     }
-    return places;
+    return path_hashes;
 }
 
 static uint64_t shape_hash(const struct node *node)
@@ -131,7 +131,8 @@ static bool is_warm_up(const struct step *step, const struct node *node,
             (is_eager && replays->per_step >= 0.5 && replays->per_step < 1));
 }
 
-static void work_add(struct side *side, const struct node *node, double runs, uint64_t place)
+static void work_add(struct diff_input *side, const struct node *node, double runs,
+                     uint64_t path_hash)
 {
     bool regular = runs > 0.5 && fabs(runs - round(runs)) <= 0.25;
     struct work *work = &side->work[side->work_count++];
@@ -140,22 +141,22 @@ static void work_add(struct side *side, const struct node *node, double runs, ui
         .runs = (regular ? round(runs) : runs) / (double)side->repeats,
         .regular = regular,
         .runs_assumed = node->owner && node->stats.count <= 0,
-        .place = place,
+        .path_hash = path_hash,
         .identity = hash_text(node->kind, node->name),
         .shape = shape_hash(node),
     };
     work->unpaired_runs = work->runs;
     side->by_node[node->index] = work;
     if (node_is_gpu_work(node) || node->graph->id != 0 ||
-        (node_is_folded(node) && node->stats.total_ns > 0))
+        (node_is_overflow(node) && node->stats.total_ns > 0))
         side->timing |= node_timing(node);
 }
 
-static void work_list(struct side *side)
+static void work_list(struct diff_input *side)
 {
     const struct trace *trace = side->trace;
     struct replays replays = replays_survey(side->step);
-    uint64_t *places = places_hash(side, &replays);
+    uint64_t *path_hashes = path_hashes_create(side, &replays);
     for (size_t i = 0; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
         if (!is_compared(node) || !step_has(side->step, node))
@@ -171,16 +172,16 @@ static void work_list(struct side *side)
         if (is_warm_up(side->step, node, &replays))
             side->warm_up_runs = known_add(side->warm_up_runs, node->stats.count);
         else
-            work_add(side, node, runs, places[i]);
+            work_add(side, node, runs, path_hashes[i]);
     }
-    free(places);
+    free(path_hashes);
     free(replays.launchers);
 }
 
-bool side_load(struct side *side, struct step *step, struct error *err)
+bool diff_input_load(struct diff_input *side, struct step *step, struct error *err)
 {
     const struct trace *trace = step->trace;
-    *side = (struct side){
+    *side = (struct diff_input){
         .trace = trace,
         .step = step,
         .work = memory_array(trace->node_count, sizeof(struct work)),
@@ -188,10 +189,10 @@ bool side_load(struct side *side, struct step *step, struct error *err)
     };
     unit_choose(side);
     work_list(side);
-    return side_time(side, err);
+    return diff_input_time(side, err);
 }
 
-void side_free(struct side *side)
+void diff_input_free(struct diff_input *side)
 {
     step_free(side->step);
     free(side->description);

@@ -24,21 +24,21 @@ struct work {
     struct typical time; /* on the GPU, of one run */
 
     /* Hashes: its path below the step, what it runs, and its launch shape or size. */
-    uint64_t place, identity, shape;
+    uint64_t path_hash, identity, shape;
 
     /* Set by pairing. */
     double unpaired_runs;
-    const struct work *partner; /* the first on the other side */
-    size_t partner_count;
+    const struct work *match; /* the first on the other side */
+    size_t match_count;
 };
 
-enum measure {
-    MEASURE_SUMMED,  /* the durations of a step's work */
-    MEASURE_ELAPSED, /* from the start of its first work to the end of its last */
-    MEASURE_COUNT,
+enum step_measure {
+    STEP_SUMMED,  /* the durations of a step's work */
+    STEP_ELAPSED, /* from the start of its first work to the end of its last */
+    STEP_MEASURE_COUNT,
 };
 
-struct side {
+struct diff_input {
     const struct trace *trace;
     struct step *step;
 
@@ -54,18 +54,18 @@ struct side {
     int64_t warm_up_runs;  /* runs in the step's scopes that were left out */
     enum timing timing;
 
-    struct typical times[MEASURE_COUNT];
+    struct typical times[STEP_MEASURE_COUNT];
     size_t timed_steps; /* that the medians are of; 0 if they are means */
 };
 
-/* Takes over the step. Call side_free() also after a failure. */
-bool side_load(struct side *side, struct step *step, struct error *err);
+/* Takes over the step. Call diff_input_free() also after a failure. */
+bool diff_input_load(struct diff_input *side, struct step *step, struct error *err);
 
 /* Takes a zeroed side too. */
-void side_free(struct side *side);
+void diff_input_free(struct diff_input *side);
 
 /* Sets the times of a side and of its work. */
-bool side_time(struct side *side, struct error *err);
+bool diff_input_time(struct diff_input *side, struct error *err);
 
 /* Whether it is GPU work in a conditional whose runs the trace does not know. */
 bool work_is_uncounted(const struct work *work);

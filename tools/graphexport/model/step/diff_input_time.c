@@ -1,8 +1,8 @@
 /* Times are medians of a run's last steps: they are past the warm-up, one stall does not move
  * them, and their spread tells how large a difference is mere noise. */
 #include "model/step/data_loss.h"
-#include "model/step/measured_run.h"
 #include "model/step/diff_input.h"
+#include "model/step/measured_run.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,14 +15,14 @@ enum {
 };
 
 /* The durations of one piece of work, or of the whole, in each step that had any. */
-struct series {
+struct step_durations {
     float values_ns[MAX_STEPS];
     unsigned count;
 };
 
-struct samples {
-    struct series *by_work;
-    struct series measures[MEASURE_COUNT];
+struct recent_steps {
+    struct step_durations *by_work;
+    struct step_durations measures[STEP_MEASURE_COUNT];
     size_t execution_count;
     enum timing timing; /* of the last step */
 };
@@ -65,13 +65,13 @@ static struct sums step_sum(const struct step_run *run)
     return sums;
 }
 
-static void series_add(struct series *series, double value_ns)
+static void series_add(struct step_durations *series, double value_ns)
 {
     if (series->count < MAX_STEPS)
         series->values_ns[series->count++] = (float)value_ns;
 }
 
-static void executions_sample(struct samples *samples, const struct side *side,
+static void executions_sample(struct recent_steps *samples, const struct diff_input *side,
                               const struct execution *executions, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -82,14 +82,14 @@ static void executions_sample(struct samples *samples, const struct side *side,
     samples->execution_count += count;
 }
 
-static void step_sample(struct samples *samples, const struct side *side,
+static void step_sample(struct recent_steps *samples, const struct diff_input *side,
                         const struct step_run *run, const struct sums *sums)
 {
     double repeats = (double)side->repeats;
     samples->timing = sums->timing;
-    series_add(&samples->measures[MEASURE_SUMMED], sums->summed_ns / repeats);
+    series_add(&samples->measures[STEP_SUMMED], sums->summed_ns / repeats);
     if (sums->start_ns <= sums->end_ns)
-        series_add(&samples->measures[MEASURE_ELAPSED],
+        series_add(&samples->measures[STEP_ELAPSED],
                    ((double)sums->end_ns - (double)sums->start_ns) / repeats);
     executions_sample(samples, side, run->executions, run->execution_count);
     for (size_t i = 0; i < run->launch_count; i++)
@@ -97,14 +97,15 @@ static void step_sample(struct samples *samples, const struct side *side,
                           run->launches[i].execution_count);
 }
 
-static bool wants_more(const struct samples *samples, int64_t step_count)
+static bool wants_more(const struct recent_steps *samples, int64_t step_count)
 {
-    unsigned taken = samples->measures[MEASURE_SUMMED].count;
+    unsigned taken = samples->measures[STEP_SUMMED].count;
     return taken < MAX_STEPS && taken < step_count - step_count / 4 &&
            (taken < MIN_STEPS || samples->execution_count < ENOUGH_EXECUTIONS);
 }
 
-static bool samples_take(struct samples *samples, const struct side *side, struct error *err)
+static bool samples_take(struct recent_steps *samples, const struct diff_input *side,
+                         struct error *err)
 {
     int64_t before_id = INT64_MAX;
     bool more = side->step->kind != STEP_NONE && untimed_tail_skip(side->step, &before_id, err);
@@ -133,7 +134,7 @@ static int by_value(const void *left_item, const void *right_item)
     return (left > right) - (left < right);
 }
 
-static double sorted_quantile(const struct series *series, double part)
+static double sorted_quantile(const struct step_durations *series, double part)
 {
     double position = part * (series->count - 1);
     double below = series->values_ns[(size_t)floor(position)];
@@ -141,7 +142,7 @@ static double sorted_quantile(const struct series *series, double part)
     return below + (above - below) * (position - floor(position));
 }
 
-static struct typical series_typical(struct series *series, int64_t mean_ns)
+static struct typical series_typical(struct step_durations *series, int64_t mean_ns)
 {
     if (series->count == 0)
         return (struct typical){known_real(mean_ns), NAN};
@@ -151,20 +152,21 @@ static struct typical series_typical(struct series *series, int64_t mean_ns)
                             series->count >= MIN_STEPS ? spread_ns : NAN};
 }
 
-bool side_time(struct side *side, struct error *err)
+bool diff_input_time(struct diff_input *side, struct error *err)
 {
-    struct samples samples = {.by_work = memory_array(side->work_count, sizeof(struct series))};
+    struct recent_steps samples = {
+        .by_work = memory_array(side->work_count, sizeof(struct step_durations))};
     bool succeeded = samples_take(&samples, side, err);
     for (size_t i = 0; i < side->work_count; i++) {
         const struct node *node = side->work[i].node;
         side->work[i].time =
             series_typical(&samples.by_work[i], node_is_owner(node) ? UNKNOWN : node_mean_ns(node));
     }
-    int64_t gpu_ns = side->step->lacks_times ? UNKNOWN : side->step->gpu_ns;
-    side->times[MEASURE_SUMMED] = series_typical(
-        &samples.measures[MEASURE_SUMMED], is_known(gpu_ns) ? gpu_ns / side->repeats : gpu_ns);
-    side->times[MEASURE_ELAPSED] = series_typical(&samples.measures[MEASURE_ELAPSED], UNKNOWN);
-    side->timed_steps = samples.measures[MEASURE_SUMMED].count;
+    int64_t gpu_ns = side->step->has_untimed_work ? UNKNOWN : side->step->gpu_ns;
+    side->times[STEP_SUMMED] = series_typical(&samples.measures[STEP_SUMMED],
+                                              is_known(gpu_ns) ? gpu_ns / side->repeats : gpu_ns);
+    side->times[STEP_ELAPSED] = series_typical(&samples.measures[STEP_ELAPSED], UNKNOWN);
+    side->timed_steps = samples.measures[STEP_SUMMED].count;
     free(samples.by_work);
     return succeeded;
 }

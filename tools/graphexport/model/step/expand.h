@@ -2,12 +2,12 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_EXPAND_H
 #define GRAPHEXPORT_MODEL_STEP_EXPAND_H
 
-#include "model/step/step_run.h"
 #include "model/step/dag.h"
+#include "model/step/step_run.h"
 
 /* Starts zeroed. */
 struct expansion {
-    struct network network;
+    struct dag dag;
     size_t untimed_count, whole_count; /* as in struct critical_path */
 };
 

@@ -7,15 +7,15 @@
 
 #define NO_EXECUTION SIZE_MAX
 
-struct list {
+struct execution_list {
     size_t first, last; /* indices of executions */
 };
 
-static const struct list EMPTY_LIST = {NO_EXECUTION, NO_EXECUTION};
+static const struct execution_list EMPTY_LIST = {NO_EXECUTION, NO_EXECUTION};
 
 /* A node's part in the run of its body that is being expanded. */
 struct member {
-    struct list executions; /* its own, or all of those that it owns */
+    struct execution_list executions; /* its own, or all of those that it owns */
     struct ends ends;
     size_t body_run; /* the run that the two above belong to */
     size_t turn;     /* the turn of a loop in which it was last seen */
@@ -30,9 +30,9 @@ struct replay {
 };
 
 static struct ends member_expand(struct replay *replay, const struct node *node,
-                                 struct list executions);
+                                 struct execution_list executions);
 
-static void list_append(struct replay *replay, struct list *list, size_t execution)
+static void list_append(struct replay *replay, struct execution_list *list, size_t execution)
 {
     replay->next[execution] = NO_EXECUTION;
     if (list->first == NO_EXECUTION)
@@ -65,23 +65,23 @@ static const struct node *member_next(const struct graph *graph, const struct no
 
 static void member_link(struct replay *replay, const struct node *node, struct ends body)
 {
-    struct network *network = &replay->expansion->network;
+    struct dag *dag = &replay->expansion->dag;
     const struct member *member = &replay->members[node->graph_index];
-    network_link(network, body.entry, member->ends.entry);
-    network_link(network, member->ends.exit, body.exit);
+    dag_link(dag, body.entry, member->ends.entry);
+    dag_link(dag, member->ends.exit, body.exit);
     for (size_t i = 0; i < node->out_count; i++) {
         const struct member *next = &replay->members[node->out[i].dst->graph_index];
         if (next->body_run == member->body_run)
-            network_link(network, member->ends.exit, next->ends.entry);
+            dag_link(dag, member->ends.exit, next->ends.entry);
     }
 }
 
 /* One run of a body. Of a conditional's bodies, it is the one that the executions are in. */
 static struct ends body_expand(struct replay *replay, const struct node *owner,
-                               struct list executions)
+                               struct execution_list executions)
 {
     const struct graph *graph = replay->launch->graph;
-    struct network *network = &replay->expansion->network;
+    struct dag *dag = &replay->expansion->dag;
     bool has_branches = owner && owner->kind == NODE_CONDITIONAL;
     int64_t branch = has_branches ? member_find(replay, executions.first, owner)->body : UNKNOWN;
     size_t body_run = ++replay->serial;
@@ -98,9 +98,9 @@ static struct ends body_expand(struct replay *replay, const struct node *owner,
     }
 
     struct ends body;
-    body.entry = network_add_junction(network);
-    body.exit = network_add_junction(network);
-    network_link(network, body.entry, body.exit);
+    body.entry = dag_add_join_node(dag);
+    body.exit = dag_add_join_node(dag);
+    dag_link(dag, body.entry, body.exit);
     for (const struct node *node = NULL; (node = member_next(graph, owner, node));) {
         struct member *member = &replay->members[node->graph_index];
         if (member->body_run == body_run)
@@ -132,11 +132,11 @@ static bool begins_turn(const struct replay *replay, size_t execution, const str
 }
 
 /* Takes the first turn off a loop's executions. */
-static struct list turn_take(struct replay *replay, const struct node *loop,
-                             struct list *executions)
+static struct execution_list turn_take(struct replay *replay, const struct node *loop,
+                                       struct execution_list *executions)
 {
     size_t turn = ++replay->serial;
-    struct list taken = EMPTY_LIST;
+    struct execution_list taken = EMPTY_LIST;
     while (executions->first != NO_EXECUTION) {
         size_t i = executions->first;
         if (begins_turn(replay, i, loop, turn))
@@ -151,13 +151,13 @@ static struct list turn_take(struct replay *replay, const struct node *loop,
 
 static void ends_extend(struct replay *replay, struct ends *ends, struct ends next)
 {
-    network_link(&replay->expansion->network, ends->exit, next.entry);
+    dag_link(&replay->expansion->dag, ends->exit, next.entry);
     ends->entry = ends->entry == NO_TASK ? next.entry : ends->entry;
     ends->exit = next.exit;
 }
 
 static struct ends member_expand(struct replay *replay, const struct node *node,
-                                 struct list executions)
+                                 struct execution_list executions)
 {
     struct ends ends = {NO_TASK, NO_TASK};
     if (is_loop(node)) {
@@ -177,8 +177,8 @@ static struct ends member_expand(struct replay *replay, const struct node *node,
         return ends;
     replay->expansion->untimed_count += node->kind == NODE_KERNEL || node->kind == NODE_MEMCPY ||
                                         node->kind == NODE_MEMSET || node->kind == NODE_HOST;
-    size_t junction = network_add_junction(&replay->expansion->network);
-    return (struct ends){junction, junction};
+    size_t join_node = dag_add_join_node(&replay->expansion->dag);
+    return (struct ends){join_node, join_node};
 }
 
 static struct ends whole_expand(struct expansion *expansion, const struct launch *launch)
@@ -205,7 +205,7 @@ struct ends expand_replay(struct expansion *expansion, const struct launch *laun
         .next = memory_array(launch->execution_count, sizeof *replay.next),
         .members = memory_array(launch->graph->node_count, sizeof *replay.members),
     };
-    struct list executions = EMPTY_LIST;
+    struct execution_list executions = EMPTY_LIST;
     for (size_t i = 0; i < launch->execution_count; i++) {
         const struct node *node = launch->executions[i].node;
         if (node->graph == launch->graph && !node->first_owned && !node_is_owner(node))

@@ -11,15 +11,14 @@ struct issued {
 
 size_t expand_execution(struct expansion *expansion, const struct execution *execution)
 {
-    struct network *network = &expansion->network;
+    struct dag *dag = &expansion->dag;
     if (!is_known(execution->duration_ns)) {
         expansion->untimed_count++;
-        return network_add_junction(network);
+        return dag_add_join_node(dag);
     }
-    size_t task =
-        network_add_task(network, execution->node, execution->start_ns, execution->duration_ns);
-    network->tasks[task].device = execution->device;
-    network->tasks[task].stream = execution->stream;
+    size_t task = dag_add_task(dag, execution->node, execution->start_ns, execution->duration_ns);
+    dag->tasks[task].device = execution->device;
+    dag->tasks[task].stream = execution->stream;
     return task;
 }
 
@@ -67,15 +66,15 @@ static int by_stream_and_position(const void *left, const void *right)
 }
 
 /* Reported work has no stream, and so counts as one sequence. */
-static void streams_link(struct network *network, struct issued *work, size_t count)
+static void streams_link(struct dag *dag, struct issued *work, size_t count)
 {
     qsort(work, count, sizeof *work, by_stream_and_position);
     for (size_t i = 1; i < count; i++)
         if (stream_compare(&work[i - 1], &work[i]) == 0 && work[i - 1].position < work[i].position)
-            network_link(network, work[i - 1].ends.exit, work[i].ends.entry);
+            dag_link(dag, work[i - 1].ends.exit, work[i].ends.entry);
 }
 
-static void waits_link(struct network *network, struct issued *work, size_t count,
+static void waits_link(struct dag *dag, struct issued *work, size_t count,
                        const struct step_run *run)
 {
     qsort(work, count, sizeof *work, by_position);
@@ -86,7 +85,7 @@ static void waits_link(struct network *network, struct issued *work, size_t coun
         const struct issued *dst = bsearch(&(struct issued){.position = wait->dst}, work, count,
                                            sizeof *work, by_position);
         if (src && dst && src->position < dst->position)
-            network_link(network, src->ends.exit, dst->ends.entry);
+            dag_link(dag, src->ends.exit, dst->ends.entry);
     }
 }
 
@@ -113,10 +112,10 @@ void expand_step(struct expansion *expansion, const struct step_run *run)
             replays[replay_count++] =
                 (struct issued){launch->first_execution_id, UNKNOWN, launch->graph->id, ends};
     }
-    streams_link(&expansion->network, replays, replay_count);
+    streams_link(&expansion->dag, replays, replay_count);
     free(replays);
 
-    streams_link(&expansion->network, work, count);
-    waits_link(&expansion->network, work, count, run);
+    streams_link(&expansion->dag, work, count);
+    waits_link(&expansion->dag, work, count, run);
     free(work);
 }

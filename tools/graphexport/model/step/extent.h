@@ -2,8 +2,8 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_EXTENT_H
 #define GRAPHEXPORT_MODEL_STEP_EXTENT_H
 
-#include "model/step/step_window.h"
 #include "cmd/command.h"
+#include "model/step/step_window.h"
 
 /* As on the command line: times are the timeline's, and steps count from 1. */
 struct extent_request {

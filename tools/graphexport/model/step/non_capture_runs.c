@@ -1,7 +1,7 @@
 #include "model/step/non_capture_runs.h"
 
-#include "trace/scope_index.h"
 #include "model/step/step.h"
+#include "trace/scope_index.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,13 +32,14 @@ static int64_t *captures_create(const struct trace *trace)
         for (const struct node *scope = broken; scope; scope = scope->parent)
             captures[scope->index] = known_add(captures[scope->index], builds);
         for (size_t k = 0; !broken && graph->id != 0 && k < graph->node_count; k++) {
-            const struct node *twin = graph->nodes[k];
+            const struct node *captured = graph->nodes[k];
             const struct node *scope =
-                node_is_scope(twin) ? scope_index_find(&index, twin->inner_path) : NULL;
+                node_is_scope(captured) ? scope_index_find(&index, captured->inner_path) : NULL;
             if (scope)
                 captures[scope->index] = known_add(
                     captures[scope->index],
-                    known_or(known_round((double)captured_runs(twin) * (double)builds), INT64_MAX));
+                    known_or(known_round((double)captured_runs(captured) * (double)builds),
+                             INT64_MAX));
         }
     }
     scope_index_free(&index);
@@ -60,14 +61,14 @@ static int64_t runs_shown(const struct node *child, const int64_t *runs, const i
     return known_round((double)working[child->index] * (double)outer / (double)count);
 }
 
-int64_t *working_runs_create(const struct trace *trace, const int64_t *runs)
+int64_t *non_capture_runs_create(const struct trace *trace, const int64_t *runs)
 {
     int64_t *captures = captures_create(trace);
     int64_t *working = memory_array(trace->node_count, sizeof *working);
     int64_t *replays = memory_array(trace->node_count, sizeof *replays);
     for (size_t i = trace->node_count; i-- > 0;) {
         const struct node *node = &trace->nodes[i];
-        if (node->kind == NODE_GRAPH_LAUNCH || (node_is_folded(node) && !node_is_scope(node)))
+        if (node->kind == NODE_GRAPH_LAUNCH || (node_is_overflow(node) && !node_is_scope(node)))
             replays[i] = runs[i];
         if (node->parent)
             replays[node->parent->index] = known_add(replays[node->parent->index], replays[i]);

@@ -6,6 +6,6 @@
 
 /* By node index, for each scope of graph 0: its `runs`, less those that only captured; at least 1.
  * The caller frees it. */
-int64_t *working_runs_create(const struct trace *trace, const int64_t *runs);
+int64_t *non_capture_runs_create(const struct trace *trace, const int64_t *runs);
 
 #endif

@@ -1,23 +1,23 @@
 #include "model/step/step.h"
 
+#include "model/step/non_capture_runs.h"
 #include "model/step/step_choice.h"
 #include "model/step/unfinished.h"
-#include "model/step/non_capture_runs.h"
-#include "model/outline/caption.h"
+#include "trace/names.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct step_share {
+struct step_weight {
     double scale;
     double self_ns, total_ns;
     int64_t open_runs, capture_runs; /* of a scope of graph 0 */
 };
 
 /* A CUDA graph's part in the step. */
-struct graph_share {
+struct graph_weight {
     double step_launches;
     double nodes_ns; /* of all its replays, from its nodes; NAN if they were never timed */
     double step_ns;  /* of the step's replays, from their graph_launch nodes */
@@ -31,7 +31,7 @@ static bool is_work(const struct node *node)
            node->kind != NODE_FUNCTION;
 }
 
-static void launch_add(struct graph_share *graph, const struct node *launch, double part)
+static void launch_add(struct graph_weight *graph, const struct node *launch, double part)
 {
     graph->step_launches += part * (double)known_or(launch->stats.count, 0);
     graph->step_ns += part * (double)known_or(launch->stats.total_ns, 0);
@@ -40,42 +40,42 @@ static void launch_add(struct graph_share *graph, const struct node *launch, dou
 }
 
 static void eager_scales_set(struct step *step, const struct unfinished *unfinished,
-                             const int64_t *working_runs, struct graph_share *graphs)
+                             const int64_t *non_capture_runs, struct graph_weight *graphs)
 {
     double per_step = 1 / (double)step->count;
     for (size_t i = 0; i < step->scope_count; i++)
-        step->shares[step->scopes[i]->index].scale = per_step;
+        step->weights[step->scopes[i]->index].scale = per_step;
     for (size_t i = 0; i < step->trace->node_count; i++) {
         const struct node *node = &step->trace->nodes[i];
         if (node->graph->id != 0)
             continue;
         if (step->kind == STEP_NONE || (step->graph && node->target == step->graph) ||
             (node->parent && step_has(step, node->parent)))
-            step->shares[i].scale = per_step;
+            step->weights[i].scale = per_step;
         int64_t runs = unfinished->finished_runs[i];
         if (node_is_scope(node) && runs > 0) {
-            step->shares[i].capture_runs = runs - working_runs[i];
-            runs = working_runs[i];
+            step->weights[i].capture_runs = runs - non_capture_runs[i];
+            runs = non_capture_runs[i];
         }
-        step->shares[i].open_runs = unfinished->open_runs[i];
+        step->weights[i].open_runs = unfinished->open_runs[i];
         double part = node->stats.count > 0 ? (double)runs / (double)node->stats.count : 1;
-        step->shares[i].scale *= part;
+        step->weights[i].scale *= part;
         if (node->target && step_has(step, node))
             launch_add(&graphs[node->target->index], node, part);
     }
 }
 
-static void replayed_scales_set(struct step *step, struct graph_share *graphs)
+static void replayed_scales_set(struct step *step, struct graph_weight *graphs)
 {
     for (size_t i = 0; i < step->trace->node_count; i++) {
         const struct node *node = &step->trace->nodes[i];
-        struct graph_share *graph = &graphs[node->graph->index];
+        struct graph_weight *graph = &graphs[node->graph->index];
         if (node->graph->id == 0)
             continue;
         if (step->kind == STEP_NONE || node->graph == step->graph)
-            step->shares[i].scale = 1 / (double)step->count;
+            step->weights[i].scale = 1 / (double)step->count;
         else if (node->graph->launch_count > 0)
-            step->shares[i].scale =
+            step->weights[i].scale =
                 graph->step_launches / (double)node->graph->launch_count / (double)step->count;
         if (is_work(node))
             graph->nodes_ns = real_add(graph->nodes_ns, known_real(node_estimated_ns(node)));
@@ -84,17 +84,17 @@ static void replayed_scales_set(struct step *step, struct graph_share *graphs)
 }
 
 /* A graph's nodes sum up its replays from all places. This fits them to those in the step. */
-static double graph_fit(const struct graph *graph, const struct graph_share *share)
+static double replay_scale(const struct graph *graph, const struct graph_weight *weight)
 {
-    double part = share->step_launches / (double)graph->launch_count;
-    bool is_fitted = !share->is_sampled && part > 0 && part < 1 && share->nodes_ns > 0;
-    return is_fitted ? share->step_ns / (part * share->nodes_ns) : 1;
+    double part = weight->step_launches / (double)graph->launch_count;
+    bool is_fitted = !weight->is_sampled && part > 0 && part < 1 && weight->nodes_ns > 0;
+    return is_fitted ? weight->step_ns / (part * weight->nodes_ns) : 1;
 }
 
 static void own_time_set(struct step *step, const struct node *node,
-                         const struct graph_share *graphs)
+                         const struct graph_weight *graphs)
 {
-    struct step_share *share = &step->shares[node->index];
+    struct step_weight *weight = &step->weights[node->index];
     bool is_launch = node->kind == NODE_GRAPH_LAUNCH;
     if (!is_launch && !is_work(node))
         return;
@@ -103,26 +103,27 @@ static void own_time_set(struct step *step, const struct node *node,
         /* Its own measurements, if it has one of every replay, else its part of the graph's. */
         bool exact = !graphs[node->target->index].is_sampled;
         double part = known_real(node->stats.count) / (double)node->target->launch_count;
-        share->total_ns =
-            share->scale * (exact ? known_real(node->stats.total_ns) : part * nodes_ns);
-    } else if (node_is_folded(node)) {
+        weight->total_ns =
+            weight->scale * (exact ? known_real(node->stats.total_ns) : part * nodes_ns);
+    } else if (node_is_overflow(node)) {
         /* Its count includes calls that take no GPU time, and its total the replays of graphs whose
          * nodes the whole run holds too. */
         int64_t ns = step->kind == STEP_NONE ? node->stats.self_ns : node->stats.total_ns;
-        share->total_ns = share->self_ns = share->scale * known_real(ns);
-        step->lacks_times |= trace_diagnostic(step->trace, "sampled") != NULL;
+        weight->total_ns = weight->self_ns = weight->scale * known_real(ns);
+        step->has_untimed_work |= trace_diagnostic(step->trace, "sampled") != NULL;
     } else {
-        double fit = graph_fit(node->graph, &graphs[node->graph->index]);
-        share->total_ns = share->self_ns = share->scale * fit * known_real(node_estimated_ns(node));
+        double fit = replay_scale(node->graph, &graphs[node->graph->index]);
+        weight->total_ns = weight->self_ns =
+            weight->scale * fit * known_real(node_estimated_ns(node));
         step->estimated |= node_is_sampled(node);
     }
-    if (!isnan(share->total_ns) || (is_launch && node->stats.count > 0))
+    if (!isnan(weight->total_ns) || (is_launch && node->stats.count > 0))
         step->timing |= node_timing(node);
 }
 
 /* Whether the node ran, and no time stands for it. */
 static bool is_unmeasured(const struct step *step, const struct node *node,
-                          const struct graph_share *graphs)
+                          const struct graph_weight *graphs)
 {
     if (node->stats.count <= 0 || !isnan(step_total_ns(step, node)))
         return false;
@@ -131,26 +132,26 @@ static bool is_unmeasured(const struct step *step, const struct node *node,
     return node_is_gpu_work(node) || (node->target && node->target->unconditional_count > 0);
 }
 
-static void times_set(struct step *step, const struct graph_share *graphs)
+static void times_set(struct step *step, const struct graph_weight *graphs)
 {
     const struct trace *trace = step->trace;
     for (size_t i = 0; i < trace->node_count; i++)
-        step->shares[i].self_ns = step->shares[i].total_ns = NAN;
+        step->weights[i].self_ns = step->weights[i].total_ns = NAN;
     double gpu_ns = NAN;
     for (size_t i = trace->node_count; i-- > 0;) {
         const struct node *node = &trace->nodes[i];
         if (!step_has(step, node))
             continue;
         own_time_set(step, node, graphs);
-        step->lacks_times |= is_unmeasured(step, node, graphs);
-        gpu_ns = real_add(gpu_ns, step->shares[i].self_ns);
+        step->has_untimed_work |= is_unmeasured(step, node, graphs);
+        gpu_ns = real_add(gpu_ns, step->weights[i].self_ns);
         /* What an owner holds is counted by the scopes of that work itself. */
         const struct node *outers[] = {node_is_owner(node) ? NULL : node->parent,
                                        node_is_scope(node) ? NULL : node->owner};
         for (size_t k = 0; k < ARRAY_COUNT(outers); k++)
             if (outers[k] && step_has(step, outers[k])) {
-                double *total_ns = &step->shares[outers[k]->index].total_ns;
-                *total_ns = real_add(*total_ns, step->shares[i].total_ns);
+                double *total_ns = &step->weights[outers[k]->index].total_ns;
+                *total_ns = real_add(*total_ns, step->weights[i].total_ns);
             }
     }
     step->gpu_ns = known_round(gpu_ns);
@@ -174,20 +175,20 @@ static char *description_make(const struct step *step)
 static struct step *step_finish(struct step *step)
 {
     const struct trace *trace = step->trace;
-    struct graph_share *graphs = memory_array(trace->graph_count, sizeof *graphs);
+    struct graph_weight *graphs = memory_array(trace->graph_count, sizeof *graphs);
     for (size_t i = 0; i < trace->graph_count; i++)
         graphs[i].nodes_ns = NAN;
-    step->shares = memory_array(trace->node_count, sizeof *step->shares);
+    step->weights = memory_array(trace->node_count, sizeof *step->weights);
     struct unfinished unfinished = unfinished_find(step);
-    int64_t *working_runs = working_runs_create(trace, unfinished.finished_runs);
+    int64_t *non_capture_runs = non_capture_runs_create(trace, unfinished.finished_runs);
     step->ending = unfinished.ending;
     if (step->scope)
-        step->count = working_runs[step->scope->index];
+        step->count = non_capture_runs[step->scope->index];
     else if (step->graph && step->graph->launch_count > 0)
         step->count = step->graph->launch_count;
-    eager_scales_set(step, &unfinished, working_runs, graphs);
+    eager_scales_set(step, &unfinished, non_capture_runs, graphs);
     unfinished_free(&unfinished);
-    free(working_runs);
+    free(non_capture_runs);
     replayed_scales_set(step, graphs);
     times_set(step, graphs);
     free(graphs);
@@ -240,7 +241,7 @@ void step_free(struct step *step)
     free(step->description);
     free(step->scopes);
     free(step->others);
-    free(step->shares);
+    free(step->weights);
     free(step);
 }
 
@@ -251,7 +252,7 @@ bool step_has(const struct step *step, const struct node *node)
 
 double step_scale(const struct step *step, const struct node *node)
 {
-    return step->shares[node->index].scale;
+    return step->weights[node->index].scale;
 }
 
 double step_runs(const struct step *step, const struct node *node)
@@ -265,22 +266,22 @@ double step_runs(const struct step *step, const struct node *node)
 
 double step_self_ns(const struct step *step, const struct node *node)
 {
-    return step->shares[node->index].self_ns;
+    return step->weights[node->index].self_ns;
 }
 
 double step_total_ns(const struct step *step, const struct node *node)
 {
-    return step->shares[node->index].total_ns;
+    return step->weights[node->index].total_ns;
 }
 
 int64_t step_closed_runs(const struct step *step, const struct node *scope)
 {
-    return known_or(scope->stats.count, 0) - step->shares[scope->index].open_runs;
+    return known_or(scope->stats.count, 0) - step->weights[scope->index].open_runs;
 }
 
 int64_t step_capture_runs(const struct step *step, const struct node *scope)
 {
-    return step->shares[scope->index].capture_runs;
+    return step->weights[scope->index].capture_runs;
 }
 
 const char *step_ending_text(const struct step *step)
@@ -297,7 +298,7 @@ double step_time_share(const struct step *step)
     struct step *run = step_of_whole_run(step->trace);
     int64_t run_ns = run->gpu_ns;
     step_free(run);
-    if (run_ns <= 0 || step->lacks_times || !is_known(step->gpu_ns))
+    if (run_ns <= 0 || step->has_untimed_work || !is_known(step->gpu_ns))
         return NAN;
     return fmin((double)step->gpu_ns * (double)step->count / (double)run_ns, 1);
 }
@@ -326,7 +327,7 @@ json_t *step_json(const struct step *step)
     json_object_set_new(object, "graph_id", json_known(step->graph ? step->graph->id : UNKNOWN));
     json_object_set_new(object, "gpu_ns", json_known(step->gpu_ns));
     json_object_set_new(object, "estimated", json_boolean(step->estimated));
-    json_object_set_new(object, "lacks_times", json_boolean(step->lacks_times));
+    json_object_set_new(object, "lacks_times", json_boolean(step->has_untimed_work));
     json_object_set_new(object, "unfinished", json_string(endings[step->ending]));
     json_object_set_new(object, "others", paths_json(step->others, step->other_count));
     return object;
@@ -336,12 +337,13 @@ enum timing node_timing(const struct node *node)
 {
     if (node->graph->id != 0 || node->kind == NODE_GRAPH_LAUNCH)
         return TIMING_REPLAYED;
-    return node_is_folded(node) && !node_is_scope(node) ? TIMING_UNSURE : unlaunched_timing(node);
+    return node_is_overflow(node) && !node_is_scope(node) ? TIMING_UNKNOWN
+                                                          : unlaunched_timing(node);
 }
 
 enum timing unlaunched_timing(const struct node *node)
 {
-    return strcmp(node->path, "(unplaced)") == 0 ? TIMING_UNSURE : TIMING_EAGER;
+    return strcmp(node->path, "(unplaced)") == 0 ? TIMING_UNKNOWN : TIMING_EAGER;
 }
 
 bool timing_may_mix(enum timing timing)
@@ -362,7 +364,7 @@ const char *timing_name(enum timing timing)
         [TIMING_EAGER] = "eager",
         [TIMING_REPLAYED] = "replayed",
         [TIMING_MIXED] = "eager and replayed",
-        [TIMING_UNSURE] = "eager or replayed",
+        [TIMING_UNKNOWN] = "eager or replayed",
     };
     return names[timing];
 }

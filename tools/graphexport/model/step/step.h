@@ -19,7 +19,7 @@ enum timing {
     TIMING_REPLAYED = 1 << 1,
     TIMING_MIXED = TIMING_EAGER | TIMING_REPLAYED,
     /* May be either, so it has both bits, and makes any sum that holds it unsure too. */
-    TIMING_UNSURE = TIMING_MIXED | 1 << 2,
+    TIMING_UNKNOWN = TIMING_MIXED | 1 << 2,
 };
 
 /* What became of a step in which the trace ends. */
@@ -33,13 +33,13 @@ enum step_ending {
 struct step {
     const struct trace *trace;
     enum step_kind kind;
-    int64_t count;      /* of steps, at least 1; a run that only captured a graph is none */
-    char *description;  /* "one run of 'replay/step'", "one replay of graph 1 'decode'" or "the
-                         * whole run"; needs escaping */
-    enum timing timing; /* of the GPU work in it */
-    int64_t gpu_ns;     /* summed GPU time of a mean step; UNKNOWN if none was measured */
-    bool estimated;     /* some of that is scaled up from a sample */
-    bool lacks_times;   /* some of its work was never measured, so that is too low */
+    int64_t count;         /* of steps, at least 1; a run that only captured a graph is none */
+    char *description;     /* "one run of 'replay/step'", "one replay of graph 1 'decode'" or "the
+                            * whole run"; needs escaping */
+    enum timing timing;    /* of the GPU work in it */
+    int64_t gpu_ns;        /* summed GPU time of a mean step; UNKNOWN if none was measured */
+    bool estimated;        /* some of that is scaled up from a sample */
+    bool has_untimed_work; /* some of its work was never measured, so that is too low */
     enum step_ending ending;
 
     const struct graph *graph; /* of STEP_REPLAY, else NULL */
@@ -55,7 +55,7 @@ struct step {
     const struct node **others;
     size_t other_count;
 
-    struct step_share *shares; /* by node index; read through the functions below */
+    struct step_weight *weights; /* by node index; read through the functions below */
 };
 
 /* The outermost scope that `glob` matches or, for NULL, that repeats; of several, the one with most
@@ -103,7 +103,7 @@ double step_time_share(const struct step *step);
 /* A new object. docs/where-time-goes.md has its keys. */
 json_t *step_json(const struct step *step);
 
-/* TIMING_REPLAYED in a CUDA graph and for a graph_launch; TIMING_UNSURE for the unplaced and
+/* TIMING_REPLAYED in a CUDA graph and for a graph_launch; TIMING_UNKNOWN for the unplaced and
  * folded work of graph 0, where replayed work lands too; else TIMING_EAGER. */
 enum timing node_timing(const struct node *node);
 

@@ -32,7 +32,7 @@ static int by_falling_time(const void *left_item, const void *right_item)
 /* The runs of an (overflow) scope are those of different scopes. */
 static bool repeats(const struct node *scope)
 {
-    return scope->stats.count > 1 && !node_is_folded(scope);
+    return scope->stats.count > 1 && !node_is_overflow(scope);
 }
 
 /* Puts the outermost scopes that qualify into `candidates`, and returns how many they are. */
@@ -100,7 +100,7 @@ static bool holds_replays(const struct node *scope)
 
 /* The graph's copy of an eager scope. It goes by the name, since warm-up and capture often run
  * under different parents. */
-static const struct node *twin_find(const struct graph *graph, const struct node *scope)
+static const struct node *captured_scope_find(const struct graph *graph, const struct node *scope)
 {
     for (size_t i = 0; i < graph->node_count; i++)
         if (node_is_scope(graph->nodes[i]) && strcmp(graph->nodes[i]->name, scope->name) == 0)
@@ -108,37 +108,37 @@ static const struct node *twin_find(const struct graph *graph, const struct node
     return NULL;
 }
 
-static bool gives_way(const struct node *scope, const struct graph *graph)
+static bool is_warm_up_of(const struct node *scope, const struct graph *graph)
 {
     if (holds_replays(scope))
         return false;
     if (!is_known(scope->stats.total_ns))
         return true;
-    const struct node *twin = twin_find(graph, scope);
+    const struct node *twin = captured_scope_find(graph, scope);
     return twin && twin->stats.count > scope->stats.count;
 }
 
 /* `lead` is how many runs one may be ahead of the other. */
-static bool may_take_turns(const struct node *scope, const struct node *other, int64_t lead)
+static bool may_alternate(const struct node *scope, const struct node *other, int64_t lead)
 {
     return other != scope && other->parent == scope->parent && repeats(other) &&
            llabs(other->stats.count - scope->stats.count) <= lead;
 }
 
 /* Marks the scopes that ran between the first two runs of the step's scope. */
-static bool turns_mark(const struct step *step, bool *marks, struct error *err)
+static bool alternating_scopes_mark(const struct step *step, bool *marks, struct error *err)
 {
     int64_t lead = trace_has_open_ranges(step->trace); /* it may end in the middle of a pass */
     bool possible = false;
     for (size_t i = 0; i < step->other_count; i++)
-        possible |= may_take_turns(step->scope, step->others[i], lead);
+        possible |= may_alternate(step->scope, step->others[i], lead);
     if (!possible)
         return true;
     struct query query = query_begin(step->trace, model_step_sql_scopes_between_runs_sql);
     query_bind(&query, 1, step->scope->id);
     while (query_next(&query)) {
         const struct node *node = trace_node(step->trace, query_integer(&query, 0));
-        if (node && may_take_turns(step->scope, node, lead))
+        if (node && may_alternate(step->scope, node, lead))
             marks[node->index] = true;
     }
     return query_end(&query, err);
@@ -153,7 +153,7 @@ static bool scopes_take(struct step *step, bool with_siblings, struct error *err
 
     bool *taken = memory_array(trace->node_count, sizeof *taken);
     taken[step->scope->index] = true;
-    bool succeeded = !with_siblings || turns_mark(step, taken, err);
+    bool succeeded = !with_siblings || alternating_scopes_mark(step, taken, err);
     size_t kept = 0;
     for (size_t i = 0; i < step->other_count; i++)
         if (!taken[step->others[i]->index])
@@ -180,7 +180,7 @@ bool step_find(struct step *step, const char *glob, struct error *err)
                          "no scope that ran in %s matches --step '%s'; --tree --graph 0 lists them",
                          step->trace->path, glob);
     const struct graph *graph = glob ? NULL : busiest_graph(step->trace);
-    if (step->other_count > 0 && !(graph && gives_way(step->others[0], graph)))
+    if (step->other_count > 0 && !(graph && is_warm_up_of(step->others[0], graph)))
         return scopes_take(step, !glob, err);
     step->kind = graph ? STEP_REPLAY : STEP_NONE;
     step->graph = graph;

@@ -190,7 +190,8 @@ static bool window_load(struct step_run *run, const struct trace *trace,
         .start_ns = window->start_ns,
         .end_ns = window->end_ns,
     };
-    struct query query = range_query(trace, model_step_sql_eager_executions_sql, window->executions);
+    struct query query =
+        range_query(trace, model_step_sql_eager_executions_sql, window->executions);
     executions_read(&query, window, &run->executions, &run->execution_count);
     if (!query_end(&query, err) || !launches_load(run, trace, window, err))
         return false;

@@ -10,24 +10,24 @@ enum {
     ENOUGH_EXECUTIONS = 100000, /* a step this large is its own average */
 };
 
-static void extent_add(struct extent *extent, int64_t start_ns, int64_t duration_ns)
+static void span_add(struct time_span *span, int64_t start_ns, int64_t duration_ns)
 {
     if (!is_known(start_ns) || !is_known(duration_ns))
         return;
-    if (!is_known(extent->start_ns) || start_ns < extent->start_ns)
-        extent->start_ns = start_ns;
-    if (start_ns + duration_ns > extent->end_ns)
-        extent->end_ns = start_ns + duration_ns;
+    if (!is_known(span->start_ns) || start_ns < span->start_ns)
+        span->start_ns = start_ns;
+    if (start_ns + duration_ns > span->end_ns)
+        span->end_ns = start_ns + duration_ns;
 }
 
-struct extent step_run_extent(const struct step_run *run)
+struct time_span step_run_span(const struct step_run *run)
 {
-    struct extent extent = {UNKNOWN, UNKNOWN};
+    struct time_span span = {UNKNOWN, UNKNOWN};
     for (size_t i = 0; i < run->execution_count; i++)
-        extent_add(&extent, run->executions[i].start_ns, run->executions[i].duration_ns);
+        span_add(&span, run->executions[i].start_ns, run->executions[i].duration_ns);
     for (size_t i = 0; i < run->launch_count; i++)
-        extent_add(&extent, run->launches[i].start_ns, run->launches[i].duration_ns);
-    return extent;
+        span_add(&span, run->launches[i].start_ns, run->launches[i].duration_ns);
+    return span;
 }
 
 static int by_elapsed_time(const void *left_run, const void *right_run)
@@ -35,8 +35,8 @@ static int by_elapsed_time(const void *left_run, const void *right_run)
     const struct step_run *runs[] = {left_run, right_run};
     int64_t elapsed_ns[2];
     for (size_t i = 0; i < 2; i++) {
-        struct extent extent = step_run_extent(runs[i]);
-        elapsed_ns[i] = is_known(extent.start_ns) ? extent.end_ns - extent.start_ns : 0;
+        struct time_span span = step_run_span(runs[i]);
+        elapsed_ns[i] = is_known(span.start_ns) ? span.end_ns - span.start_ns : 0;
     }
     if (elapsed_ns[0] != elapsed_ns[1])
         return elapsed_ns[0] < elapsed_ns[1] ? -1 : 1;

@@ -11,10 +11,10 @@ bool typical_run_load(struct step_run *run, size_t *run_count, const struct step
                       struct error *err);
 
 /* The first start and the last end of the run's work; both UNKNOWN if none has a start. */
-struct extent {
+struct time_span {
     int64_t start_ns, end_ns;
 };
 
-struct extent step_run_extent(const struct step_run *run);
+struct time_span step_run_span(const struct step_run *run);
 
 #endif

@@ -1,7 +1,7 @@
 #include "model/step/unroll.h"
 
-#include "model/outline/caption.h"
 #include "trace/load.h"
+#include "trace/names.h"
 #include "trace/query.h"
 
 #include <inttypes.h>
@@ -18,7 +18,7 @@ enum work_source {
 };
 
 /* Sorts by its members in turn, so a host call comes before the work that followed it. */
-struct work {
+struct ordered_work {
     int64_t position; /* among the executions' ids */
     enum work_source source;
     size_t index; /* in the step_run's array for that source */
@@ -26,25 +26,25 @@ struct work {
 
 /* Nodes are numbered from 1 as they are drafted, and 0 is none. They get their pointers at the end,
  * when their array has stopped moving. */
-struct draft {
+struct pending_node {
     struct node node;
     size_t parent, owner;
 };
 
-struct draft_edge {
+struct pending_edge {
     size_t src, dst;
     enum edge_kind kind;
     bool programmatic;
 };
 
 /* A scope run or an execution, and its node. */
-struct drafted {
+struct id_map_entry {
     int64_t id;
     size_t number;
 };
 
-struct drafted_list {
-    struct drafted *entries; /* in id order */
+struct id_map {
+    struct id_map_entry *entries; /* in id order */
     size_t count, capacity;
 };
 
@@ -61,13 +61,13 @@ struct copies {
 struct unrolling {
     const struct trace *source;
     struct trace *step;
-    struct draft *drafts;
-    size_t draft_count, draft_capacity;
-    struct draft_edge *edges;
+    struct pending_node *nodes;
+    size_t node_count, node_capacity;
+    struct pending_edge *edges;
     size_t edge_count, edge_capacity;
     struct stream_tail *tails;
     size_t tail_count, tail_capacity;
-    struct drafted_list runs, executions;
+    struct id_map runs, executions;
 };
 
 static int number_compare(int64_t left, int64_t right)
@@ -75,16 +75,16 @@ static int number_compare(int64_t left, int64_t right)
     return (left > right) - (left < right);
 }
 
-static size_t draft_add(struct unrolling *unrolling, const struct node *model, size_t parent,
-                        size_t owner, int64_t duration_ns)
+static size_t node_add(struct unrolling *unrolling, const struct node *model, size_t parent,
+                       size_t owner, int64_t duration_ns)
 {
-    unrolling->drafts = memory_grow(unrolling->drafts, unrolling->draft_count,
-                                    &unrolling->draft_capacity, sizeof *unrolling->drafts);
-    struct draft *draft = &unrolling->drafts[unrolling->draft_count++];
+    unrolling->nodes = memory_grow(unrolling->nodes, unrolling->node_count,
+                                   &unrolling->node_capacity, sizeof *unrolling->nodes);
+    struct pending_node *pending = &unrolling->nodes[unrolling->node_count++];
     int64_t gpu_ns = duration_ns >= 0 ? duration_ns : UNKNOWN;
-    draft->parent = parent;
-    draft->owner = owner;
-    draft->node = (struct node){
+    pending->parent = parent;
+    pending->owner = owner;
+    pending->node = (struct node){
         .kind = model->kind,
         .name = model->name,
         .short_name = model->short_name,
@@ -100,10 +100,10 @@ static size_t draft_add(struct unrolling *unrolling, const struct node *model, s
         .stats = {1, is_known(gpu_ns) ? 1 : UNKNOWN, gpu_ns, gpu_ns, UNKNOWN, UNKNOWN, UNKNOWN,
                   UNKNOWN, UNKNOWN, UNKNOWN},
     };
-    return unrolling->draft_count;
+    return unrolling->node_count;
 }
 
-static void edge_add(struct unrolling *unrolling, struct draft_edge edge)
+static void edge_add(struct unrolling *unrolling, struct pending_edge edge)
 {
     if (!edge.src || !edge.dst)
         return;
@@ -112,21 +112,21 @@ static void edge_add(struct unrolling *unrolling, struct draft_edge edge)
     unrolling->edges[unrolling->edge_count++] = edge;
 }
 
-static void drafted_add(struct drafted_list *list, int64_t id, size_t number)
+static void id_map_add(struct id_map *list, int64_t id, size_t number)
 {
     list->entries = memory_grow(list->entries, list->count, &list->capacity, sizeof *list->entries);
-    list->entries[list->count++] = (struct drafted){id, number};
+    list->entries[list->count++] = (struct id_map_entry){id, number};
 }
 
-static int drafted_compare(const void *id, const void *entry)
+static int id_map_compare(const void *id, const void *entry)
 {
-    return number_compare(*(const int64_t *)id, ((const struct drafted *)entry)->id);
+    return number_compare(*(const int64_t *)id, ((const struct id_map_entry *)entry)->id);
 }
 
-static size_t drafted_find(const struct drafted_list *list, int64_t id)
+static size_t id_map_find(const struct id_map *list, int64_t id)
 {
-    const struct drafted *entry =
-        list->count ? bsearch(&id, list->entries, list->count, sizeof *entry, drafted_compare)
+    const struct id_map_entry *entry =
+        list->count ? bsearch(&id, list->entries, list->count, sizeof *entry, id_map_compare)
                     : NULL;
     return entry ? entry->number : 0;
 }
@@ -142,8 +142,8 @@ static void replay_edges_add(struct unrolling *unrolling, const struct graph *gr
         size_t pairs = src.count == dst.count ? src.count : src.count && dst.count;
         for (size_t pair = 0; pair < pairs; pair++)
             edge_add(unrolling,
-                     (struct draft_edge){src.first + src.count - pairs + pair, dst.first + pair,
-                                         edge->kind, edge->programmatic});
+                     (struct pending_edge){src.first + src.count - pairs + pair, dst.first + pair,
+                                           edge->kind, edge->programmatic});
     }
 }
 
@@ -180,13 +180,13 @@ static void replay_nodes_add(struct unrolling *unrolling, const struct launch *l
         const struct node *node = graph->nodes[i];
         size_t parent = node->parent ? copies[node->parent->graph_index].first : scope;
         size_t owner = node->owner ? copies[node->owner->graph_index].first : 0;
-        copies[i].first = unrolling->draft_count + 1;
+        copies[i].first = unrolling->node_count + 1;
         for (; next < launch->execution_count && executions[next].node->id <= node->id; next++)
             if (executions[next].node == node && !node_is_scope(node) && !node_is_owner(node))
-                draft_add(unrolling, node, parent, owner, executions[next].duration_ns);
-        if (unrolling->draft_count < copies[i].first && !(is_timed && node_is_gpu_work(node)))
-            draft_add(unrolling, node, parent, owner, UNKNOWN);
-        copies[i].count = unrolling->draft_count + 1 - copies[i].first;
+                node_add(unrolling, node, parent, owner, executions[next].duration_ns);
+        if (unrolling->node_count < copies[i].first && !(is_timed && node_is_gpu_work(node)))
+            node_add(unrolling, node, parent, owner, UNKNOWN);
+        copies[i].count = unrolling->node_count + 1 - copies[i].first;
     }
     replay_edges_add(unrolling, graph, copies);
     free(executions);
@@ -203,18 +203,18 @@ static void whole_time_add(struct unrolling *unrolling, size_t scope, int64_t du
                          .path = "",
                          .layer = UNKNOWN,
                          .device = UNKNOWN};
-    draft_add(unrolling, &model, scope, 0, duration_ns);
+    node_add(unrolling, &model, scope, 0, duration_ns);
 }
 
 static void replay_add(struct unrolling *unrolling, const struct launch *launch, size_t parent)
 {
     const struct graph *graph = launch->graph;
-    struct caption title = {""};
-    caption_add(&title, "replay of %s", graph ? graph_title(graph).text : "an unknown graph");
+    struct strbuf title = {""};
+    strbuf_join(&title, "replay of %s", graph ? graph_title(graph).text : "an unknown graph");
     const char *name = arena_text(&unrolling->step->arena, title.text);
     struct node model = {
         .kind = NODE_SCOPE, .name = name, .short_name = name, .path = "", .inner_path = name};
-    size_t scope = draft_add(unrolling, &model, parent, 0, UNKNOWN);
+    size_t scope = node_add(unrolling, &model, parent, 0, UNKNOWN);
     if (launch->detail == LAUNCH_WHOLE && is_known(launch->duration_ns))
         whole_time_add(unrolling, scope, launch->duration_ns);
     if (graph)
@@ -230,7 +230,7 @@ static bool runs_add(struct unrolling *unrolling, const struct step_run *run, st
     query_bind(&runs, 2, run->last_scope_run_id);
     while (query_next(&runs)) {
         int64_t id = query_integer(&runs, 0);
-        size_t parent = drafted_find(&unrolling->runs, query_integer(&runs, 2));
+        size_t parent = id_map_find(&unrolling->runs, query_integer(&runs, 2));
         if (!parent && id != run->id)
             continue;
         const struct node *scope = trace_node(unrolling->source, query_integer(&runs, 1));
@@ -238,12 +238,12 @@ static bool runs_add(struct unrolling *unrolling, const struct step_run *run, st
             query_refuse(&runs, "scope run %" PRId64 " is not of a scope", id);
             break;
         }
-        int depth = parent ? unrolling->drafts[parent - 1].node.depth + 1 : 0;
+        int depth = parent ? unrolling->nodes[parent - 1].node.depth + 1 : 0;
         if (depth > TRACE_MAX_DEPTH)
             query_refuse(&runs, "scope runs are nested more than %d deep", TRACE_MAX_DEPTH);
-        size_t number = draft_add(unrolling, scope, parent, 0, UNKNOWN);
-        unrolling->drafts[number - 1].node.depth = depth;
-        drafted_add(&unrolling->runs, id, number);
+        size_t number = node_add(unrolling, scope, parent, 0, UNKNOWN);
+        unrolling->nodes[number - 1].node.depth = depth;
+        id_map_add(&unrolling->runs, id, number);
     }
     return query_end(&runs, err);
 }
@@ -254,7 +254,7 @@ static void stream_append(struct unrolling *unrolling, struct stream_tail work)
         struct stream_tail *tail = &unrolling->tails[i];
         if (tail->context == work.context && tail->stream == work.stream) {
             edge_add(unrolling,
-                     (struct draft_edge){tail->number, work.number, EDGE_SEQUENCE, false});
+                     (struct pending_edge){tail->number, work.number, EDGE_SEQUENCE, false});
             tail->number = work.number;
             return;
         }
@@ -276,11 +276,11 @@ static void size_set(struct unrolling *unrolling, struct node *node, int64_t siz
 }
 
 /* Returns 0 after an error. */
-static size_t eager_draft_add(struct unrolling *unrolling, const struct node *model,
-                              int64_t scope_run_id, int64_t gpu_ns, struct error *err)
+static size_t eager_node_add(struct unrolling *unrolling, const struct node *model,
+                             int64_t scope_run_id, int64_t gpu_ns, struct error *err)
 {
     if (!node_is_scope(model))
-        return draft_add(unrolling, model, drafted_find(&unrolling->runs, scope_run_id), 0, gpu_ns);
+        return node_add(unrolling, model, id_map_find(&unrolling->runs, scope_run_id), 0, gpu_ns);
     error_set(err, "%s is corrupt: node %" PRId64 " is a scope, but ran as work",
               unrolling->source->path, model->id);
     return 0;
@@ -289,10 +289,10 @@ static size_t eager_draft_add(struct unrolling *unrolling, const struct node *mo
 static void host_call_add(struct unrolling *unrolling, const struct host_call *call,
                           struct error *err)
 {
-    size_t number = eager_draft_add(unrolling, call->node, call->scope_run_id, UNKNOWN, err);
+    size_t number = eager_node_add(unrolling, call->node, call->scope_run_id, UNKNOWN, err);
     if (!number)
         return;
-    struct node *node = &unrolling->drafts[number - 1].node;
+    struct node *node = &unrolling->nodes[number - 1].node;
     size_set(unrolling, node, call->bytes);
     node->stats.host_ns = call->duration_ns;
 }
@@ -300,12 +300,12 @@ static void host_call_add(struct unrolling *unrolling, const struct host_call *c
 static void execution_add(struct unrolling *unrolling, const struct execution *execution,
                           struct error *err)
 {
-    size_t number = eager_draft_add(unrolling, execution->node, execution->scope_run_id,
-                                    execution->duration_ns, err);
+    size_t number = eager_node_add(unrolling, execution->node, execution->scope_run_id,
+                                   execution->duration_ns, err);
     if (!number)
         return;
-    size_set(unrolling, &unrolling->drafts[number - 1].node, execution->bytes);
-    drafted_add(&unrolling->executions, execution->id, number);
+    size_set(unrolling, &unrolling->nodes[number - 1].node, execution->bytes);
+    id_map_add(&unrolling->executions, execution->id, number);
     if (is_known(execution->stream))
         stream_append(unrolling,
                       (struct stream_tail){execution->context, execution->stream, number});
@@ -313,8 +313,8 @@ static void execution_add(struct unrolling *unrolling, const struct execution *e
 
 static int work_compare(const void *left_entry, const void *right_entry)
 {
-    const struct work *left = left_entry;
-    const struct work *right = right_entry;
+    const struct ordered_work *left = left_entry;
+    const struct ordered_work *right = right_entry;
     if (left->position != right->position)
         return number_compare(left->position, right->position);
     return left->source != right->source
@@ -323,17 +323,19 @@ static int work_compare(const void *left_entry, const void *right_entry)
 }
 
 /* A new array. */
-static struct work *work_in_launch_order(const struct step_run *run, size_t *count)
+static struct ordered_work *work_in_launch_order(const struct step_run *run, size_t *count)
 {
-    struct work *work =
+    struct ordered_work *work =
         memory_array(run->host_call_count + run->execution_count + run->launch_count, sizeof *work);
     *count = 0;
     for (size_t i = 0; i < run->host_call_count; i++)
-        work[(*count)++] = (struct work){run->host_calls[i].next_execution_id, SOURCE_HOST_CALL, i};
+        work[(*count)++] =
+            (struct ordered_work){run->host_calls[i].next_execution_id, SOURCE_HOST_CALL, i};
     for (size_t i = 0; i < run->execution_count; i++)
-        work[(*count)++] = (struct work){run->executions[i].id, SOURCE_EXECUTION, i};
+        work[(*count)++] = (struct ordered_work){run->executions[i].id, SOURCE_EXECUTION, i};
     for (size_t i = 0; i < run->launch_count; i++)
-        work[(*count)++] = (struct work){run->launches[i].first_execution_id, SOURCE_LAUNCH, i};
+        work[(*count)++] =
+            (struct ordered_work){run->launches[i].first_execution_id, SOURCE_LAUNCH, i};
     qsort(work, *count, sizeof *work, work_compare);
     return work;
 }
@@ -341,7 +343,7 @@ static struct work *work_in_launch_order(const struct step_run *run, size_t *cou
 static bool work_add(struct unrolling *unrolling, const struct step_run *run, struct error *err)
 {
     size_t count;
-    struct work *work = work_in_launch_order(run, &count);
+    struct ordered_work *work = work_in_launch_order(run, &count);
     for (size_t i = 0; i < count && !error_is_set(err); i++) {
         if (work[i].source == SOURCE_HOST_CALL) {
             host_call_add(unrolling, &run->host_calls[work[i].index], err);
@@ -349,9 +351,9 @@ static bool work_add(struct unrolling *unrolling, const struct step_run *run, st
             execution_add(unrolling, &run->executions[work[i].index], err);
         } else {
             const struct launch *launch = &run->launches[work[i].index];
-            replay_add(unrolling, launch, drafted_find(&unrolling->runs, launch->scope_run_id));
+            replay_add(unrolling, launch, id_map_find(&unrolling->runs, launch->scope_run_id));
         }
-        if (unrolling->draft_count > MAX_STEP_NODES)
+        if (unrolling->node_count > MAX_STEP_NODES)
             error_set(err, "the step has more than %d nodes: choose a smaller one with --step",
                       MAX_STEP_NODES);
     }
@@ -361,11 +363,11 @@ static bool work_add(struct unrolling *unrolling, const struct step_run *run, st
 
 static void waits_add(struct unrolling *unrolling, const struct step_run *run)
 {
-    const struct drafted_list *executions = &unrolling->executions;
+    const struct id_map *executions = &unrolling->executions;
     for (size_t i = 0; i < run->wait_count; i++)
-        edge_add(unrolling, (struct draft_edge){drafted_find(executions, run->waits[i].src),
-                                                drafted_find(executions, run->waits[i].dst),
-                                                EDGE_DEPENDS, false});
+        edge_add(unrolling, (struct pending_edge){id_map_find(executions, run->waits[i].src),
+                                                  id_map_find(executions, run->waits[i].dst),
+                                                  EDGE_DEPENDS, false});
 }
 
 static void step_fill(const struct unrolling *unrolling)
@@ -374,21 +376,21 @@ static void step_fill(const struct unrolling *unrolling)
     step->graphs = memory_array(1, sizeof *step->graphs);
     step->graphs[step->graph_count++] =
         (struct graph){.name = "one step", .path = "", .origin = "eager"};
-    step->nodes = memory_array(unrolling->draft_count, sizeof *step->nodes);
-    for (size_t i = 0; i < unrolling->draft_count; i++) {
-        const struct draft *draft = &unrolling->drafts[i];
+    step->nodes = memory_array(unrolling->node_count, sizeof *step->nodes);
+    for (size_t i = 0; i < unrolling->node_count; i++) {
+        const struct pending_node *pending = &unrolling->nodes[i];
         struct node *node = &step->nodes[step->node_count++];
-        *node = draft->node;
+        *node = pending->node;
         node->index = i;
         node->id = (int64_t)i + 1;
         node->graph = step->graphs;
-        node->parent = draft->parent ? &step->nodes[draft->parent - 1] : NULL;
-        node->owner = draft->owner ? &step->nodes[draft->owner - 1] : NULL;
+        node->parent = pending->parent ? &step->nodes[pending->parent - 1] : NULL;
+        node->owner = pending->owner ? &step->nodes[pending->owner - 1] : NULL;
         node->depth = node->parent ? node->parent->depth + 1 : 0;
     }
     step->edges = memory_array(unrolling->edge_count, sizeof *step->edges);
     for (size_t i = 0; i < unrolling->edge_count; i++) {
-        const struct draft_edge *edge = &unrolling->edges[i];
+        const struct pending_edge *edge = &unrolling->edges[i];
         step->edges[step->edge_count++] =
             (struct edge){&step->nodes[edge->src - 1], &step->nodes[edge->dst - 1], edge->kind, 1,
                           edge->programmatic};
@@ -410,7 +412,7 @@ struct trace *unroll_step_run(const struct step *step, const struct step_run *ru
     } else {
         trace_close(unrolling.step);
     }
-    free(unrolling.drafts);
+    free(unrolling.nodes);
     free(unrolling.edges);
     free(unrolling.tails);
     free(unrolling.runs.entries);

@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     size_t length;
     FILE *out = open_memstream(&text, &length);
     require(out != NULL);
-    sheet_write(out, &(struct sheet){.documents = (char *[]){document, document}, .count = 2});
+    svg_stack_write(out,
+                    &(struct svg_stack){.documents = (char *[]){document, document}, .count = 2});
     require(fclose(out) == 0);
 
     static const char start[] = "<svg width=\"";

@@ -1,6 +1,6 @@
 /* Findings that differ only in their node or their layer become one. */
 #include "analysis/check/context.h"
-#include "trace/layers.h"
+#include "trace/names.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -93,7 +93,7 @@ static struct finding entries_merge(const struct entry *entries, size_t count, s
     return sum;
 }
 
-void findings_fold(struct findings *findings)
+void findings_merge(struct findings *findings)
 {
     size_t count = findings->count;
     if (count == 0)

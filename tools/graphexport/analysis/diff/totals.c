@@ -1,0 +1,105 @@
+/* Counts that need no pairing: operations, casts by dtype pair, and bytes. */
+#include "analysis/diff/stages.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct total_list {
+    struct total *items;
+    size_t count, capacity;
+};
+
+static void total_add(struct total_list *list, enum total_kind kind, const char *name, int side,
+                      double amount)
+{
+    list->items = memory_grow(list->items, list->count, &list->capacity, sizeof(struct total));
+    struct total *total = &list->items[list->count++];
+    *total = (struct total){.kind = kind, .name = name};
+    total->amounts[side] = amount;
+}
+
+/* NULL for work that has no bytes to count. */
+static const char *bytes_name(const struct node *node, struct arena *arena)
+{
+    if (node->kind == NODE_ALLOC)
+        return "allocated";
+    if (node->kind == NODE_MEMSET)
+        return "set";
+    if (node->kind != NODE_MEMCPY)
+        return NULL;
+    const char *direction = node->transfer->direction;
+    struct strbuf name = {""};
+    strbuf_join(&name, "copied%s%.40s", direction ? " " : "", direction ? direction : "");
+    return arena_text(arena, name.text);
+}
+
+/* Runs that one trace could not count are no difference, so its assumption holds for both. */
+static double counted_runs(const struct work *work)
+{
+    const struct work *match = work->match;
+    bool follows_match =
+        match && work->node->owner && work_is_uncounted(match) && !work_is_uncounted(work);
+    return follows_match ? match->runs : work->runs;
+}
+
+static void work_count(struct total_list *list, const struct work *work, int side,
+                       struct arena *arena)
+{
+    const struct node *node = work->node;
+    const char *op = node_operation(node);
+    double runs = counted_runs(work);
+    total_add(list, TOTAL_OPS, op, side, runs);
+    if (node->kernel && strcmp(op, "AsType") == 0) {
+        const struct function *function = node->kernel->function;
+        bool is_told = function->src_dtype || function->dst_dtype;
+        total_add(list, TOTAL_CASTS, is_told ? arena_text(arena, work_label(work).text) : "? → ?",
+                  side, runs);
+    }
+    const char *name = isnan(work_bytes(work)) ? NULL : bytes_name(node, arena);
+    if (name)
+        total_add(list, TOTAL_BYTES, name, side, runs * work_bytes(work));
+}
+
+static int by_name(const void *left_item, const void *right_item)
+{
+    const struct total *left = left_item;
+    const struct total *right = right_item;
+    if (left->kind != right->kind)
+        return left->kind < right->kind ? -1 : 1;
+    return strcmp(left->name, right->name);
+}
+
+static int by_difference(const void *left_item, const void *right_item)
+{
+    const struct total *left = left_item;
+    const struct total *right = right_item;
+    double left_difference = round(100 * fabs(left->amounts[SIDE_B] - left->amounts[SIDE_A]));
+    double right_difference = round(100 * fabs(right->amounts[SIDE_B] - right->amounts[SIDE_A]));
+    if (left->kind != right->kind || left_difference == right_difference)
+        return by_name(left, right);
+    return left_difference > right_difference ? -1 : 1;
+}
+
+void totals_count(struct diff *diff)
+{
+    struct total_list list = {0};
+    total_add(&list, TOTAL_BYTES, "allocated", SIDE_A, 0);
+    for (int side = 0; side < SIDE_COUNT; side++)
+        for (size_t i = 0; i < diff->sides[side].work_count; i++)
+            work_count(&list, &diff->sides[side].work[i], side, &diff->arena);
+    qsort(list.items, list.count, sizeof(struct total), by_name);
+
+    size_t count = 1;
+    for (size_t i = 1; i < list.count; i++) {
+        struct total *last = &list.items[count - 1];
+        if (by_name(last, &list.items[i]) != 0)
+            list.items[count++] = list.items[i];
+        else
+            for (int side = 0; side < SIDE_COUNT; side++)
+                last->amounts[side] += list.items[i].amounts[side];
+    }
+    qsort(list.items, count, sizeof(struct total), by_difference);
+    diff->totals = list.items;
+    diff->total_count = count;
+}

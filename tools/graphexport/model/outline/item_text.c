@@ -1,0 +1,84 @@
+#include "model/outline/item_text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+static void body_title_add(struct strbuf *title, const struct item *item)
+{
+    if (strcmp(item->node->name, "if") == 0 && item->body <= 1)
+        strbuf_join(title, item->body == 0 ? "then" : "else");
+    else
+        strbuf_join(title, "case %" PRId64, item->body);
+}
+
+/* Inside model.layers.0, model.layers.0.mlp reads mlp. */
+static const char *own_name(const struct node *node)
+{
+    size_t length = node->parent && node_is_scope(node) ? strlen(node->parent->name) : 0;
+    bool repeats_parent = length > 0 && strncmp(node->name, node->parent->name, length) == 0 &&
+                          node->name[length] == '.' && node->name[length + 1] &&
+                          !isdigit((unsigned char)node->name[length + 1]);
+    return repeats_parent ? node->name + length + 1 : node->short_name;
+}
+
+struct strbuf item_title(const struct item *item)
+{
+    struct strbuf title = {""};
+    const struct node *node = item->node;
+    const struct node *first = node || !item->first_child ? node : item->first_child->node;
+    if (node && item->kind == ITEM_BODY)
+        body_title_add(&title, item);
+    else if (item->repeats > 1 && !item->inferred && first)
+        strbuf_join(&title, "%.200s … %.200s", own_name(first), own_name(item->last));
+    else if (!node)
+        strbuf_join(&title, "repeated sequence");
+    else if (node->kind == NODE_GRAPH_LAUNCH && node->target)
+        strbuf_join(&title, "replay of %s", graph_title(node->target).text);
+    else
+        strbuf_join(&title, "%s", own_name(node));
+    return title;
+}
+
+struct quantity item_share_text(const struct outline *outline, const struct item *item)
+{
+    double share = item_share(outline, item);
+    return share > 0 && share < 0.0005 ? (struct quantity){"<0.1%"} : percent_text(share);
+}
+
+struct strbuf item_facts(const struct item *item)
+{
+    if (item->kind == ITEM_WORK)
+        return node_shape(item->node);
+    struct strbuf facts = {""};
+    if (!item->closed)
+        return facts;
+    if (item->same_as)
+        strbuf_join(&facts, "same as %.200s", own_name(item->same_as->node));
+    if (item->kernel_count > 0)
+        strbuf_join_count(&facts, (int64_t)item->kernel_count, "kernel");
+    if (item->work_count > item->kernel_count)
+        strbuf_join_count(&facts, (int64_t)(item->work_count - item->kernel_count),
+                          item->kernel_count > 0 ? "other node" : "node");
+    if (item->work_count == 0)
+        strbuf_join(&facts, "no GPU work");
+    return facts;
+}
+
+struct strbuf item_repeats(const struct item *item)
+{
+    struct strbuf repeats = {""};
+    if (item->repeats < 2)
+        return repeats;
+    strbuf_join(&repeats, "×%zu%s%s", item->repeats, item->chained ? " in a row" : "",
+                item->inferred ? ", inferred" : "");
+    struct quantity least = duration_text(item->min_mean_ns);
+    struct quantity most = duration_text(item->max_mean_ns);
+    if (item->partial || strcmp(least.text, most.text) == 0)
+        return repeats;
+    if (item->kind == ITEM_SCOPE)
+        strbuf_join(&repeats, "%s to %s (%.200s)", least.text, most.text, own_name(item->slowest));
+    else
+        strbuf_join(&repeats, "%s to %s", least.text, most.text);
+    return repeats;
+}
