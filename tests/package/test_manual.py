@@ -17,7 +17,7 @@ PAGE = product.PREFIX / "tools" / "package" / "graphexport.1"
 
 def commands(folder, dashes=""):
     """From the sources, where each has a file, and so independent of the help."""
-    files = (CHECKOUT / "tools" / "graphexport" / folder).glob("*.c")
+    files = (CHECKOUT / "tools" / "graphexport" / "cmd" / folder).glob("*.c")
     return sorted(dashes + path.stem.replace("_", "-") for path in files)
 
 
