@@ -33,6 +33,9 @@ class Command(unittest.TestCase):
         self.assert_refused(
             "'nvprof' is none of none, floor, floor+p2p, full", "--tracers", "full,nvprof"
         )
+        self.assert_refused("needs --engine", "--sections", "engines")
+        self.assert_refused("is not NAME=COMMAND", "--engine", "./decode")
+        self.assert_refused("./decode is not a program", "--engine", "toy=./decode 5")
         self.assert_refused("0 is below 1", "--rounds", 0)
         self.assert_refused("libbench_workloads.so is missing", "--quick", "--prefix", self.folder)
         (self.folder / "other.json").write_text("[]")

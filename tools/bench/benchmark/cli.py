@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import json
 import shlex
+import shutil
 import signal
 import sys
 import tempfile
@@ -18,7 +19,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Callable, Protocol
 
-from . import endurance, files, host, overhead, report, scaling, tracers
+from . import endurance, engines, files, host, overhead, report, scaling, tracers
 from .session import Json, Product, Session
 
 
@@ -34,6 +35,7 @@ class Section(Protocol):
 
 SECTIONS: dict[str, Section] = {
     "overhead": overhead,
+    "engines": engines,
     "files": files,
     "endurance": endurance,
     "scaling": scaling,
@@ -61,6 +63,19 @@ def at_least(minimum: float, kind: Callable[[str], float]) -> Callable[[str], fl
     return number
 
 
+def named_command(text: str) -> tuple[str, str]:
+    name, _, command = text.partition("=")
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{command}: {error}") from None
+    if not name or not words:
+        raise argparse.ArgumentTypeError(f"'{text}' is not NAME=COMMAND")
+    if not shutil.which(words[0]):
+        raise argparse.ArgumentTypeError(f"{words[0]} is not a program")
+    return name, command
+
+
 def make_parser(default_prefix: Path) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -68,6 +83,15 @@ def make_parser(default_prefix: Path) -> argparse.ArgumentParser:
     lists = {"--sections": SECTIONS, "--tracers": tracers.ALL, "--workloads": overhead.WORKLOADS}
     for option, choices in lists.items():
         add(option, type=some_of(choices), metavar="A,B", help=f"some of {', '.join(choices)}")
+    add(
+        "--engine",
+        type=named_command,
+        action="append",
+        default=[],
+        metavar="NAME=COMMAND",
+        help="a decoder for the section engines; it ends its output with a line of JSON that holds "
+        "tokens_per_second and output",
+    )
     add("-o", "--output", type=Path, metavar="DIR", help="keep bench.md and bench.json up to date")
     add("--render", type=Path, metavar="JSON", help="print an earlier run's tables")
     add("--effort", type=at_least(0.01, float), help="scale the time given to each workload")
@@ -140,6 +164,7 @@ def missing_files(session: Session, sections: list[str]) -> list[Path]:
     floor = [product.floor] if set(tracers.FLOORS) & set(session.tracers) else []
     needs = {
         "overhead": [product.workloads, *floor, *ours],
+        "engines": [*floor, *ours],
         "files": [product.workloads, *ours],
         "endurance": [product.workloads, product.floor, product.agent, product.graphexport],
         "scaling": [product.graphexport],
@@ -153,6 +178,7 @@ def make_session(options: argparse.Namespace, scratch: Path) -> Session:
         scratch,
         tracers=options.tracers or list(QUICK_TRACERS if options.quick else tracers.ALL),
         workloads=options.workloads or list(overhead.WORKLOADS),
+        engines=dict(options.engine),
         effort=options.effort or (QUICK_EFFORT if options.quick else 1),
         rounds=options.rounds,
         executions=options.executions,
@@ -175,7 +201,9 @@ def leave_out_absent(session: Session, sections: list[str]) -> list[str]:
 
 
 def benchmark(options: argparse.Namespace, scratch: Path) -> int:
-    sections = options.sections or (["overhead"] if options.quick else list(SECTIONS))
+    sections = options.sections or (["overhead", "engines"] if options.quick else list(SECTIONS))
+    if not options.engine:
+        sections = [name for name in sections if name != "engines"]
     session = make_session(options, scratch)
     absent = leave_out_absent(session, sections)
     if missing := missing_files(session, sections):
@@ -195,6 +223,8 @@ def benchmark(options: argparse.Namespace, scratch: Path) -> int:
 def main(default_prefix: Path) -> int:
     parser = make_parser(default_prefix)
     options = parser.parse_args()
+    if "engines" in (options.sections or []) and not options.engine:
+        parser.error("the section engines needs --engine NAME=COMMAND")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if options.render:

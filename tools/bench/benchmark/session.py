@@ -42,6 +42,7 @@ class Session:
     scratch: Path
     tracers: list[str] = field(default_factory=list)
     workloads: list[str] = field(default_factory=list)
+    engines: dict[str, str] = field(default_factory=dict)  # commands, by name
     effort: float = 1  # scales the time that each workload is given
     rounds: int | None = None  # a fixed number instead
     executions: int = 30_000_000

@@ -1,0 +1,52 @@
+"""The benchmark's section on engines, with a script in an engine's place."""
+
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import bench_path  # noqa: F401
+from benchmark import engines
+from benchmark.session import Product, Session
+
+
+def run(index, tracer, speed, output="a", **more):
+    return {"round": index, "tracer": tracer, "tokens_per_second": speed, "output": output, **more}
+
+
+class Engines(unittest.TestCase):
+    def measure(self, script):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "an engine.py"
+            path.write_text(script)
+            commands = {"toy": f"{sys.executable} '{path}'"}
+            session = Session(Product(path), Path(folder), ["none", "proton"], engines=commands)
+            data = {}
+            engines.measure(session, data)
+        return data, [problem["message"] for problem in session.problems]
+
+    def test_the_last_line_of_json_gives_the_figures(self):
+        line = '{"tokens_per_second": 250, "output": "a"}'
+        data, problems = self.measure(f"print('{{}}'); print('{line}'); print('bye')")
+        self.assertEqual((data, problems), ({"toy": [run(i, "none", 250) for i in range(3)]}, []))
+
+    def test_an_engine_that_fails_or_prints_no_figures_is_a_problem(self):
+        for script, message in (("exit(3)", "status 3"), ("print('{}')", "no line of JSON")):
+            data, problems = self.measure(script)
+            self.assertEqual(data, {"toy": []})
+            self.assertIn(message, problems[0])
+
+    def test_cost_is_the_share_of_tokens_lost(self):
+        table = engines.render({"toy": [run(0, "none", 800), run(0, "full", 600)]})[-1]
+        self.assertIn("| no tracer, tokens a second | 800 |\n| `full` | -25% (-25 to -25) |", table)
+
+    def test_a_sampled_replay_is_compared_with_the_same_one_under_full(self):
+        runs = [
+            run(0, "full", 1, replay_ns=[100, 900, 100]),
+            run(0, "sample:100", 1, replay_ns=[102, None, None]),
+            run(0, "graph", 1, output="b", replay_ns=[110, 990, 110]),
+        ]
+        self.assertEqual(
+            [(verdict.measured, verdict.result) for verdict in engines.verdicts({"toy": runs})],
+            [("2 in 3 runs", "**missed**"), ("2.0%", "met"), ("10.0%", "**missed**")],
+        )

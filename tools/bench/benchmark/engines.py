@@ -1,0 +1,146 @@
+"""The section on real inference engines: what each tracer costs them, and whether its times agree.
+
+An engine is any command that decodes tokens and ends its output with a line of JSON. That holds
+`tokens_per_second`, and `output`, a digest of what it computed. Each run is a process of its own.
+"""
+
+from __future__ import annotations
+
+import json
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from . import host, report, stats, tracers
+from .overhead import turn_order
+from .report import Verdict
+from .session import Json, Session
+from .workers import SLOW_FACTOR, worker_environment
+
+ROUNDS = 3
+CPUS = 4
+AGREEMENT_PERCENT = 5
+NEEDS_PYTHON = ("torch.profiler", "proton")
+
+
+class EngineError(Exception):
+    """The run gave no figures."""
+
+
+def run_once(session: Session, command: str, tracer: str) -> Json:
+    folder = Path(tempfile.mkdtemp(prefix="engine-", dir=session.scratch))
+    output = folder / "output"
+    output.mkdir()
+    launch = tracers.launch(session, tracer, output)
+    cpus = ",".join(map(str, host.cpus_by_core()[:CPUS]))
+    try:
+        result = subprocess.run(
+            ["taskset", "--cpu-list", cpus, *launch.launcher, *shlex.split(command)],
+            env={**worker_environment(folder), **launch.environment},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=session.timeout_s * SLOW_FACTOR,
+            check=False,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise EngineError(f"did not end in {error.timeout:g} s") from None
+    if result.returncode != 0:
+        raise EngineError(f"ended with status {result.returncode}\n{result.stderr[-2000:]}")
+    try:  # a launcher may print lines of its own after the program's
+        facts = json.loads([line for line in result.stdout.splitlines() if line[:1] == "{"][-1])
+        run = {"tokens_per_second": float(facts["tokens_per_second"]), "output": facts["output"]}
+    except (IndexError, KeyError, TypeError, ValueError):
+        raise EngineError("printed no line of JSON with tokens_per_second and output") from None
+
+    if tracer in (*tracers.FLOORS, *tracers.MODES):
+        if faults := tracers.inspect(tracer, output)["faults"]:
+            raise EngineError("; ".join(faults))
+    if tracer in tracers.MODES and tracer != "paused":
+        sql = "select duration_ns from launches order by id"
+        run["replay_ns"] = [each for (each,) in tracers.query(output / "trace.sqlite", sql)]
+    return run
+
+
+def measure(session: Session, data: Json) -> None:
+    names = [name for name in session.tracers if name not in NEEDS_PYTHON]
+    for engine, command in session.engines.items():
+        runs = data[engine] = []
+        for index in range(session.rounds or ROUNDS):
+            for tracer in turn_order(names, index):
+                try:
+                    run = run_once(session, command, tracer)
+                    runs.append({"round": index, "tracer": tracer, **run})
+                except EngineError as error:
+                    session.problem(f"{engine} under {tracer}", str(error))
+            session.save()
+        session.progress(f"{engine}: {len(runs)} runs")
+
+
+def runs_of(runs: list[Json], tracer: str) -> dict[int, Json]:
+    return {run["round"]: run for run in runs if run["tracer"] == tracer}
+
+
+def speed_ratio(runs: list[Json], tracer: str) -> stats.Spread | None:
+    speeds = [
+        {index: run["tokens_per_second"] for index, run in runs_of(runs, name).items()}
+        for name in (tracer, "none")
+    ]
+    return stats.paired_ratio(*speeds)
+
+
+def replay_ratio(runs: list[Json], tracer: str) -> stats.Spread | None:
+    """The time of the replays that `tracer` timed, over that of the same replays under `full`."""
+    ratios, full = [], runs_of(runs, "full")
+    for index, run in runs_of(runs, tracer).items():
+        pairs = zip(run.get("replay_ns", []), full.get(index, {}).get("replay_ns", []))
+        if timed := [(own, other) for own, other in pairs if own and other]:
+            ratios.append(sum(own for own, _ in timed) / sum(other for _, other in timed))
+    return stats.spread(ratios)
+
+
+def tracers_of(data: Json) -> list[str]:
+    seen = {run["tracer"] for runs in data.values() for run in runs}
+    return [name for name in tracers.ALL if name in seen]
+
+
+def verdicts(data: Json) -> list[Verdict]:
+    found = []
+    for engine, runs in data.items():
+        if runs:
+            outputs = len({run["output"] for run in runs})
+            result = "met" if outputs == 1 else "**missed**"
+            measured = f"{outputs} in {len(runs)} runs"
+            found.append(Verdict(f"{engine}: different outputs", "1", measured, result))
+        for tracer in tracers_of(data):
+            if tracer != "full" and (ratio := replay_ratio(runs, tracer)):
+                what = f"{engine}: a replay's time under {tracers.TITLES[tracer]}, off `full`'s by"
+                found.append(
+                    report.at_most(what, abs(ratio.median - 1) * 100, AGREEMENT_PERCENT, "%", 1)
+                )
+    return found
+
+
+def untraced_speed(runs: list[Json]) -> str:
+    speeds = [run["tokens_per_second"] for run in runs_of(runs, "none").values()]
+    return report.figure(median(speeds) if speeds else None, digits=0)
+
+
+def render(data: Json) -> list[str]:
+    rows = [["no tracer, tokens a second", *map(untraced_speed, data.values())]]
+    rows += [
+        [
+            tracers.TITLES[name],
+            *(report.overhead(speed_ratio(runs, name)) for runs in data.values()),
+        ]
+        for name in tracers_of(data)
+        if name != "none"
+    ]
+    return [
+        "## Engines",
+        "The change in tokens a second: the median of the rounds' ratios, with their quartiles.",
+        report.table(["Tracer", *data], rows),
+    ]
