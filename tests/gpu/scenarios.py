@@ -148,8 +148,7 @@ class IntactProgram:
 
     def scenario(self, name, top=None):
         run = self.traced()
-        if name not in run.facts:
-            self.skipTest(f"this run has no scenario {name}")
+        self.assertIn(name, list(run.facts), "the program has no such scenario")
         self.assertIsNone(run.facts[name]["error"], "the program failed")
         return Scenario(run.trace, run.facts[name], name if top is None else top)
 

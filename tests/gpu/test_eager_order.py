@@ -129,6 +129,8 @@ class EagerOrder(TimedProgram, unittest.TestCase):
         self.assertEqual((len(primary), len(second), len(primary | second)), (1, 1, 2))
 
     def test_one_kernel_on_two_devices_is_two_nodes(self):
+        if "two_devices" not in self.traced().facts:  # the program leaves it out with one device
+            self.skipTest("needs a GPU" if not gpu.LIVE else "needs two GPUs")
         scenario = self.scenario("two_devices")
         self.assertCountEqual([node.device for node in scenario.labelled("everywhere")], [0, 1])
         self.assertEqual([run.device for run in scenario.executions("everywhere")], [1, 0])
