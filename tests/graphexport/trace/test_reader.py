@@ -186,9 +186,26 @@ class Refusal(ReaderCase):
         )
         self.assertEqual(self.output(self.db, "--dot", "--labels", "op", "--one-step"), before)
 
+    def test_a_column_that_was_added_to_a_table_is_ignored(self):
+        before = self.output(self.db, "--perfetto")
+        self.alter(
+            "ALTER TABLE node_rows ADD COLUMN note; ALTER TABLE execution_rows ADD COLUMN host_ns"
+        )
+        self.assertEqual(self.output(self.db, "--perfetto"), before)
+
+    def test_an_added_column_may_not_be_computed_or_part_of_the_key(self):
+        self.alter("ALTER TABLE node_rows ADD COLUMN note AS (length(zeroblob(id)))")
+        self.assert_not_read("node_rows has been redefined")
+        self.alter(
+            "DROP TABLE meta_rows;"
+            "CREATE TABLE meta_rows (key TEXT, value, n, PRIMARY KEY (key, n)) WITHOUT ROWID"
+        )
+        self.assert_not_read("meta_rows has been redefined")
+
     def test_a_redefined_table_is_refused(self):
         for definition in (
             f"VIEW stream_rows AS {FOREVER}",
+            "TABLE stream_rows (id INTEGER PRIMARY KEY, device INTEGER NOT NULL)",
             "TABLE stream_rows (id INTEGER, device INTEGER, context, stream, name)",
             "TABLE stream_rows (id INTEGER PRIMARY KEY, device AS (length(zeroblob(id))))",
             "VIRTUAL TABLE stream_rows USING fts4(id, device, context, stream, name)",

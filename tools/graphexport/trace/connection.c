@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "trace/file.h"
-#include "trace/schema.h"
 
 #include <ctype.h>
 #include <sqlite3.h>
@@ -107,8 +106,9 @@ sqlite3 *connection_open(const char *path, struct error *err)
         opened = copy_open(&db, real_path, err);
     free(real_path);
 
-    if (opened ? schema_adopt(db, path, err) : connection_explain(db, path, err))
+    if (opened)
         return db;
+    connection_explain(db, path, err);
     connection_close(db);
     return NULL;
 }

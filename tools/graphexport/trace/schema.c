@@ -1,159 +1,229 @@
 #include "trace/schema.h"
 
+#include "base/known.h"
+#include "base/memory.h"
 #include "trace/connection.h"
-#include "trace/trace.h"
+#include "trace/formats.h"
 
 #include <inttypes.h>
 #include <sqlite3.h>
-#include <stdlib.h>
+#include <stdarg.h>
 #include <string.h>
 
 enum {
-    APPLICATION_ID = 0x47414754
-}; /* "GAGT" */
+    APPLICATION_ID = 0x47414754 /* "GAGT" */
+};
 
-extern const char whole_schema_sql[];
+/* The columns of PRAGMA table_xinfo. */
+enum {
+    XINFO_NAME = 1,
+    XINFO_DEFAULT = 4,
+    XINFO_KEY,
+    XINFO_HIDDEN,
+    XINFO_COUNT
+};
 
-/* UNKNOWN if there is no row. */
-static int64_t integer_read(sqlite3 *db, const char *sql)
+/* The trace, and empty databases that have the schema of its format and of the current one. */
+struct schemas {
+    sqlite3 *file, *written, *current;
+};
+
+/* `format` is sqlite3_mprintf()'s. NULL on failure, which SQLite treats as having no rows. */
+static sqlite3_stmt *prepare(sqlite3 *db, const char *format, ...)
 {
+    va_list values;
+    va_start(values, format);
+    char *sql = sqlite3_vmprintf(format, values);
+    va_end(values);
+    if (!sql)
+        memory_exhausted();
     sqlite3_stmt *statement = NULL;
-    int64_t value = UNKNOWN;
-    if (sqlite3_prepare_v2(db, sql, -1, &statement, NULL) == SQLITE_OK &&
-        sqlite3_step(statement) == SQLITE_ROW)
-        value = sqlite3_column_int64(statement, 0);
+    sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
+    sqlite3_free(sql);
+    return statement;
+}
+
+/* Consumes the statement. UNKNOWN if it gives no row. */
+static int64_t first_integer(sqlite3_stmt *statement)
+{
+    bool has_row = sqlite3_step(statement) == SQLITE_ROW;
+    int64_t value = has_row ? sqlite3_column_int64(statement, 0) : UNKNOWN;
     sqlite3_finalize(statement);
     return value;
 }
 
-static bool is_nsight_export(sqlite3 *db)
+static const char *text_at(sqlite3_stmt *row, int column)
 {
-    return schema_has_table(db, "StringIds") || schema_has_table(db, "EXPORT_META_DATA") ||
-           schema_has_table(db, "META_DATA_EXPORT");
+    return (const char *)sqlite3_column_text(row, column);
 }
 
-static bool format_check(sqlite3 *db, const char *path, struct error *err)
+/* With no `column`, whether there is such a table. A view does not count. */
+static bool has_column(sqlite3 *db, const char *table, const char *column)
 {
-    if (integer_read(db, "PRAGMA application_id") != APPLICATION_ID) {
-        if (is_nsight_export(db))
-            return error_set(err,
-                             "%s is not a trace: it is an Nsight Systems export; "
-                             "record the program with `graphexport record`",
-                             path);
-        return error_set(err, "%s is not a trace: it is another program's SQLite file", path);
-    }
-    int64_t version = integer_read(db, "PRAGMA user_version");
-    if (version > TRACE_FORMAT_VERSION)
-        return error_set(err,
-                         "%s has format version %" PRId64 ", but this graphexport reads only "
-                         "up to %d: use a newer one",
-                         path, version, TRACE_FORMAT_VERSION);
-    if (version < 1)
-        return error_set(err, "%s is corrupt: it has no format version", path);
-    return true;
-}
-
-/* The statement that begins at `start`, up to the semicolon that ends it. The caller frees it. */
-static char *statement_copy(const char *start)
-{
-    char *statement = memory_text(start);
-    for (char *end = strchr(statement, ';'); end; end = strchr(end + 1, ';')) {
-        char following = end[1];
-        end[1] = '\0';
-        if (sqlite3_complete(statement))
-            break;
-        end[1] = following;
-    }
-    return statement;
-}
-
-/* Runs each CREATE `kind` of the schema, as CREATE `modifier` `kind`. */
-static bool statements_run(sqlite3 *db, const char *kind, const char *modifier)
-{
-    char *opening = memory_format("\nCREATE %s ", kind);
-    int result = SQLITE_OK;
-    for (const char *start = strstr(whole_schema_sql, opening); start && result == SQLITE_OK;
-         start = strstr(start + 1, opening)) {
-        char *statement = statement_copy(start);
-        char *sql = memory_format("CREATE %s %s %s", modifier, kind, statement + strlen(opening));
-        result = sqlite3_exec(db, sql, NULL, NULL, NULL);
-        free(sql);
-        free(statement);
-    }
-    free(opening);
-    return result == SQLITE_OK;
-}
-
-bool schema_has_table(sqlite3 *db, const char *name)
-{
-    return sqlite3_table_column_metadata(db, "main", name, NULL, NULL, NULL, NULL, NULL, NULL) ==
+    return sqlite3_table_column_metadata(db, "main", table, column, NULL, NULL, NULL, NULL, NULL) ==
            SQLITE_OK;
 }
 
-/* A table's columns, with their types and keys. The caller frees it with sqlite3_free(). */
-static char *columns_text(sqlite3 *db, const char *table)
+static bool has_table(sqlite3 *db, const char *table)
 {
-    char *sql = sqlite3_mprintf("PRAGMA main.table_xinfo(%Q)", table);
-    sqlite3_str *text = sqlite3_str_new(NULL);
-    sqlite3_stmt *rows = NULL;
-    if (sql)
-        sqlite3_prepare_v2(db, sql, -1, &rows, NULL);
-    while (rows && sqlite3_step(rows) == SQLITE_ROW)
-        for (int column = 0; column < sqlite3_column_count(rows); column++)
-            sqlite3_str_appendf(text, "%Q,", sqlite3_column_text(rows, column));
-    sqlite3_finalize(rows);
-    sqlite3_free(sql);
-    return sqlite3_str_finish(text);
+    return has_column(db, table, NULL);
 }
 
-static bool columns_agree(sqlite3 *db, sqlite3 *model, const char *table)
+static bool has_view(sqlite3 *db, const char *name)
 {
-    char *found = columns_text(db, table);
-    char *wanted = columns_text(model, table);
-    bool agree = found && wanted && strcmp(found, wanted) == 0;
-    sqlite3_free(found);
-    sqlite3_free(wanted);
-    return agree;
+    return is_known(first_integer(prepare(
+        db, "SELECT 1 FROM sqlite_master WHERE type LIKE 'view' AND name = %Q COLLATE NOCASE",
+        name)));
 }
 
-static bool is_view(sqlite3 *db, const char *name)
+static bool is_nsight_export(sqlite3 *db)
 {
-    char *sql = sqlite3_mprintf(
-        "SELECT 1 FROM sqlite_master WHERE type LIKE 'view' AND name = %Q COLLATE NOCASE", name);
-    if (!sql)
-        memory_exhausted();
-    bool found = is_known(integer_read(db, sql));
-    sqlite3_free(sql);
-    return found;
+    return has_table(db, "StringIds") || has_table(db, "EXPORT_META_DATA") ||
+           has_table(db, "META_DATA_EXPORT");
 }
 
-/* With the model's columns and keys, a table holds no expression and joins as fast as ours. A
- * missing one is left for its reader to find, as only some options write some tables. */
-static bool table_check(sqlite3 *db, sqlite3 *model, const char *table)
+/* 0 on failure. */
+static int version_read(sqlite3 *db, const char *path, struct error *err)
 {
-    return schema_has_table(db, table) ? columns_agree(db, model, table) : !is_view(db, table);
+    bool is_ours = first_integer(prepare(db, "PRAGMA application_id")) == APPLICATION_ID;
+    int64_t version = first_integer(prepare(db, "PRAGMA user_version"));
+    if (!is_ours && is_nsight_export(db))
+        error_set(err,
+                  "%s is not a trace: it is an Nsight Systems export; "
+                  "record the program with `graphexport record`",
+                  path);
+    else if (!is_ours)
+        error_set(err, "%s is not a trace: it is another program's SQLite file", path);
+    else if (version > trace_format_count)
+        error_set(err,
+                  "%s has format version %" PRId64 ", so a newer graphagent wrote it; this "
+                  "graphexport reads up to version %d: use a newer one",
+                  path, version, trace_format_count);
+    else if (version < 1)
+        error_set(err, "%s is corrupt: it has no format version", path);
+    else
+        return (int)version;
+    return 0;
 }
 
-static bool tables_check(sqlite3 *db, const char *path, struct error *err)
+/* NULL on failure. */
+static sqlite3 *model_open(int version, const char *path, struct error *err)
 {
     sqlite3 *model = NULL;
-    sqlite3_stmt *tables = NULL;
-    if (sqlite3_open(":memory:", &model) != SQLITE_OK || !statements_run(model, "TABLE", "") ||
-        sqlite3_prepare_v2(model, "SELECT name FROM sqlite_master WHERE type = 'table'", -1,
-                           &tables, NULL) != SQLITE_OK)
-        connection_explain(model, path, err);
-    while (!error_is_set(err) && sqlite3_step(tables) == SQLITE_ROW) {
-        const char *table = (const char *)sqlite3_column_text(tables, 0);
-        if (!table_check(db, model, table))
-            error_set(err, "%s is corrupt: its table %s has been redefined", path, table);
-    }
-    sqlite3_finalize(tables);
+    if (sqlite3_open(":memory:", &model) == SQLITE_OK &&
+        sqlite3_exec(model, trace_formats[version - 1], NULL, NULL, NULL) == SQLITE_OK)
+        return model;
+    connection_explain(model, path, err);
     sqlite3_close(model);
-    return !error_is_set(err);
+    return NULL;
 }
 
-bool schema_adopt(sqlite3 *db, const char *path, struct error *err)
+static bool rows_equal(sqlite3_stmt *left, sqlite3_stmt *right)
 {
-    return format_check(db, path, err) && tables_check(db, path, err) &&
-           (statements_run(db, "VIEW", "TEMP") || connection_explain(db, path, err));
+    for (int column = 0; column < XINFO_COUNT; column++) {
+        const char *a = text_at(left, column), *b = text_at(right, column);
+        if (a && b ? strcmp(a, b) != 0 : a != b)
+            return false;
+    }
+    return true;
+}
+
+enum likeness {
+    SAME,
+    EXTENDED, /* by plain columns at its end */
+    DIFFERENT
+};
+
+/* With the model's columns and keys, a table holds no expression and joins as fast as ours. */
+static enum likeness table_compare(sqlite3 *db, sqlite3 *model, const char *table)
+{
+    if (!has_table(db, table))
+        return DIFFERENT;
+    sqlite3_stmt *found = prepare(db, "PRAGMA main.table_xinfo(%Q)", table);
+    sqlite3_stmt *wanted = prepare(model, "PRAGMA main.table_xinfo(%Q)", table);
+    enum likeness likeness = found && wanted ? SAME : DIFFERENT;
+    while (likeness == SAME && sqlite3_step(wanted) == SQLITE_ROW)
+        if (sqlite3_step(found) != SQLITE_ROW || !rows_equal(found, wanted))
+            likeness = DIFFERENT;
+    while (likeness != DIFFERENT && sqlite3_step(found) == SQLITE_ROW) {
+        bool is_plain =
+            !sqlite3_column_int(found, XINFO_KEY) && !sqlite3_column_int(found, XINFO_HIDDEN);
+        likeness = is_plain ? EXTENDED : DIFFERENT;
+    }
+    sqlite3_finalize(found);
+    sqlite3_finalize(wanted);
+    return likeness;
+}
+
+/* SQLite merges so plain a view into the query that uses it, which then keeps the table's key. */
+static void view_append(sqlite3_str *script, const struct schemas *schemas, const char *table)
+{
+    sqlite3_str_appendf(script, "CREATE TEMP VIEW \"%w\" AS SELECT", table);
+    sqlite3_stmt *columns = prepare(schemas->current, "PRAGMA table_xinfo(%Q)", table);
+    for (const char *comma = ""; sqlite3_step(columns) == SQLITE_ROW; comma = ",") {
+        const char *name = text_at(columns, XINFO_NAME), *value = text_at(columns, XINFO_DEFAULT);
+        if (has_column(schemas->written, table, name))
+            sqlite3_str_appendf(script, "%s \"%w\"", comma, name);
+        else
+            sqlite3_str_appendf(script, "%s %s AS \"%w\"", comma, value ? value : "NULL", name);
+    }
+    sqlite3_finalize(columns);
+    if (has_table(schemas->written, table))
+        sqlite3_str_appendf(script, " FROM main.\"%w\";", table);
+    else
+        sqlite3_str_appendall(script, " WHERE 0;");
+}
+
+/* Adds to `script` what makes `table` read as the current format's. False if the file has redefined
+ * it. A missing one is left for its reader to find. */
+static bool table_adapt(sqlite3_str *script, const struct schemas *schemas, const char *table)
+{
+    bool needs_view = schemas->written != schemas->current &&
+                      table_compare(schemas->written, schemas->current, table) != SAME;
+    if (has_table(schemas->written, table)) {
+        if (!has_table(schemas->file, table))
+            return !has_view(schemas->file, table);
+        enum likeness likeness = table_compare(schemas->file, schemas->written, table);
+        if (likeness == DIFFERENT)
+            return false;
+        needs_view |= likeness == EXTENDED;
+    }
+    if (needs_view)
+        view_append(script, schemas, table);
+    return true;
+}
+
+static void schema_adapt(const struct schemas *schemas, const char *path, struct error *err)
+{
+    sqlite3_str *script = sqlite3_str_new(NULL);
+    sqlite3_stmt *objects = prepare(schemas->current, "SELECT type, name, sql FROM sqlite_master");
+    while (!error_is_set(err) && sqlite3_step(objects) == SQLITE_ROW) {
+        const char *type = text_at(objects, 0), *name = text_at(objects, 1);
+        if (strcmp(type, "view") == 0)
+            sqlite3_str_appendf(script, "CREATE TEMP%s;", text_at(objects, 2) + strlen("CREATE"));
+        else if (strcmp(type, "table") == 0 && !table_adapt(script, schemas, name))
+            error_set(err, "%s is corrupt: its table %s has been redefined", path, name);
+    }
+    if (!objects || sqlite3_finalize(objects) != SQLITE_OK || sqlite3_str_errcode(script))
+        memory_exhausted();
+    char *sql = sqlite3_str_finish(script);
+    if (!error_is_set(err) && sqlite3_exec(schemas->file, sql, NULL, NULL, NULL) != SQLITE_OK)
+        connection_explain(schemas->file, path, err);
+    sqlite3_free(sql);
+}
+
+bool schema_verify(sqlite3 *db, const char *path, struct error *err)
+{
+    int version = version_read(db, path, err);
+    if (!version)
+        return false;
+    bool is_older = version < trace_format_count;
+    struct schemas schemas = {.file = db, .current = model_open(trace_format_count, path, err)};
+    schemas.written = is_older ? model_open(version, path, err) : schemas.current;
+    if (schemas.written && schemas.current)
+        schema_adapt(&schemas, path, err);
+    if (is_older)
+        sqlite3_close(schemas.written);
+    sqlite3_close(schemas.current);
+    return !error_is_set(err);
 }

@@ -1,4 +1,5 @@
-/* Tells a trace from other SQLite files, and gives its connection views that can be trusted. */
+/* Tells a trace from other SQLite files, and makes a trace of any format read as the current one.
+ */
 #ifndef GRAPHEXPORT_TRACE_SCHEMA_H
 #define GRAPHEXPORT_TRACE_SCHEMA_H
 
@@ -6,10 +7,10 @@
 
 struct sqlite3;
 
-/* Checks the format version and the tables, then hides the file's views behind temporary ones
- * from this program's own copy of the schema. */
-bool schema_adopt(struct sqlite3 *db, const char *path, struct error *err);
-
-bool schema_has_table(struct sqlite3 *db, const char *name);
+/* Checks the file's tables against its format version. Then it hides the file's views, and each
+ * table that differs from the current format's, behind temporary views that come from this
+ * program's own schemas. A table that the file's format lacks reads as empty, and such a column as
+ * its DEFAULT or NULL. No row is copied. */
+bool schema_verify(struct sqlite3 *db, const char *path, struct error *err);
 
 #endif

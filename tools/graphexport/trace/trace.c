@@ -2,6 +2,7 @@
 
 #include "trace/connection.h"
 #include "trace/load.h"
+#include "trace/schema.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@ struct trace *trace_open(const char *path, struct error *err)
     struct trace *trace = memory_array(1, sizeof *trace);
     trace->path = arena_text(&trace->arena, path);
     trace->db = connection_open(path, err);
-    if (!trace->db || !trace_load(trace, err)) {
+    if (!trace->db || !schema_verify(trace->db, path, err) || !trace_load(trace, err)) {
         trace_close(trace);
         return NULL;
     }

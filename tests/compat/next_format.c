@@ -1,0 +1,8 @@
+/* Takes the place of trace/formats.c, so that today's format is an older one. Once the product has
+ * a second format of its own, the released traces test the same without it. */
+#include "trace/formats.h"
+
+extern const char whole_schema_sql[], next_schema_sql[];
+
+const char *const trace_formats[] = {whole_schema_sql, next_schema_sql};
+const int trace_format_count = 2;
