@@ -1,5 +1,5 @@
 /* link: graphexport_core */
-/* runs: 100 */
+/* runs: 30 */
 /* The input changes cells of the fixture, which every report then reads. Changed bytes would mostly
  * test SQLite. */
 #include "base/memory.h"

@@ -118,7 +118,7 @@ step_fuzz() {
 }
 
 step_full_fuzz() {
-    step_fuzz -DGRAPHAGENT_FUZZ_SECONDS=60
+    step_fuzz -DGRAPHAGENT_FUZZ_SECONDS=120
 }
 
 step_headers() {
