@@ -1,6 +1,9 @@
 find_static_library(md sha2.h libmd-dev)
 
-file(GLOB sources CONFIGURE_DEPENDS api/*.c core/*.c cupti/*.c graph/*.c nvtx/*.c store/*.c)
+add_subdirectory(common/naming)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/agent/(code|dwarf|common/naming)/[^/]*$|/whole_file.c$")
 add_library(agent_parts OBJECT ${sources})
 foreach(name tables views code)
     embed_file(agent_parts schema_${name}_sql ${PROJECT_SOURCE_DIR}/schema/${name}.sql)

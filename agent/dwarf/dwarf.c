@@ -1,4 +1,4 @@
-#include "dwarf/plugin.h"
+#include "code/dwarf_plugin.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

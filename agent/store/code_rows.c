@@ -1,9 +1,9 @@
 #include "store/code_rows.h"
 
-#include "code/whole_file.h"
-#include "graph/calls.h"
-#include "graph/listings.h"
-#include "naming/naming.h"
+#include "base/whole_file.h"
+#include "builder/symbols/call_sites.h"
+#include "builder/symbols/line_info.h"
+#include "common/naming/naming.h"
 
 enum {
     MAX_SOURCE_BYTES = 16 << 20,

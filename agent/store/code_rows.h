@@ -2,7 +2,7 @@
 #ifndef AGENT_STORE_CODE_ROWS_H
 #define AGENT_STORE_CODE_ROWS_H
 
-#include "graph/model.h"
+#include "model/model.h"
 #include "store/database.h"
 
 bool code_rows_are_pending(const struct model *model);

@@ -1,6 +1,6 @@
 #include "store/database.h"
 
-#include "store/utf8.h"
+#include "common/utf8.h"
 
 #include <assert.h>
 #include <errno.h>

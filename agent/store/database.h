@@ -2,8 +2,8 @@
 #ifndef AGENT_STORE_DATABASE_H
 #define AGENT_STORE_DATABASE_H
 
-#include "graph/memory.h"
-#include "graph/rows.h"
+#include "base/alloc.h"
+#include "model/rows.h"
 
 #include <sqlite3.h>
 

@@ -1,6 +1,6 @@
 #include "store/path.h"
 
-#include "core/settings.h"
+#include "config/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>

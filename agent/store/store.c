@@ -3,8 +3,8 @@
 #include "store/code_rows.h"
 #include "store/journal.h"
 #include "store/path.h"
-#include "store/runs.h"
-#include "store/structure.h"
+#include "store/timeline_rows.h"
+#include "store/structure_rows.h"
 
 #include <errno.h>
 #include <stdio.h>

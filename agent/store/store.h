@@ -3,7 +3,7 @@
 #ifndef AGENT_STORE_STORE_H
 #define AGENT_STORE_STORE_H
 
-#include "graph/model.h"
+#include "model/model.h"
 
 struct store;
 

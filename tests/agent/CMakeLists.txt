@@ -2,7 +2,7 @@ add_library(agent_script STATIC script.c)
 target_link_libraries(agent_script PUBLIC agent_parts PkgConfig::CHECK)
 add_check_suites(agent_script)
 
-add_executable(nvtx_forms nvtx_forms.c)
+add_executable(nvtx_forms source/nvtx/nvtx_forms.c)
 target_link_libraries(nvtx_forms PRIVATE cuda::headers Threads::Threads ${CMAKE_DL_LIBS})
 add_executable(c_api_example ${PROJECT_SOURCE_DIR}/tools/example/c_api.c)
 target_link_libraries(c_api_example PRIVATE agent)

@@ -1,8 +1,8 @@
 #include "script.h"
 
-#include "core/ranges.h"
-#include "graph/run.h"
-#include "naming/naming.h"
+#include "queue/ranges.h"
+#include "builder/scopes/scope_run.h"
+#include "common/naming/naming.h"
 
 #include <check.h>
 

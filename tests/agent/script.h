@@ -2,8 +2,8 @@
 #ifndef TESTS_AGENT_SCRIPT_H
 #define TESTS_AGENT_SCRIPT_H
 
-#include "core/blueprint.h"
-#include "graph/builder.h"
+#include "event/graph_desc.h"
+#include "builder/builder.h"
 
 enum {
     STREAM = 0x100,

@@ -1,6 +1,6 @@
 /* link: agent_parts */
 /* The input is a process's command line. */
-#include "core/command.h"
+#include "runtime/command.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

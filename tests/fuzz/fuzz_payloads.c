@@ -1,7 +1,7 @@
 /* link: agent_code cuda::headers */
 /* The input is an NVTX payload schema, and then a payload. The parser is included, so that its
  * ranges end here and start no trace. */
-#include "nvtx/payloads.c" // NOLINT(bugprone-suspicious-include)
+#include "source/nvtx/payloads.c" // NOLINT(bugprone-suspicious-include)
 
 #include "fuzz.h"
 

@@ -1,9 +1,9 @@
 /* link: agent_parts */
 /* The input is the value of every setting, the pattern of a trace's path, and a name to store. */
-#include "core/settings.h"
+#include "config/settings.h"
 #include "fuzz.h"
 #include "store/path.h"
-#include "store/utf8.h"
+#include "common/utf8.h"
 
 static void load_settings(const char *text)
 {

@@ -1,6 +1,6 @@
 /* link: agent_code */
 /* The input is a line of a traceback that Python dumped. The parser is private, and so included. */
-#include "core/python_frames.c" // NOLINT(bugprone-suspicious-include)
+#include "hoststack/python_frames.c" // NOLINT(bugprone-suspicious-include)
 
 #include "fuzz.h"
 

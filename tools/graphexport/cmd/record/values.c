@@ -1,7 +1,7 @@
 #include "cmd/record/values.h"
 
 #include "base/memory.h"
-#include "naming/naming.h"
+#include "common/naming/naming.h"
 
 #include <ctype.h>
 #include <errno.h>

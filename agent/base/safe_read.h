@@ -1,0 +1,11 @@
+/* Reads memory that other code may have freed meanwhile. */
+#ifndef AGENT_BASE_SAFE_READ_H
+#define AGENT_BASE_SAFE_READ_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* As memcpy(), but false if the source is no longer mapped. */
+bool peek_memory(void *copy, const void *source, size_t size);
+
+#endif

@@ -1,0 +1,34 @@
+/* Graphs 1 to N: one for each distinct plan that an executable has held. */
+#ifndef AGENT_BUILDER_GRAPHS_VERSIONS_H
+#define AGENT_BUILDER_GRAPHS_VERSIONS_H
+
+#include "builder/graphs/resolved_graph.h"
+
+struct provenance {
+    enum graph_origin origin;
+    struct node *scope; /* open when it was built; NULL if none was */
+};
+
+/* The graphs that one executable has been, which no other may reuse while it lives. */
+struct holder {
+    ARRAY(struct graph *) graphs;
+};
+
+struct versions *versions_new(void);
+
+/* The graph for this build of the plan: an earlier one of the holder's, one that nobody holds, or a
+ * new one. NULL if it is new and past the node budget. `holder` may be NULL. */
+struct graph *version_of(struct model *model, const struct plan *plan, struct provenance provenance,
+                         struct holder *holder);
+
+void version_of_failure(struct model *model, struct node *scope, const char *error,
+                        const char *error_path);
+
+void holder_release(struct holder *holder);
+
+/* Counts one run of every node that a replay of the plan is sure to run. The work in
+ * conditionals is counted from its records, which only a replay with DETAIL_NODES gives. */
+void version_count_replay(struct model *model, struct graph *graph, const struct plan *plan,
+                          enum launch_detail detail);
+
+#endif

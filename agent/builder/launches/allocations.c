@@ -1,0 +1,40 @@
+#include "builder/launches/allocations.h"
+
+struct allocation {
+    uint64_t key; /* its address */
+    int64_t made_ns;
+    /* Another thread can be given the address before the call that freed it has returned. */
+    struct operation current, previous;
+    UT_hash_handle hh;
+};
+
+void allocations_add(struct model *model, const struct event *event)
+{
+    struct allocation *allocation;
+    TABLE_FIND(model->allocations, &event->call.object, allocation);
+    if (!allocation) {
+        allocation = memory_new(sizeof *allocation);
+        allocation->key = event->call.object;
+        TABLE_ADD(model->allocations, allocation);
+    }
+    allocation->made_ns = event->time_ns;
+    allocation->previous = allocation->current;
+    allocation->current = event->call.operation;
+}
+
+struct operation allocations_remove(struct model *model, const struct event *event)
+{
+    struct allocation *allocation;
+    TABLE_FIND(model->allocations, &event->call.object, allocation);
+    if (!allocation)
+        return event->call.operation;
+
+    bool is_reused = allocation->made_ns > event->call.start_ns;
+    struct operation freed = is_reused ? allocation->previous : allocation->current;
+    freed.kind = NODE_FREE;
+    if (!is_reused) {
+        HASH_DEL(model->allocations, allocation);
+        free(allocation);
+    }
+    return freed;
+}

@@ -1,0 +1,28 @@
+/* Records from the body of a conditional name their node but not their launch. Replays of one
+ * executable never overlap, so the times of each replay's other work tell which one it was. */
+#ifndef AGENT_BUILDER_LAUNCHES_CONDITIONALS_H
+#define AGENT_BUILDER_LAUNCHES_CONDITIONALS_H
+
+#include "builder/launches/pending_launch.h"
+
+/* For an executable with conditionals. */
+void loops_add(struct model *model, struct executable *executable);
+
+/* These do nothing for one without. */
+void loops_remove(struct model *model, struct executable *executable);
+void loops_add_replay(struct replay *replay);
+void loops_remove_replay(struct replay *replay);
+
+/* Keeps the record until its replay can be told. False if it is from no known conditional. */
+bool loops_take_record(struct model *model, const struct record *record);
+
+/* Which of the kept records to place. */
+enum haste {
+    PLACE_CERTAIN,
+    PLACE_FLUSHED, /* also those that only wait in case a launch call is still under way */
+    PLACE_ALL
+};
+
+void loops_advance(struct model *model, enum haste haste);
+
+#endif

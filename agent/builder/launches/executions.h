@@ -1,0 +1,22 @@
+/* From a record and its node to a row of `executions` and the aggregates. */
+#ifndef AGENT_BUILDER_LAUNCHES_EXECUTIONS_H
+#define AGENT_BUILDER_LAUNCHES_EXECUTIONS_H
+
+#include "builder/launches/pending_launch.h"
+
+/* `row` comes with its own id, its launch's and its scope run's. The caller has counted the run. */
+void execution_add(struct model *model, struct node *node, const struct record *record,
+                   struct execution_row row);
+
+void execution_add_eager(struct model *model, struct flight *flight, const struct record *record);
+
+/* A row with no times, which the record replaces if it comes. */
+void execution_add_untimed(struct model *model, struct flight *flight);
+
+void execution_add_unplaced(struct model *model, const struct record *record, int64_t launch_id,
+                            int64_t id);
+
+/* Counts a run that only its record tells of. */
+void execution_count(struct model *model, struct node *node, const struct record *record);
+
+#endif

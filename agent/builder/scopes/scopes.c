@@ -1,0 +1,296 @@
+#include "builder/scopes/scopes.h"
+
+#include "builder/scopes/scope_tree.h"
+
+/* Bounds on memory for a program that never closes its ranges. */
+enum {
+    MAX_THREAD_RANGES = 1 << 17,
+    MAX_STARTED_RANGES = 1 << 16
+};
+
+struct range {
+    uint64_t key;                /* the id of a start/end range, else 0 */
+    const struct domain *domain; /* NULL for the stand-in for lost ranges */
+    struct run *run;             /* its own, or the enclosing one if it makes no scope */
+    bool owns_run;
+    struct thread *thread; /* NULL once that has ended */
+    struct range *prev, *next;
+    UT_hash_handle hh;
+};
+
+struct thread_name {
+    int64_t key; /* the tid */
+    const char *name;
+    UT_hash_handle hh;
+};
+
+struct scopes {
+    struct thread *threads;
+    uint64_t thread_serial;
+    struct thread_name *early_names; /* of threads that have yet to say anything */
+    struct range *started;           /* open start/end ranges, oldest first */
+};
+
+struct scopes *scopes_new(void)
+{
+    return memory_new(sizeof(struct scopes));
+}
+
+static struct range *newest_range(const struct thread *thread)
+{
+    return thread->ranges ? thread->ranges->prev : NULL;
+}
+
+static struct range *older_range(const struct thread *thread, const struct range *range)
+{
+    return range == thread->ranges ? NULL : range->prev;
+}
+
+struct run *scopes_current(const struct model *model, const struct thread *thread)
+{
+    const struct range *range = newest_range(thread);
+    const struct range *started = model->scopes->started;
+    if (!range && started)
+        range = ELMT_FROM_HH(started->hh.tbl, started->hh.tbl->tail);
+    return range ? range->run : NULL;
+}
+
+static struct range *range_open(struct model *model, struct thread *thread, struct run *parent,
+                                struct node *scope, uint64_t elements)
+{
+    struct range *range = memory_new(sizeof *range);
+    range->thread = thread;
+    range->owns_run = scope != NULL;
+    range->run = scope ? run_open(model, thread, parent, scope, elements) : run_hold(parent);
+    DL_APPEND(thread->ranges, range);
+    thread->range_count++;
+    if (scope && model->is_recording)
+        run_id(model, range->run);
+    return range;
+}
+
+static void range_leave_thread(struct range *range)
+{
+    if (!range->thread)
+        return;
+    DL_DELETE(range->thread->ranges, range);
+    range->thread->range_count--;
+    range->thread = NULL;
+}
+
+static void range_close(struct model *model, struct range *range, bool is_end_seen)
+{
+    if (range->owns_run)
+        run_close(model, range->run,
+                  is_end_seen ? model->now_ns - range->run->row.start_ns : UNKNOWN);
+    if (range->key) /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the table outlives its items */
+        HASH_DEL(model->scopes->started, range);
+    range_leave_thread(range);
+    run_release(range->run);
+    free(range);
+}
+
+static void range_abandon(struct model *model, struct range *range)
+{
+    if (range->domain && range->owns_run)
+        model_diagnose(model, DIAGNOSTIC_UNCLOSED_RANGE, 1, range->run->scope->inner_path);
+    range_close(model, range, false);
+}
+
+static void range_end(struct model *model, struct thread *thread, struct range *range)
+{
+    if (range->owns_run)
+        thread->last_closed = range->run->scope->inner_path;
+    range_close(model, range, true);
+}
+
+static void report_stray(struct model *model, const struct thread *thread)
+{
+    model_diagnose(model, DIAGNOSTIC_STRAY_POP, 1,
+                   thread->last_closed ? thread->last_closed : "(none)");
+}
+
+static struct node *scope_of(struct model *model, const struct run *parent,
+                             const struct event *event)
+{
+    model->has_ranges = true;
+    return scope_for_range(model, run_scope(parent), event->range.domain->name, event_text(event),
+                           event->range.kind);
+}
+
+/* The producer says that nothing is pushed, so whatever is still on the stack was lost track of. */
+static void close_pushed(struct model *model, struct thread *thread)
+{
+    struct range *range, *next;
+    DL_FOREACH_SAFE (thread->ranges, range, next)
+        if (!range->key)
+            range_close(model, range, false);
+    thread->untracked_pushes = 0;
+}
+
+static bool has_lost_track(const struct thread *thread)
+{
+    return thread->ranges && !thread->ranges->domain;
+}
+
+void scopes_push(struct model *model, struct thread *thread, const struct event *event)
+{
+    if (event->range.is_outermost && has_lost_track(thread))
+        close_pushed(model, thread);
+    if (thread->range_count >= MAX_THREAD_RANGES) {
+        thread->untracked_pushes++;
+        return;
+    }
+    struct run *parent = thread->ranges ? newest_range(thread)->run : NULL;
+    range_open(model, thread, parent, scope_of(model, parent, event), event->range.elements)
+        ->domain = event->range.domain;
+}
+
+void scopes_pop(struct model *model, struct thread *thread, const struct event *event)
+{
+    if (event->range.is_stray) {
+        report_stray(model, thread);
+        return;
+    }
+    if (thread->untracked_pushes) {
+        thread->untracked_pushes--;
+        return;
+    }
+    /* There is none if it was pushed before a fork, or lost. */
+    struct range *range = newest_range(thread);
+    while (range && (range->key || range->domain != event->range.domain))
+        range = older_range(thread, range);
+    if (range)
+        range_end(model, thread, range);
+    if (event->range.is_outermost && has_lost_track(thread))
+        close_pushed(model, thread);
+}
+
+static bool is_wholly_open(const struct run *run)
+{
+    while (run && run->is_open)
+        run = run->parent;
+    return !run;
+}
+
+/* Start/end ranges may overlap without end, as a server's requests do. The tree stays finite
+ * because such a range never goes under one that has outlived its own parent, nor under its
+ * namesake. */
+static struct run *parent_for_start(struct model *model, const struct thread *thread,
+                                    const struct event *event)
+{
+    const struct range *range = newest_range(thread);
+    while (range && !is_wholly_open(range->run))
+        range = older_range(thread, range);
+    if (!range || !range->run)
+        return NULL;
+    struct run *run = range->run;
+    bool is_namesake = range->key && scope_is_named(model, run->scope, event->range.domain->name,
+                                                    event_text(event));
+    return is_namesake ? run->parent : run;
+}
+
+void scopes_start(struct model *model, struct thread *thread, const struct event *event)
+{
+    struct scopes *scopes = model->scopes;
+    if (HASH_COUNT(scopes->started) >= MAX_STARTED_RANGES)
+        range_abandon(model, scopes->started);
+
+    struct run *parent = parent_for_start(model, thread, event);
+    struct range *range =
+        range_open(model, thread, parent, scope_of(model, parent, event), event->range.elements);
+    range->domain = event->range.domain;
+    range->key = event->range.id;
+    TABLE_ADD(scopes->started, range);
+}
+
+void scopes_end(struct model *model, struct thread *thread, const struct event *event)
+{
+    struct range *range;
+    TABLE_FIND(model->scopes->started, &event->range.id, range);
+    if (range)
+        range_end(model, thread, range);
+    else
+        report_stray(model, thread);
+}
+
+void scopes_lose_track(struct model *model, struct thread *thread)
+{
+    close_pushed(model, thread);
+    struct range *range, *next; /* the end of any started range may be among the lost events */
+    HASH_ITER (hh, model->scopes->started, range, next)
+        range_close(model, range, false);
+    range_open(model, thread, NULL, scope_special(model, NULL, "(unknown)"), 0);
+}
+
+static void name_thread(struct model *model, struct thread *thread, const char *name)
+{
+    thread->name = name;
+    thread_store(model, thread);
+}
+
+struct thread *scopes_add_thread(struct model *model, int64_t tid)
+{
+    struct scopes *scopes = model->scopes;
+    struct thread *thread = memory_new(sizeof *thread);
+    thread->tid = tid;
+    thread->serial = ++scopes->thread_serial;
+    DL_APPEND(scopes->threads, thread);
+
+    struct thread_name *early;
+    TABLE_FIND(scopes->early_names, &tid, early);
+    if (early) {
+        name_thread(model, thread, early->name);
+        HASH_DEL(scopes->early_names, early);
+        free(early);
+    }
+    return thread;
+}
+
+void scopes_name_thread(struct model *model, int64_t tid, const char *name)
+{
+    struct scopes *scopes = model->scopes;
+    name = model_intern(model, name);
+    struct thread *thread;
+    DL_SEARCH_SCALAR(scopes->threads, thread, tid, tid);
+    if (thread) {
+        name_thread(model, thread, name);
+        return;
+    }
+    struct thread_name *early;
+    TABLE_FIND(scopes->early_names, &tid, early);
+    if (!early) {
+        early = memory_new(sizeof *early);
+        early->key = tid;
+        TABLE_ADD(scopes->early_names, early);
+    }
+    early->name = name;
+}
+
+static void abandon_pushed(struct model *model, struct thread *thread)
+{
+    struct range *range, *next;
+    DL_FOREACH_SAFE (thread->ranges, range, next) {
+        if (range->key)
+            range_leave_thread(range);
+        else
+            range_abandon(model, range);
+    }
+}
+
+void scopes_remove_thread(struct model *model, struct thread *thread)
+{
+    abandon_pushed(model, thread);
+    DL_DELETE(model->scopes->threads, thread);
+    frontier_free(&thread->finished);
+    free(thread);
+}
+
+void scopes_finish(struct model *model)
+{
+    for (struct thread *thread = model->scopes->threads; thread; thread = thread->next)
+        abandon_pushed(model, thread);
+    struct range *range, *next;
+    HASH_ITER (hh, model->scopes->started, range, next)
+        range_abandon(model, range);
+}

@@ -1,0 +1,77 @@
+#include "builder/symbols/code_cache.h"
+
+#include "queue/blob.h"
+
+static uint64_t hash_name(const char *name)
+{
+    return XXH3_64bits(name, strlen(name));
+}
+
+static int compare_kernels(const void *left, const void *right)
+{
+    const struct module_kernel *a = left, *b = right;
+    return (a->name_hash > b->name_hash) - (a->name_hash < b->name_hash);
+}
+
+struct module *module_new(uint64_t id, struct cargo cargo)
+{
+    struct cubin cubin;
+    if (cubin_open(&cubin, cargo.bytes, cargo.size) != CODE_OK) {
+        cargo_release(&cargo);
+        return NULL;
+    }
+    struct module *module = memory_new(sizeof *module);
+    *module = (struct module){.id = id, .cargo = cargo, .cubin = cubin};
+    module->had_lines = cubin_find_section(&cubin, ".debug_line");
+    for (uint32_t i = 0; i < cubin.symbol_count; i++) {
+        struct cubin_symbol symbol = cubin_symbol(&cubin, i);
+        if (symbol.is_kernel)
+            APPEND(module->kernels) = (struct module_kernel){hash_name(symbol.name), 0, i};
+    }
+    if (module->kernels.count)
+        qsort(module->kernels.items, module->kernels.count, sizeof *module->kernels.items,
+              compare_kernels);
+    return module;
+}
+
+void module_free(struct module *module)
+{
+    cargo_release(&module->cargo);
+    free(module->kernels.items);
+    free(module);
+}
+
+struct module_kernel *module_kernel(const struct module *module, const char *symbol)
+{
+    struct module_kernel wanted = {.name_hash = hash_name(symbol)};
+    if (!module->kernels.count)
+        return NULL;
+    return bsearch(&wanted, module->kernels.items, module->kernels.count, sizeof wanted,
+                   compare_kernels);
+}
+
+uint64_t module_code_hash(const struct module *module, struct module_kernel *kernel)
+{
+    if (!kernel->code_hash) {
+        struct cubin_symbol symbol = cubin_symbol(&module->cubin, kernel->symbol);
+        kernel->code_hash = cubin_code_hash(&module->cubin, &symbol);
+    }
+    return kernel->code_hash;
+}
+
+void module_shed(struct module *module)
+{
+    for (size_t i = 0; i < module->kernels.count; i++)
+        module_code_hash(module, &module->kernels.items[i]);
+    cargo_release(&module->cargo);
+    module->cubin = (struct cubin){0};
+}
+
+char *image_shed(struct image *image)
+{
+    char *text = NULL;
+    if (image->cargo.bytes && ptx_unpack(&image->ptx, &text) == CODE_OK)
+        image->ptx_hash = ptx_hash(text);
+    cargo_release(&image->cargo);
+    return text;
+}

@@ -1,0 +1,51 @@
+/* What is kept of a cubin, and of an image's PTX, until their kernels run. */
+#ifndef AGENT_BUILDER_SYMBOLS_CODE_CACHE_H
+#define AGENT_BUILDER_SYMBOLS_CODE_CACHE_H
+
+#include "code/ptx.h"
+#include "event/event.h"
+#include "base/alloc.h"
+
+struct module_kernel {
+    uint64_t name_hash;
+    uint64_t code_hash; /* 0 until it is asked for */
+    uint32_t symbol;    /* its index in the cubin */
+};
+
+struct module {
+    uint64_t id;
+    uint64_t image;     /* that image's serial number; 0 while it is unclaimed */
+    uint64_t checksum;  /* by which samples name it; 0 if none are taken */
+    struct cargo cargo; /* empty once shed */
+    struct cubin cubin; /* likewise */
+    bool had_lines;
+    ARRAY(struct module_kernel) kernels; /* by name_hash */
+    struct module *prev, *next;
+};
+
+struct image {
+    uint64_t key; /* its handle */
+    uint64_t serial;
+    bool is_library;    /* it gives a module for each context */
+    struct cargo cargo; /* its packed PTX; empty once shed */
+    struct packed_ptx ptx;
+    uint64_t ptx_hash; /* 0 until it is shed */
+    struct handle *handles;
+    UT_hash_handle hh;
+};
+
+/* Takes over the cargo. NULL if it is no cubin that can be read. */
+struct module *module_new(uint64_t id, struct cargo cargo);
+void module_free(struct module *module);
+
+/* NULL if the module has no such kernel. */
+struct module_kernel *module_kernel(const struct module *module, const char *symbol);
+uint64_t module_code_hash(const struct module *module, struct module_kernel *kernel);
+
+/* Hashes all kernels, used or not, and frees the cubin. */
+void module_shed(struct module *module);
+
+/* Hashes the PTX and frees the cargo. The caller frees the text, which is NULL if there is none. */
+char *image_shed(struct image *image);
+
+#endif

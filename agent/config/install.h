@@ -1,0 +1,21 @@
+/* Where this library lies, and what lies beside it. */
+#ifndef AGENT_CONFIG_INSTALL_H
+#define AGENT_CONFIG_INSTALL_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#define CUDA_VARIABLE "CUDA_INJECTION64_PATH"
+#define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
+
+/* The path of `relative`, taken from the folder of the library's real path. */
+bool install_path(const char *relative, char path[PATH_MAX]);
+
+/* Whether an injection variable names this library. */
+bool install_is_named_by(const char *variable);
+
+/* Sets NVTX's variable unless it is set, which reaches every shared object that has not yet called
+ * NVTX. */
+void install_offer_to_nvtx(void);
+
+#endif

@@ -1,0 +1,125 @@
+#include "event/diagnostic.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LOSS "loss"
+#define WARNING "warning"
+#define NOTE "note"
+
+static const struct diagnostic_text texts[] = {
+    [DIAGNOSTIC_WORK_UNPLACED] =
+        {"work_unplaced", LOSS,
+         "GPU work could not be tied to its launch or its graph node, and lies under (unplaced)"},
+    [DIAGNOSTIC_WORK_UNTIMED] =
+        {"work_untimed", LOSS,
+         "work was launched but has no valid time, because it had not ended, the GPU failed or "
+         "another tool took CUPTI's records"},
+    [DIAGNOSTIC_RECORDS_LOST] = {"records_lost", LOSS,
+                                 "CUPTI dropped records for lack of memory, so totals are too low",
+                                 true},
+    [DIAGNOSTIC_EVENTS_LOST] =
+        {"events_lost", LOSS,
+         "events were dropped because the disk did not answer or memory ran out; work whose scopes "
+         "were lost lies under (unknown)",
+         true},
+    [DIAGNOSTIC_GRAPH_UNKNOWN] = {"graph_unknown", LOSS,
+                                  "a CUDA graph was launched whose structure is unknown, because "
+                                  "it was built before tracing "
+                                  "began or could not be read; its work lies under (unplaced)"},
+    [DIAGNOSTIC_NODE_MISMATCH] =
+        {"node_mismatch", LOSS,
+         "a graph node ran another kernel than it was built with; that work lies under (unplaced)"},
+    [DIAGNOSTIC_CUPTI_UNAVAILABLE] = {"cupti_unavailable", LOSS,
+                                      "no GPU work is recorded, as CUPTI cannot be used", true},
+    [DIAGNOSTIC_CUPTI_BUSY] =
+        {"cupti_busy", LOSS,
+         "no GPU work is recorded, as CUPTI serves one tool at a time; run without the other",
+         true},
+    [DIAGNOSTIC_CUPTI_ERROR] = {"cupti_error", LOSS, "GPU work may be missing", true},
+    [DIAGNOSTIC_RUNS_DROPPED] =
+        {"runs_dropped", LOSS,
+         "the oldest runs were dropped to keep the file within GRAPHAGENT_MAX_SIZE; nodes, edges "
+         "and aggregates are whole"},
+    [DIAGNOSTIC_NODES_FOLDED] =
+        {"nodes_folded", LOSS,
+         "past GRAPHAGENT_MAX_NODES, new scopes, work and graphs were folded into (overflow) "
+         "nodes, "
+         "which count their time; remove per-call noise from names with GRAPHAGENT_RULES"},
+    [DIAGNOSTIC_SCOPES_TOO_DEEP] =
+        {"scopes_too_deep", LOSS,
+         "ranges nested deeper than 128 make no scope; a pop is probably missing"},
+    [DIAGNOSTIC_OUT_OF_MEMORY] = {"out_of_memory", LOSS, "memory ran out, so the trace ends early"},
+    [DIAGNOSTIC_STRAY_POP] = {"stray_pop", WARNING,
+                              "a pop or an end had no open range; the last range closed before it"},
+    [DIAGNOSTIC_UNCLOSED_RANGE] = {"unclosed_range", WARNING, "a range was never closed"},
+    [DIAGNOSTIC_CAPTURE_FAILED] = {"capture_failed", WARNING, "a stream capture failed"},
+    [DIAGNOSTIC_BAD_SETTING] = {"bad_setting", WARNING, "a setting is ignored", true},
+    [DIAGNOSTIC_NO_RANGES] =
+        {"no_ranges", NOTE,
+         "no NVTX range was seen; if the program has some, its first NVTX call came before CUDA's "
+         "start: set NVTX_INJECTION64_PATH to libagent.so too, or use `graphexport record`"},
+    [DIAGNOSTIC_SAMPLED] =
+        {"sampled", NOTE,
+         "replays were counted but not timed, so totals of replayed work are estimates"},
+    [DIAGNOSTIC_WHOLE_GRAPHS] =
+        {"whole_graphs", NOTE,
+         "replays were timed as a whole, so their nodes have counts but no times"},
+    [DIAGNOSTIC_PAUSED] = {"paused", NOTE, "recording was off for part of the run"},
+    [DIAGNOSTIC_LATE_START] =
+        {"late_start", NOTE,
+         "tracing began after CUDA had started, so earlier graphs, streams and allocations are "
+         "unknown, and the graph mode falls back to full"},
+    [DIAGNOSTIC_OLD_CUPTI] =
+        {"old_cupti", NOTE,
+         "this CUPTI does not report which nodes an update changed, so nodes are paired by "
+         "topology alone"},
+    [DIAGNOSTIC_LAUNCH_INFERRED] =
+        {"launch_inferred", NOTE,
+         "work in a conditional carries no launch id, and was tied to its replay by time"},
+    [DIAGNOSTIC_OCCURRENCES_FOLDED] =
+        {"occurrences_folded", NOTE,
+         "equal work ran more than 1024 times in one run of a scope, and the rest share one node; "
+         "a range around each step avoids that"},
+    [DIAGNOSTIC_NAME_TRUNCATED] = {"name_truncated", NOTE, "names were cut at 256 KB"},
+    [DIAGNOSTIC_JOURNAL_FALLBACK] =
+        {"journal_fallback", NOTE,
+         "the trace was written without a write-ahead log, so it could not be read during the run"},
+    [DIAGNOSTIC_BUSY_APPROXIMATE] = {"busy_approximate", NOTE,
+                                     "records came too late to be checked for overlap, so a "
+                                     "device's busy time may be too high"},
+    [DIAGNOSTIC_SAMPLING_UNAVAILABLE] = {"sampling_unavailable", LOSS,
+                                         "tracing goes on without PC sampling", true},
+    [DIAGNOSTIC_SAMPLES_LOST] = {"samples_lost", LOSS, "some PC samples were lost"},
+    [DIAGNOSTIC_SAMPLES_UNPLACED] =
+        {"samples_unplaced", NOTE,
+         "PC samples are left out that fell in a kernel with no node or no known code, or in a "
+         "device function compiled apart (-rdc or -G)"},
+    [DIAGNOSTIC_STACKS_PARTIAL] = {"stacks_partial", LOSS, "host stacks lack names or frames",
+                                   true},
+};
+
+const struct diagnostic_text *diagnostic_text(enum diagnostic diagnostic)
+{
+    return &texts[diagnostic];
+}
+
+/* Avoids stdio, whose lock on stderr the program may hold. */
+void warn_user(const char *format, ...)
+{
+    char line[2048] = "graphagent: ";
+    size_t length = strlen(line);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof line - length - 1, format, arguments);
+    va_end(arguments);
+
+    for (; line[length]; length++)
+        if ((unsigned char)line[length] < ' ')
+            line[length] = '?';
+    line[length++] = '\n';
+    if (write(STDERR_FILENO, line, length) < 0)
+        return; /* there is nobody else to tell */
+}

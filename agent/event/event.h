@@ -1,0 +1,280 @@
+/* What the sources tell the graph builder. Events hold no vendor's types, so they are the device
+ * interface. Handles are the driver's, as integers, and may be reused once destroyed. */
+#ifndef AGENT_EVENT_EVENT_H
+#define AGENT_EVENT_EVENT_H
+
+#include "code/ptx.h"
+#include "event/diagnostic.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum node_kind {
+    NODE_LAYER,
+    NODE_BRICK,
+    NODE_SCOPE,
+    NODE_KERNEL,
+    NODE_MEMCPY,
+    NODE_MEMSET,
+    NODE_ALLOC,
+    NODE_FREE,
+    NODE_SYNC,
+    NODE_HOST,
+    NODE_EVENT,
+    NODE_EMPTY,
+    NODE_CHILD_GRAPH,
+    NODE_CONDITIONAL,
+    NODE_GRAPH_LAUNCH,
+    NODE_FUNCTION,
+    NODE_OTHER,
+};
+
+/* Tells nodes of one kind apart, and gives them their name. */
+enum variant {
+    VARIANT_NONE,
+    VARIANT_HOST_TO_DEVICE,
+    VARIANT_DEVICE_TO_HOST,
+    VARIANT_DEVICE_TO_DEVICE,
+    VARIANT_HOST_TO_HOST,
+    VARIANT_PEER_TO_PEER,
+    VARIANT_STREAM_SYNC,
+    VARIANT_EVENT_SYNC,
+    VARIANT_CONTEXT_SYNC,
+    VARIANT_EVENT_RECORD,
+    VARIANT_EVENT_WAIT,
+    VARIANT_IF,
+    VARIANT_WHILE,
+    VARIANT_SWITCH,
+    VARIANT_OVERFLOW,
+    VARIANT_REPORTED,
+};
+
+enum memory_kind {
+    MEMORY_UNKNOWN,
+    MEMORY_PAGEABLE,
+    MEMORY_PINNED,
+    MEMORY_MANAGED,
+    MEMORY_DEVICE
+};
+
+enum launch_detail {
+    DETAIL_NODES,
+    DETAIL_WHOLE,
+    DETAIL_COUNTED
+};
+
+enum {
+    STREAM_LEGACY = 1,
+    STREAM_PER_THREAD = 2
+};
+
+struct stream_ref {
+    uint64_t handle;  /* the driver's, STREAM_LEGACY or STREAM_PER_THREAD */
+    uint64_t context; /* current at the call */
+    int32_t device;   /* of that context; -1 if unknown */
+};
+
+struct launch_shape {
+    uint32_t grid[3], block[3];
+    uint32_t dynamic_shared_bytes;
+};
+
+/* A piece of work as the program asked for it. It has no padding, so its bytes can be hashed. */
+struct operation {
+    enum node_kind kind;
+    enum variant variant;
+    enum memory_kind memory;
+    struct launch_shape shape;
+    uint64_t bytes;
+};
+
+/* What a kernel's record adds to its launch shape. */
+struct kernel_usage {
+    uint32_t cluster[3];
+    uint32_t static_shared_bytes, local_bytes, registers;
+};
+
+/* One measurement from the device. A replay timed as a whole has kind NODE_GRAPH_LAUNCH. */
+struct record {
+    struct operation operation;
+    struct kernel_usage usage;
+    int64_t start_ns, end_ns; /* on the events' clock; meaningful only if is_timed */
+    uint64_t graph_node;      /* 0 for eager work */
+    const char *symbol;       /* of a kernel; valid until the process ends */
+    uint32_t correlation;     /* the launch's; 0 inside a conditional */
+    uint32_t device, context, stream;
+    bool is_timed;
+};
+
+struct device_facts {
+    int32_t id, compute_major, compute_minor, multiprocessors;
+    int32_t clock_khz, memory_clock_khz, memory_bus_bits;
+    int32_t max_threads, max_blocks, max_registers, max_shared_bytes; /* of a multiprocessor */
+    int32_t reserved_shared_bytes;                                    /* of a block */
+    uint64_t memory_bytes;
+};
+
+/* See queue/blob.h. */
+struct cargo {
+    void *bytes;
+    size_t size;
+};
+
+/* A namespace of ranges, with a stack of its own on each thread. Never freed. */
+struct domain {
+    const char *name; /* NULL for NVTX's default domain and for ours */
+    unsigned index;
+};
+
+/* Each kind names its member of struct event and, after a plus, what follows the event. */
+enum event_kind {
+    EVENT_RANGE_PUSH,      /* range + name */
+    EVENT_RANGE_POP,       /* range */
+    EVENT_RANGE_START,     /* range + name */
+    EVENT_RANGE_END,       /* range */
+    EVENT_RANGE_DESCRIBED, /* cost */
+    EVENT_BRICK_REPORTED,  /* report + name */
+    EVENT_KERNEL_REPORTED, /* report + name */
+    EVENT_THREAD_NAMED,    /* object: a thread id + name */
+    EVENT_THREAD_ENDED,    /* nothing */
+    EVENT_GAP,             /* lost: which kinds this thread lost before its next event */
+
+    EVENT_WORK,              /* work + a kernel's symbol */
+    EVENT_HOST_CALL,         /* call */
+    EVENT_GRAPH_LAUNCH,      /* replay */
+    EVENT_RECORDS,           /* an array of struct record */
+    EVENT_STREAM_CREATED,    /* order */
+    EVENT_STREAM_DESTROYED,  /* order */
+    EVENT_STREAM_NAMED,      /* object: a stream + name */
+    EVENT_MARKER_RECORDED,   /* order; a marker is what CUDA calls an event */
+    EVENT_MARKER_AWAITED,    /* order */
+    EVENT_MARKER_DESTROYED,  /* order */
+    EVENT_CONTEXT_DESTROYED, /* object */
+
+    EVENT_CAPTURE_BEGUN,        /* capture */
+    EVENT_CAPTURE_BROKEN,       /* the error, as text */
+    EVENT_CAPTURE_ENDED,        /* capture + a blueprint, if there is one */
+    EVENT_CAPTURE_FAILED,       /* capture + the error, as text */
+    EVENT_NODE_CREATED,         /* object */
+    EVENT_NODE_CLONED,          /* object, with its origin */
+    EVENT_NODE_DESTROYED,       /* object */
+    EVENT_GRAPH_COPIED,         /* object: the copy, or 0 for a child, with its origin */
+    EVENT_GRAPH_DESTROYED,      /* object */
+    EVENT_INSTANTIATED,         /* build + a blueprint, if the graph could be read */
+    EVENT_UPDATED,              /* build + likewise */
+    EVENT_NODE_CHANGED,         /* build + likewise, of the one node or of a child's graph */
+    EVENT_NODE_SWITCHED,        /* build */
+    EVENT_EXECUTABLE_DESTROYED, /* object */
+
+    EVENT_MODULE_LOADED,   /* code: a module, its checksum, and its cubin as cargo */
+    EVENT_MODULE_UNLOADED, /* code: a module */
+    EVENT_IMAGE_LOADED,    /* code: its handle, and its PTX as cargo */
+    EVENT_IMAGE_UNLOADED,  /* code: its handle */
+    EVENT_HANDLE_FOUND,    /* code: a handle, and the one that it was got from */
+    EVENT_SAMPLES,         /* samples + a function's symbol and a reason, as two strings */
+    EVENT_STACK,           /* the frames that hoststack/unwind.h describes */
+
+    EVENT_DEVICE,          /* device + its name */
+    EVENT_DEVICE_DETACHED, /* nothing: the program is ending, and later launches go unseen */
+    EVENT_META,            /* a key and a value, as two strings */
+    EVENT_DIAGNOSTIC,      /* diagnostic + a detail */
+    EVENT_RECORDING,       /* is_recording */
+    EVENT_CLEAR,           /* nothing */
+
+    FIRST_STREAM_EVENT = EVENT_WORK,
+    FIRST_GRAPH_EVENT = EVENT_CAPTURE_BEGUN,
+    FIRST_CODE_EVENT = EVENT_MODULE_LOADED,
+    FIRST_AGENT_EVENT = EVENT_DEVICE,
+};
+
+struct event {
+    enum event_kind kind;
+    uint32_t tail_bytes;
+    int64_t time_ns; /* set by the queue */
+    union {
+        struct {
+            const struct domain *domain;
+            uint64_t id;         /* of a start/end range */
+            uint64_t elements;   /* 0 if unknown */
+            enum node_kind kind; /* NODE_SCOPE leaves it to the naming rules */
+            bool is_stray;       /* a pop with nothing to close */
+            bool is_outermost;   /* a push or a pop outside the thread's other pushed ranges */
+        } range;
+        struct {
+            uint64_t flops, bytes;
+        } cost;
+        struct {
+            uint64_t duration_ns, elements, ptx_hash;
+            struct launch_shape shape;
+        } report;
+        struct {
+            struct operation operation;
+            struct stream_ref stream;
+            uint64_t function;
+            uint32_t correlation;
+            bool blocks_host; /* the call returns only when the work is done */
+        } work;
+        struct {
+            struct operation operation; /* a sync, alloc, free or host function */
+            struct stream_ref stream;
+            uint64_t object; /* the marker or context waited for, or the memory */
+            int64_t start_ns;
+            bool is_stream_ordered;
+        } call;
+        struct {
+            struct stream_ref stream;
+            uint64_t executable;
+            int64_t start_ns;
+            uint32_t correlation;
+            enum launch_detail detail;
+        } replay;
+        struct {
+            struct stream_ref stream;
+            uint64_t marker;
+            bool is_blocking; /* a new stream keeps order with the legacy stream */
+        } order;
+        struct {
+            struct stream_ref stream;
+            uint64_t graph; /* at the beginning, 0 unless it extends a graph that exists */
+        } capture;
+        struct {
+            uint64_t executable, graph, node;
+            bool is_enabled;
+        } build;
+        struct {
+            uint64_t handle, origin;
+        } object;
+        struct {
+            struct cargo cargo;
+            uint64_t handle, origin, checksum, unpacked_size;
+            uint32_t module; /* with a handle, the one that was loaded during the call */
+            enum ptx_packing packing;
+            bool has_module, is_library;
+        } code;
+        struct {
+            uint64_t checksum, offset, count;
+        } samples;
+        struct {
+            enum diagnostic code;
+            uint64_t count;
+        } diagnostic;
+        struct {
+            uint64_t count, kinds; /* a bit for each enum event_kind */
+        } lost;
+        struct device_facts device;
+        bool is_recording;
+    };
+};
+
+static inline const void *event_tail(const struct event *event)
+{
+    return event + 1;
+}
+
+/* The tail of an event that ends in text. */
+static inline const char *event_text(const struct event *event)
+{
+    return event->tail_bytes ? event_tail(event) : "";
+}
+
+#endif

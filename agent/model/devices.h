@@ -1,0 +1,21 @@
+/* Devices, their streams as records name them, and their busy time. */
+#ifndef AGENT_MODEL_DEVICES_H
+#define AGENT_MODEL_DEVICES_H
+
+#include "model/model.h"
+
+struct lanes *lanes_new(void);
+struct lane *lane_of(struct model *model, const struct record *record);
+
+/* Says which of the program's streams the lane is, so that it gets that stream's name. */
+void lane_bind(struct model *model, struct lane *lane, uint64_t stream_serial);
+void lanes_name_stream(struct model *model, uint64_t stream_serial, const char *name);
+
+void device_describe(struct model *model, const struct device_facts *facts, const char *name);
+void device_add_busy(struct model *model, struct device *device, struct interval interval);
+
+/* Brings each device's busy_ns up to date. */
+void devices_merge_busy(struct model *model);
+void devices_clear_busy(struct model *model);
+
+#endif

@@ -1,0 +1,275 @@
+/* The trace in memory: what the builder has made of the events, and which of it the store has yet
+ * to write. Graphs, nodes, functions and edges live until the process ends. Times are nanoseconds
+ * since the origin. Only the writer thread touches any of it. */
+#ifndef AGENT_MODEL_MODEL_H
+#define AGENT_MODEL_MODEL_H
+
+#include "event/event.h"
+#include "base/alloc.h"
+#include "model/trace_start.h"
+#include "model/rows.h"
+
+struct function {
+    int64_t id;
+    char *symbol, *name;
+    char *op, *category, *src_dtype, *dst_dtype; /* NULL if unknown */
+    bool promotes;
+    uint64_t ptx_hash, code_hash; /* 0 if unknown */
+    char *file;
+    int64_t line;
+    bool is_changed;
+    bool is_listed; /* its line table has been looked for */
+    struct function *next_changed;
+    struct function *next_variant; /* of the same symbol */
+    UT_hash_handle hh;
+};
+
+/* What one run of a scope, or one replay of a captured scope, adds to its aggregates. */
+struct tally {
+    int64_t runs, elements, flops, bytes;
+};
+
+struct node {
+    int64_t id;
+    struct graph *graph;
+    struct node *parent, *owner;
+    int64_t body, layer, device; /* each may be UNKNOWN */
+    struct operation operation;  /* as it first ran */
+    bool varies;
+    const char *name;       /* NULL if the kind, the function or the target gives it */
+    const char *inner_path; /* of a scope */
+    const char *category;
+    unsigned depth;
+    struct graph *target; /* of a graph_launch */
+
+    struct function *function;
+    struct kernel_usage usage;
+    bool is_measured;           /* a record has completed the operation and the usage */
+    const char *checked_symbol; /* the last record's, which matched the function */
+
+    struct stat_row stats;
+    bool has_unseen_runs; /* so that its count is only a lower bound */
+    int64_t unspread_ns; /* measured time that the parents and owners have yet to get, or UNKNOWN */
+    struct tally per_replay;
+    struct node *twin; /* of a scope of graph 0, its copy in the graph that is being built */
+
+    struct call *caller; /* the host line that launched or captured it, if that is known */
+
+    bool is_visible; /* it has run, or belongs to a CUDA graph */
+    bool is_changed, is_row_changed;
+    struct node *next_changed;
+};
+
+enum edge_kind {
+    EDGE_DEPENDS,
+    EDGE_SEQUENCE,
+    EDGE_CALLS
+};
+
+struct edge {
+    struct edge_key {
+        int64_t src, dst, kind;
+    } key;
+    int64_t graph_id, count;
+    bool is_programmatic, is_changed;
+    struct edge *next_changed;
+    UT_hash_handle hh;
+};
+
+enum graph_origin {
+    GRAPH_EAGER,
+    GRAPH_CAPTURE,
+    GRAPH_EXPLICIT,
+    GRAPH_UPDATE
+};
+
+struct graph {
+    int64_t id;
+    char *name;
+    const char *path;
+    enum graph_origin origin;
+    const char *error;      /* NULL unless the capture failed */
+    const char *error_path; /* likewise */
+    struct graph *same_as;
+    int64_t build_count, launch_count, built_ns;
+
+    struct node **slots; /* its nodes other than scopes, in the order of its plan */
+    size_t slot_count;
+    ARRAY(struct node *) scopes;
+    struct holder *holder;    /* the live executable of which it is a version */
+    struct graph *next_alike; /* with the same fingerprint */
+
+    bool is_changed;
+    struct graph *next_changed;
+};
+
+/* A stream, as records name it. */
+struct lane {
+    struct lane_key {
+        uint32_t device, context, stream;
+    } key;
+    int64_t id;
+    struct device *device;
+    uint64_t stream_serial; /* of the program's stream; 0 until eager work has run on it */
+    const char *name;
+    bool is_changed;
+    struct lane *next_changed;
+    UT_hash_handle hh;
+};
+
+struct interval {
+    int64_t start_ns, end_ns;
+};
+
+struct device {
+    int64_t key; /* its ordinal */
+    char *name;
+    struct device_facts facts; /* valid if it has a name */
+    int64_t busy_ns, first_start_ns, last_end_ns;
+    ARRAY(struct interval) fresh;  /* not yet in busy_ns */
+    ARRAY(struct interval) merged; /* the newest part of the union, in order */
+    int64_t forgotten_until_ns;    /* the end of the rest */
+    UT_hash_handle hh;
+};
+
+struct thread_row {
+    int64_t id, tid;
+    const char *name;
+};
+
+struct diagnostic_row {
+    enum diagnostic code;
+    char *subject;
+    int64_t count;
+};
+
+struct meta_row {
+    char *key;
+    char *text; /* NULL for a number */
+    int64_t number;
+    bool is_changed;
+};
+
+struct model {
+    struct origin origin;
+    int64_t now_ns;
+    bool is_recording, was_paused;
+    bool wants_lines, wants_stacks;
+    int64_t epoch; /* rises when the runs so far are cleared */
+    struct row_ids ids;
+    int64_t cleared_execution_id; /* the last id before that */
+    int64_t thread_count;
+
+    ARRAY(struct graph *) graphs; /* by id */
+    ARRAY(struct node *) nodes;   /* by id, less one */
+    uint64_t max_nodes;
+    struct naming *naming;
+    struct edge *edges; /* of graph 0 */
+    struct device *devices;
+    ARRAY(struct diagnostic_row) diagnostics;
+    ARRAY(struct meta_row) meta;
+    bool has_content; /* something that deserves a file */
+    bool has_work, has_ranges;
+
+    /* For the store to write, and to reset. */
+    struct changes {
+        bool was_cleared, has_diagnostics;
+        int64_t batch; /* rises whenever the arrays of rows are emptied */
+        struct graph *graphs;
+        struct function *functions;
+        struct node *nodes;
+        struct edge *edges; /* those of CUDA graphs are freed once written */
+        struct lane *lanes;
+        ARRAY(struct thread_row) threads;
+        ARRAY(struct execution_row) executions;
+        ARRAY(struct launch_row) launches;
+        ARRAY(struct scope_run_row) scope_runs;
+        ARRAY(struct host_call_row) host_calls;
+        ARRAY(struct wait_row) waits;
+        ARRAY(int64_t) unclosed_runs; /* the ids of scope runs that will never get a duration */
+    } changes;
+
+    /* The private state of the builder's parts. */
+    struct interned *texts;
+    struct functions *functions;
+    struct modules *modules;
+    struct listings *listings;
+    struct calls *calls;
+    struct scope_entry *scope_tree;
+    struct scopes *scopes;
+    struct sites *sites;
+    struct streams *streams;
+    struct marker *markers;
+    struct captures *captures;
+    struct versions *versions;
+    struct executables *executables;
+    struct flights *flights;
+    struct replay *changed_replays;
+    struct loops *loops;
+    struct lanes *lanes;
+    struct allocation *allocations;
+};
+
+/* Puts an item that has `is_changed` and `next_changed` on its list, once. */
+#define MARK_CHANGED(list, item)           \
+    do {                                   \
+        if (!(item)->is_changed) {         \
+            (item)->is_changed = true;     \
+            (item)->next_changed = (list); \
+            (list) = (item);               \
+        }                                  \
+    } while (0)
+
+/* Adds to a sum that may be UNKNOWN, and stops at the largest value. */
+static inline void sum_add(int64_t *sum, int64_t value)
+{
+    if (*sum == UNKNOWN)
+        *sum = value;
+    else if (__builtin_add_overflow(*sum, value, sum))
+        *sum = INT64_MAX;
+}
+
+static inline int64_t clamp_to_signed(uint64_t value)
+{
+    return value > INT64_MAX ? INT64_MAX : (int64_t)value;
+}
+
+static inline bool kind_is_scope(enum node_kind kind)
+{
+    return kind == NODE_LAYER || kind == NODE_BRICK || kind == NODE_SCOPE;
+}
+
+/* Whether the device gives a record for each run. */
+static inline bool kind_is_measured(enum node_kind kind)
+{
+    return kind == NODE_KERNEL || kind == NODE_MEMCPY || kind == NODE_MEMSET;
+}
+
+/* With graph 0 and nothing else. */
+struct model *model_new(const struct origin *origin, uint64_t max_nodes);
+
+/* The one copy of this text, which lives as long as the model. */
+const char *model_intern(struct model *model, const char *text);
+
+/* Takes over `name`. */
+struct graph *model_add_graph(struct model *model, char *name, const char *path,
+                              enum graph_origin origin);
+
+/* Counts one sighting of an edge of graph 0. */
+void model_count_edge(struct model *model, const struct node *src, const struct node *dst,
+                      enum edge_kind kind);
+
+/* Adds an edge of a CUDA graph. */
+void model_add_edge(struct model *model, const struct node *src, const struct node *dst,
+                    enum edge_kind kind, bool is_programmatic);
+
+/* Forgets all runs and aggregates, and hides graph 0 until it runs again. */
+void model_clear(struct model *model);
+
+/* Also tells the user, once, where the diagnostic asks for that. */
+void model_diagnose(struct model *model, enum diagnostic code, uint64_t count, const char *subject);
+
+void model_set_meta(struct model *model, const char *key, const char *text);
+void model_set_meta_number(struct model *model, const char *key, int64_t number);
+
+#endif

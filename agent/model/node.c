@@ -1,0 +1,187 @@
+#include "model/node.h"
+
+bool nodes_fit(const struct model *model, size_t count)
+{
+    return model->nodes.count + count <= model->max_nodes;
+}
+
+static void reset_stats(struct node *node)
+{
+    enum node_kind kind = node->operation.kind;
+    bool is_timed = kind_is_measured(kind) || kind == NODE_GRAPH_LAUNCH;
+    node->stats = (struct stat_row){
+        .node_id = node->id,
+        .count = node->stats.count == UNKNOWN ? UNKNOWN : 0,
+        .timed_count = is_timed ? 0 : UNKNOWN,
+        .total_ns = UNKNOWN,
+        .self_ns = UNKNOWN,
+        .min_ns = UNKNOWN,
+        .max_ns = UNKNOWN,
+        .host_ns = UNKNOWN,
+        .elements = UNKNOWN,
+        .bytes = UNKNOWN,
+        .flops = UNKNOWN,
+    };
+    node->has_unseen_runs = false;
+    node->unspread_ns = UNKNOWN;
+}
+
+struct node *node_new(struct model *model, struct graph *graph, struct node *parent,
+                      const struct operation *operation, struct function *function)
+{
+    struct node *node = memory_new(sizeof *node);
+    APPEND(model->nodes) = node;
+    node->id = (int64_t)model->nodes.count;
+    node->graph = graph;
+    node->parent = parent;
+    node->operation = *operation;
+    node->function = function;
+    node->body = node->device = UNKNOWN;
+    node->layer = parent ? parent->layer : UNKNOWN;
+    node->category = parent ? parent->category : NULL;
+    node->depth = parent ? parent->depth + 1 : 1;
+    reset_stats(node);
+    return node;
+}
+
+/* A process that only looks at the GPU, as a server's parent does, leaves no trace. */
+static bool is_housekeeping(enum node_kind kind)
+{
+    return kind == NODE_SYNC || kind == NODE_ALLOC || kind == NODE_FREE || kind == NODE_FUNCTION;
+}
+
+void node_touch(struct model *model, struct node *node)
+{
+    MARK_CHANGED(model->changes.nodes, node);
+    if (node->is_visible)
+        return;
+    node->is_visible = node->is_row_changed = true;
+    model->has_content |= !is_housekeeping(node->operation.kind);
+    if (node->parent)
+        node_touch(model, node->parent);
+}
+
+void node_touch_row(struct model *model, struct node *node)
+{
+    node->is_row_changed = true;
+    node_touch(model, node);
+}
+
+void node_count_runs(struct model *model, struct node *node, int64_t runs)
+{
+    sum_add(&node->stats.count, runs);
+    node_touch(model, node);
+}
+
+void node_lose_count(struct model *model, struct node *node)
+{
+    if (node->has_unseen_runs)
+        return;
+    node->has_unseen_runs = true;
+    node_touch(model, node);
+}
+
+void node_add_tally(struct model *model, struct node *node, const struct tally *tally)
+{
+    if (tally->elements)
+        sum_add(&node->stats.elements, tally->elements);
+    if (tally->flops)
+        sum_add(&node->stats.flops, tally->flops);
+    if (tally->bytes)
+        sum_add(&node->stats.bytes, tally->bytes);
+    node_count_runs(model, node, tally->runs);
+}
+
+void node_add_host_time(struct model *model, struct node *node, int64_t duration_ns)
+{
+    sum_add(&node->stats.host_ns, duration_ns);
+    node_touch(model, node);
+}
+
+void node_add_extreme(struct node *node, int64_t duration_ns)
+{
+    if (node->stats.min_ns == UNKNOWN || duration_ns < node->stats.min_ns)
+        node->stats.min_ns = duration_ns;
+    if (duration_ns > node->stats.max_ns)
+        node->stats.max_ns = duration_ns;
+}
+
+static void add_inclusive(struct model *model, struct node *node, int64_t duration_ns)
+{
+    sum_add(&node->stats.total_ns, duration_ns);
+    sum_add(&node->stats.self_ns, 0);
+    node_touch(model, node);
+}
+
+void node_add_total(struct model *model, struct node *node, int64_t duration_ns)
+{
+    add_inclusive(model, node, duration_ns);
+    sum_add(&node->unspread_ns, duration_ns);
+}
+
+void node_add_execution(struct model *model, struct node *node, int64_t duration_ns)
+{
+    node_add_total(model, node, duration_ns);
+    sum_add(&node->stats.self_ns, duration_ns);
+    sum_add(&node->stats.timed_count, 1);
+    node_add_extreme(node, duration_ns);
+}
+
+static void learn_transfer(struct model *model, struct node *node, const struct operation *seen)
+{
+    struct operation *known = &node->operation;
+    if (!node->is_measured) {
+        known->variant = seen->variant;
+        known->memory = seen->memory;
+    } else if (!node->varies &&
+               (known->variant != seen->variant || known->memory != seen->memory)) {
+        node->varies = true;
+        node_touch_row(model, node);
+    }
+}
+
+void node_learn(struct model *model, struct node *node, const struct record *record)
+{
+    enum node_kind kind = node->operation.kind;
+    if (kind != record->operation.kind) /* the driver may run a memset or a copy as a kernel */
+        return;
+    if (kind != NODE_KERNEL)
+        learn_transfer(model, node, &record->operation);
+    if (node->is_measured)
+        return;
+    node->usage = record->usage;
+    node->device = record->device;
+    node->is_measured = true;
+    node_touch_row(model, node);
+}
+
+void nodes_spread_totals(struct model *model)
+{
+    /* Nodes touched on the way go to the front of the list, and have nothing to spread. */
+    for (struct node *node = model->changes.nodes; node; node = node->next_changed) {
+        if (node->unspread_ns == UNKNOWN)
+            continue;
+        for (struct node *parent = node->parent; parent; parent = parent->parent)
+            add_inclusive(model, parent, node->unspread_ns);
+        for (struct node *owner = node->owner; owner; owner = owner->owner)
+            add_inclusive(model, owner, node->unspread_ns);
+        node->unspread_ns = UNKNOWN;
+    }
+}
+
+struct stat_row node_stats(const struct node *node)
+{
+    struct stat_row stats = node->stats;
+    if (node->has_unseen_runs)
+        stats.count = stats.bytes = UNKNOWN;
+    return stats;
+}
+
+void node_clear(struct model *model, struct node *node)
+{
+    reset_stats(node);
+    if (node->graph->id == 0)
+        node->is_visible = false;
+    else
+        node_touch(model, node);
+}

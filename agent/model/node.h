@@ -1,0 +1,43 @@
+/* Nodes and their aggregates. */
+#ifndef AGENT_MODEL_NODE_H
+#define AGENT_MODEL_NODE_H
+
+#include "model/model.h"
+
+/* Whether `count` more nodes fit the budget. */
+bool nodes_fit(const struct model *model, size_t count);
+
+/* It inherits its parent's layer and category, and is hidden until it is touched. */
+struct node *node_new(struct model *model, struct graph *graph, struct node *parent,
+                      const struct operation *operation, struct function *function);
+
+/* Call after changing the aggregates, or anything else. Both make the node visible. */
+void node_touch(struct model *model, struct node *node);
+void node_touch_row(struct model *model, struct node *node);
+
+void node_count_runs(struct model *model, struct node *node, int64_t runs);
+void node_add_tally(struct model *model, struct node *node, const struct tally *tally);
+void node_add_host_time(struct model *model, struct node *node, int64_t duration_ns);
+
+/* It may have run unseen, so its count is unknown until it is cleared. */
+void node_lose_count(struct model *model, struct node *node);
+
+/* Time of the node's own. */
+void node_add_execution(struct model *model, struct node *node, int64_t duration_ns);
+
+/* Time that is some other node's own. */
+void node_add_total(struct model *model, struct node *node, int64_t duration_ns);
+void node_add_extreme(struct node *node, int64_t duration_ns);
+
+/* Takes from a record what the launch could not tell. */
+void node_learn(struct model *model, struct node *node, const struct record *record);
+
+/* Adds the time measured since the last call to the totals of parents and owners. */
+void nodes_spread_totals(struct model *model);
+
+/* The aggregates, as far as they are known. */
+struct stat_row node_stats(const struct node *node);
+
+void node_clear(struct model *model, struct node *node);
+
+#endif

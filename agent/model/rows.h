@@ -1,0 +1,48 @@
+/* Rows of the tables that grow with the run. Their members are the columns of schema/tables.sql, in
+ * order, and all are int64_t, so that the store can treat any row as an array. */
+#ifndef AGENT_MODEL_ROWS_H
+#define AGENT_MODEL_ROWS_H
+
+#include <stdint.h>
+
+/* Stored as NULL. */
+#define UNKNOWN INT64_MIN
+
+struct execution_row {
+    int64_t id, node_id, launch_id, scope_run_id, start_ns, duration_ns, stream_id, bytes;
+};
+
+struct launch_row {
+    int64_t id, node_id, graph_id, scope_run_id, host_ns, start_ns, duration_ns, detail, stream_id;
+    int64_t first_execution_id, last_execution_id;
+};
+
+struct scope_run_row {
+    int64_t id, node_id, parent_run_id, thread_id, start_ns, duration_ns;
+};
+
+struct host_call_row {
+    int64_t id, node_id, scope_run_id, start_ns, duration_ns, bytes, next_execution_id;
+};
+
+enum through {
+    THROUGH_EVENT,
+    THROUGH_DEFAULT_STREAM,
+    THROUGH_HOST
+};
+
+struct wait_row {
+    int64_t dst, src, dst_launch, src_launch, through;
+};
+
+struct stat_row {
+    int64_t node_id, count, timed_count, total_ns, self_ns, min_ns, max_ns, host_ns;
+    int64_t elements, bytes, flops;
+};
+
+/* The last id that each table has handed out. */
+struct row_ids {
+    int64_t execution, launch, scope_run, host_call;
+};
+
+#endif

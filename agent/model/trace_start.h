@@ -1,0 +1,16 @@
+#ifndef AGENT_MODEL_TRACE_START_H
+#define AGENT_MODEL_TRACE_START_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* How things stood when the trace began. */
+struct origin {
+    int64_t start_ns, start_unix_ns; /* one moment, on the events' clock and on the calendar */
+    bool is_recording;
+    bool starts_paused;     /* at the user's wish */
+    bool awaits_control;    /* the file must exist while it is still empty */
+    bool has_nvtx_variable; /* so no range can have been missed */
+};
+
+#endif

@@ -1,0 +1,394 @@
+#include "queue/queue.h"
+
+#include "queue/deferred_free.h"
+#include "config/settings.h"
+#include "base/block_pool.h"
+#include "hoststack/stacks.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    FIRST_CHUNK_BYTES = 4 << 10, /* most threads say little */
+    CHUNK_BYTES = 64 << 10,
+    WAKE_BYTES = 1 << 20,
+    BUDGET_BYTES = 12 << 20,
+    /* Records arrive on threads that must not wait, for work launched before the budget ran out. */
+    RECORD_BUDGET_BYTES = 256 << 20,
+};
+
+struct chunk {
+    _Atomic(struct chunk *) next; /* set once the producer has left this chunk */
+    atomic_size_t used;
+    size_t capacity;
+    alignas(struct event) unsigned char bytes[];
+};
+
+struct queue {
+    /* The producer's. */
+    struct chunk *last;
+    /* The consumer's. */
+    struct sender sender;
+    struct chunk *first;
+    size_t offset;
+    struct queue *next;
+    struct queue *child, *sibling; /* in the heap of queues that have an event ready */
+    int64_t ready_ns;
+    /* The producer will not touch the queue again. */
+    atomic_bool is_abandoned;
+};
+
+struct producer {
+    struct queue *queue;
+    struct event gap; /* what was lost since the last successful push */
+};
+
+struct bell queue_backlog_bell;
+
+static _Thread_local struct producer producer;
+static pthread_key_t exit_key;
+static void (*first_push_hook)(void);
+static atomic_bool is_open;
+static _Atomic(struct queue *) arrivals;
+static struct queue *queues;        /* the consumer's */
+static atomic_size_t backlog_bytes; /* in chunks that their producers have left */
+static atomic_uint_fast64_t lost_count;
+static struct spares spares;
+static struct bell progress;
+static atomic_bool is_stalled;
+
+static size_t event_size(size_t tail_bytes)
+{
+    size_t mask = alignof(struct event) - 1;
+    return sizeof(struct event) + ((tail_bytes + mask) & ~mask);
+}
+
+static struct chunk *chunk_new(size_t capacity)
+{
+    litter_sweep();
+    struct chunk *chunk = capacity == CHUNK_BYTES ? spares_take(&spares) : NULL;
+    if (!chunk)
+        chunk = malloc(sizeof *chunk + capacity);
+    if (chunk) {
+        atomic_init(&chunk->next, NULL);
+        atomic_init(&chunk->used, 0);
+        chunk->capacity = capacity;
+    }
+    return chunk;
+}
+
+static void chunk_free(struct chunk *chunk)
+{
+    if (chunk->capacity != CHUNK_BYTES || !spares_give(&spares, chunk))
+        litter_drop(chunk);
+}
+
+static void on_thread_exit(void *unused)
+{
+    (void)unused;
+    if (!producer.queue)
+        return;
+    queue_push(&(struct event){.kind = EVENT_THREAD_ENDED});
+    atomic_store(&producer.queue->is_abandoned, true);
+    producer.queue = NULL;
+}
+
+static struct queue *queue_new(void)
+{
+    first_push_hook();
+    if (producer.queue) /* the hook pushed */
+        return producer.queue;
+
+    struct queue *queue = calloc(1, sizeof *queue);
+    struct chunk *chunk = chunk_new(FIRST_CHUNK_BYTES);
+    if (!queue || !chunk || pthread_setspecific(exit_key, queue)) {
+        free(queue);
+        free(chunk);
+        return NULL;
+    }
+    queue->first = queue->last = chunk;
+    queue->sender.tid = gettid();
+    struct queue *next = atomic_load(&arrivals);
+    do
+        queue->next = next;
+    while (!atomic_compare_exchange_weak(&arrivals, &next, queue));
+    return producer.queue = queue;
+}
+
+static bool is_over_budget(void)
+{
+    return atomic_load_explicit(&backlog_bytes, memory_order_relaxed) > BUDGET_BYTES;
+}
+
+static bool wait_for_room(void)
+{
+    int64_t deadline_ns = clock_now_ns() + QUEUE_PATIENCE_NS;
+    for (;;) {
+        unsigned seen = bell_rings(&progress);
+        if (!is_over_budget())
+            return true;
+        if (atomic_load(&is_stalled) || !atomic_load(&is_open))
+            return false;
+        bell_wait(&progress, seen, 50 * MILLISECOND_NS);
+        if (bell_rings(&progress) != seen)
+            deadline_ns = clock_now_ns() + QUEUE_PATIENCE_NS;
+        else if (clock_now_ns() > deadline_ns)
+            atomic_store(&is_stalled, true);
+    }
+}
+
+static bool has_room(enum event_kind kind)
+{
+    if (!is_over_budget())
+        return true;
+    if (kind == EVENT_RECORDS)
+        return !atomic_load(&is_stalled) && atomic_load(&backlog_bytes) <= RECORD_BUDGET_BYTES;
+    return wait_for_room();
+}
+
+static struct chunk *chunk_with_room(struct queue *queue, size_t size)
+{
+    struct chunk *last = queue->last;
+    if (atomic_load_explicit(&last->used, memory_order_relaxed) + size <= last->capacity)
+        return last;
+
+    struct chunk *fresh = chunk_new(size > CHUNK_BYTES ? size : CHUNK_BYTES);
+    if (!fresh)
+        return NULL;
+    size_t backlog = atomic_fetch_add(&backlog_bytes, last->capacity);
+    atomic_store_explicit(&last->next, fresh, memory_order_release);
+    if (backlog >= WAKE_BYTES && backlog < 2 * WAKE_BYTES)
+        bell_ring(&queue_backlog_bell);
+    return queue->last = fresh;
+}
+
+static bool append(struct queue *queue, const struct event *event, const struct piece *pieces,
+                   size_t count)
+{
+    size_t tail_bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        tail_bytes += pieces[i].size;
+    size_t size = event_size(tail_bytes);
+    struct chunk *chunk = tail_bytes <= UINT32_MAX ? chunk_with_room(queue, size) : NULL;
+    if (!chunk)
+        return false;
+
+    size_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
+    struct event *copy = (void *)(chunk->bytes + used);
+    *copy = *event;
+    copy->tail_bytes = (uint32_t)tail_bytes;
+    copy->time_ns = clock_now_ns();
+    unsigned char *tail = (void *)(copy + 1);
+    for (size_t i = 0; i < count; tail += pieces[i++].size)
+        if (pieces[i].size)
+            memcpy(tail, pieces[i].bytes, pieces[i].size);
+    atomic_store_explicit(&chunk->used, used + size, memory_order_release);
+    return true;
+}
+
+static bool report_gap(struct queue *queue)
+{
+    if (!producer.gap.lost.count)
+        return true;
+    if (!append(queue, &producer.gap, NULL, 0))
+        return false;
+    producer.gap = (struct event){0};
+    return true;
+}
+
+void queue_lose(enum event_kind kind)
+{
+    producer.gap.kind = EVENT_GAP;
+    producer.gap.lost.count++;
+    producer.gap.lost.kinds |= UINT64_C(1) << kind;
+    atomic_fetch_add(&lost_count, 1);
+}
+
+bool queue_push_pieces(const struct event *event, const struct piece *pieces, size_t count)
+{
+    if (!atomic_load_explicit(&is_open, memory_order_acquire))
+        return false;
+    int host_errno = errno;
+    struct queue *queue = producer.queue ? producer.queue : queue_new();
+    bool is_queued =
+        queue && has_room(event->kind) && report_gap(queue) && append(queue, event, pieces, count);
+    if (!is_queued)
+        queue_lose(event->kind);
+    else if (settings.stacks)
+        stacks_follow(event, count ? pieces[0] : (struct piece){0});
+    errno = host_errno;
+    return is_queued;
+}
+
+void queue_push(const struct event *event)
+{
+    queue_push_pieces(event, NULL, 0);
+}
+
+void queue_push_text(const struct event *event, const char *text)
+{
+    size_t length = text ? strnlen(text, MAX_NAME_BYTES) : 0;
+    if (length == MAX_NAME_BYTES && text[length])
+        queue_push(&(struct event){.kind = EVENT_DIAGNOSTIC,
+                                   .diagnostic = {DIAGNOSTIC_NAME_TRUNCATED, 1}});
+    queue_push_pieces(event, (struct piece[]){{text, length}, {"", 1}}, 2);
+}
+
+void queue_push_diagnostic(enum diagnostic code, uint64_t count, const char *format, ...)
+{
+    char detail[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    queue_push_text(&(struct event){.kind = EVENT_DIAGNOSTIC, .diagnostic = {code, count}}, detail);
+}
+
+void queue_push_meta(const char *key, const char *format, ...)
+{
+    char value[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(value, sizeof value, format, arguments);
+    va_end(arguments);
+    struct piece pieces[] = {{key, strlen(key) + 1}, {value, strlen(value) + 1}};
+    queue_push_pieces(&(struct event){.kind = EVENT_META}, pieces, 2);
+}
+
+bool queue_open(void (*before_first_push)(void))
+{
+    if (pthread_key_create(&exit_key, on_thread_exit))
+        return false;
+    first_push_hook = before_first_push;
+    atomic_store(&is_open, true);
+    return true;
+}
+
+void queue_close(void)
+{
+    atomic_store(&is_open, false);
+    bell_ring(&progress);
+}
+
+void queue_forget(void)
+{
+    producer = (struct producer){0};
+    queues = NULL;
+    atomic_store(&arrivals, NULL);
+    atomic_store(&backlog_bytes, 0);
+    atomic_store(&lost_count, 0);
+    atomic_store(&is_stalled, false);
+}
+
+uint64_t queue_lost_count(void)
+{
+    return atomic_load(&lost_count);
+}
+
+unsigned queue_progress(void)
+{
+    return bell_rings(&progress);
+}
+
+/* The queue's oldest event, or NULL. */
+static const struct event *peek(struct queue *queue)
+{
+    for (;;) {
+        struct chunk *chunk = queue->first;
+        struct chunk *next = atomic_load_explicit(&chunk->next, memory_order_acquire);
+        if (queue->offset < atomic_load_explicit(&chunk->used, memory_order_acquire))
+            return (const void *)(chunk->bytes + queue->offset);
+        if (!next)
+            return NULL;
+        queue->first = next;
+        queue->offset = 0;
+        atomic_fetch_sub(&backlog_bytes, chunk->capacity);
+        chunk_free(chunk);
+        atomic_store(&is_stalled, false);
+        bell_ring(&progress);
+    }
+}
+
+/* A pairing heap, as it needs no memory of its own and so cannot fail. */
+static struct queue *heap_join(struct queue *a, struct queue *b)
+{
+    if (!a || !b)
+        return a ? a : b;
+    struct queue *top = b->ready_ns < a->ready_ns ? b : a;
+    struct queue *other = top == a ? b : a;
+    other->sibling = top->child;
+    top->child = other;
+    return top;
+}
+
+static struct queue *heap_without_top(struct queue *top)
+{
+    struct queue *heap = NULL;
+    for (struct queue *first = top->child; first;) {
+        struct queue *second = first->sibling;
+        struct queue *rest = second ? second->sibling : NULL;
+        heap = heap_join(heap, heap_join(first, second));
+        first = rest;
+    }
+    return heap;
+}
+
+static struct queue *heap_with_ready(struct queue *heap, struct queue *queue, int64_t until_ns)
+{
+    const struct event *event = peek(queue);
+    if (!event || event->time_ns > until_ns)
+        return heap;
+    queue->ready_ns = event->time_ns;
+    queue->child = queue->sibling = NULL;
+    return heap_join(heap, queue);
+}
+
+static void adopt_arrivals(void)
+{
+    for (struct queue *queue = atomic_exchange(&arrivals, NULL), *next; queue; queue = next) {
+        next = queue->next;
+        queue->next = queues;
+        queues = queue;
+    }
+}
+
+static void free_abandoned(void)
+{
+    for (struct queue **link = &queues; *link;) {
+        struct queue *queue = *link;
+        if (atomic_load(&queue->is_abandoned) && !peek(queue)) {
+            *link = queue->next;
+            chunk_free(queue->first);
+            litter_drop(queue);
+        } else {
+            link = &queue->next;
+        }
+    }
+}
+
+void queue_drain(int64_t until_ns,
+                 void (*consume)(void *context, struct sender *sender, const struct event *event),
+                 void *context)
+{
+    adopt_arrivals();
+    struct queue *heap = NULL;
+    for (struct queue *queue = queues; queue; queue = queue->next)
+        heap = heap_with_ready(heap, queue, until_ns);
+
+    while (heap) {
+        struct queue *queue = heap;
+        heap = heap_without_top(queue);
+        const struct event *event = (const void *)(queue->first->bytes + queue->offset);
+        consume(context, &queue->sender, event);
+        queue->offset += event_size(event->tail_bytes);
+        heap = heap_with_ready(heap, queue, until_ns);
+    }
+    free_abandoned();
+    bell_ring(&progress);
+}

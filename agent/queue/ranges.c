@@ -1,0 +1,135 @@
+#include "queue/ranges.h"
+
+#include "queue/queue.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum {
+    STACK_COUNT = 64, /* further domains share the last counter, which blurs only their levels */
+    BUCKET_COUNT = 4096,
+};
+
+/* Entries are never removed, so they can be added and found without a lock. */
+struct interned {
+    struct interned *next;
+    struct domain domain;
+    bool is_domain;
+    char text[];
+};
+
+const struct domain default_domain = {.index = 0};
+const struct domain api_domain = {.index = 1};
+const struct domain hook_domain = {.index = 2};
+
+static atomic_uint domain_count = 3;
+static _Atomic(struct interned *) buckets[BUCKET_COUNT];
+static atomic_uint_fast64_t last_range_id;
+
+static _Thread_local struct stack {
+    int depth;
+    bool had_stray_pop;
+} stacks[STACK_COUNT];
+static _Thread_local uint64_t total_depth;
+
+static struct interned *interned_new(const char *text, size_t length, bool is_domain)
+{
+    int host_errno = errno;
+    struct interned *entry = calloc(1, sizeof *entry + length + 1);
+    errno = host_errno;
+    if (!entry)
+        return NULL;
+    memcpy(entry->text, text, length);
+    entry->is_domain = is_domain;
+    if (is_domain)
+        entry->domain = (struct domain){entry->text, atomic_fetch_add(&domain_count, 1)};
+    return entry;
+}
+
+static struct interned *intern(const char *text, bool is_domain)
+{
+    size_t length = strlen(text);
+    _Atomic(struct interned *) *bucket = &buckets[XXH3_64bits(text, length) % BUCKET_COUNT];
+    struct interned *first = atomic_load(bucket);
+    struct interned *fresh = NULL;
+    do {
+        for (struct interned *entry = first; entry; entry = entry->next) {
+            if (entry->is_domain == is_domain && strcmp(entry->text, text) == 0) {
+                free(fresh);
+                return entry;
+            }
+        }
+        if (!fresh && !(fresh = interned_new(text, length, is_domain)))
+            return NULL;
+        fresh->next = first;
+    } while (!atomic_compare_exchange_weak(bucket, &first, fresh));
+    return fresh;
+}
+
+const struct domain *domain_intern(const char *name)
+{
+    struct interned *entry = intern(name, true);
+    return entry ? &entry->domain : NULL;
+}
+
+const char *string_intern(const char *text)
+{
+    struct interned *entry = intern(text, false);
+    return entry ? entry->text : NULL;
+}
+
+static struct stack *stack_of(const struct domain *domain)
+{
+    return &stacks[domain->index < STACK_COUNT ? domain->index : STACK_COUNT - 1];
+}
+
+int range_push(const struct domain *domain, const char *name, enum node_kind kind,
+               uint64_t elements)
+{
+    struct event event = {.kind = EVENT_RANGE_PUSH,
+                          .range = {.domain = domain, .elements = elements, .kind = kind}};
+    event.range.is_outermost = total_depth++ == 0;
+    queue_push_text(&event, name);
+    struct stack *stack = stack_of(domain);
+    return stack->depth < INT32_MAX ? stack->depth++ : stack->depth;
+}
+
+int range_pop(const struct domain *domain)
+{
+    struct stack *stack = stack_of(domain);
+    bool is_stray = stack->depth == 0;
+    stack->had_stray_pop |= is_stray;
+    total_depth -= !is_stray;
+    struct event event = {.kind = EVENT_RANGE_POP, .range = {.domain = domain}};
+    event.range.is_stray = is_stray;
+    event.range.is_outermost = total_depth == 0;
+    queue_push(&event);
+    return is_stray ? -1 : --stack->depth;
+}
+
+bool range_is_balanced(const struct domain *domain)
+{
+    const struct stack *stack = stack_of(domain);
+    return stack->depth == 0 && !stack->had_stray_pop;
+}
+
+uint64_t range_start(const struct domain *domain, const char *name, uint64_t elements)
+{
+    uint64_t id = atomic_fetch_add(&last_range_id, 1) + 1;
+    struct event event = {
+        .kind = EVENT_RANGE_START,
+        .range = {.domain = domain, .id = id, .elements = elements, .kind = NODE_SCOPE}};
+    queue_push_text(&event, name);
+    return id;
+}
+
+void range_end(uint64_t id)
+{
+    /* Other ids were handed out before we were loaded, or stand for "no range". */
+    if (id && id <= atomic_load(&last_range_id))
+        queue_push(&(struct event){.kind = EVENT_RANGE_END, .range = {.id = id}});
+}

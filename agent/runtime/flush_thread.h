@@ -1,0 +1,43 @@
+/* The thread that fetches a device's records and switches recording on request. It is apart from
+ * the writer so that a slow disk never holds up the device's tracer, nor the other way round. */
+#ifndef AGENT_RUNTIME_FLUSH_THREAD_H
+#define AGENT_RUNTIME_FLUSH_THREAD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What the agent needs of a device's tracer. All but set_recording() run on the pump. */
+struct source {
+    void (*set_recording)(bool is_recording);
+    /* Queues what has finished, waiting up to `patience_ns` for unfinished work that holds it back.
+     * False if some is still held back. */
+    bool (*collect)(int64_t patience_ns);
+    /* Stops tracing and queues all that is left, waiting likewise. */
+    void (*finish)(int64_t patience_ns);
+};
+
+bool pump_start(void);
+
+/* In a forked child, which has neither the thread nor the device. */
+void pump_forget(void);
+
+void pump_attach(const struct source *attached);
+
+bool pump_is_recording(void);
+void pump_set_recording(bool is_on);
+
+/* Like pump_set_recording(), for a thread that must not call the source. */
+void pump_request_recording(bool is_on);
+
+/* Ends the tracing of the device, without waiting. */
+void pump_dismiss(void);
+
+/* For when the program's threads have all ended: ours must not keep the process alive, so the pump
+ * calls exit(0), as the last of the program's would have. */
+void pump_end_process(void);
+
+/* These return once the records are queued; false if they gave up waiting. */
+bool pump_flush(void);
+bool pump_finish(void);
+
+#endif

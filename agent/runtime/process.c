@@ -1,0 +1,127 @@
+#include "runtime/process.h"
+
+#include "runtime/command.h"
+#include "base/file.h"
+#include "config/settings.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_COMMAND_BYTES = 1 << 20,
+    BLOCK_BYTES = 64 << 10,
+    SLICE_BLOCKS = 32
+};
+
+static bool digest_begin(struct digest *digest, const char *key, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    digest->fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (digest->fd < 0)
+        return false;
+    digest->key = key;
+    SHA256Init(&digest->context);
+    return true;
+}
+
+static void digest_advance(struct digest *digest, struct model *model)
+{
+    uint8_t block[BLOCK_BYTES];
+    ssize_t size = read(digest->fd, block, sizeof block);
+    if (size > 0) {
+        SHA256Update(&digest->context, block, (size_t)size);
+        return;
+    }
+    char hex[SHA256_DIGEST_STRING_LENGTH];
+    if (size == 0)
+        model_set_meta(model, digest->key, SHA256End(&digest->context, hex));
+    close(digest->fd);
+    digest->key = NULL;
+}
+
+void receipt_advance(struct receipt *receipt, struct model *model, bool must_finish)
+{
+    for (size_t i = 0; i < sizeof receipt->digests / sizeof *receipt->digests; i++)
+        for (int n = 0; receipt->digests[i].key && (must_finish || n++ < SLICE_BLOCKS);)
+            digest_advance(&receipt->digests[i], model);
+}
+
+static void describe_program(struct model *model, struct receipt *receipt)
+{
+    char executable[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", executable, sizeof executable - 1) > 0)
+        model_set_meta(model, "executable", executable);
+    digest_begin(&receipt->digests[0], "executable_sha256", "/proc/self/exe");
+
+    size_t size;
+    char *arguments = file_read("/proc/self/cmdline", MAX_COMMAND_BYTES, &size);
+    if (!arguments)
+        return;
+    char *command = command_quote(arguments, size);
+    model_set_meta(model, "command", command);
+    free(command);
+
+    const char *script = command_script(executable, arguments, size);
+    char path[PATH_MAX];
+    if (script && settings_resolve(script, path) &&
+        digest_begin(&receipt->digests[1], "script_sha256", path))
+        model_set_meta(model, "script", path);
+    free(arguments);
+}
+
+/* The version is the first word of digits and dots in the kernel module's banner. */
+static void describe_driver(struct model *model)
+{
+    size_t size;
+    char *banner = file_read("/proc/driver/nvidia/version", BLOCK_BYTES, &size), *position;
+    for (char *word = banner ? strtok_r(banner, " \n", &position) : NULL; word;
+         word = strtok_r(NULL, " \n", &position)) {
+        if (strchr(word, '.') && !word[strspn(word, "0123456789.")]) {
+            model_set_meta(model, "driver_version", word);
+            break;
+        }
+    }
+    free(banner);
+}
+
+static void describe_mode(struct model *model)
+{
+    char sample[32];
+    snprintf(sample, sizeof sample, "sample:%u", settings.sampling.period);
+    const char *names[] = {[MODE_FULL] = "full", [MODE_SAMPLE] = sample, [MODE_GRAPH] = "graph"};
+    model_set_meta(model, "mode", names[settings.sampling.mode]);
+}
+
+/* The ended main thread lingers as a zombie, and is counted. */
+bool process_has_only_threads(int count)
+{
+    char status[2048] = "", wanted[32];
+    int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t size = read(fd, status, sizeof status - 1);
+    close(fd);
+    snprintf(wanted, sizeof wanted, "\nThreads:\t%d\n", count + 1);
+    return size > 0 && strstr(status, "\nState:\tZ") && strstr(status, wanted);
+}
+
+void process_describe(struct model *model, struct receipt *receipt)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    if (gethostname(host, sizeof host - 1) == 0)
+        model_set_meta(model, "host", host);
+    model_set_meta_number(model, "pid", getpid());
+    if (*settings.rank)
+        model_set_meta_number(model, "rank", strtoll(settings.rank, NULL, 10));
+    model_set_meta(model, "cwd", settings.cwd);
+    model_set_meta(model, "agent_version", GRAPHAGENT_VERSION);
+    describe_mode(model);
+    describe_program(model, receipt);
+    describe_driver(model);
+}

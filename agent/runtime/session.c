@@ -1,0 +1,144 @@
+#include "runtime/session.h"
+
+#include "runtime/dot.h"
+#include "config/install.h"
+#include "runtime/flush_thread.h"
+#include "queue/queue.h"
+#include "config/settings.h"
+#include "runtime/writer.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum state {
+    STATE_NEW,
+    STATE_FORKED, /* to start again at the child's first event */
+    STATE_RUNNING,
+    STATE_ENDED,
+};
+
+static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_int state;
+static pid_t owner; /* a child made by vfork or a bare clone runs no fork handler */
+static int64_t realtime_offset_ns;
+
+int64_t session_realtime_offset_ns(void)
+{
+    return realtime_offset_ns;
+}
+
+static bool is_running_here(void)
+{
+    return atomic_load(&state) == STATE_RUNNING && getpid() == owner;
+}
+
+static void on_fork_in_child(void)
+{
+    start_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    queue_forget();
+    pump_forget();
+    if (atomic_load(&state) == STATE_RUNNING)
+        atomic_store(&state, STATE_FORKED);
+}
+
+static void restart_after_fork(void)
+{
+    if (atomic_load(&state) == STATE_FORKED)
+        session_start(CAUSE_INJECTION);
+}
+
+static bool start_threads(bool is_injected)
+{
+    settings_load();
+    owner = getpid();
+    int64_t start_ns = clock_now_ns();
+    realtime_offset_ns = clock_read_ns(CLOCK_REALTIME) - start_ns;
+    struct origin origin = {
+        .start_ns = start_ns,
+        .start_unix_ns = start_ns + realtime_offset_ns,
+        .is_recording = pump_is_recording(),
+        .starts_paused = settings.is_paused && !pump_is_recording(),
+        .awaits_control = is_injected && settings.is_paused,
+        .has_nvtx_variable = install_is_named_by(NVTX_VARIABLE),
+    };
+    if (pump_start() && writer_start(&origin))
+        return true;
+    pump_dismiss();
+    return false;
+}
+
+static bool start_first(enum cause cause)
+{
+    bool is_injected = cause == CAUSE_INJECTION || install_is_named_by(CUDA_VARIABLE) ||
+                       install_is_named_by(NVTX_VARIABLE);
+    settings_load();
+    pump_set_recording(is_injected && !settings.is_paused); /* silent: the queue is closed */
+    if (pthread_atfork(NULL, NULL, on_fork_in_child) || !queue_open(restart_after_fork) ||
+        !start_threads(is_injected))
+        return false;
+    install_offer_to_nvtx();
+    settings_report();
+    return true;
+}
+
+bool session_start(enum cause cause)
+{
+    if (atomic_load(&state) >= STATE_RUNNING)
+        return atomic_load(&state) == STATE_RUNNING;
+
+    int host_errno = errno;
+    pthread_mutex_lock(&start_lock);
+    int before = atomic_load(&state);
+    if (before < STATE_RUNNING) {
+        bool has_started = before == STATE_NEW ? start_first(cause) : start_threads(false);
+        if (!has_started) {
+            queue_close();
+            warn_user("nothing is recorded: cannot start a thread");
+        }
+        atomic_store(&state, has_started ? STATE_RUNNING : STATE_ENDED);
+    }
+    pthread_mutex_unlock(&start_lock);
+    errno = host_errno;
+    return atomic_load(&state) == STATE_RUNNING;
+}
+
+int session_flush(void)
+{
+    if (!is_running_here())
+        return -EIO;
+    bool has_all_records = pump_flush();
+    int result = writer_flush();
+    return result == 0 && !has_all_records ? -ETIMEDOUT : result;
+}
+
+static void finish_device(void)
+{
+    int host_errno = errno;
+    if (is_running_here() && !pump_finish())
+        queue_push_diagnostic(DIAGNOSTIC_CUPTI_ERROR, 1, "CUPTI did not answer at the exit");
+    errno = host_errno;
+}
+
+void session_finish_device_at_exit(void)
+{
+    if (atexit(finish_device))
+        queue_push_diagnostic(DIAGNOSTIC_CUPTI_ERROR, 1, "cannot register an exit handler");
+}
+
+/* A destructor runs after the program's exit handlers, so ranges that they close are recorded. The
+ * library is never unloaded, so it runs at the exit only. */
+__attribute__((destructor)) static void finish_trace(void)
+{
+    if (!is_running_here())
+        return;
+    int host_errno = errno;
+    const char *path = writer_finish();
+    queue_close();
+    atomic_store(&state, STATE_ENDED);
+    char prefix[PATH_MAX];
+    if (path && *settings.dot && dot_prefix_for(path, prefix))
+        dot_export(path, prefix);
+    errno = host_errno;
+}

@@ -1,0 +1,27 @@
+/* The agent's life in a process: its start, fork and exit. */
+#ifndef AGENT_RUNTIME_SESSION_H
+#define AGENT_RUNTIME_SESSION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What woke the agent. The first cause decides whether it records from the start. */
+enum cause {
+    CAUSE_INJECTION,
+    CAUSE_API
+};
+
+/* Idempotent. False if the agent cannot run, which the user has been told. */
+bool session_start(enum cause cause);
+
+/* To be called once a device's tracer has started: its records must be fetched before the exit
+ * handlers that it registered have run. */
+void session_finish_device_at_exit(void);
+
+/* 0 once finished work is in the file, else a negative errno value. */
+int session_flush(void);
+
+/* CLOCK_REALTIME less the events' clock, at the start. */
+int64_t session_realtime_offset_ns(void);
+
+#endif

@@ -1,0 +1,14 @@
+/* The naming rules in force: the user's, if they can be read, and the built-in ones. For the writer
+ * thread. */
+#ifndef AGENT_RUNTIME_USER_RULES_H
+#define AGENT_RUNTIME_USER_RULES_H
+
+#include "model/model.h"
+
+/* Sets the model's `naming`. */
+void rules_load(struct model *model);
+
+/* Reports, once, a rule of the user's that proved too slow. */
+void rules_check(struct model *model);
+
+#endif

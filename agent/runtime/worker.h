@@ -1,0 +1,42 @@
+/* A thread of the agent's own, which works in rounds and takes requests. */
+#ifndef AGENT_RUNTIME_WORKER_H
+#define AGENT_RUNTIME_WORKER_H
+
+#include "base/eventcount.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct worker {
+    struct bell *wake;
+    struct bell answered;
+    atomic_uint requested, served;
+    atomic_bool must_end, has_ended;
+};
+
+/* What a round must do. */
+struct errand {
+    unsigned rings, ticket;
+    bool is_requested, is_last;
+};
+
+/* The thread is detached and has every signal blocked. Its stack has `extra_stack_bytes` more than
+ * ordinary code needs, which take no memory until they are used. */
+bool worker_start(struct worker *worker, struct bell *wake, const char *name,
+                  size_t extra_stack_bytes, void *(*run)(void *));
+
+/* Asks for a full round, or for the last one, and waits for it. False if `progress`, which may be
+ * NULL, stood still for `patience_ns`. */
+bool worker_request(struct worker *worker, bool is_last, int64_t patience_ns,
+                    unsigned (*progress)(void));
+
+/* Asks for the last round without waiting for it. */
+void worker_dismiss(struct worker *worker);
+
+/* For the thread itself: a round lies between these two, and the second sleeps up to `period_ns`.
+ */
+struct errand worker_begin_round(struct worker *worker);
+void worker_end_round(struct worker *worker, struct errand errand, int64_t period_ns);
+void worker_exit(struct worker *worker);
+
+#endif

@@ -1,0 +1,19 @@
+/* The thread that turns events into the graph and the graph into the file. It calls nothing of the
+ * device's, so a program's thread may wait for it whatever locks that thread holds. */
+#ifndef AGENT_RUNTIME_WRITER_H
+#define AGENT_RUNTIME_WRITER_H
+
+#include "model/trace_start.h"
+
+bool writer_start(const struct origin *origin);
+
+/* 0 once all events queued so far are in the file, else a negative errno value. */
+int writer_flush(void);
+
+/* The trace's path; NULL while there is no file. */
+const char *writer_path(void);
+
+/* Completes the trace and returns its path; NULL if there is none or it could not be completed. */
+const char *writer_finish(void);
+
+#endif

@@ -1,0 +1,180 @@
+#include "source/cupti/activity/records.h"
+
+#include "base/clock.h"
+#include "runtime/session.h"
+
+#include <stdatomic.h>
+
+/* The loaded library decides the layout, and lets the structs grow from version to version. These
+ * are the 12.x structs, whose members keep their places in 13.x. */
+typedef CUpti_ActivityKernel9 kernel_activity;
+typedef CUpti_ActivityMemcpy5 memcpy_activity;
+typedef CUpti_ActivityMemcpyPtoP4 peer_activity;
+typedef CUpti_ActivityMemset4 memset_activity;
+typedef CUpti_ActivityGraphTrace graph_activity;
+
+#define MAX_DURATION_NS (INT64_C(366) * 24 * 3600 * SECOND_NS)
+#define MIN_CLOCK_JUMP_NS (500 * MILLISECOND_NS)
+
+static atomic_int_fast64_t clock_jump_ns;
+
+/* Of CUPTI's clock over ours. */
+static int64_t clock_lead_ns(void)
+{
+    return session_realtime_offset_ns() +
+           atomic_load_explicit(&clock_jump_ns, memory_order_relaxed);
+}
+
+void records_follow_clock(void)
+{
+    int64_t before_ns = clock_now_ns();
+    uint64_t timestamp;
+    if (cupti.cuptiGetTimestamp(&timestamp) != CUPTI_SUCCESS || !timestamp)
+        return;
+    int64_t after_ns = clock_now_ns(), read_ns = (int64_t)timestamp - clock_lead_ns();
+    if (read_ns < before_ns - MIN_CLOCK_JUMP_NS || read_ns > after_ns + MIN_CLOCK_JUMP_NS)
+        atomic_fetch_add(&clock_jump_ns, read_ns - after_ns);
+}
+
+/* A record that a forced flush delivers early, or one of a failed kernel, has no valid times. */
+static void set_times(struct record *record, uint64_t start, uint64_t end)
+{
+    record->is_timed =
+        start && end >= start && end <= INT64_MAX / 2 && end - start < MAX_DURATION_NS;
+    if (!record->is_timed)
+        return;
+    int64_t lead_ns = clock_lead_ns();
+    record->start_ns = (int64_t)start - lead_ns;
+    record->end_ns = (int64_t)end - lead_ns;
+}
+
+#define SET_COMMON(record, activity)                           \
+    do {                                                       \
+        (record)->correlation = (activity)->correlationId;     \
+        (record)->device = (activity)->deviceId;               \
+        (record)->context = (activity)->contextId;             \
+        (record)->stream = (activity)->streamId;               \
+        set_times(record, (activity)->start, (activity)->end); \
+    } while (0)
+
+static void decode_kernel(const kernel_activity *kernel, struct record *record)
+{
+    SET_COMMON(record, kernel);
+    record->graph_node = kernel->graphNodeId;
+    record->symbol = kernel->name;
+    record->operation = (struct operation){
+        .kind = NODE_KERNEL,
+        .shape = {{(uint32_t)kernel->gridX, (uint32_t)kernel->gridY, (uint32_t)kernel->gridZ},
+                  {(uint32_t)kernel->blockX, (uint32_t)kernel->blockY, (uint32_t)kernel->blockZ},
+                  (uint32_t)kernel->dynamicSharedMemory},
+    };
+    record->usage = (struct kernel_usage){
+        .cluster = {kernel->clusterX, kernel->clusterY, kernel->clusterZ},
+        .static_shared_bytes = (uint32_t)kernel->staticSharedMemory,
+        .local_bytes = kernel->localMemoryPerThread,
+        .registers = kernel->registersPerThread,
+    };
+}
+
+static enum memory_kind memory_of(unsigned kind)
+{
+    switch (kind) {
+    case CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE:
+        return MEMORY_PAGEABLE;
+    case CUPTI_ACTIVITY_MEMORY_KIND_PINNED:
+        return MEMORY_PINNED;
+    case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED:
+    case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC:
+        return MEMORY_MANAGED;
+    case CUPTI_ACTIVITY_MEMORY_KIND_DEVICE:
+    case CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC:
+    case CUPTI_ACTIVITY_MEMORY_KIND_ARRAY:
+        return MEMORY_DEVICE;
+    default:
+        return MEMORY_UNKNOWN;
+    }
+}
+
+static enum variant direction_of(unsigned kind)
+{
+    switch (kind) {
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
+        return VARIANT_HOST_TO_DEVICE;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
+        return VARIANT_DEVICE_TO_HOST;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
+        return VARIANT_DEVICE_TO_DEVICE;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
+        return VARIANT_HOST_TO_HOST;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
+        return VARIANT_PEER_TO_PEER;
+    default:
+        return VARIANT_NONE;
+    }
+}
+
+/* Of the two ends, the slower kind of memory is the one worth knowing. */
+static struct operation copy_of(unsigned kind, unsigned source, unsigned target, uint64_t bytes)
+{
+    enum memory_kind from = memory_of(source), to = memory_of(target);
+    return (struct operation){NODE_MEMCPY, direction_of(kind), from < to ? from : to,
+                              .bytes = bytes};
+}
+
+static void decode_memcpy(const memcpy_activity *copy, struct record *record)
+{
+    SET_COMMON(record, copy);
+    record->graph_node = copy->graphNodeId;
+    record->operation = copy_of(copy->copyKind, copy->srcKind, copy->dstKind, copy->bytes);
+}
+
+static void decode_peer_copy(const peer_activity *copy, struct record *record)
+{
+    SET_COMMON(record, copy);
+    record->graph_node = copy->graphNodeId;
+    record->operation = copy_of(copy->copyKind, copy->srcKind, copy->dstKind, copy->bytes);
+}
+
+static void decode_memset(const memset_activity *fill, struct record *record)
+{
+    SET_COMMON(record, fill);
+    record->graph_node = fill->graphNodeId;
+    record->operation = (struct operation){NODE_MEMSET, .memory = memory_of(fill->memoryKind),
+                                           .bytes = fill->bytes};
+}
+
+static void decode_graph(const graph_activity *graph, struct record *record)
+{
+    SET_COMMON(record, graph);
+    record->operation.kind = NODE_GRAPH_LAUNCH;
+}
+
+bool record_decode(const CUpti_Activity *activity, struct record *record)
+{
+    *record = (struct record){0};
+    const void *bytes = activity;
+    switch (activity->kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+        decode_kernel(bytes, record);
+        return true;
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+        decode_memcpy(bytes, record);
+        return true;
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+        decode_peer_copy(bytes, record);
+        return true;
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+        decode_memset(bytes, record);
+        return true;
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+        decode_graph(bytes, record);
+        return true;
+    default:
+        return false;
+    }
+}

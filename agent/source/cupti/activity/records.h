@@ -1,0 +1,15 @@
+/* From CUPTI's activity records to ours. */
+#ifndef AGENT_SOURCE_CUPTI_ACTIVITY_RECORDS_H
+#define AGENT_SOURCE_CUPTI_ACTIVITY_RECORDS_H
+
+#include "event/event.h"
+#include "source/cupti/library.h"
+
+/* CUPTI's clock is the time of day, which can be set, or on WSL another one altogether. After this
+ * call, records get their times by its distance from ours as it is now. */
+void records_follow_clock(void);
+
+/* False for a kind that we do not use. */
+bool record_decode(const CUpti_Activity *activity, struct record *record);
+
+#endif

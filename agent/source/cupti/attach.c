@@ -1,0 +1,140 @@
+#include "source/cupti/attach.h"
+
+#include "runtime/flush_thread.h"
+#include "queue/queue.h"
+#include "config/settings.h"
+#include "source/cupti/activity/activity.h"
+#include "source/cupti/callbacks.h"
+#include "source/cupti/devices.h"
+#include "source/cupti/activity/activity_control.h"
+#include "source/cupti/sampling/pc_sampling.h"
+#include "source/cupti/activity/foreign_client.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+/* CUpti_SubscriberParams of CUPTI 13, which older headers lack. */
+struct subscriber_names {
+    size_t size;
+    const char *ours;
+    char *holder;
+    size_t holder_size;
+};
+
+static atomic_flag has_tried = ATOMIC_FLAG_INIT;
+
+static void report_unusable(const char *function, CUptiResult result)
+{
+    int version = library_driver_version();
+    queue_push_diagnostic(
+        DIAGNOSTIC_CUPTI_UNAVAILABLE, 1,
+        "%s gave %s with CUPTI API version %u and a driver for CUDA %d.%d; if the "
+        "driver is the older one, update it or set GRAPHAGENT_CUPTI to an older "
+        "libcupti",
+        function, library_error_name(result), cupti.version, version / 1000, version % 1000 / 10);
+}
+
+static const char *holder_name(const char *reported)
+{
+    return *reported && !strstr(reported, "<not provided>")
+               ? reported
+               : "a tool that gave no name, such as torch.profiler, Proton or Nsight";
+}
+
+static bool subscribe(CUpti_SubscriberHandle *subscriber)
+{
+    CUptiResult (*subscribe_by_name)(CUpti_SubscriberHandle *, CUpti_CallbackFunc, void *,
+                                     struct subscriber_names *);
+    char holder[128] = "";
+    struct subscriber_names names = {sizeof names, "graphagent", holder, sizeof holder - 1};
+    CUptiResult result = library_bind(cupti.library, "cuptiSubscribe_v2", &subscribe_by_name)
+                             ? subscribe_by_name(subscriber, callbacks_dispatch, NULL, &names)
+                             : cupti.cuptiSubscribe(subscriber, callbacks_dispatch, NULL);
+    dlerror();
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+        queue_push_diagnostic(DIAGNOSTIC_CUPTI_BUSY, 1, "it is held by %s", holder_name(holder));
+    else if (result != CUPTI_SUCCESS)
+        report_unusable("cuptiSubscribe", result);
+    return result == CUPTI_SUCCESS;
+}
+
+/* Until CUDA is in use the program may still fork a child that uses it, which must not inherit a
+ * lock that a flush holds. */
+static bool collect(int64_t patience_ns)
+{
+    if (!patience_ns && !devices_are_used())
+        return true;
+    devices_describe_new();
+    pc_sampling_collect();
+    return activity_collect(patience_ns);
+}
+
+/* Records stay on until the launches that are under way have got theirs. */
+static void finish(int64_t patience_ns)
+{
+    gate_close();
+    collect(patience_ns);
+    gate_set_recording(false);
+    activity_finish();
+    pc_sampling_finish();
+}
+
+static const struct source source = {gate_set_recording, collect, finish};
+
+/* Timing whole graphs must begin before the first instantiation, or CUPTI crashes. */
+static struct sampling possible_sampling(enum cause cause)
+{
+    CUdevice device;
+    if (cause == CAUSE_INJECTION || !DRIVER_CALL(get_device, &device, 0))
+        return settings.sampling;
+    queue_push_diagnostic(DIAGNOSTIC_LATE_START, 1, "%s", "");
+    if (settings.sampling.mode != MODE_GRAPH)
+        return settings.sampling;
+    queue_push_meta("mode", "full");
+    return (struct sampling){MODE_FULL, 1};
+}
+
+static void attach(enum cause cause)
+{
+    if (!library_load_driver() && cause != CAUSE_INJECTION)
+        return;
+    int version = library_driver_version();
+    if (version)
+        queue_push_meta("cuda_version", "%d.%d", version / 1000, version % 1000 / 10);
+
+    struct sampling sampling = possible_sampling(cause);
+    CUpti_SubscriberHandle subscriber;
+    if (!library_load() || !subscribe(&subscriber))
+        return;
+    CUptiResult result = activity_start();
+    if (result != CUPTI_SUCCESS) {
+        report_unusable("cuptiActivityRegisterCallbacks", result);
+        return;
+    }
+    gate_start(sampling);
+    pc_sampling_start();
+    pump_attach(&source);
+    callbacks_enable(subscriber);
+    rival_watch(subscriber);
+    session_finish_device_at_exit();
+}
+
+void cupti_attach(enum cause cause)
+{
+    if (atomic_flag_test_and_set(&has_tried))
+        return;
+    int host_errno = errno;
+    attach(cause);
+    errno = host_errno;
+}
+
+/* The driver calls this from cuInit(), when CUDA_INJECTION64_PATH names the library. */
+__attribute__((visibility("default"))) int InitializeInjection(void);
+
+int InitializeInjection(void)
+{
+    if (session_start(CAUSE_INJECTION))
+        cupti_attach(CAUSE_INJECTION);
+    return 1;
+}

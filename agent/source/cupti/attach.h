@@ -1,0 +1,10 @@
+/* CUPTI as a source of events. This header needs none of CUDA's. */
+#ifndef AGENT_SOURCE_CUPTI_ATTACH_H
+#define AGENT_SOURCE_CUPTI_ATTACH_H
+
+#include "runtime/session.h"
+
+/* Starts tracing, once. A failure is a diagnostic; a machine with no driver is none. */
+void cupti_attach(enum cause cause);
+
+#endif

@@ -1,0 +1,12 @@
+/* CUPTI's one callback, and the way from it to each handler. */
+#ifndef AGENT_SOURCE_CUPTI_CALLBACKS_H
+#define AGENT_SOURCE_CUPTI_CALLBACKS_H
+
+#include "source/cupti/library.h"
+
+void callbacks_enable(CUpti_SubscriberHandle subscriber);
+
+void CUPTIAPI callbacks_dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                 const void *data);
+
+#endif

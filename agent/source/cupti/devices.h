@@ -1,0 +1,12 @@
+/* The facts of each device that is used. A callback may not ask the driver, so the pump does. */
+#ifndef AGENT_SOURCE_CUPTI_DEVICES_H
+#define AGENT_SOURCE_CUPTI_DEVICES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+void devices_note_used(uint32_t ordinal);
+bool devices_are_used(void);
+void devices_describe_new(void);
+
+#endif

@@ -1,0 +1,24 @@
+/* What the driver tells once and cannot be asked again: the bodies of each conditional node, and
+ * which graphs are being extended by a capture. Thread-safe. */
+#ifndef AGENT_SOURCE_CUPTI_GRAPHS_GRAPH_SIDE_TABLE_H
+#define AGENT_SOURCE_CUPTI_GRAPHS_GRAPH_SIDE_TABLE_H
+
+#include "event/event.h"
+#include "source/cupti/library.h"
+
+struct note {
+    enum variant variant;
+    size_t body_count;
+    CUgraph bodies[];
+};
+
+/* If memory runs out, the handle has no note. */
+void notes_add(const void *handle, enum variant variant, const CUgraph *bodies, size_t body_count);
+
+/* NULL if there is none. It lasts until it is removed. */
+const struct note *notes_find(const void *handle);
+
+/* Returns whether there was one. */
+bool notes_remove(const void *handle);
+
+#endif

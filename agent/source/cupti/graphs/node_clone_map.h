@@ -1,0 +1,32 @@
+/* Which of the program's nodes each node of an executable stems from, followed through one
+ * instantiation or update on the calling thread.
+ *
+ * The driver clones every node, and silently renumbers those of children and conditional bodies
+ * when it flattens them. Their handles survive that, so ids are asked for once the executable is
+ * there. It also replaces small copies with kernels of its own, whose records keep the destroyed
+ * node's id. */
+#ifndef AGENT_SOURCE_CUPTI_GRAPHS_NODE_CLONE_MAP_H
+#define AGENT_SOURCE_CUPTI_GRAPHS_NODE_CLONE_MAP_H
+
+#include "source/cupti/library.h"
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+struct descendant {
+    CUgraphNode node, source;
+    uint64_t id; /* under which records name it; 0 if it is no node of the executable */
+    bool is_destroyed;
+    UT_hash_handle hh;
+};
+
+void lineage_begin(void);
+void lineage_end(void);
+
+/* False outside lineage_begin() and lineage_end(); else the callback has been dealt with. */
+bool lineage_take_resource(CUpti_CallbackId id, const CUpti_GraphData *data);
+
+/* The first, linked through hh.next. False if some could not be followed. */
+bool lineage_descendants(const struct descendant **first);
+
+#endif

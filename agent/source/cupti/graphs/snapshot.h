@@ -1,0 +1,21 @@
+/* Reads a graph from the driver into a blueprint.
+ *
+ * Callbacks tell neither a node's type nor an edge's, so this is the one place where the agent
+ * calls the driver from a callback. It does so only at the exit of a call that was given the graph,
+ * when no other thread may touch it. If a query fails, the event goes without its blueprint. */
+#ifndef AGENT_SOURCE_CUPTI_GRAPHS_SNAPSHOT_H
+#define AGENT_SOURCE_CUPTI_GRAPHS_SNAPSHOT_H
+
+#include "event/event.h"
+#include "source/cupti/graphs/node_clone_map.h"
+
+/* `descendants` give the blueprint its aliases, and may be NULL. Returns whether the graph has a
+ * conditional. */
+bool snapshot_push_graph(const struct event *event, CUgraph graph,
+                         const struct descendant *descendants);
+
+/* A blueprint of one node. The function and the kernel are NULL unless the node is a kernel. */
+void snapshot_push_node(const struct event *event, struct operation operation, CUfunction function,
+                        CUkernel kernel);
+
+#endif

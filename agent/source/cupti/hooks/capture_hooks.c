@@ -1,0 +1,175 @@
+/* Calls and callbacks that build the program's graphs. */
+#include "queue/queue.h"
+#include "source/cupti/activity/activity_control.h"
+#include "source/cupti/hooks/graph_hooks.h"
+#include "source/cupti/graphs/graph_side_table.h"
+#include "source/cupti/graphs/snapshot.h"
+
+#include <stdio.h>
+
+static void push_object(enum event_kind kind, const void *handle, const void *origin)
+{
+    queue_push(&(struct event){kind, .object = {handle_of(handle), handle_of(origin)}});
+}
+
+void graphs_on_resource(CUpti_CallbackId id, const CUpti_GraphData *data)
+{
+    if (lineage_take_resource(id, data))
+        return;
+    switch (id) {
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
+        caller.has_made_node = true;
+        push_object(EVENT_NODE_CREATED, data->node, NULL);
+        break;
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED:
+        push_object(EVENT_NODE_CLONED, data->node, data->originalNode);
+        break;
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING:
+        notes_remove(data->node);
+        push_object(EVENT_NODE_DESTROYED, data->node, NULL);
+        break;
+    case CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING:
+        notes_remove(data->graph);
+        push_object(EVENT_GRAPH_DESTROYED, data->graph, NULL);
+        break;
+    case CUPTI_CBID_RESOURCE_GRAPHEXEC_DESTROY_STARTING:
+        gate_forget_executable(handle_of(data->graphExec));
+        push_object(EVENT_EXECUTABLE_DESTROYED, data->graphExec, NULL);
+        break;
+    default:
+        break;
+    }
+}
+
+/* NULL unless the error has to do with captures. */
+static const char *capture_error_name(CUresult result)
+{
+#define NAME(error) \
+    case error:     \
+        return #error
+    switch (result) {
+        NAME(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+        NAME(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+        NAME(CUDA_ERROR_STREAM_CAPTURE_MERGE);
+        NAME(CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
+        NAME(CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
+        NAME(CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+        NAME(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+        NAME(CUDA_ERROR_CAPTURED_EVENT);
+        NAME(CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
+    default:
+        return NULL;
+    }
+#undef NAME
+}
+
+static void push_error(const struct call *call, const struct event *event)
+{
+    char text[256];
+    const char *name = capture_error_name(call->result);
+    if (name)
+        snprintf(text, sizeof text, "%s in %s", name, call->data->functionName);
+    else
+        snprintf(text, sizeof text, "CUDA error %d in %s", call->result, call->data->functionName);
+    queue_push_text(event, text);
+}
+
+static void on_end(const struct call *call);
+
+void capture_note_failed_call(const struct call *call)
+{
+    if (capture_error_name(call->result) && call->hook->on_exit != on_end)
+        push_error(call, &(struct event){.kind = EVENT_CAPTURE_BROKEN});
+}
+
+static void on_begin(const struct call *call)
+{
+    if (call->result != CUDA_SUCCESS)
+        return;
+    const void *extended = call_pointer(call, call->hook->object);
+    if (extended)
+        notes_add(extended, VARIANT_NONE, NULL, 0);
+    queue_push(
+        &(struct event){EVENT_CAPTURE_BEGUN, .capture = {call_stream(call), handle_of(extended)}});
+}
+
+/* The graph is read now in case it is never instantiated, unless it is only a part of one. */
+static void on_end(const struct call *call)
+{
+    struct event event = {EVENT_CAPTURE_FAILED, .capture = {call_stream(call)}};
+    if (call->result != CUDA_SUCCESS) {
+        push_error(call, &event);
+        return;
+    }
+    event.kind = EVENT_CAPTURE_ENDED;
+    event.capture.graph = call_output(call, call->hook->object);
+    CUgraph graph = (CUgraph)(uintptr_t)event.capture.graph;
+    if (!graph || notes_remove(graph))
+        queue_push(&event);
+    else
+        snapshot_push_graph(&event, graph, NULL);
+}
+
+static void on_clone(const struct call *call)
+{
+    const cuGraphClone_params *clone = call->parameters;
+    if (call->result == CUDA_SUCCESS)
+        push_object(EVENT_GRAPH_COPIED, *clone->phGraphClone, clone->originalGraph);
+}
+
+static void on_add_child(const struct call *call)
+{
+    if (call->result == CUDA_SUCCESS)
+        push_object(EVENT_GRAPH_COPIED, NULL, call_pointer(call, call->hook->object));
+}
+
+static enum variant variant_of(const CUDA_CONDITIONAL_NODE_PARAMS *conditional)
+{
+    static const enum variant variants[] = {VARIANT_IF, VARIANT_WHILE, VARIANT_SWITCH};
+    size_t type = conditional->type; /* older headers lack a name for the last */
+    return type < sizeof variants / sizeof *variants ? variants[type] : VARIANT_NONE;
+}
+
+static void note_new_node(const struct call *call, const CUgraphNode *node,
+                          const CUgraphNodeParams *parameters)
+{
+    if (call->result != CUDA_SUCCESS)
+        return;
+    if (parameters->type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
+        notes_add(*node, variant_of(&parameters->conditional), parameters->conditional.phGraph_out,
+                  parameters->conditional.size);
+    else if (parameters->type == CU_GRAPH_NODE_TYPE_GRAPH)
+        push_object(EVENT_GRAPH_COPIED, NULL, parameters->graph.graph);
+}
+
+static void on_add_node(const struct call *call)
+{
+    const cuGraphAddNode_params *add = call->parameters;
+    note_new_node(call, add->phGraphNode, add->nodeParams);
+}
+
+static void on_add_node_with_edge_data(const struct call *call)
+{
+    const cuGraphAddNode_v2_params *add = call->parameters;
+    note_new_node(call, add->phGraphNode, add->nodeParams);
+}
+
+/* cuda.h maps these names to their newest version. */
+#undef cuStreamBeginCapture
+#undef cuGraphAddNode
+
+const struct hook capture_hooks[] = {
+    {WITH_PTSZ(cuStreamBeginCapture), NULL, on_begin, ARGUMENT(cuStreamBeginCapture, hStream)},
+    {WITH_PTSZ(cuStreamBeginCapture_v2), NULL, on_begin,
+     ARGUMENT(cuStreamBeginCapture_v2, hStream)},
+    {WITH_PTSZ(cuStreamBeginCaptureToGraph), NULL, on_begin,
+     ARGUMENT(cuStreamBeginCaptureToGraph, hStream), ARGUMENT(cuStreamBeginCaptureToGraph, hGraph)},
+    {WITH_PTSZ(cuStreamEndCapture), NULL, on_end, ARGUMENT(cuStreamEndCapture, hStream),
+     ARGUMENT(cuStreamEndCapture, phGraph)},
+    {ONLY(cuGraphClone), NULL, on_clone},
+    {ONLY(cuGraphAddChildGraphNode), NULL, on_add_child,
+     .object = ARGUMENT(cuGraphAddChildGraphNode, childGraph)},
+    {ONLY(cuGraphAddNode), NULL, on_add_node},
+    {ONLY(cuGraphAddNode_v2), NULL, on_add_node_with_edge_data},
+    {0},
+};

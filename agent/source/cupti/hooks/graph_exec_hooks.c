@@ -1,0 +1,168 @@
+/* Calls that make and change executables. */
+#include "queue/queue.h"
+#include "source/cupti/activity/activity_control.h"
+#include "source/cupti/hooks/graph_hooks.h"
+#include "source/cupti/operations.h"
+#include "source/cupti/graphs/snapshot.h"
+
+static atomic_bool must_admit_old_cupti;
+static _Thread_local bool is_building;
+
+void executables_expect_announcements(bool is_expected)
+{
+    atomic_store(&must_admit_old_cupti, !is_expected);
+}
+
+static void enter_build(const struct call *call)
+{
+    (void)call;
+    is_building = true;
+    gate_enter_build();
+    lineage_begin();
+}
+
+/* An exit with no entry is of a call that began before tracing did. */
+static void leave_build(const struct call *call, enum event_kind kind, CUgraphExec executable,
+                        CUgraph graph)
+{
+    if (!is_building)
+        return;
+    is_building = false;
+    gate_leave_build();
+    struct event event = {kind, .build = {handle_of(executable), handle_of(graph)}};
+    const struct descendant *descendants;
+    if (call->result == CUDA_SUCCESS) {
+        if (!lineage_descendants(&descendants))
+            queue_push(&event);
+        else if (snapshot_push_graph(&event, graph, descendants))
+            gate_always_trace(handle_of(executable));
+    }
+    lineage_end();
+}
+
+/* Every version of these calls begins with the same two arguments. */
+static void on_instantiate(const struct call *call)
+{
+    const cuGraphInstantiateWithFlags_params *build = call->parameters;
+    leave_build(call, EVENT_INSTANTIATED, call->result == CUDA_SUCCESS ? *build->phGraphExec : NULL,
+                build->hGraph);
+}
+
+static void on_update(const struct call *call)
+{
+    const cuGraphExecUpdate_v2_params *update = call->parameters;
+    if (atomic_exchange(&must_admit_old_cupti, false))
+        queue_push_diagnostic(DIAGNOSTIC_OLD_CUPTI, 1, "%s", "");
+    leave_build(call, EVENT_UPDATED, update->hGraphExec, update->hGraph);
+}
+
+/* Likewise, each call that edits a node begins with the executable and the node. */
+static struct event edit_of(const struct call *call)
+{
+    const cuGraphNodeSetEnabled_params *edit = call->parameters;
+    return (struct event){EVENT_NODE_CHANGED,
+                          .build = {handle_of(edit->hGraphExec), .node = handle_of(edit->hNode)}};
+}
+
+static void push_edit(const struct call *call, struct operation operation, CUfunction function,
+                      CUkernel kernel)
+{
+    struct event event = edit_of(call);
+    snapshot_push_node(&event, operation, function, kernel);
+}
+
+static void push_child_edit(const struct call *call, CUgraph child)
+{
+    struct event event = edit_of(call);
+    event.build.graph = handle_of(child);
+    snapshot_push_graph(&event, child, NULL);
+}
+
+#define KERNEL_OF(launch) ((struct operation){NODE_KERNEL, .shape = SHAPE_OF(launch)})
+
+static void on_set_first_kernel(const struct call *call)
+{
+    const CUDA_KERNEL_NODE_PARAMS_v1 *launch = call_pointer(call, call->hook->object);
+    if (call->result == CUDA_SUCCESS)
+        push_edit(call, KERNEL_OF(launch), launch->func, NULL);
+}
+
+static void on_set_kernel(const struct call *call)
+{
+    const CUDA_KERNEL_NODE_PARAMS_v2 *launch = call_pointer(call, call->hook->object);
+    if (call->result == CUDA_SUCCESS)
+        push_edit(call, KERNEL_OF(launch), launch->func, launch->func ? NULL : launch->kern);
+}
+
+static void on_set_copy(const struct call *call)
+{
+    if (call->result == CUDA_SUCCESS)
+        push_edit(call, operation_of_copy(call_pointer(call, call->hook->object)), NULL, NULL);
+}
+
+static void on_set_memset(const struct call *call)
+{
+    const CUDA_MEMSET_NODE_PARAMS *fill = call_pointer(call, call->hook->object);
+    if (call->result == CUDA_SUCCESS)
+        push_edit(call, OPERATION_OF_MEMSET(fill), NULL, NULL);
+}
+
+static void on_set_child(const struct call *call)
+{
+    const cuGraphExecChildGraphNodeSetParams_params *edit = call->parameters;
+    if (call->result == CUDA_SUCCESS)
+        push_child_edit(call, edit->childGraph);
+}
+
+/* Other types of node have no parameters that the trace shows. */
+static void on_set_any(const struct call *call)
+{
+    const CUgraphNodeParams *node = call_pointer(call, call->hook->object);
+    if (call->result != CUDA_SUCCESS)
+        return;
+    if (node->type == CU_GRAPH_NODE_TYPE_KERNEL)
+        push_edit(call, KERNEL_OF(&node->kernel), node->kernel.func,
+                  node->kernel.func ? NULL : node->kernel.kern);
+    else if (node->type == CU_GRAPH_NODE_TYPE_MEMCPY)
+        push_edit(call, operation_of_copy(&node->memcpy.copyParams), NULL, NULL);
+    else if (node->type == CU_GRAPH_NODE_TYPE_MEMSET)
+        push_edit(call, OPERATION_OF_MEMSET(&node->memset), NULL, NULL);
+    else if (node->type == CU_GRAPH_NODE_TYPE_GRAPH)
+        push_child_edit(call, node->graph.graph);
+}
+
+static void on_set_enabled(const struct call *call)
+{
+    struct event event = edit_of(call);
+    event.kind = EVENT_NODE_SWITCHED;
+    event.build.is_enabled = ((const cuGraphNodeSetEnabled_params *)call->parameters)->isEnabled;
+    if (call->result == CUDA_SUCCESS)
+        queue_push(&event);
+}
+
+/* cuda.h maps these names to their newest version. */
+#undef cuGraphInstantiate
+#undef cuGraphExecUpdate
+#undef cuGraphExecKernelNodeSetParams
+
+#define EDIT(call, handler, parameters)                                 \
+    {                                                                   \
+        ONLY(call), NULL, handler, .object = ARGUMENT(call, parameters) \
+    }
+
+const struct hook executable_hooks[] = {
+    {ONLY(cuGraphInstantiate), enter_build, on_instantiate},
+    {ONLY(cuGraphInstantiate_v2), enter_build, on_instantiate},
+    {ONLY(cuGraphInstantiateWithFlags), enter_build, on_instantiate},
+    {WITH_PTSZ(cuGraphInstantiateWithParams), enter_build, on_instantiate},
+    {ONLY(cuGraphExecUpdate), enter_build, on_update},
+    {ONLY(cuGraphExecUpdate_v2), enter_build, on_update},
+    EDIT(cuGraphExecKernelNodeSetParams, on_set_first_kernel, nodeParams),
+    EDIT(cuGraphExecKernelNodeSetParams_v2, on_set_kernel, nodeParams),
+    EDIT(cuGraphExecMemcpyNodeSetParams, on_set_copy, copyParams),
+    EDIT(cuGraphExecMemsetNodeSetParams, on_set_memset, memsetParams),
+    EDIT(cuGraphExecNodeSetParams, on_set_any, nodeParams),
+    {ONLY(cuGraphExecChildGraphNodeSetParams), NULL, on_set_child},
+    {ONLY(cuGraphNodeSetEnabled), NULL, on_set_enabled},
+    {0},
+};

@@ -1,0 +1,20 @@
+/* What the parts that follow CUDA graphs need of each other. */
+#ifndef AGENT_SOURCE_CUPTI_HOOKS_GRAPH_HOOKS_H
+#define AGENT_SOURCE_CUPTI_HOOKS_GRAPH_HOOKS_H
+
+#include "source/cupti/api_call.h"
+
+enum {
+    RESOURCE_GRAPH_NODE_UPDATED = 22, /* 12.x headers lack it */
+    FIRST_CUPTI_WITH_UPDATES = 130000,
+};
+
+void graphs_on_resource(CUpti_CallbackId id, const CUpti_GraphData *data);
+
+/* A call that is forbidden during a capture breaks it. */
+void capture_note_failed_call(const struct call *call);
+
+/* Whether CUPTI says which nodes an update changed. */
+void executables_expect_announcements(bool is_expected);
+
+#endif

@@ -1,0 +1,69 @@
+/* Calls that allocate and free memory. */
+#include "source/cupti/api_call.h"
+
+/* cuMemCreate() gives a handle, which must not be taken for an address. */
+#define HANDLE_TAG (UINT64_C(1) << 63)
+
+static void push_allocation(const struct call *call, uint64_t bytes, uint64_t tag)
+{
+    if (call->result == CUDA_SUCCESS && bytes)
+        call_push_host_call(
+            call, (struct operation){NODE_ALLOC, .memory = call->hook->memory, .bytes = bytes},
+            call_output(call, call->hook->object) | tag);
+}
+
+static void on_allocate(const struct call *call)
+{
+    push_allocation(call, call_argument(call, call->hook->size), 0);
+}
+
+static void on_allocate_pitched(const struct call *call)
+{
+    const cuMemAllocPitch_v2_params *request = call->parameters;
+    if (call->result == CUDA_SUCCESS)
+        push_allocation(call, *request->pPitch * request->Height, 0);
+}
+
+static void on_create(const struct call *call)
+{
+    push_allocation(call, call_argument(call, call->hook->size), HANDLE_TAG);
+}
+
+/* Programs free NULL to start CUDA. */
+static void on_free(const struct call *call)
+{
+    uint64_t address = call_argument(call, call->hook->object);
+    if (address)
+        call_push_host_call(call, (struct operation){NODE_FREE}, address);
+}
+
+static void on_release(const struct call *call)
+{
+    call_push_host_call(call, (struct operation){NODE_FREE},
+                        call_argument(call, call->hook->object) | HANDLE_TAG);
+}
+
+#define ALLOCATES(call, result, kind)                               \
+    call_note_start, on_allocate, .object = ARGUMENT(call, result), \
+                                  .size = ARGUMENT(call, bytesize), .memory = MEMORY_##kind
+
+const struct hook memory_hooks[] = {
+    {ONLY(cuMemAlloc_v2), ALLOCATES(cuMemAlloc_v2, dptr, DEVICE)},
+    {ONLY(cuMemAllocManaged), ALLOCATES(cuMemAllocManaged, dptr, MANAGED)},
+    {ONLY(cuMemAllocHost_v2), ALLOCATES(cuMemAllocHost_v2, pp, PINNED)},
+    {ONLY(cuMemHostAlloc), ALLOCATES(cuMemHostAlloc, pp, PINNED)},
+    {WITH_PTSZ(cuMemAllocAsync), ALLOCATES(cuMemAllocAsync, dptr, DEVICE),
+     .stream = ARGUMENT(cuMemAllocAsync, hStream)},
+    {WITH_PTSZ(cuMemAllocFromPoolAsync), ALLOCATES(cuMemAllocFromPoolAsync, dptr, DEVICE),
+     .stream = ARGUMENT(cuMemAllocFromPoolAsync, hStream)},
+    {ONLY(cuMemAllocPitch_v2), call_note_start, on_allocate_pitched,
+     .object = ARGUMENT(cuMemAllocPitch_v2, dptr), .memory = MEMORY_DEVICE},
+    {ONLY(cuMemCreate), call_note_start, on_create, .object = ARGUMENT(cuMemCreate, handle),
+     .size = ARGUMENT(cuMemCreate, size), .memory = MEMORY_DEVICE},
+    {ONLY(cuMemFree_v2), call_note_start, on_free, .object = ARGUMENT(cuMemFree_v2, dptr)},
+    {ONLY(cuMemFreeHost), call_note_start, on_free, .object = ARGUMENT(cuMemFreeHost, p)},
+    {WITH_PTSZ(cuMemFreeAsync), call_note_start, on_free, ARGUMENT(cuMemFreeAsync, hStream),
+     ARGUMENT(cuMemFreeAsync, dptr)},
+    {ONLY(cuMemRelease), call_note_start, on_release, .object = ARGUMENT(cuMemRelease, handle)},
+    {0},
+};

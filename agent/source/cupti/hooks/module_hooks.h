@@ -1,0 +1,13 @@
+/* Tells the builder of the images that the program loads, the handles that it gets from them, and
+ * the cubins that the driver makes of them. */
+#ifndef AGENT_SOURCE_CUPTI_HOOKS_MODULE_HOOKS_H
+#define AGENT_SOURCE_CUPTI_HOOKS_MODULE_HOOKS_H
+
+#include "source/cupti/api_call.h"
+
+extern const struct hook module_hooks[];
+
+void modules_on_loaded(const CUpti_ModuleResourceData *module);
+void modules_on_unloading(const CUpti_ModuleResourceData *module);
+
+#endif

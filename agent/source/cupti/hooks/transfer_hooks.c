@@ -1,0 +1,163 @@
+/* Calls that copy or set memory. */
+#include "queue/queue.h"
+#include "source/cupti/api_call.h"
+#include "source/cupti/operations.h"
+
+static void push_transfer(const struct call *call, struct operation operation)
+{
+    if (!operation.bytes) /* the driver does nothing */
+        return;
+    struct event event = call_work(call, operation);
+    event.work.blocks_host = !call->hook->stream && operation.variant == VARIANT_DEVICE_TO_HOST;
+    queue_push(&event);
+}
+
+static void on_copy(const struct call *call)
+{
+    if (call_leave_work(call))
+        push_transfer(call, (struct operation){NODE_MEMCPY, call->hook->variant,
+                                               .bytes = call_argument(call, call->hook->size)});
+}
+
+static void on_2d_copy(const struct call *call)
+{
+    const CUDA_MEMCPY2D *copy = call_pointer(call, call->hook->object);
+    if (call_leave_work(call))
+        push_transfer(
+            call, (struct operation){NODE_MEMCPY,
+                                     direction_between(copy->srcMemoryType, copy->dstMemoryType),
+                                     .bytes = copy->WidthInBytes * copy->Height});
+}
+
+static void on_3d_copy(const struct call *call)
+{
+    if (call_leave_work(call))
+        push_transfer(call, operation_of_copy(call_pointer(call, call->hook->object)));
+}
+
+static void on_3d_peer_copy(const struct call *call)
+{
+    const CUDA_MEMCPY3D_PEER *copy = call_pointer(call, call->hook->object);
+    if (call_leave_work(call))
+        push_transfer(call, (struct operation){NODE_MEMCPY, .bytes = copy->WidthInBytes *
+                                                                     copy->Height * copy->Depth});
+}
+
+#if CUDA_VERSION >= 12080
+static void on_batch(const struct call *call)
+{
+    if (!call_leave_work(call))
+        return;
+    const size_t *sizes = call_pointer(call, call->hook->object);
+    struct operation operation = {NODE_MEMCPY};
+    for (size_t i = 0; i < call_argument(call, call->hook->size); i++)
+        operation.bytes += sizes[i];
+    push_transfer(call, operation);
+}
+
+/* Extents count elements, which are bytes unless an end is an array; then the size is unknown. */
+static void on_3d_batch(const struct call *call)
+{
+    if (!call_leave_work(call))
+        return;
+    const CUDA_MEMCPY3D_BATCH_OP *copies = call_pointer(call, call->hook->object);
+    struct operation operation = {NODE_MEMCPY};
+    bool is_size_known = true;
+    for (size_t i = 0; i < call_argument(call, call->hook->size); i++) {
+        const CUextent3D *extent = &copies[i].extent;
+        operation.bytes += extent->width * extent->height * extent->depth;
+        is_size_known &= copies[i].src.type == CU_MEMCPY_OPERAND_TYPE_POINTER &&
+                         copies[i].dst.type == CU_MEMCPY_OPERAND_TYPE_POINTER;
+    }
+    operation.bytes *= is_size_known;
+    struct event event = call_work(call, operation);
+    queue_push(&event);
+}
+#endif
+
+static void on_memset(const struct call *call)
+{
+    const struct hook *hook = call->hook;
+    uint64_t rows = hook->height ? call_argument(call, hook->height) : 1;
+    if (call_leave_work(call))
+        push_transfer(call,
+                      (struct operation){NODE_MEMSET, .bytes = call_argument(call, hook->size) *
+                                                               rows * hook->unit_bytes});
+}
+
+#define SYNC(call, handler) WITH_PTDS(call), call_enter_work, handler
+#define ASYNC(call, handler) WITH_PTSZ(call), call_enter_work, handler, ARGUMENT(call, hStream)
+
+#define COPY(form, call, direction)                                                            \
+    {                                                                                          \
+        form(call, on_copy), .size = ARGUMENT(call, ByteCount), .variant = VARIANT_##direction \
+    }
+#define DESCRIBED(form, call, handler)                       \
+    {                                                        \
+        form(call, handler), .object = ARGUMENT(call, pCopy) \
+    }
+#define BATCH(call, handler, list, length)                                                   \
+    {                                                                                        \
+        ASYNC(call, handler), .object = ARGUMENT(call, list), .size = ARGUMENT(call, length) \
+    }
+#define MEMSET(form, call, unit)                                               \
+    {                                                                          \
+        form(call, on_memset), .size = ARGUMENT(call, N), .unit_bytes = (unit) \
+    }
+#define MEMSET_2D(form, call, unit)                                                             \
+    {                                                                                           \
+        form(call, on_memset), .size = ARGUMENT(call, Width), .height = ARGUMENT(call, Height), \
+                               .unit_bytes = (unit)                                             \
+    }
+
+/* cuda.h maps these names to their newest version, which would spoil the pasting above. */
+#undef cuMemcpyBatchAsync
+#undef cuMemcpy3DBatchAsync
+
+const struct hook transfer_hooks[] = {
+    COPY(SYNC, cuMemcpy, NONE),
+    COPY(SYNC, cuMemcpyPeer, NONE),
+    COPY(SYNC, cuMemcpyHtoD_v2, HOST_TO_DEVICE),
+    COPY(SYNC, cuMemcpyHtoA_v2, HOST_TO_DEVICE),
+    COPY(SYNC, cuMemcpyDtoH_v2, DEVICE_TO_HOST),
+    COPY(SYNC, cuMemcpyAtoH_v2, DEVICE_TO_HOST),
+    COPY(SYNC, cuMemcpyDtoD_v2, DEVICE_TO_DEVICE),
+    COPY(SYNC, cuMemcpyDtoA_v2, DEVICE_TO_DEVICE),
+    COPY(SYNC, cuMemcpyAtoD_v2, DEVICE_TO_DEVICE),
+    COPY(SYNC, cuMemcpyAtoA_v2, DEVICE_TO_DEVICE),
+    COPY(ASYNC, cuMemcpyAsync, NONE),
+    COPY(ASYNC, cuMemcpyPeerAsync, NONE),
+    COPY(ASYNC, cuMemcpyHtoDAsync_v2, HOST_TO_DEVICE),
+    COPY(ASYNC, cuMemcpyHtoAAsync_v2, HOST_TO_DEVICE),
+    COPY(ASYNC, cuMemcpyDtoHAsync_v2, DEVICE_TO_HOST),
+    COPY(ASYNC, cuMemcpyAtoHAsync_v2, DEVICE_TO_HOST),
+    COPY(ASYNC, cuMemcpyDtoDAsync_v2, DEVICE_TO_DEVICE),
+    DESCRIBED(SYNC, cuMemcpy2D_v2, on_2d_copy),
+    DESCRIBED(SYNC, cuMemcpy2DUnaligned_v2, on_2d_copy),
+    DESCRIBED(SYNC, cuMemcpy3D_v2, on_3d_copy),
+    DESCRIBED(SYNC, cuMemcpy3DPeer, on_3d_peer_copy),
+    DESCRIBED(ASYNC, cuMemcpy2DAsync_v2, on_2d_copy),
+    DESCRIBED(ASYNC, cuMemcpy3DAsync_v2, on_3d_copy),
+    DESCRIBED(ASYNC, cuMemcpy3DPeerAsync, on_3d_peer_copy),
+#if CUDA_VERSION >= 12080
+    BATCH(cuMemcpyBatchAsync, on_batch, sizes, count),
+    BATCH(cuMemcpy3DBatchAsync, on_3d_batch, opList, numOps),
+#endif
+#if CUDA_VERSION >= 13000
+    BATCH(cuMemcpyBatchAsync_v2, on_batch, sizes, count),
+    BATCH(cuMemcpy3DBatchAsync_v2, on_3d_batch, opList, numOps),
+#endif
+    MEMSET(SYNC, cuMemsetD8_v2, 1),
+    MEMSET(SYNC, cuMemsetD16_v2, 2),
+    MEMSET(SYNC, cuMemsetD32_v2, 4),
+    MEMSET(ASYNC, cuMemsetD8Async, 1),
+    MEMSET(ASYNC, cuMemsetD16Async, 2),
+    MEMSET(ASYNC, cuMemsetD32Async, 4),
+    MEMSET_2D(SYNC, cuMemsetD2D8_v2, 1),
+    MEMSET_2D(SYNC, cuMemsetD2D16_v2, 2),
+    MEMSET_2D(SYNC, cuMemsetD2D32_v2, 4),
+    MEMSET_2D(ASYNC, cuMemsetD2D8Async, 1),
+    MEMSET_2D(ASYNC, cuMemsetD2D16Async, 2),
+    MEMSET_2D(ASYNC, cuMemsetD2D32Async, 4),
+    {0},
+};

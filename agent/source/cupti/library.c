@@ -1,0 +1,147 @@
+#include "source/cupti/library.h"
+
+#include "queue/queue.h"
+#include "config/settings.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    OLDEST_CUPTI = 18,      /* 12.0; versions were counted singly until 13.0 */
+    FIRST_UNKNOWN = 140000, /* its records may be laid out differently */
+    FIRST_DRIVER_13 = 13000,
+};
+
+struct cupti cupti;
+struct driver driver;
+
+bool library_bind(void *library, const char *symbol, void *function)
+{
+    void *address = dlsym(library, symbol);
+    memcpy(function, &address, sizeof address);
+    return address != NULL;
+}
+
+bool library_load_driver(void)
+{
+    static const struct {
+        const char *symbol;
+        void *function;
+    } bindings[] = {
+        {"cuDriverGetVersion", &driver.get_version},
+        {"cuDeviceGet", &driver.get_device},
+        {"cuDeviceGetName", &driver.get_device_name},
+        {"cuDeviceGetAttribute", &driver.get_device_attribute},
+        {"cuDeviceTotalMem_v2", &driver.get_device_memory},
+        {"cuGraphGetNodes", &driver.get_nodes},
+        {"cuGraphNodeGetType", &driver.get_type},
+        {"cuGraphNodeGetDependencies_v2", &driver.get_dependencies},
+        {"cuGraphNodeGetDependencies", &driver.get_untyped_dependencies},
+        {"cuGraphKernelNodeGetParams_v2", &driver.get_kernel},
+        {"cuGraphMemcpyNodeGetParams", &driver.get_memcpy},
+        {"cuGraphMemsetNodeGetParams", &driver.get_memset},
+        {"cuGraphMemAllocNodeGetParams", &driver.get_alloc},
+        {"cuGraphMemFreeNodeGetParams", &driver.get_free},
+        {"cuGraphChildGraphNodeGetGraph", &driver.get_child},
+        {"cuFuncGetName", &driver.get_function_name},
+        {"cuKernelGetName", &driver.get_kernel_name},
+    };
+    driver.library = dlopen("libcuda.so.1", RTLD_NOW);
+    for (size_t i = 0; driver.library && i < sizeof bindings / sizeof *bindings; i++)
+        library_bind(driver.library, bindings[i].symbol, bindings[i].function);
+    dlerror(); /* the program's next dlerror() must not be ours */
+    return driver.library != NULL;
+}
+
+int library_driver_version(void)
+{
+    int version = 0;
+    return DRIVER_CALL(get_version, &version) ? version : 0;
+}
+
+static void *open_in_toolkits(const char *name)
+{
+    static const char *const folders[] = {"extras/CUPTI/lib64", "lib64", "lib"};
+    const char *roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), getenv("CONDA_PREFIX"),
+                           "/usr/local/cuda", "/opt/cuda"};
+    void *library = dlopen(name, RTLD_NOW);
+    for (size_t r = 0; !library && r < sizeof roots / sizeof *roots; r++) {
+        for (size_t f = 0; roots[r] && !library && f < sizeof folders / sizeof *folders; f++) {
+            char path[PATH_MAX];
+            if (snprintf(path, sizeof path, "%s/%s/%s", roots[r], folders[f], name) < PATH_MAX)
+                library = dlopen(path, RTLD_NOW);
+        }
+    }
+    return library;
+}
+
+/* A copy that the program has loaded comes first: two copies would fight over the driver. */
+static void *open_cupti(void)
+{
+    static const char newer[] = "libcupti.so.13", older[] = "libcupti.so.12";
+    int version = library_driver_version();
+    bool is_driver_older = version && version < FIRST_DRIVER_13;
+    const char *first = is_driver_older ? older : newer, *second = is_driver_older ? newer : older;
+
+    void *library = dlopen(first, RTLD_NOW | RTLD_NOLOAD);
+    if (!library)
+        library = dlopen(second, RTLD_NOW | RTLD_NOLOAD);
+    if (!library)
+        library = open_in_toolkits(first);
+    return library ? library : open_in_toolkits(second);
+}
+
+static bool bind_cupti(void)
+{
+#define BINDING(name) {#name, &cupti.name},
+    static const struct {
+        const char *symbol;
+        void *function;
+    } bindings[] = {CUPTI_FUNCTIONS(BINDING)};
+#undef BINDING
+    for (size_t i = 0; i < sizeof bindings / sizeof *bindings; i++) {
+        if (!library_bind(cupti.library, bindings[i].symbol, bindings[i].function)) {
+            queue_push_diagnostic(DIAGNOSTIC_CUPTI_UNAVAILABLE, 1,
+                                  "%s; set GRAPHAGENT_CUPTI to a libcupti of CUDA 12 or 13",
+                                  dlerror());
+            return false;
+        }
+    }
+    return true;
+}
+
+bool library_load(void)
+{
+    cupti.library = *settings.cupti ? dlopen(settings.cupti, RTLD_NOW) : open_cupti();
+    const char *error = dlerror();
+    if (!cupti.library) {
+        if (*settings.cupti)
+            queue_push_diagnostic(DIAGNOSTIC_CUPTI_UNAVAILABLE, 1, "GRAPHAGENT_CUPTI: %s", error);
+        else
+            queue_push_diagnostic(DIAGNOSTIC_CUPTI_UNAVAILABLE, 1,
+                                  "neither libcupti.so.13 nor libcupti.so.12 was found; install "
+                                  "CUPTI, or set GRAPHAGENT_CUPTI to its path");
+        return false;
+    }
+    if (!bind_cupti())
+        return false;
+
+    cupti.cuptiGetVersion(&cupti.version);
+    queue_push_meta("cupti_version", "%u", cupti.version);
+    if (cupti.version >= OLDEST_CUPTI && cupti.version < FIRST_UNKNOWN)
+        return true;
+    queue_push_diagnostic(
+        DIAGNOSTIC_CUPTI_UNAVAILABLE, 1,
+        "its API version is %u; set GRAPHAGENT_CUPTI to a libcupti of CUDA 12 or 13",
+        cupti.version);
+    return false;
+}
+
+const char *library_error_name(CUptiResult result)
+{
+    const char *name = NULL;
+    return cupti.cuptiGetResultString(result, &name) == CUPTI_SUCCESS && name ? name
+                                                                              : "an unknown error";
+}

@@ -1,0 +1,86 @@
+#include "source/nvtx/message.h"
+
+#include "queue/queue.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <wchar.h>
+
+/* By hand, as wcstombs() follows the program's locale. */
+static char *encode_utf8(char *end, uint32_t point)
+{
+    static const unsigned char first_bytes[] = {0x00, 0xc0, 0xe0, 0xf0};
+    if (point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
+        point = 0xfffd;
+    int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+    *end++ = (char)(first_bytes[more] | point >> (6 * more));
+    while (more--)
+        *end++ = (char)(0x80 | (point >> (6 * more) & 0x3f));
+    return end;
+}
+
+struct message message_of_wide(const wchar_t *text)
+{
+    if (!text)
+        return (struct message){0};
+    size_t length = wcsnlen(text, MAX_NAME_BYTES + 1);
+    int host_errno = errno;
+    char *converted = malloc(4 * length + 1), *end = converted;
+    errno = host_errno;
+    if (!converted)
+        return (struct message){"(unknown)"};
+    for (size_t i = 0; i < length; i++)
+        end = encode_utf8(end, (uint32_t)text[i]);
+    *end = '\0';
+    return (struct message){converted, converted};
+}
+
+static uint64_t elements_of(const nvtxEventAttributes_t *attributes)
+{
+    switch (attributes->payloadType) {
+    case NVTX_PAYLOAD_TYPE_UNSIGNED_INT64:
+        return attributes->payload.ullValue;
+    case NVTX_PAYLOAD_TYPE_UNSIGNED_INT32:
+        return attributes->payload.uiValue;
+    case NVTX_PAYLOAD_TYPE_INT64:
+        return attributes->payload.llValue > 0 ? (uint64_t)attributes->payload.llValue : 0;
+    case NVTX_PAYLOAD_TYPE_INT32:
+        return attributes->payload.iValue > 0 ? (uint64_t)attributes->payload.iValue : 0;
+    default:
+        return 0;
+    }
+}
+
+struct message message_of_attributes(const nvtxEventAttributes_t *attributes)
+{
+    struct message message = {0};
+    if (!attributes)
+        return message;
+    if (attributes->messageType == NVTX_MESSAGE_TYPE_ASCII)
+        message.text = attributes->message.ascii;
+    else if (attributes->messageType == NVTX_MESSAGE_TYPE_REGISTERED)
+        message.text = (const void *)attributes->message.registered;
+    else if (attributes->messageType == NVTX_MESSAGE_TYPE_UNICODE)
+        message = message_of_wide(attributes->message.unicode);
+    message.elements = elements_of(attributes);
+    return message;
+}
+
+void message_free(struct message message)
+{
+    free(message.converted);
+}
+
+int message_push(nvtxDomainHandle_t domain, struct message message)
+{
+    int level = range_push(domain_of(domain), message.text, NODE_SCOPE, message.elements);
+    message_free(message);
+    return level;
+}
+
+nvtxRangeId_t message_start(nvtxDomainHandle_t domain, struct message message)
+{
+    nvtxRangeId_t id = range_start(domain_of(domain), message.text, message.elements);
+    message_free(message);
+    return id;
+}

@@ -1,0 +1,19 @@
+/* Writes the part of the model that grows with the program rather than with the run. */
+#ifndef AGENT_STORE_STRUCTURE_ROWS_H
+#define AGENT_STORE_STRUCTURE_ROWS_H
+
+#include "model/model.h"
+#include "store/database.h"
+
+/* Whether structure_write() has anything to do. */
+bool structure_has_changes(const struct model *model);
+
+/* Writes what has changed, and marks it as written. */
+void structure_write(struct database *database, struct model *model);
+
+/* Writes what the emptiest trace has: meta and graph 0. */
+void structure_write_start(struct database *database, struct model *model);
+
+void structure_write_diagnostic(struct database *database, const struct diagnostic_row *diagnostic);
+
+#endif

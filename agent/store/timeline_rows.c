@@ -1,0 +1,115 @@
+#include "store/timeline_rows.h"
+
+enum {
+    ROOMY_ROW_BYTES = 48,    /* more than a row takes, with its share of half-empty pages */
+    MAX_ROWS_PER_CUT = 8192, /* so that dropping never holds up the writer */
+    MIN_CUTS = 64,           /* in a full file */
+};
+
+struct cut {
+    struct row_ids ids;
+    int64_t time_ns;
+    ARRAY(int64_t) unclosed_runs; /* given up since the last cut; in the file they look open */
+    struct cut *prev, *next;
+};
+
+size_t runs_pending(const struct model *model)
+{
+    const struct changes *changes = &model->changes;
+    return changes->executions.count + changes->launches.count + changes->scope_runs.count +
+           changes->host_calls.count + changes->waits.count;
+}
+
+static int64_t drop_by_id(struct database *database, const char *statement, int64_t id)
+{
+    struct row row = row_begin(database, statement);
+    row_add(&row, id);
+    return row_end(&row);
+}
+
+static void drop_oldest(struct database *database, struct model *model, struct cuts *cuts)
+{
+    struct cut *cut = cuts->list;
+    int64_t dropped = drop_by_id(database, "drop_executions", cut->ids.execution) +
+                      drop_by_id(database, "drop_launches", cut->ids.launch) +
+                      drop_by_id(database, "drop_host_calls", cut->ids.host_call);
+    drop_by_id(database, "drop_waits", cut->ids.execution);
+    struct row row = row_begin(database, "drop_scope_runs");
+    row_add(&row, cut->ids.scope_run);
+    row_add(&row, cut->time_ns);
+    dropped += row_end(&row);
+    for (size_t i = 0; i < cut->unclosed_runs.count; i++)
+        dropped += drop_by_id(database, "drop_scope_run", cut->unclosed_runs.items[i]);
+
+    if (dropped)
+        model_diagnose(model, DIAGNOSTIC_RUNS_DROPPED, (uint64_t)dropped, "");
+    DL_DELETE(cuts->list, cut);
+    free(cut->unclosed_runs.items);
+    free(cut);
+}
+
+static uint64_t used_bytes(struct database *database)
+{
+    struct row row = row_begin(database, "used_bytes");
+    return (uint64_t)row_end(&row);
+}
+
+static void note_cut(struct cuts *cuts, struct model *model, size_t rows, uint64_t max_bytes)
+{
+    cuts->rows_since_last += rows;
+    if (cuts->rows_since_last < MAX_ROWS_PER_CUT &&
+        cuts->rows_since_last < max_bytes / ROOMY_ROW_BYTES / MIN_CUTS)
+        return;
+    struct cut *cut = memory_new(sizeof *cut);
+    cut->ids = model->ids;
+    cut->time_ns = model->now_ns;
+    for (size_t i = 0; i < model->changes.unclosed_runs.count; i++)
+        APPEND(cut->unclosed_runs) = model->changes.unclosed_runs.items[i];
+    model->changes.unclosed_runs.count = 0;
+    DL_APPEND(cuts->list, cut);
+    cuts->rows_since_last = 0;
+}
+
+/* A row with times replaces one without, so it must come later. */
+static int compare_executions(const void *a, const void *b)
+{
+    const struct execution_row *left = a, *right = b;
+    if (left->id != right->id)
+        return left->id < right->id ? -1 : 1;
+    return (left->stream_id > right->stream_id) - (left->stream_id < right->stream_id);
+}
+
+/* Only rows that are appended in order fill their pages. */
+static void sort_executions(struct execution_row *rows, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (rows[i].id < rows[i - 1].id) {
+            qsort(rows, count, sizeof *rows, compare_executions);
+            return;
+        }
+    }
+}
+
+#define INSERT(name, array)                                                                   \
+    do {                                                                                      \
+        database_insert(database, name, (array).items, (array).count, sizeof *(array).items); \
+        (array).count = 0;                                                                    \
+    } while (0)
+
+void runs_write(struct database *database, struct model *model, struct cuts *cuts,
+                uint64_t max_bytes)
+{
+    size_t rows = runs_pending(model);
+    while (cuts->list && used_bytes(database) + rows * ROOMY_ROW_BYTES > max_bytes)
+        drop_oldest(database, model, cuts);
+
+    struct changes *changes = &model->changes;
+    sort_executions(changes->executions.items, changes->executions.count);
+    INSERT("execution_rows", changes->executions);
+    INSERT("launch_rows", changes->launches);
+    INSERT("scope_run_rows", changes->scope_runs);
+    INSERT("host_call_rows", changes->host_calls);
+    INSERT("wait_rows", changes->waits);
+    changes->batch++;
+    note_cut(cuts, model, rows, max_bytes);
+}

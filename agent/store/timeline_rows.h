@@ -1,0 +1,21 @@
+/* Writes the rows that grow with the run, and drops the oldest to keep the file within its limit.
+ */
+#ifndef AGENT_STORE_TIMELINE_ROWS_H
+#define AGENT_STORE_TIMELINE_ROWS_H
+
+#include "model/model.h"
+#include "store/database.h"
+
+/* Moments at which the runs can be cut, oldest first. */
+struct cuts {
+    struct cut *list;
+    size_t rows_since_last;
+};
+
+size_t runs_pending(const struct model *model);
+
+/* Empties the model's arrays of rows. */
+void runs_write(struct database *database, struct model *model, struct cuts *cuts,
+                uint64_t max_bytes);
+
+#endif

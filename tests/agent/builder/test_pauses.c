@@ -1,0 +1,74 @@
+/* Records of launches that were not seen: no loss if they fell in a pause or before a clear. */
+#include "script.h"
+#include "suite.h"
+
+#include "base/clock.h"
+
+enum {
+    ROOMY = 1000
+};
+
+static void set_recording(bool is_recording)
+{
+    script_send((struct event){EVENT_RECORDING, .is_recording = is_recording}, NULL, 0);
+}
+
+/* Takes a second, of which it spends the first instant. */
+static void run_kernel(uint32_t correlation, bool is_seen)
+{
+    if (is_seen)
+        script_launch("k", correlation);
+    script_record("k", correlation, 0, model->now_ns, model->now_ns + 5);
+    script_wait(SECOND_NS);
+}
+
+START_TEST(work_of_a_pause_stays_out_when_the_program_ends_soon_after)
+{
+    script_begin(ROOMY);
+    set_recording(false);
+    run_kernel(1, false);
+    set_recording(true);
+    run_kernel(2, true);
+    script_send((struct event){EVENT_DEVICE_DETACHED}, NULL, 0);
+    script_finish();
+
+    ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_WORK_UNPLACED), 0);
+    ck_assert_uint_eq(model->changes.executions.count, 1);
+}
+END_TEST
+
+START_TEST(only_unseen_work_between_pauses_is_a_loss)
+{
+    script_begin(ROOMY);
+    for (uint32_t correlation = 1; correlation < 10; correlation += 3) {
+        set_recording(false);
+        run_kernel(correlation, false);
+        set_recording(true);
+        run_kernel(correlation + 1, true);
+        run_kernel(correlation + 2, false);
+    }
+    script_finish();
+
+    ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_WORK_UNPLACED), 3);
+}
+END_TEST
+
+START_TEST(unseen_work_before_a_clear_stays_out)
+{
+    script_begin(ROOMY);
+    run_kernel(1, false);
+    script_send((struct event){EVENT_CLEAR}, NULL, 0);
+    run_kernel(2, true);
+    script_finish();
+
+    ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_WORK_UNPLACED), 0);
+    ck_assert_uint_eq(model->changes.executions.count, 1);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, work_of_a_pause_stays_out_when_the_program_ends_soon_after);
+    tcase_add_test(tests, only_unseen_work_between_pauses_is_a_loss);
+    tcase_add_test(tests, unseen_work_before_a_clear_stays_out);
+}

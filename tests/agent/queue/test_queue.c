@@ -1,0 +1,91 @@
+#include "suite.h"
+
+#include "queue/queue.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    THREADS = 6,
+    TURNS = 30000
+};
+
+static atomic_uint_fast64_t turn;
+static uint64_t consumed;
+static size_t text_length;
+
+static void do_nothing(void)
+{
+}
+
+/* The threads count together, each pushing its number before it lets the next one go. */
+static void *take_turns(void *first)
+{
+    for (uint64_t mine = (uintptr_t)first; mine < TURNS; mine += THREADS) {
+        while (atomic_load(&turn) != mine)
+            sched_yield();
+        queue_push(&(struct event){EVENT_NODE_CREATED, .object = {mine}});
+        atomic_store(&turn, mine + 1);
+    }
+    return NULL;
+}
+
+static void expect_next_number(void *context, struct sender *sender, const struct event *event)
+{
+    (void)context, (void)sender;
+    if (event->kind == EVENT_NODE_CREATED && event->object.handle != consumed++)
+        ck_abort_msg("event %lu came as number %lu", event->object.handle, consumed - 1);
+}
+
+START_TEST(events_arrive_in_the_order_of_their_causes)
+{
+    ck_assert(queue_open(do_nothing));
+    pthread_t threads[THREADS];
+    for (uintptr_t i = 0; i < THREADS; i++)
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, take_turns, (void *)i), 0);
+    while (atomic_load(&turn) < TURNS) {
+        queue_drain(clock_now_ns(), expect_next_number, NULL);
+        sched_yield();
+    }
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    queue_drain(clock_now_ns(), expect_next_number, NULL);
+
+    ck_assert_uint_eq(consumed, TURNS);
+    ck_assert_uint_eq(queue_lost_count(), 0);
+}
+END_TEST
+
+static void note_text(void *truncations, struct sender *sender, const struct event *event)
+{
+    (void)sender;
+    if (event->kind == EVENT_DIAGNOSTIC)
+        *(int *)truncations += event->diagnostic.code == DIAGNOSTIC_NAME_TRUNCATED;
+    else
+        text_length = strlen(event_text(event));
+}
+
+START_TEST(only_a_name_past_the_limit_is_cut)
+{
+    static char name[MAX_NAME_BYTES + 2];
+    memset(name, 'x', MAX_NAME_BYTES + (size_t)_i);
+    ck_assert(queue_open(do_nothing));
+    errno = EDOM;
+    queue_push_text(&(struct event){EVENT_THREAD_NAMED}, name);
+    ck_assert_int_eq(errno, EDOM);
+
+    int truncations = 0;
+    queue_drain(clock_now_ns(), note_text, &truncations);
+    ck_assert_uint_eq(text_length, MAX_NAME_BYTES);
+    ck_assert_int_eq(truncations, _i);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, events_arrive_in_the_order_of_their_causes);
+    tcase_add_loop_test(tests, only_a_name_past_the_limit_is_cut, 0, 2);
+}
