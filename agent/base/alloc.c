@@ -7,14 +7,14 @@
 
 static jmp_buf guard;
 
-bool memory_guard(bool (*work)(void))
+bool alloc_guard(bool (*work)(void))
 {
     if (setjmp(guard))
         return false;
     return work();
 }
 
-void memory_exhausted(void)
+void alloc_fail(void)
 {
     longjmp(guard, 1);
 }
@@ -22,21 +22,21 @@ void memory_exhausted(void)
 static void *checked(void *memory)
 {
     if (!memory)
-        memory_exhausted();
+        alloc_fail();
     return memory;
 }
 
-void *memory_new(size_t size)
+void *alloc_zeroed(size_t size)
 {
     return checked(calloc(1, size ? size : 1));
 }
 
-char *memory_copy_text(const char *text)
+char *alloc_strdup(const char *text)
 {
     return checked(strdup(text));
 }
 
-char *memory_format(const char *format, ...)
+char *alloc_printf(const char *format, ...)
 {
     char *text;
     va_list arguments;
@@ -46,7 +46,7 @@ char *memory_format(const char *format, ...)
     return checked(length < 0 ? NULL : text);
 }
 
-void *memory_grow(void *items, size_t *capacity, size_t count, size_t item_size)
+void *alloc_grow(void *items, size_t *capacity, size_t count, size_t item_size)
 {
     if (items && count <= *capacity)
         return items;

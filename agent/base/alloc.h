@@ -1,7 +1,7 @@
 /* Memory for the writer thread.
  *
  * A graph that lacks a piece would give wrong answers, so a failed allocation ends the trace. These
- * functions therefore never return NULL: they jump back to memory_guard(), and the graph is never
+ * functions therefore never return NULL: they jump back to alloc_guard(), and the graph is never
  * looked at again. Hash tables that include uthash through this header do the same. */
 #ifndef AGENT_BASE_ALLOC_H
 #define AGENT_BASE_ALLOC_H
@@ -11,18 +11,18 @@
 #include <stdlib.h>
 
 /* The result of `work`, or false if memory ran out in it. */
-bool memory_guard(bool (*work)(void));
-_Noreturn void memory_exhausted(void);
+bool alloc_guard(bool (*work)(void));
+_Noreturn void alloc_fail(void);
 
 /* Zeroed. */
-__attribute__((malloc, returns_nonnull)) void *memory_new(size_t size);
-__attribute__((malloc, returns_nonnull)) char *memory_copy_text(const char *text);
+__attribute__((malloc, returns_nonnull)) void *alloc_zeroed(size_t size);
+__attribute__((malloc, returns_nonnull)) char *alloc_strdup(const char *text);
 __attribute__((malloc, returns_nonnull, format(printf, 1, 2))) char *
-memory_format(const char *format, ...);
+alloc_printf(const char *format, ...);
 
 /* `items`, moved if need be so that `count` of them fit. */
-__attribute__((returns_nonnull)) void *memory_grow(void *items, size_t *capacity, size_t count,
-                                                   size_t item_size);
+__attribute__((returns_nonnull)) void *alloc_grow(void *items, size_t *capacity, size_t count,
+                                                  size_t item_size);
 
 #define ARRAY(type)             \
     struct {                    \
@@ -31,9 +31,9 @@ __attribute__((returns_nonnull)) void *memory_grow(void *items, size_t *capacity
     }
 
 /* The array's new last item, to be assigned to. */
-#define APPEND(array)                                                                   \
-    (*((array).items = memory_grow((array).items, &(array).capacity, (array).count + 1, \
-                                   sizeof *(array).items),                              \
+#define APPEND(array)                                                                              \
+    (*((array).items =                                                                             \
+           alloc_grow((array).items, &(array).capacity, (array).count + 1, sizeof *(array).items), \
        &(array).items[(array).count++]))
 
 #define XXH_INLINE_ALL
@@ -41,7 +41,7 @@ __attribute__((returns_nonnull)) void *memory_grow(void *items, size_t *capacity
 
 #define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)XXH3_64bits(key, size))
 #define HASH_NONFATAL_OOM 1
-#define uthash_nonfatal_oom(item) memory_exhausted()
+#define uthash_nonfatal_oom(item) alloc_fail()
 #include <uthash.h>
 #include <utlist.h>
 

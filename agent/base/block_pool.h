@@ -8,29 +8,29 @@
 #include <stdlib.h>
 
 enum {
-    MAX_SPARES = 32
+    BLOCK_POOL_CAPACITY = 32
 };
 
-struct spares {
-    _Atomic(void *) blocks[MAX_SPARES];
+struct block_pool {
+    _Atomic(void *) blocks[BLOCK_POOL_CAPACITY];
 };
 
 /* NULL if there is none. */
-static inline void *spares_take(struct spares *spares)
+static inline void *block_pool_take(struct block_pool *pool)
 {
     void *block = NULL;
-    for (size_t i = 0; !block && i < MAX_SPARES; i++)
-        if (atomic_load_explicit(&spares->blocks[i], memory_order_relaxed))
-            block = atomic_exchange(&spares->blocks[i], NULL);
+    for (size_t i = 0; !block && i < BLOCK_POOL_CAPACITY; i++)
+        if (atomic_load_explicit(&pool->blocks[i], memory_order_relaxed))
+            block = atomic_exchange(&pool->blocks[i], NULL);
     return block;
 }
 
 /* False if there are enough, and the block is still the caller's. */
-static inline bool spares_give(struct spares *spares, void *block)
+static inline bool block_pool_put(struct block_pool *pool, void *block)
 {
-    for (size_t i = 0; i < MAX_SPARES; i++) {
+    for (size_t i = 0; i < BLOCK_POOL_CAPACITY; i++) {
         void *none = NULL;
-        if (atomic_compare_exchange_strong(&spares->blocks[i], &none, block))
+        if (atomic_compare_exchange_strong(&pool->blocks[i], &none, block))
             return true;
     }
     return false;

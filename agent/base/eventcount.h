@@ -6,18 +6,18 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-struct bell {
-    atomic_uint rings;
+struct eventcount {
+    atomic_uint sequence;
 };
 
-static inline unsigned bell_rings(struct bell *bell)
+static inline unsigned eventcount_read(struct eventcount *eventcount)
 {
-    return atomic_load(&bell->rings);
+    return atomic_load(&eventcount->sequence);
 }
 
-void bell_ring(struct bell *bell);
+void eventcount_notify(struct eventcount *eventcount);
 
 /* Returns once the count differs from `seen`, after `timeout_ns`, or early. */
-void bell_wait(struct bell *bell, unsigned seen, int64_t timeout_ns);
+void eventcount_wait(struct eventcount *eventcount, unsigned seen, int64_t timeout_ns);
 
 #endif

@@ -21,7 +21,7 @@ char *file_read(const char *path, size_t max_bytes, size_t *size)
     *size = 0;
     do {
         *size += (size_t)got;
-        text = memory_grow(text, &capacity, *size + BLOCK_BYTES + 1, 1);
+        text = alloc_grow(text, &capacity, *size + BLOCK_BYTES + 1, 1);
         got = read(fd, text + *size, BLOCK_BYTES);
     } while (got > 0 && *size <= max_bytes);
 

@@ -5,7 +5,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-bool peek_memory(void *copy, const void *source, size_t size)
+bool safe_read(void *copy, const void *source, size_t size)
 {
     struct iovec local = {copy, size}, remote = {(void *)(size_t)source, size};
     ssize_t copied = process_vm_readv(gettid(), &local, 1, &remote, 1, 0);

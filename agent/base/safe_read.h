@@ -6,6 +6,6 @@
 #include <stddef.h>
 
 /* As memcpy(), but false if the source is no longer mapped. */
-bool peek_memory(void *copy, const void *source, size_t size);
+bool safe_read(void *copy, const void *source, size_t size);
 
 #endif

@@ -1,41 +1,41 @@
 #include "builder/builder.h"
 
-#include "config/settings.h"
-#include "builder/symbols/call_sites.h"
 #include "builder/graphs/captures.h"
-#include "model/devices.h"
-#include "builder/launches/eager.h"
-#include "builder/launches/correlator.h"
-#include "builder/symbols/functions.h"
-#include "builder/symbols/line_info.h"
 #include "builder/launches/conditionals.h"
-#include "builder/symbols/kernel_identity.h"
-#include "model/node.h"
-#include "builder/launches/stream_order.h"
+#include "builder/launches/correlator.h"
+#include "builder/launches/eager.h"
 #include "builder/launches/replays.h"
-#include "builder/scopes/scopes.h"
+#include "builder/launches/stream_order.h"
 #include "builder/scopes/eager_nodes.h"
+#include "builder/scopes/scopes.h"
+#include "builder/symbols/call_sites.h"
+#include "builder/symbols/functions.h"
+#include "builder/symbols/kernel_identity.h"
+#include "builder/symbols/line_info.h"
+#include "config/settings.h"
+#include "model/devices.h"
+#include "model/node.h"
 
 #define BIT(kind) (UINT64_C(1) << (kind))
 
-struct model *builder_new(const struct origin *origin, uint64_t max_nodes)
+struct model *builder_new(const struct trace_start *start, uint64_t max_nodes)
 {
-    struct model *model = model_new(origin, max_nodes);
+    struct model *model = model_new(start, max_nodes);
     model->wants_lines = settings.lines || settings.pc_sampling;
     model->wants_stacks = settings.stacks;
     model->functions = functions_new();
-    model->modules = modules_new();
-    model->listings = listings_new();
-    model->calls = calls_new();
+    model->kernel_identity = kernel_identity_new();
+    model->line_info = line_info_new();
+    model->call_sites = call_sites_new();
     model->scopes = scopes_new();
-    model->sites = sites_new();
+    model->eager_groups = eager_groups_new();
     model->streams = streams_new();
     model->captures = captures_new();
     model->versions = versions_new();
-    model->executables = executables_new();
-    model->flights = flights_new(origin);
-    model->lanes = lanes_new();
-    if (origin->starts_paused)
+    model->graph_execs = graph_execs_new();
+    model->correlator = correlator_new(start);
+    model->activity_streams = activity_streams_new();
+    if (start->starts_paused)
         model_diagnose(model, DIAGNOSTIC_PAUSED, 1, "");
     return model;
 }
@@ -45,9 +45,9 @@ static void take_records(struct model *model, const struct event *event)
     const struct record *records = event_tail(event);
     for (size_t i = 0; i < event->tail_bytes / sizeof *records; i++) {
         struct record record = records[i];
-        record.start_ns -= model->origin.start_ns;
-        record.end_ns -= model->origin.start_ns;
-        flights_take_record(model, &record);
+        record.start_ns -= model->start.start_ns;
+        record.end_ns -= model->start.start_ns;
+        correlator_take_record(model, &record);
     }
 }
 
@@ -58,17 +58,17 @@ static void set_recording(struct model *model, bool is_recording)
     model->is_recording = is_recording;
     model_set_meta_number(model, "recording", is_recording);
     if (is_recording) {
-        flights_resume(model);
+        correlator_resume(model);
         if (model->was_paused)
             model_diagnose(model, DIAGNOSTIC_PAUSED, 1, "");
     } else {
-        flights_pause(model);
+        correlator_pause(model);
         model->was_paused = true;
     }
 }
 
 /* Whatever a lost event might have changed is no longer trusted. */
-static void mind_gap(struct model *model, struct thread *thread, uint64_t lost)
+static void handle_lost_events(struct model *model, struct thread *thread, uint64_t lost)
 {
     if (lost & (BIT(EVENT_RANGE_PUSH) | BIT(EVENT_RANGE_POP) | BIT(EVENT_RANGE_START) |
                 BIT(EVENT_RANGE_END)))
@@ -77,23 +77,23 @@ static void mind_gap(struct model *model, struct thread *thread, uint64_t lost)
         captures_forget_nodes(model);
     if (lost & (BIT(EVENT_INSTANTIATED) | BIT(EVENT_UPDATED) | BIT(EVENT_NODE_CHANGED) |
                 BIT(EVENT_NODE_SWITCHED)))
-        executables_forget(model);
+        graph_execs_forget(model);
     if (lost & (BIT(EVENT_MODULE_LOADED) | BIT(EVENT_MODULE_UNLOADED) | BIT(EVENT_IMAGE_LOADED) |
                 BIT(EVENT_IMAGE_UNLOADED) | BIT(EVENT_HANDLE_FOUND)))
-        modules_lose_track(model);
+        kernel_identity_lose_track(model);
 }
 
 static void name_stream(struct model *model, const struct event *event)
 {
     const struct stream *stream = stream_with_handle(model, event->object.handle);
     if (stream)
-        lanes_name_stream(model, stream->serial, event_text(event));
+        activity_streams_name_stream(model, stream->serial, event_text(event));
 }
 
 static void consume_from_program(struct model *model, struct thread *thread,
                                  const struct event *event)
 {
-    struct run *run = scopes_current(model, thread);
+    struct scope_run *run = scopes_current(model, thread);
     switch (event->kind) {
     case EVENT_RANGE_PUSH:
         scopes_push(model, thread, event);
@@ -109,7 +109,7 @@ static void consume_from_program(struct model *model, struct thread *thread,
         break;
     case EVENT_RANGE_DESCRIBED:
         if (run)
-            run_describe(model, run, event->cost.flops, event->cost.bytes);
+            scope_run_describe(model, run, event->cost.flops, event->cost.bytes);
         break;
     case EVENT_BRICK_REPORTED:
         eager_report_brick(model, thread, event);
@@ -120,8 +120,8 @@ static void consume_from_program(struct model *model, struct thread *thread,
     case EVENT_THREAD_NAMED:
         scopes_name_thread(model, (int64_t)event->object.handle, event_text(event));
         break;
-    case EVENT_GAP:
-        mind_gap(model, thread, event->lost.kinds);
+    case EVENT_LOSS:
+        handle_lost_events(model, thread, event->lost.kinds);
         break;
     default:
         break;
@@ -155,16 +155,16 @@ static void consume_from_streams(struct model *model, struct thread *thread,
     case EVENT_STREAM_NAMED:
         name_stream(model, event);
         break;
-    case EVENT_MARKER_RECORDED:
-        order_record_marker(model, stream_find(model, thread, event->order.stream),
-                            event->order.marker);
+    case EVENT_CUDA_EVENT_RECORDED:
+        stream_order_record_event(model, stream_find(model, thread, event->order.stream),
+                                  event->order.cuda_event);
         break;
-    case EVENT_MARKER_AWAITED:
-        order_await_marker(model, stream_find(model, thread, event->order.stream),
-                           event->order.marker);
+    case EVENT_CUDA_EVENT_AWAITED:
+        stream_order_wait_event(model, stream_find(model, thread, event->order.stream),
+                                event->order.cuda_event);
         break;
-    case EVENT_MARKER_DESTROYED:
-        order_destroy_marker(model, event->order.marker);
+    case EVENT_CUDA_EVENT_DESTROYED:
+        stream_order_destroy_event(model, event->order.cuda_event);
         break;
     case EVENT_CONTEXT_DESTROYED:
         streams_destroy_context(model, event->object.handle);
@@ -177,7 +177,7 @@ static void consume_from_streams(struct model *model, struct thread *thread,
 static void consume_from_graphs(struct model *model, struct thread *thread,
                                 const struct event *event)
 {
-    struct run *run = scopes_current(model, thread);
+    struct scope_run *run = scopes_current(model, thread);
     switch (event->kind) {
     case EVENT_CAPTURE_BEGUN:
         captures_begin(model, thread, event);
@@ -195,31 +195,31 @@ static void consume_from_graphs(struct model *model, struct thread *thread,
         captures_add_node(model, event->object.handle, run);
         break;
     case EVENT_NODE_CLONED:
-        captures_clone_node(model, event->object.handle, event->object.origin);
+        captures_clone_node(model, event->object.handle, event->object.original);
         break;
     case EVENT_NODE_DESTROYED:
         captures_remove_node(model, event->object.handle);
         break;
     case EVENT_GRAPH_COPIED:
-        captures_copy_graph(model, event->object.handle, event->object.origin);
+        captures_copy_graph(model, event->object.handle, event->object.original);
         break;
     case EVENT_GRAPH_DESTROYED:
         captures_remove_graph(model, event->object.handle);
         break;
     case EVENT_INSTANTIATED:
-        executables_instantiate(model, run_scope(run), event);
+        graph_execs_instantiate(model, run_scope(run), event);
         break;
     case EVENT_UPDATED:
-        executables_update(model, run_scope(run), event);
+        graph_execs_update(model, run_scope(run), event);
         break;
     case EVENT_NODE_CHANGED:
-        executables_change_node(model, run_scope(run), event);
+        graph_execs_change_node(model, run_scope(run), event);
         break;
     case EVENT_NODE_SWITCHED:
-        executables_switch_node(model, event);
+        graph_execs_switch_node(model, event);
         break;
-    case EVENT_EXECUTABLE_DESTROYED:
-        executables_destroy(model, event->object.handle);
+    case EVENT_GRAPH_EXEC_DESTROYED:
+        graph_execs_destroy(model, event->object.handle);
         break;
     default:
         break;
@@ -234,14 +234,14 @@ static void consume_from_agent(struct model *model, const struct event *event)
         device_describe(model, &event->device, text);
         break;
     case EVENT_DEVICE_DETACHED:
-        flights_pause(model);
+        correlator_pause(model);
         break;
     case EVENT_META:
         model_set_meta(model, text, text + strlen(text) + 1);
         break;
     case EVENT_DIAGNOSTIC:
         if (event->diagnostic.code == DIAGNOSTIC_LATE_START)
-            modules_start_late(model);
+            kernel_identity_start_late(model);
         model_diagnose(model, event->diagnostic.code, event->diagnostic.count, text);
         break;
     case EVENT_RECORDING:
@@ -257,25 +257,25 @@ static void consume_from_agent(struct model *model, const struct event *event)
     }
 }
 
-void builder_consume(struct model *model, struct sender *sender, const struct event *event)
+void builder_consume(struct model *model, struct producer *producer, const struct event *event)
 {
-    model->now_ns = event->time_ns - model->origin.start_ns;
-    if (!sender->state)
-        sender->state = scopes_add_thread(model, sender->tid);
-    struct thread *thread = sender->state;
+    model->now_ns = event->time_ns - model->start.start_ns;
+    if (!producer->state)
+        producer->state = scopes_add_thread(model, producer->tid);
+    struct thread *thread = producer->state;
     if (model->wants_stacks)
-        calls_observe(model, thread, event);
+        call_sites_observe(model, thread, event);
 
     if (event->kind == EVENT_THREAD_ENDED) {
         streams_remove_thread(model, thread);
         scopes_remove_thread(model, thread);
-        sender->state = NULL;
+        producer->state = NULL;
     } else if (event->kind >= FIRST_AGENT_EVENT) {
         consume_from_agent(model, event);
-    } else if (event->kind == EVENT_SAMPLES) {
-        listings_add_samples(model, event);
+    } else if (event->kind == EVENT_PC_SAMPLES) {
+        line_info_add_pc_samples(model, event);
     } else if (event->kind >= FIRST_CODE_EVENT) {
-        modules_consume(model, event);
+        kernel_identity_consume(model, event);
     } else if (event->kind >= FIRST_GRAPH_EVENT) {
         consume_from_graphs(model, thread, event);
     } else if (event->kind >= FIRST_STREAM_EVENT) {
@@ -287,27 +287,27 @@ void builder_consume(struct model *model, struct sender *sender, const struct ev
 
 void builder_advance(struct model *model, int64_t time_ns)
 {
-    model->now_ns = time_ns - model->origin.start_ns;
-    flights_advance(model);
+    model->now_ns = time_ns - model->start.start_ns;
+    correlator_advance(model);
 }
 
 void builder_flush(struct model *model)
 {
-    loops_advance(model, PLACE_FLUSHED);
+    conditionals_advance(model, PLACE_FLUSHED);
 }
 
 void builder_prepare_commit(struct model *model)
 {
-    flights_prepare_commit(model);
-    nodes_spread_totals(model);
+    correlator_prepare_commit(model);
+    nodes_propagate_totals(model);
     devices_merge_busy(model);
 }
 
 void builder_finish(struct model *model)
 {
-    flights_finish(model);
+    correlator_finish(model);
     captures_finish(model);
     scopes_finish(model);
-    if (model->has_work && !model->has_ranges && !model->origin.has_nvtx_variable)
+    if (model->has_work && !model->has_ranges && !model->start.has_nvtx_variable)
         model_diagnose(model, DIAGNOSTIC_NO_RANGES, 1, "");
 }

@@ -2,13 +2,13 @@
 #ifndef AGENT_BUILDER_BUILDER_H
 #define AGENT_BUILDER_BUILDER_H
 
-#include "queue/queue.h"
 #include "model/model.h"
+#include "queue/queue.h"
 
 /* The caller sets the model's `naming` before the first event. */
-struct model *builder_new(const struct origin *origin, uint64_t max_nodes);
+struct model *builder_new(const struct trace_start *start, uint64_t max_nodes);
 
-void builder_consume(struct model *model, struct sender *sender, const struct event *event);
+void builder_consume(struct model *model, struct producer *producer, const struct event *event);
 
 /* All events up to this time on the events' clock have been consumed. */
 void builder_advance(struct model *model, int64_t time_ns);

@@ -30,11 +30,11 @@ static size_t valid_prefix_size(const char *text)
     return size;
 }
 
-char *utf8_mend(const char *text)
+char *utf8_sanitize(const char *text)
 {
     if (!text[valid_prefix_size(text)])
         return NULL;
-    char *mended = memory_new(strlen("\\xNN") * strlen(text) + 1), *end = mended;
+    char *sanitized = alloc_zeroed(strlen("\\xNN") * strlen(text) + 1), *end = sanitized;
     while (*text) {
         size_t size = valid_prefix_size(text);
         end = mempcpy(end, text, size);
@@ -42,5 +42,5 @@ char *utf8_mend(const char *text)
         if (*text)
             end += snprintf(end, sizeof "\\xNN", "\\x%02x", (unsigned char)*text++);
     }
-    return mended;
+    return sanitized;
 }

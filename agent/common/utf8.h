@@ -3,6 +3,6 @@
 #define AGENT_COMMON_UTF8_H
 
 /* NULL if `text` is valid. Else a copy for the caller to free, with each bad byte as \xNN. */
-char *utf8_mend(const char *text);
+char *utf8_sanitize(const char *text);
 
 #endif

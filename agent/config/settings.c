@@ -70,15 +70,15 @@ static bool parse_size(const char *text, void *value)
 static bool parse_mode(const char *text, void *value)
 {
     static const char sample[] = "sample:";
-    struct sampling *sampling = value;
+    struct replay_sampling *sampling = value;
     uint64_t period;
     if (strcmp(text, "full") == 0)
-        *sampling = (struct sampling){MODE_FULL, 1};
+        *sampling = (struct replay_sampling){MODE_FULL, 1};
     else if (strcmp(text, "graph") == 0)
-        *sampling = (struct sampling){MODE_GRAPH, 1};
+        *sampling = (struct replay_sampling){MODE_GRAPH, 1};
     else if (strncmp(text, sample, strlen(sample)) == 0 &&
              parse_count(text + strlen(sample), &period) && period <= UINT32_MAX)
-        *sampling = (struct sampling){MODE_SAMPLE, (uint32_t)period};
+        *sampling = (struct replay_sampling){MODE_SAMPLE, (uint32_t)period};
     else
         return false;
     return true;

@@ -19,7 +19,7 @@ enum journal {
     JOURNAL_NOLOCK
 };
 
-struct sampling {
+struct replay_sampling {
     enum mode mode;
     uint32_t period; /* one replay in this many is traced */
 };
@@ -27,7 +27,7 @@ struct sampling {
 /* A path is empty if its variable is unset. */
 struct settings {
     char db[PATH_MAX], dot[PATH_MAX], rules[PATH_MAX], list[PATH_MAX], cupti[PATH_MAX];
-    struct sampling sampling;
+    struct replay_sampling sampling;
     enum journal journal;
     uint64_t max_nodes, max_size_bytes;
     bool is_paused, dot_every_build, lines, stacks, pc_sampling;

@@ -42,7 +42,7 @@ enum diagnostic {
 struct diagnostic_text {
     const char *code, *severity;
     const char *message; /* a row's subject is added after a colon */
-    bool is_announced;   /* the user must not wait for a report to hear of it */
+    bool is_printed;     /* the user must not wait for a report to hear of it */
 };
 
 const struct diagnostic_text *diagnostic_text(enum diagnostic diagnostic);

@@ -101,7 +101,7 @@ struct record {
     int64_t start_ns, end_ns; /* on the events' clock; meaningful only if is_timed */
     uint64_t graph_node;      /* 0 for eager work */
     const char *symbol;       /* of a kernel; valid until the process ends */
-    uint32_t correlation;     /* the launch's; 0 inside a conditional */
+    uint32_t correlation_id;  /* the launch's; 0 inside a conditional */
     uint32_t device, context, stream;
     bool is_timed;
 };
@@ -115,7 +115,7 @@ struct device_facts {
 };
 
 /* See queue/blob.h. */
-struct cargo {
+struct blob {
     void *bytes;
     size_t size;
 };
@@ -137,19 +137,19 @@ enum event_kind {
     EVENT_KERNEL_REPORTED, /* report + name */
     EVENT_THREAD_NAMED,    /* object: a thread id + name */
     EVENT_THREAD_ENDED,    /* nothing */
-    EVENT_GAP,             /* lost: which kinds this thread lost before its next event */
+    EVENT_LOSS,            /* lost: which kinds this thread lost before its next event */
 
-    EVENT_WORK,              /* work + a kernel's symbol */
-    EVENT_HOST_CALL,         /* call */
-    EVENT_GRAPH_LAUNCH,      /* replay */
-    EVENT_RECORDS,           /* an array of struct record */
-    EVENT_STREAM_CREATED,    /* order */
-    EVENT_STREAM_DESTROYED,  /* order */
-    EVENT_STREAM_NAMED,      /* object: a stream + name */
-    EVENT_MARKER_RECORDED,   /* order; a marker is what CUDA calls an event */
-    EVENT_MARKER_AWAITED,    /* order */
-    EVENT_MARKER_DESTROYED,  /* order */
-    EVENT_CONTEXT_DESTROYED, /* object */
+    EVENT_WORK,                 /* work + a kernel's symbol */
+    EVENT_HOST_CALL,            /* call */
+    EVENT_GRAPH_LAUNCH,         /* replay */
+    EVENT_RECORDS,              /* an array of struct record */
+    EVENT_STREAM_CREATED,       /* order */
+    EVENT_STREAM_DESTROYED,     /* order */
+    EVENT_STREAM_NAMED,         /* object: a stream + name */
+    EVENT_CUDA_EVENT_RECORDED,  /* order; a marker is what CUDA calls an event */
+    EVENT_CUDA_EVENT_AWAITED,   /* order */
+    EVENT_CUDA_EVENT_DESTROYED, /* order */
+    EVENT_CONTEXT_DESTROYED,    /* object */
 
     EVENT_CAPTURE_BEGUN,        /* capture */
     EVENT_CAPTURE_BROKEN,       /* the error, as text */
@@ -164,14 +164,14 @@ enum event_kind {
     EVENT_UPDATED,              /* build + likewise */
     EVENT_NODE_CHANGED,         /* build + likewise, of the one node or of a child's graph */
     EVENT_NODE_SWITCHED,        /* build */
-    EVENT_EXECUTABLE_DESTROYED, /* object */
+    EVENT_GRAPH_EXEC_DESTROYED, /* object */
 
     EVENT_MODULE_LOADED,   /* code: a module, its checksum, and its cubin as cargo */
     EVENT_MODULE_UNLOADED, /* code: a module */
     EVENT_IMAGE_LOADED,    /* code: its handle, and its PTX as cargo */
     EVENT_IMAGE_UNLOADED,  /* code: its handle */
     EVENT_HANDLE_FOUND,    /* code: a handle, and the one that it was got from */
-    EVENT_SAMPLES,         /* samples + a function's symbol and a reason, as two strings */
+    EVENT_PC_SAMPLES,      /* samples + a function's symbol and a reason, as two strings */
     EVENT_STACK,           /* the frames that hoststack/unwind.h describes */
 
     EVENT_DEVICE,          /* device + its name */
@@ -211,7 +211,7 @@ struct event {
             struct operation operation;
             struct stream_ref stream;
             uint64_t function;
-            uint32_t correlation;
+            uint32_t correlation_id;
             bool blocks_host; /* the call returns only when the work is done */
         } work;
         struct {
@@ -223,14 +223,14 @@ struct event {
         } call;
         struct {
             struct stream_ref stream;
-            uint64_t executable;
+            uint64_t exec;
             int64_t start_ns;
-            uint32_t correlation;
+            uint32_t correlation_id;
             enum launch_detail detail;
         } replay;
         struct {
             struct stream_ref stream;
-            uint64_t marker;
+            uint64_t cuda_event;
             bool is_blocking; /* a new stream keeps order with the legacy stream */
         } order;
         struct {
@@ -238,15 +238,15 @@ struct event {
             uint64_t graph; /* at the beginning, 0 unless it extends a graph that exists */
         } capture;
         struct {
-            uint64_t executable, graph, node;
+            uint64_t exec, graph, node;
             bool is_enabled;
         } build;
         struct {
-            uint64_t handle, origin;
+            uint64_t handle, original;
         } object;
         struct {
-            struct cargo cargo;
-            uint64_t handle, origin, checksum, unpacked_size;
+            struct blob blob;
+            uint64_t handle, original, checksum, unpacked_size;
             uint32_t module; /* with a handle, the one that was loaded during the call */
             enum ptx_packing packing;
             bool has_module, is_library;

@@ -7,13 +7,13 @@
 
 #define NO_INDEX UINT32_MAX
 
-struct blueprint {
-    uint32_t node_count, alias_count, edge_count, symbol_bytes;
+struct graph_desc {
+    uint32_t node_count, node_id_count, edge_count, symbol_bytes;
 };
 
 /* The top graph's nodes come first. Those of one owner stand together, somewhere after it, by body
  * and then in the order of their creation. */
-struct blueprint_node {
+struct graph_desc_node {
     struct operation operation;
     uint64_t handle, function;
     uint32_t owner, body;            /* the owner's index, or NO_INDEX */
@@ -22,36 +22,36 @@ struct blueprint_node {
 };
 
 /* The id under which records will name a node. */
-struct blueprint_alias {
+struct graph_desc_node_id {
     uint64_t id;
     uint32_t node;
 };
 
-struct blueprint_edge {
+struct graph_desc_edge {
     uint32_t from;
     uint32_t is_programmatic;
 };
 
-static inline const struct blueprint_node *blueprint_nodes(const struct blueprint *blueprint)
+static inline const struct graph_desc_node *graph_desc_nodes(const struct graph_desc *desc)
 {
-    return (const void *)(blueprint + 1);
+    return (const void *)(desc + 1);
 }
 
-static inline const struct blueprint_alias *blueprint_aliases(const struct blueprint *blueprint)
+static inline const struct graph_desc_node_id *graph_desc_node_ids(const struct graph_desc *desc)
 {
-    return (const void *)(blueprint_nodes(blueprint) + blueprint->node_count);
+    return (const void *)(graph_desc_nodes(desc) + desc->node_count);
 }
 
-static inline const struct blueprint_edge *blueprint_edges(const struct blueprint *blueprint)
+static inline const struct graph_desc_edge *graph_desc_edges(const struct graph_desc *desc)
 {
-    return (const void *)(blueprint_aliases(blueprint) + blueprint->alias_count);
+    return (const void *)(graph_desc_node_ids(desc) + desc->node_id_count);
 }
 
 /* Empty if the node has none. */
-static inline const char *blueprint_symbol(const struct blueprint *blueprint,
-                                           const struct blueprint_node *node)
+static inline const char *graph_desc_symbol(const struct graph_desc *desc,
+                                            const struct graph_desc_node *node)
 {
-    const char *symbols = (const void *)(blueprint_edges(blueprint) + blueprint->edge_count);
+    const char *symbols = (const void *)(graph_desc_edges(desc) + desc->edge_count);
     return node->symbol == NO_INDEX ? "" : symbols + node->symbol;
 }
 

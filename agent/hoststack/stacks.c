@@ -1,7 +1,7 @@
 #include "hoststack/stacks.h"
 
-#include "runtime/flush_thread.h"
 #include "hoststack/unwind.h"
+#include "runtime/flush_thread.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -14,7 +14,7 @@
 enum {
     MAX_DEPTH = 128,
     MAX_OCCURRENCES = 1024, /* the builder gives no further nodes */
-    SITE_COUNT = 1 << 15,
+    SEEN_LAUNCH_COUNT = 1 << 15,
     SHARED_RANGE_COUNT = 1024,
 };
 
@@ -24,77 +24,77 @@ struct level {
 };
 
 /* Equal work under equal ranges. One that is pushed out of the table costs further stacks. */
-struct site {
+struct seen_launch {
     uint64_t key, run;
     uint32_t occurrence, known_occurrences;
 };
 
-struct memory {
+struct stack_cache {
     struct level levels[MAX_DEPTH];
     uint64_t depth, run_count;
-    struct site sites[SITE_COUNT];
+    struct seen_launch launches[SEEN_LAUNCH_COUNT];
 };
 
-static pthread_key_t memory_key;
-static bool has_memory_key;
+static pthread_key_t cache_key;
+static bool has_cache_key;
 static atomic_uint_fast64_t build_count;
 
 /* Start/end ranges reach across threads. Their names' hashes are summed while they are open. */
 static atomic_uint_fast64_t shared_path, shared_run, shared_names[SHARED_RANGE_COUNT];
 
-static void create_memory_key(void)
+static void create_cache_key(void)
 {
-    has_memory_key = pthread_key_create(&memory_key, free) == 0;
+    has_cache_key = pthread_key_create(&cache_key, free) == 0;
 }
 
 /* NULL if out of memory. */
-static struct memory *thread_memory(void)
+static struct stack_cache *thread_cache(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (pthread_once(&once, create_memory_key) != 0 || !has_memory_key)
+    if (pthread_once(&once, create_cache_key) != 0 || !has_cache_key)
         return NULL;
-    struct memory *memory = pthread_getspecific(memory_key);
-    if (memory)
-        return memory;
+    struct stack_cache *cache = pthread_getspecific(cache_key);
+    if (cache)
+        return cache;
     int host_errno = errno;
-    if ((memory = calloc(1, sizeof *memory)) && pthread_setspecific(memory_key, memory) != 0) {
-        free(memory);
-        memory = NULL;
+    if ((cache = calloc(1, sizeof *cache)) && pthread_setspecific(cache_key, cache) != 0) {
+        free(cache);
+        cache = NULL;
     }
     errno = host_errno;
-    return memory;
+    return cache;
 }
 
-static struct level innermost(const struct memory *memory)
+static struct level innermost(const struct stack_cache *cache)
 {
-    uint64_t depth = memory->depth < MAX_DEPTH ? memory->depth : MAX_DEPTH;
-    return depth ? memory->levels[depth - 1] : (struct level){0};
+    uint64_t depth = cache->depth < MAX_DEPTH ? cache->depth : MAX_DEPTH;
+    return depth ? cache->levels[depth - 1] : (struct level){0};
 }
 
-static uint64_t hash_name(struct piece name, uint64_t seed)
+static uint64_t hash_name(struct tail_part name, uint64_t seed)
 {
     return name.size ? XXH3_64bits_withSeed(name.bytes, name.size, seed) : seed + 1;
 }
 
-static void push_range(struct piece name)
+static void push_range(struct tail_part name)
 {
-    struct memory *memory = thread_memory();
-    if (!memory)
+    struct stack_cache *cache = thread_cache();
+    if (!cache)
         return;
-    struct level level = {hash_name(name, innermost(memory).path), ++memory->run_count};
-    if (memory->depth < MAX_DEPTH)
-        memory->levels[memory->depth] = level;
-    memory->depth++;
+    struct level level = {hash_name(name, innermost(cache).path), ++cache->run_count};
+    if (cache->depth < MAX_DEPTH)
+        cache->levels[cache->depth] = level;
+    cache->depth++;
 }
 
 static void pop_range(void)
 {
-    struct memory *memory = thread_memory();
-    if (memory && memory->depth)
-        memory->depth--;
+    struct stack_cache *cache = thread_cache();
+    if (cache && cache->depth)
+        cache->depth--;
 }
 
-static void start_range(uint64_t id, struct piece name)
+static void start_range(uint64_t id, struct tail_part name)
 {
     uint64_t hash = hash_name(name, 0);
     uint64_t displaced = atomic_exchange(&shared_names[id % SHARED_RANGE_COUNT], hash);
@@ -107,12 +107,12 @@ static void end_range(uint64_t id)
     atomic_fetch_sub(&shared_path, atomic_exchange(&shared_names[id % SHARED_RANGE_COUNT], 0));
 }
 
-static bool may_be_new(struct memory *memory, struct operation operation, uint64_t subject,
+static bool may_be_new(struct stack_cache *cache, struct operation operation, uint64_t subject,
                        uint64_t context)
 {
-    struct level level = innermost(memory);
+    struct level level = innermost(cache);
     uint64_t shared = atomic_load(&shared_path);
-    bool is_in_range = memory->depth || shared;
+    bool is_in_range = cache->depth || shared;
     if (is_in_range) {
         operation.shape = (struct launch_shape){0};
         operation.bytes = 0;
@@ -120,32 +120,32 @@ static bool may_be_new(struct memory *memory, struct operation operation, uint64
     uint64_t place[] = {level.path, shared, subject, context};
     uint64_t key =
         XXH3_64bits_withSeed(&operation, sizeof operation, XXH3_64bits(place, sizeof place));
-    uint64_t run = memory->depth ? level.run : atomic_load(&shared_run);
+    uint64_t run = cache->depth ? level.run : atomic_load(&shared_run);
 
-    struct site *site = &memory->sites[key % SITE_COUNT];
-    if (site->key != key)
-        *site = (struct site){.key = key};
-    if (site->run != run || !is_in_range || operation.kind == NODE_GRAPH_LAUNCH)
-        *site = (struct site){key, run, 0, site->known_occurrences};
-    if (site->occurrence == MAX_OCCURRENCES || ++site->occurrence <= site->known_occurrences)
+    struct seen_launch *seen = &cache->launches[key % SEEN_LAUNCH_COUNT];
+    if (seen->key != key)
+        *seen = (struct seen_launch){.key = key};
+    if (seen->run != run || !is_in_range || operation.kind == NODE_GRAPH_LAUNCH)
+        *seen = (struct seen_launch){key, run, 0, seen->known_occurrences};
+    if (seen->occurrence == MAX_OCCURRENCES || ++seen->occurrence <= seen->known_occurrences)
         return false;
-    site->known_occurrences = site->occurrence;
+    seen->known_occurrences = seen->occurrence;
     return true;
 }
 
 static void note_work(struct operation operation, uint64_t subject, uint64_t context)
 {
-    struct memory *memory = thread_memory();
-    if (memory && may_be_new(memory, operation, subject, context))
+    struct stack_cache *cache = thread_cache();
+    if (cache && may_be_new(cache, operation, subject, context))
         unwind_and_push();
 }
 
-static uint64_t version_of(uint64_t executable)
+static uint64_t version_of(uint64_t exec)
 {
-    return XXH3_64bits_withSeed(&executable, sizeof executable, atomic_load(&build_count));
+    return XXH3_64bits_withSeed(&exec, sizeof exec, atomic_load(&build_count));
 }
 
-void stacks_follow(const struct event *event, struct piece name)
+void stacks_follow(const struct event *event, struct tail_part name)
 {
     switch (event->kind) {
     case EVENT_RANGE_PUSH:
@@ -169,11 +169,11 @@ void stacks_follow(const struct event *event, struct piece name)
                   hash_name(name, event->report.ptx_hash), 0);
         break;
     case EVENT_HOST_CALL:
-        if (pump_is_recording())
+        if (recording_is_on())
             note_work(event->call.operation, 0, event->call.stream.context);
         break;
     case EVENT_GRAPH_LAUNCH:
-        note_work((struct operation){NODE_GRAPH_LAUNCH}, version_of(event->replay.executable),
+        note_work((struct operation){NODE_GRAPH_LAUNCH}, version_of(event->replay.exec),
                   event->replay.stream.context);
         break;
     case EVENT_INSTANTIATED: /* an executable may stand for a new graph from here on */

@@ -7,6 +7,6 @@
 
 /* Takes each event once this thread has queued it, with the first piece of its tail, and may queue
  * an EVENT_STACK behind it. The event's own time is thus free of the unwinding. */
-void stacks_follow(const struct event *event, struct piece name);
+void stacks_follow(const struct event *event, struct tail_part name);
 
 #endif

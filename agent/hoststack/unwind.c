@@ -71,7 +71,7 @@ void unwind_and_push(void)
         write_native_frames(frames);
     bool is_whole = frames && !ferror(frames);
     if (frames && fclose(frames) == 0 && is_whole && bytes)
-        queue_push_pieces(&(struct event){.kind = EVENT_STACK}, &(struct piece){bytes, size}, 1);
+        queue_push_parts(&(struct event){.kind = EVENT_STACK}, &(struct tail_part){bytes, size}, 1);
     else
         queue_lose(EVENT_STACK);
     free(bytes);

@@ -13,14 +13,14 @@ struct stream_name {
     UT_hash_handle hh;
 };
 
-struct lanes {
-    struct lane *table, *recent;
+struct activity_streams {
+    struct activity_stream *table, *recent;
     struct stream_name *names;
 };
 
-struct lanes *lanes_new(void)
+struct activity_streams *activity_streams_new(void)
 {
-    return memory_new(sizeof(struct lanes));
+    return alloc_zeroed(sizeof(struct activity_streams));
 }
 
 static void reset_busy(struct device *device)
@@ -35,7 +35,7 @@ static struct device *device_find(struct model *model, int64_t id)
     struct device *device;
     TABLE_FIND(model->devices, &id, device);
     if (!device) {
-        device = memory_new(sizeof *device);
+        device = alloc_zeroed(sizeof *device);
         device->key = id;
         reset_busy(device);
         TABLE_ADD(model->devices, device);
@@ -43,56 +43,59 @@ static struct device *device_find(struct model *model, int64_t id)
     return device;
 }
 
-struct lane *lane_of(struct model *model, const struct record *record)
+struct activity_stream *activity_stream_of(struct model *model, const struct record *record)
 {
-    struct lanes *lanes = model->lanes;
-    struct lane_key key = {record->device, record->context, record->stream};
-    if (lanes->recent && memcmp(&lanes->recent->key, &key, sizeof key) == 0)
-        return lanes->recent;
+    struct activity_streams *activity_streams = model->activity_streams;
+    struct activity_stream_key key = {record->device, record->context, record->stream};
+    if (activity_streams->recent && memcmp(&activity_streams->recent->key, &key, sizeof key) == 0)
+        return activity_streams->recent;
 
-    struct lane *lane;
-    TABLE_FIND(lanes->table, &key, lane);
-    if (!lane) {
-        lane = memory_new(sizeof *lane);
-        lane->key = key;
-        lane->id = HASH_COUNT(lanes->table) + 1;
-        lane->device = device_find(model, record->device);
-        TABLE_ADD(lanes->table, lane);
-        MARK_CHANGED(model->changes.lanes, lane);
+    struct activity_stream *activity_stream;
+    TABLE_FIND(activity_streams->table, &key, activity_stream);
+    if (!activity_stream) {
+        activity_stream = alloc_zeroed(sizeof *activity_stream);
+        activity_stream->key = key;
+        activity_stream->id = HASH_COUNT(activity_streams->table) + 1;
+        activity_stream->device = device_find(model, record->device);
+        TABLE_ADD(activity_streams->table, activity_stream);
+        MARK_CHANGED(model->changes.activity_streams, activity_stream);
     }
-    return lanes->recent = lane;
+    return activity_streams->recent = activity_stream;
 }
 
-static void name_lane(struct model *model, struct lane *lane, const char *name)
+static void name_activity_stream(struct model *model, struct activity_stream *activity_stream,
+                                 const char *name)
 {
-    lane->name = name;
-    MARK_CHANGED(model->changes.lanes, lane);
+    activity_stream->name = name;
+    MARK_CHANGED(model->changes.activity_streams, activity_stream);
 }
 
-void lane_bind(struct model *model, struct lane *lane, uint64_t stream_serial)
+void activity_stream_bind(struct model *model, struct activity_stream *activity_stream,
+                          uint64_t stream_serial)
 {
-    if (lane->stream_serial == stream_serial)
+    if (activity_stream->stream_serial == stream_serial)
         return;
-    lane->stream_serial = stream_serial;
+    activity_stream->stream_serial = stream_serial;
     struct stream_name *named;
-    TABLE_FIND(model->lanes->names, &stream_serial, named);
+    TABLE_FIND(model->activity_streams->names, &stream_serial, named);
     if (named)
-        name_lane(model, lane, named->name);
+        name_activity_stream(model, activity_stream, named->name);
 }
 
-void lanes_name_stream(struct model *model, uint64_t stream_serial, const char *name)
+void activity_streams_name_stream(struct model *model, uint64_t stream_serial, const char *name)
 {
     struct stream_name *named;
-    TABLE_FIND(model->lanes->names, &stream_serial, named);
+    TABLE_FIND(model->activity_streams->names, &stream_serial, named);
     if (!named) {
-        named = memory_new(sizeof *named);
+        named = alloc_zeroed(sizeof *named);
         named->key = stream_serial;
-        TABLE_ADD(model->lanes->names, named);
+        TABLE_ADD(model->activity_streams->names, named);
     }
     named->name = model_intern(model, name);
-    for (struct lane *lane = model->lanes->table; lane; lane = lane->hh.next)
-        if (lane->stream_serial == stream_serial)
-            name_lane(model, lane, named->name);
+    for (struct activity_stream *activity_stream = model->activity_streams->table; activity_stream;
+         activity_stream = activity_stream->hh.next)
+        if (activity_stream->stream_serial == stream_serial)
+            name_activity_stream(model, activity_stream, named->name);
 }
 
 void device_describe(struct model *model, const struct device_facts *facts, const char *name)
@@ -101,7 +104,7 @@ void device_describe(struct model *model, const struct device_facts *facts, cons
     if (device->name)
         return;
     device->facts = *facts;
-    device->name = memory_copy_text(name);
+    device->name = alloc_strdup(name);
     if (device == model->devices)
         model_set_meta(model, "gpu", name);
     for (size_t i = 0; i < model->nodes.count; i++) { /* their occupancy is now known */

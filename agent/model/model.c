@@ -14,16 +14,16 @@ struct interned {
     char text[];
 };
 
-struct model *model_new(const struct origin *origin, uint64_t max_nodes)
+struct model *model_new(const struct trace_start *start, uint64_t max_nodes)
 {
-    struct model *model = memory_new(sizeof *model);
-    model->origin = *origin;
+    struct model *model = alloc_zeroed(sizeof *model);
+    model->start = *start;
     model->max_nodes = max_nodes;
-    model->is_recording = origin->is_recording;
-    model_add_graph(model, memory_copy_text("eager"), "", GRAPH_EAGER)->build_count = 1;
+    model->is_recording = start->is_recording;
+    model_add_graph(model, alloc_strdup("eager"), "", GRAPH_EAGER)->build_count = 1;
     model_set_meta_number(model, "complete", 0);
-    model_set_meta_number(model, "start_unix_ns", origin->start_unix_ns);
-    model_set_meta_number(model, "recording", origin->is_recording);
+    model_set_meta_number(model, "start_unix_ns", start->start_unix_ns);
+    model_set_meta_number(model, "recording", start->is_recording);
     return model;
 }
 
@@ -33,7 +33,7 @@ const char *model_intern(struct model *model, const char *text)
     struct interned *entry;
     HASH_FIND(hh, model->texts, text, length, entry);
     if (!entry) {
-        entry = memory_new(sizeof *entry + length + 1);
+        entry = alloc_zeroed(sizeof *entry + length + 1);
         memcpy(entry->text, text, length + 1);
         HASH_ADD(hh, model->texts, text, length, entry);
     }
@@ -43,7 +43,7 @@ const char *model_intern(struct model *model, const char *text)
 struct graph *model_add_graph(struct model *model, char *name, const char *path,
                               enum graph_origin origin)
 {
-    struct graph *graph = memory_new(sizeof *graph);
+    struct graph *graph = alloc_zeroed(sizeof *graph);
     graph->id = (int64_t)model->graphs.count;
     graph->name = name;
     graph->path = path;
@@ -57,7 +57,7 @@ struct graph *model_add_graph(struct model *model, char *name, const char *path,
 
 static struct edge *edge_new(struct edge_key key, int64_t graph_id)
 {
-    struct edge *edge = memory_new(sizeof *edge);
+    struct edge *edge = alloc_zeroed(sizeof *edge);
     edge->key = key;
     edge->graph_id = graph_id;
     return edge;
@@ -145,10 +145,10 @@ void model_diagnose(struct model *model, enum diagnostic code, uint64_t count, c
         return;
     }
 
-    char *kept = memory_format("%.*s", MAX_SUBJECT_BYTES, subject);
+    char *kept = alloc_printf("%.*s", MAX_SUBJECT_BYTES, subject);
     APPEND(model->diagnostics) = (struct diagnostic_row){code, kept, clamp_to_signed(count)};
     const struct diagnostic_text *text = diagnostic_text(code);
-    if (text->is_announced)
+    if (text->is_printed)
         warn_user("%s%s%s", text->message, *subject ? ": " : "", subject);
 }
 
@@ -159,7 +159,7 @@ static struct meta_row *changed_meta(struct model *model, const char *key)
         if (strcmp(model->meta.items[i].key, key) == 0)
             row = &model->meta.items[i];
     if (!row) {
-        char *kept = memory_copy_text(key);
+        char *kept = alloc_strdup(key);
         row = &APPEND(model->meta);
         *row = (struct meta_row){.key = kept};
     }
@@ -171,7 +171,7 @@ static struct meta_row *changed_meta(struct model *model, const char *key)
 
 void model_set_meta(struct model *model, const char *key, const char *text)
 {
-    char *kept = memory_copy_text(text);
+    char *kept = alloc_strdup(text);
     changed_meta(model, key)->text = kept;
 }
 

@@ -4,10 +4,10 @@
 #ifndef AGENT_MODEL_MODEL_H
 #define AGENT_MODEL_MODEL_H
 
-#include "event/event.h"
 #include "base/alloc.h"
-#include "model/trace_start.h"
+#include "event/event.h"
 #include "model/rows.h"
+#include "model/trace_start.h"
 
 struct function {
     int64_t id;
@@ -18,14 +18,14 @@ struct function {
     char *file;
     int64_t line;
     bool is_changed;
-    bool is_listed; /* its line table has been looked for */
+    bool has_line_info; /* its line table has been looked for */
     struct function *next_changed;
-    struct function *next_variant; /* of the same symbol */
+    struct function *next_with_symbol; /* of the same symbol */
     UT_hash_handle hh;
 };
 
 /* What one run of a scope, or one replay of a captured scope, adds to its aggregates. */
-struct tally {
+struct counters {
     int64_t runs, elements, flops, bytes;
 };
 
@@ -49,11 +49,12 @@ struct node {
 
     struct stat_row stats;
     bool has_unseen_runs; /* so that its count is only a lower bound */
-    int64_t unspread_ns; /* measured time that the parents and owners have yet to get, or UNKNOWN */
-    struct tally per_replay;
-    struct node *twin; /* of a scope of graph 0, its copy in the graph that is being built */
+    int64_t
+        unpropagated_ns; /* measured time that the parents and owners have yet to get, or UNKNOWN */
+    struct counters per_replay;
+    struct node *copy; /* of a scope of graph 0, its copy in the graph that is being built */
 
-    struct call *caller; /* the host line that launched or captured it, if that is known */
+    struct call_site *caller; /* the host line that launched or captured it, if that is known */
 
     bool is_visible; /* it has run, or belongs to a CUDA graph */
     bool is_changed, is_row_changed;
@@ -93,19 +94,19 @@ struct graph {
     struct graph *same_as;
     int64_t build_count, launch_count, built_ns;
 
-    struct node **slots; /* its nodes other than scopes, in the order of its plan */
-    size_t slot_count;
+    struct node **nodes; /* its nodes other than scopes, in the order of its plan */
+    size_t node_count;
     ARRAY(struct node *) scopes;
-    struct holder *holder;    /* the live executable of which it is a version */
-    struct graph *next_alike; /* with the same fingerprint */
+    struct version_set *version_set; /* the live executable of which it is a version */
+    struct graph *next_alike;        /* with the same fingerprint */
 
     bool is_changed;
     struct graph *next_changed;
 };
 
 /* A stream, as records name it. */
-struct lane {
-    struct lane_key {
+struct activity_stream {
+    struct activity_stream_key {
         uint32_t device, context, stream;
     } key;
     int64_t id;
@@ -113,7 +114,7 @@ struct lane {
     uint64_t stream_serial; /* of the program's stream; 0 until eager work has run on it */
     const char *name;
     bool is_changed;
-    struct lane *next_changed;
+    struct activity_stream *next_changed;
     UT_hash_handle hh;
 };
 
@@ -151,7 +152,7 @@ struct meta_row {
 };
 
 struct model {
-    struct origin origin;
+    struct trace_start start;
     int64_t now_ns;
     bool is_recording, was_paused;
     bool wants_lines, wants_stacks;
@@ -179,7 +180,7 @@ struct model {
         struct function *functions;
         struct node *nodes;
         struct edge *edges; /* those of CUDA graphs are freed once written */
-        struct lane *lanes;
+        struct activity_stream *activity_streams;
         ARRAY(struct thread_row) threads;
         ARRAY(struct execution_row) executions;
         ARRAY(struct launch_row) launches;
@@ -192,21 +193,21 @@ struct model {
     /* The private state of the builder's parts. */
     struct interned *texts;
     struct functions *functions;
-    struct modules *modules;
-    struct listings *listings;
-    struct calls *calls;
+    struct kernel_identity *kernel_identity;
+    struct line_info *line_info;
+    struct call_sites *call_sites;
     struct scope_entry *scope_tree;
     struct scopes *scopes;
-    struct sites *sites;
+    struct eager_groups *eager_groups;
     struct streams *streams;
-    struct marker *markers;
+    struct cuda_event *cuda_events;
     struct captures *captures;
     struct versions *versions;
-    struct executables *executables;
-    struct flights *flights;
+    struct graph_execs *graph_execs;
+    struct correlator *correlator;
     struct replay *changed_replays;
-    struct loops *loops;
-    struct lanes *lanes;
+    struct conditionals *conditionals;
+    struct activity_streams *activity_streams;
     struct allocation *allocations;
 };
 
@@ -246,7 +247,7 @@ static inline bool kind_is_measured(enum node_kind kind)
 }
 
 /* With graph 0 and nothing else. */
-struct model *model_new(const struct origin *origin, uint64_t max_nodes);
+struct model *model_new(const struct trace_start *start, uint64_t max_nodes);
 
 /* The one copy of this text, which lives as long as the model. */
 const char *model_intern(struct model *model, const char *text);

@@ -23,13 +23,13 @@ static void reset_stats(struct node *node)
         .flops = UNKNOWN,
     };
     node->has_unseen_runs = false;
-    node->unspread_ns = UNKNOWN;
+    node->unpropagated_ns = UNKNOWN;
 }
 
 struct node *node_new(struct model *model, struct graph *graph, struct node *parent,
                       const struct operation *operation, struct function *function)
 {
-    struct node *node = memory_new(sizeof *node);
+    struct node *node = alloc_zeroed(sizeof *node);
     APPEND(model->nodes) = node;
     node->id = (int64_t)model->nodes.count;
     node->graph = graph;
@@ -81,15 +81,15 @@ void node_lose_count(struct model *model, struct node *node)
     node_touch(model, node);
 }
 
-void node_add_tally(struct model *model, struct node *node, const struct tally *tally)
+void node_add_counters(struct model *model, struct node *node, const struct counters *counters)
 {
-    if (tally->elements)
-        sum_add(&node->stats.elements, tally->elements);
-    if (tally->flops)
-        sum_add(&node->stats.flops, tally->flops);
-    if (tally->bytes)
-        sum_add(&node->stats.bytes, tally->bytes);
-    node_count_runs(model, node, tally->runs);
+    if (counters->elements)
+        sum_add(&node->stats.elements, counters->elements);
+    if (counters->flops)
+        sum_add(&node->stats.flops, counters->flops);
+    if (counters->bytes)
+        sum_add(&node->stats.bytes, counters->bytes);
+    node_count_runs(model, node, counters->runs);
 }
 
 void node_add_host_time(struct model *model, struct node *node, int64_t duration_ns)
@@ -116,7 +116,7 @@ static void add_inclusive(struct model *model, struct node *node, int64_t durati
 void node_add_total(struct model *model, struct node *node, int64_t duration_ns)
 {
     add_inclusive(model, node, duration_ns);
-    sum_add(&node->unspread_ns, duration_ns);
+    sum_add(&node->unpropagated_ns, duration_ns);
 }
 
 void node_add_execution(struct model *model, struct node *node, int64_t duration_ns)
@@ -155,17 +155,17 @@ void node_learn(struct model *model, struct node *node, const struct record *rec
     node_touch_row(model, node);
 }
 
-void nodes_spread_totals(struct model *model)
+void nodes_propagate_totals(struct model *model)
 {
     /* Nodes touched on the way go to the front of the list, and have nothing to spread. */
     for (struct node *node = model->changes.nodes; node; node = node->next_changed) {
-        if (node->unspread_ns == UNKNOWN)
+        if (node->unpropagated_ns == UNKNOWN)
             continue;
         for (struct node *parent = node->parent; parent; parent = parent->parent)
-            add_inclusive(model, parent, node->unspread_ns);
+            add_inclusive(model, parent, node->unpropagated_ns);
         for (struct node *owner = node->owner; owner; owner = owner->owner)
-            add_inclusive(model, owner, node->unspread_ns);
-        node->unspread_ns = UNKNOWN;
+            add_inclusive(model, owner, node->unpropagated_ns);
+        node->unpropagated_ns = UNKNOWN;
     }
 }
 

@@ -16,7 +16,7 @@ void node_touch(struct model *model, struct node *node);
 void node_touch_row(struct model *model, struct node *node);
 
 void node_count_runs(struct model *model, struct node *node, int64_t runs);
-void node_add_tally(struct model *model, struct node *node, const struct tally *tally);
+void node_add_counters(struct model *model, struct node *node, const struct counters *counters);
 void node_add_host_time(struct model *model, struct node *node, int64_t duration_ns);
 
 /* It may have run unseen, so its count is unknown until it is cleared. */
@@ -33,7 +33,7 @@ void node_add_extreme(struct node *node, int64_t duration_ns);
 void node_learn(struct model *model, struct node *node, const struct record *record);
 
 /* Adds the time measured since the last call to the totals of parents and owners. */
-void nodes_spread_totals(struct model *model);
+void nodes_propagate_totals(struct model *model);
 
 /* The aggregates, as far as they are known. */
 struct stat_row node_stats(const struct node *node);

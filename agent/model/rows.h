@@ -25,10 +25,10 @@ struct host_call_row {
     int64_t id, node_id, scope_run_id, start_ns, duration_ns, bytes, next_execution_id;
 };
 
-enum through {
-    THROUGH_EVENT,
-    THROUGH_DEFAULT_STREAM,
-    THROUGH_HOST
+enum wait_reason {
+    WAIT_FOR_EVENT,
+    WAIT_FOR_DEFAULT_STREAM,
+    WAIT_FOR_HOST
 };
 
 struct wait_row {

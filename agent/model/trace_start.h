@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* How things stood when the trace began. */
-struct origin {
+struct trace_start {
     int64_t start_ns, start_unix_ns; /* one moment, on the events' clock and on the calendar */
     bool is_recording;
     bool starts_paused;     /* at the user's wish */

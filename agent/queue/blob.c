@@ -12,29 +12,30 @@ enum {
 
 static atomic_size_t underway_bytes;
 
-void cargo_push(struct event event, const void *bytes, size_t size)
+void blob_push(struct event event, const void *bytes, size_t size)
 {
-    litter_sweep();
+    deferred_free_run();
     bool fits = size && atomic_load(&underway_bytes) + size <= BUDGET_BYTES;
-    void *copy = fits ? malloc(size < LITTER_MIN_BYTES ? LITTER_MIN_BYTES : size) : NULL;
-    event.code.cargo = (struct cargo){copy, copy ? size : 0};
+    void *copy =
+        fits ? malloc(size < DEFERRED_FREE_MIN_BYTES ? DEFERRED_FREE_MIN_BYTES : size) : NULL;
+    event.code.blob = (struct blob){copy, copy ? size : 0};
     if (copy)
         memcpy(copy, bytes, size);
-    atomic_fetch_add(&underway_bytes, event.code.cargo.size);
-    if (!queue_push_pieces(&event, NULL, 0))
-        free(cargo_receive(&event).bytes);
+    atomic_fetch_add(&underway_bytes, event.code.blob.size);
+    if (!queue_push_parts(&event, NULL, 0))
+        free(blob_receive(&event).bytes);
     else if (copy)
-        bell_ring(&queue_backlog_bell);
+        eventcount_notify(&queue_backlog);
 }
 
-struct cargo cargo_receive(const struct event *event)
+struct blob blob_receive(const struct event *event)
 {
-    atomic_fetch_sub(&underway_bytes, event->code.cargo.size);
-    return event->code.cargo;
+    atomic_fetch_sub(&underway_bytes, event->code.blob.size);
+    return event->code.blob;
 }
 
-void cargo_release(struct cargo *cargo)
+void blob_release(struct blob *blob)
 {
-    litter_drop(cargo->bytes);
-    *cargo = (struct cargo){0};
+    deferred_free_add(blob->bytes);
+    *blob = (struct blob){0};
 }

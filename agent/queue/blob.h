@@ -6,10 +6,10 @@
 #include "event/event.h"
 
 /* Pushes `event` with a copy of the bytes as `event.code.cargo`, or with none. */
-void cargo_push(struct event event, const void *bytes, size_t size);
+void blob_push(struct event event, const void *bytes, size_t size);
 
 /* For the consumer, once for each such event. It releases the cargo when it is done with it. */
-struct cargo cargo_receive(const struct event *event);
-void cargo_release(struct cargo *cargo);
+struct blob blob_receive(const struct event *event);
+void blob_release(struct blob *blob);
 
 #endif

@@ -3,26 +3,26 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-struct litter {
-    struct litter *next;
+struct block {
+    struct block *next;
 };
 
-static _Atomic(struct litter *) litter;
+static _Atomic(struct block *) deferred;
 
-void litter_drop(void *block)
+void deferred_free_add(void *block)
 {
     if (!block)
         return;
-    struct litter *piece = block, *next = atomic_load(&litter);
+    struct block *entry = block, *next = atomic_load(&deferred);
     do
-        piece->next = next;
-    while (!atomic_compare_exchange_weak(&litter, &next, piece));
+        entry->next = next;
+    while (!atomic_compare_exchange_weak(&deferred, &next, entry));
 }
 
-void litter_sweep(void)
+void deferred_free_run(void)
 {
-    for (struct litter *piece = atomic_exchange(&litter, NULL), *next; piece; piece = next) {
-        next = piece->next;
-        free(piece);
+    for (struct block *entry = atomic_exchange(&deferred, NULL), *next; entry; entry = next) {
+        next = entry->next;
+        free(entry);
     }
 }

@@ -6,13 +6,13 @@
 #define AGENT_QUEUE_DEFERRED_FREE_H
 
 enum {
-    LITTER_MIN_BYTES = sizeof(void *)
+    DEFERRED_FREE_MIN_BYTES = sizeof(void *)
 };
 
-/* `block` is NULL, or has at least LITTER_MIN_BYTES. */
-void litter_drop(void *block);
+/* `block` is NULL, or has at least DEFERRED_FREE_MIN_BYTES. */
+void deferred_free_add(void *block);
 
 /* Frees all that was dropped. For any thread but the writer. */
-void litter_sweep(void);
+void deferred_free_run(void);
 
 #endif

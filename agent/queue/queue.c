@@ -1,9 +1,9 @@
 #include "queue/queue.h"
 
-#include "queue/deferred_free.h"
-#include "config/settings.h"
 #include "base/block_pool.h"
+#include "config/settings.h"
 #include "hoststack/stacks.h"
+#include "queue/deferred_free.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -34,7 +34,7 @@ struct queue {
     /* The producer's. */
     struct chunk *last;
     /* The consumer's. */
-    struct sender sender;
+    struct producer producer;
     struct chunk *first;
     size_t offset;
     struct queue *next;
@@ -44,14 +44,14 @@ struct queue {
     atomic_bool is_abandoned;
 };
 
-struct producer {
+struct push_state {
     struct queue *queue;
-    struct event gap; /* what was lost since the last successful push */
+    struct event loss; /* what was lost since the last successful push */
 };
 
-struct bell queue_backlog_bell;
+struct eventcount queue_backlog;
 
-static _Thread_local struct producer producer;
+static _Thread_local struct push_state this_thread;
 static pthread_key_t exit_key;
 static void (*first_push_hook)(void);
 static atomic_bool is_open;
@@ -59,8 +59,8 @@ static _Atomic(struct queue *) arrivals;
 static struct queue *queues;        /* the consumer's */
 static atomic_size_t backlog_bytes; /* in chunks that their producers have left */
 static atomic_uint_fast64_t lost_count;
-static struct spares spares;
-static struct bell progress;
+static struct block_pool pool;
+static struct eventcount progress;
 static atomic_bool is_stalled;
 
 static size_t event_size(size_t tail_bytes)
@@ -71,8 +71,8 @@ static size_t event_size(size_t tail_bytes)
 
 static struct chunk *chunk_new(size_t capacity)
 {
-    litter_sweep();
-    struct chunk *chunk = capacity == CHUNK_BYTES ? spares_take(&spares) : NULL;
+    deferred_free_run();
+    struct chunk *chunk = capacity == CHUNK_BYTES ? block_pool_take(&pool) : NULL;
     if (!chunk)
         chunk = malloc(sizeof *chunk + capacity);
     if (chunk) {
@@ -85,25 +85,25 @@ static struct chunk *chunk_new(size_t capacity)
 
 static void chunk_free(struct chunk *chunk)
 {
-    if (chunk->capacity != CHUNK_BYTES || !spares_give(&spares, chunk))
-        litter_drop(chunk);
+    if (chunk->capacity != CHUNK_BYTES || !block_pool_put(&pool, chunk))
+        deferred_free_add(chunk);
 }
 
 static void on_thread_exit(void *unused)
 {
     (void)unused;
-    if (!producer.queue)
+    if (!this_thread.queue)
         return;
     queue_push(&(struct event){.kind = EVENT_THREAD_ENDED});
-    atomic_store(&producer.queue->is_abandoned, true);
-    producer.queue = NULL;
+    atomic_store(&this_thread.queue->is_abandoned, true);
+    this_thread.queue = NULL;
 }
 
 static struct queue *queue_new(void)
 {
     first_push_hook();
-    if (producer.queue) /* the hook pushed */
-        return producer.queue;
+    if (this_thread.queue) /* the hook pushed */
+        return this_thread.queue;
 
     struct queue *queue = calloc(1, sizeof *queue);
     struct chunk *chunk = chunk_new(FIRST_CHUNK_BYTES);
@@ -113,12 +113,12 @@ static struct queue *queue_new(void)
         return NULL;
     }
     queue->first = queue->last = chunk;
-    queue->sender.tid = gettid();
+    queue->producer.tid = gettid();
     struct queue *next = atomic_load(&arrivals);
     do
         queue->next = next;
     while (!atomic_compare_exchange_weak(&arrivals, &next, queue));
-    return producer.queue = queue;
+    return this_thread.queue = queue;
 }
 
 static bool is_over_budget(void)
@@ -128,16 +128,16 @@ static bool is_over_budget(void)
 
 static bool wait_for_room(void)
 {
-    int64_t deadline_ns = clock_now_ns() + QUEUE_PATIENCE_NS;
+    int64_t deadline_ns = clock_now_ns() + QUEUE_TIMEOUT_NS;
     for (;;) {
-        unsigned seen = bell_rings(&progress);
+        unsigned seen = eventcount_read(&progress);
         if (!is_over_budget())
             return true;
         if (atomic_load(&is_stalled) || !atomic_load(&is_open))
             return false;
-        bell_wait(&progress, seen, 50 * MILLISECOND_NS);
-        if (bell_rings(&progress) != seen)
-            deadline_ns = clock_now_ns() + QUEUE_PATIENCE_NS;
+        eventcount_wait(&progress, seen, 50 * MILLISECOND_NS);
+        if (eventcount_read(&progress) != seen)
+            deadline_ns = clock_now_ns() + QUEUE_TIMEOUT_NS;
         else if (clock_now_ns() > deadline_ns)
             atomic_store(&is_stalled, true);
     }
@@ -164,16 +164,16 @@ static struct chunk *chunk_with_room(struct queue *queue, size_t size)
     size_t backlog = atomic_fetch_add(&backlog_bytes, last->capacity);
     atomic_store_explicit(&last->next, fresh, memory_order_release);
     if (backlog >= WAKE_BYTES && backlog < 2 * WAKE_BYTES)
-        bell_ring(&queue_backlog_bell);
+        eventcount_notify(&queue_backlog);
     return queue->last = fresh;
 }
 
-static bool append(struct queue *queue, const struct event *event, const struct piece *pieces,
+static bool append(struct queue *queue, const struct event *event, const struct tail_part *parts,
                    size_t count)
 {
     size_t tail_bytes = 0;
     for (size_t i = 0; i < count; i++)
-        tail_bytes += pieces[i].size;
+        tail_bytes += parts[i].size;
     size_t size = event_size(tail_bytes);
     struct chunk *chunk = tail_bytes <= UINT32_MAX ? chunk_with_room(queue, size) : NULL;
     if (!chunk)
@@ -185,50 +185,50 @@ static bool append(struct queue *queue, const struct event *event, const struct 
     copy->tail_bytes = (uint32_t)tail_bytes;
     copy->time_ns = clock_now_ns();
     unsigned char *tail = (void *)(copy + 1);
-    for (size_t i = 0; i < count; tail += pieces[i++].size)
-        if (pieces[i].size)
-            memcpy(tail, pieces[i].bytes, pieces[i].size);
+    for (size_t i = 0; i < count; tail += parts[i++].size)
+        if (parts[i].size)
+            memcpy(tail, parts[i].bytes, parts[i].size);
     atomic_store_explicit(&chunk->used, used + size, memory_order_release);
     return true;
 }
 
-static bool report_gap(struct queue *queue)
+static bool report_loss(struct queue *queue)
 {
-    if (!producer.gap.lost.count)
+    if (!this_thread.loss.lost.count)
         return true;
-    if (!append(queue, &producer.gap, NULL, 0))
+    if (!append(queue, &this_thread.loss, NULL, 0))
         return false;
-    producer.gap = (struct event){0};
+    this_thread.loss = (struct event){0};
     return true;
 }
 
 void queue_lose(enum event_kind kind)
 {
-    producer.gap.kind = EVENT_GAP;
-    producer.gap.lost.count++;
-    producer.gap.lost.kinds |= UINT64_C(1) << kind;
+    this_thread.loss.kind = EVENT_LOSS;
+    this_thread.loss.lost.count++;
+    this_thread.loss.lost.kinds |= UINT64_C(1) << kind;
     atomic_fetch_add(&lost_count, 1);
 }
 
-bool queue_push_pieces(const struct event *event, const struct piece *pieces, size_t count)
+bool queue_push_parts(const struct event *event, const struct tail_part *parts, size_t count)
 {
     if (!atomic_load_explicit(&is_open, memory_order_acquire))
         return false;
     int host_errno = errno;
-    struct queue *queue = producer.queue ? producer.queue : queue_new();
+    struct queue *queue = this_thread.queue ? this_thread.queue : queue_new();
     bool is_queued =
-        queue && has_room(event->kind) && report_gap(queue) && append(queue, event, pieces, count);
+        queue && has_room(event->kind) && report_loss(queue) && append(queue, event, parts, count);
     if (!is_queued)
         queue_lose(event->kind);
     else if (settings.stacks)
-        stacks_follow(event, count ? pieces[0] : (struct piece){0});
+        stacks_follow(event, count ? parts[0] : (struct tail_part){0});
     errno = host_errno;
     return is_queued;
 }
 
 void queue_push(const struct event *event)
 {
-    queue_push_pieces(event, NULL, 0);
+    queue_push_parts(event, NULL, 0);
 }
 
 void queue_push_text(const struct event *event, const char *text)
@@ -237,7 +237,7 @@ void queue_push_text(const struct event *event, const char *text)
     if (length == MAX_NAME_BYTES && text[length])
         queue_push(&(struct event){.kind = EVENT_DIAGNOSTIC,
                                    .diagnostic = {DIAGNOSTIC_NAME_TRUNCATED, 1}});
-    queue_push_pieces(event, (struct piece[]){{text, length}, {"", 1}}, 2);
+    queue_push_parts(event, (struct tail_part[]){{text, length}, {"", 1}}, 2);
 }
 
 void queue_push_diagnostic(enum diagnostic code, uint64_t count, const char *format, ...)
@@ -257,8 +257,8 @@ void queue_push_meta(const char *key, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(value, sizeof value, format, arguments);
     va_end(arguments);
-    struct piece pieces[] = {{key, strlen(key) + 1}, {value, strlen(value) + 1}};
-    queue_push_pieces(&(struct event){.kind = EVENT_META}, pieces, 2);
+    struct tail_part parts[] = {{key, strlen(key) + 1}, {value, strlen(value) + 1}};
+    queue_push_parts(&(struct event){.kind = EVENT_META}, parts, 2);
 }
 
 bool queue_open(void (*before_first_push)(void))
@@ -273,12 +273,12 @@ bool queue_open(void (*before_first_push)(void))
 void queue_close(void)
 {
     atomic_store(&is_open, false);
-    bell_ring(&progress);
+    eventcount_notify(&progress);
 }
 
-void queue_forget(void)
+void queue_reset_after_fork(void)
 {
-    producer = (struct producer){0};
+    this_thread = (struct push_state){0};
     queues = NULL;
     atomic_store(&arrivals, NULL);
     atomic_store(&backlog_bytes, 0);
@@ -293,7 +293,7 @@ uint64_t queue_lost_count(void)
 
 unsigned queue_progress(void)
 {
-    return bell_rings(&progress);
+    return eventcount_read(&progress);
 }
 
 /* The queue's oldest event, or NULL. */
@@ -311,7 +311,7 @@ static const struct event *peek(struct queue *queue)
         atomic_fetch_sub(&backlog_bytes, chunk->capacity);
         chunk_free(chunk);
         atomic_store(&is_stalled, false);
-        bell_ring(&progress);
+        eventcount_notify(&progress);
     }
 }
 
@@ -365,7 +365,7 @@ static void free_abandoned(void)
         if (atomic_load(&queue->is_abandoned) && !peek(queue)) {
             *link = queue->next;
             chunk_free(queue->first);
-            litter_drop(queue);
+            deferred_free_add(queue);
         } else {
             link = &queue->next;
         }
@@ -373,7 +373,8 @@ static void free_abandoned(void)
 }
 
 void queue_drain(int64_t until_ns,
-                 void (*consume)(void *context, struct sender *sender, const struct event *event),
+                 void (*consume)(void *context, struct producer *producer,
+                                 const struct event *event),
                  void *context)
 {
     adopt_arrivals();
@@ -385,10 +386,10 @@ void queue_drain(int64_t until_ns,
         struct queue *queue = heap;
         heap = heap_without_top(queue);
         const struct event *event = (const void *)(queue->first->bytes + queue->offset);
-        consume(context, &queue->sender, event);
+        consume(context, &queue->producer, event);
         queue->offset += event_size(event->tail_bytes);
         heap = heap_with_ready(heap, queue, until_ns);
     }
     free_abandoned();
-    bell_ring(&progress);
+    eventcount_notify(&progress);
 }

@@ -1,36 +1,36 @@
 /* The way from the program's threads to the writer: a queue for each thread, merged by time.
  *
  * Pushing takes no lock. The queues share one budget: past it a program's thread waits for the
- * writer, and when the writer has stood still for QUEUE_PATIENCE_NS, events are dropped and an
- * EVENT_GAP says which. */
+ * writer, and when the writer has stood still for QUEUE_TIMEOUT_NS, events are dropped and an
+ * EVENT_LOSS says which. */
 #ifndef AGENT_QUEUE_QUEUE_H
 #define AGENT_QUEUE_QUEUE_H
 
-#include "base/eventcount.h"
 #include "base/clock.h"
+#include "base/eventcount.h"
 #include "event/event.h"
 
 #include <stddef.h>
 
-#define QUEUE_PATIENCE_NS (5 * SECOND_NS)
+#define QUEUE_TIMEOUT_NS (5 * SECOND_NS)
 
 enum {
     MAX_NAME_BYTES = 256 * 1024
 };
 
-struct piece {
+struct tail_part {
     const void *bytes;
     size_t size;
 };
 
 /* A thread, as the consumer sees it. */
-struct sender {
+struct producer {
     int32_t tid;
     void *state; /* the consumer's own; NULL at first */
 };
 
 /* Rung when a backlog builds up. */
-extern struct bell queue_backlog_bell;
+extern struct eventcount queue_backlog;
 
 /* Pushes are ignored outside queue_open() and queue_close(). `before_first_push` runs on each
  * thread that has no queue yet. */
@@ -38,12 +38,12 @@ bool queue_open(void (*before_first_push)(void));
 void queue_close(void);
 
 /* In a forked child: abandons the parent's events, and stays open. */
-void queue_forget(void);
+void queue_reset_after_fork(void);
 
 /* These copy the event and its tail, and keep errno. False if the event was not queued. */
 void queue_push(const struct event *event);
 void queue_push_text(const struct event *event, const char *text);
-bool queue_push_pieces(const struct event *event, const struct piece *pieces, size_t count);
+bool queue_push_parts(const struct event *event, const struct tail_part *parts, size_t count);
 __attribute__((format(printf, 3, 4))) void
 queue_push_diagnostic(enum diagnostic code, uint64_t count, const char *format, ...);
 __attribute__((format(printf, 2, 3))) void queue_push_meta(const char *key, const char *format,
@@ -56,7 +56,8 @@ void queue_lose(enum event_kind kind);
 /* For the one consumer: hands over the events pushed up to `until_ns`, which it read from the clock
  * before this call. If one push returned before another began, they arrive in that order. */
 void queue_drain(int64_t until_ns,
-                 void (*consume)(void *context, struct sender *sender, const struct event *event),
+                 void (*consume)(void *context, struct producer *producer,
+                                 const struct event *event),
                  void *context);
 
 /* How many events were dropped so far. */

@@ -1,8 +1,8 @@
 #include "runtime/dot.h"
 
-#include "event/diagnostic.h"
 #include "config/install.h"
 #include "config/settings.h"
+#include "event/diagnostic.h"
 #include "store/path.h"
 
 #include <errno.h>

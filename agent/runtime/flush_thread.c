@@ -8,20 +8,20 @@
 #include <stdlib.h>
 
 #define PERIOD_NS (100 * MILLISECOND_NS)
-#define FLUSH_PATIENCE_NS (10 * SECOND_NS)
-#define EXIT_PATIENCE_NS (2 * SECOND_NS) /* for kernels that still run when the program ends */
-#define SOURCE_PATIENCE_NS (5 * SECOND_NS)
+#define FLUSH_TIMEOUT_NS (10 * SECOND_NS)
+#define EXIT_TIMEOUT_NS (2 * SECOND_NS) /* for kernels that still run when the program ends */
+#define TRACER_TIMEOUT_NS (5 * SECOND_NS)
 
-enum wish {
-    WISH_NOTHING,
-    WISH_START,
-    WISH_STOP
+enum command {
+    COMMAND_NOTHING,
+    COMMAND_START,
+    COMMAND_STOP
 };
 
 static struct worker worker;
-static struct bell wake;
-static _Atomic(const struct source *) source;
-static atomic_int wish;
+static struct eventcount wake;
+static _Atomic(const struct tracer_ops *) tracer;
+static atomic_int pending_command;
 static atomic_bool is_recording, was_flush_whole, must_end_process;
 
 /* Keeps the flag, the source and the order of EVENT_RECORDING in step. Taken before the source's
@@ -29,16 +29,16 @@ static atomic_bool is_recording, was_flush_whole, must_end_process;
 static pthread_mutex_t switch_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_finished;
 
-bool pump_is_recording(void)
+bool recording_is_on(void)
 {
     return atomic_load_explicit(&is_recording, memory_order_relaxed);
 }
 
-void pump_set_recording(bool is_on)
+void flush_thread_set_recording(bool is_on)
 {
     pthread_mutex_lock(&switch_lock);
     if (is_on != atomic_load(&is_recording)) {
-        const struct source *attached = has_finished ? NULL : atomic_load(&source);
+        const struct tracer_ops *attached = has_finished ? NULL : atomic_load(&tracer);
         atomic_store(&is_recording, is_on);
         queue_push(&(struct event){.kind = EVENT_RECORDING, .is_recording = is_on});
         if (attached)
@@ -47,48 +47,48 @@ void pump_set_recording(bool is_on)
     pthread_mutex_unlock(&switch_lock);
 }
 
-void pump_request_recording(bool is_on)
+void flush_thread_request_recording(bool is_on)
 {
-    atomic_store(&wish, is_on ? WISH_START : WISH_STOP);
-    bell_ring(&wake);
+    atomic_store(&pending_command, is_on ? COMMAND_START : COMMAND_STOP);
+    eventcount_notify(&wake);
 }
 
-void pump_attach(const struct source *attached)
+void flush_thread_attach(const struct tracer_ops *attached)
 {
     pthread_mutex_lock(&switch_lock);
     attached->set_recording(atomic_load(&is_recording));
-    atomic_store(&source, attached);
+    atomic_store(&tracer, attached);
     pthread_mutex_unlock(&switch_lock);
 }
 
-static void finish(const struct source *attached)
+static void finish(const struct tracer_ops *attached)
 {
     pthread_mutex_lock(&switch_lock);
     has_finished = true;
     pthread_mutex_unlock(&switch_lock);
     queue_push(&(struct event){.kind = EVENT_DEVICE_DETACHED});
-    attached->finish(EXIT_PATIENCE_NS);
+    attached->finish(EXIT_TIMEOUT_NS);
 }
 
 static void *run(void *unused)
 {
     (void)unused;
     for (;;) {
-        struct errand errand = worker_begin_round(&worker);
-        const struct source *attached = atomic_load(&source);
-        if (errand.is_last) {
+        struct work_request request = worker_begin_round(&worker);
+        const struct tracer_ops *attached = atomic_load(&tracer);
+        if (request.is_last) {
             if (attached)
                 finish(attached);
             break;
         }
-        int wished = atomic_exchange(&wish, WISH_NOTHING);
-        if (wished != WISH_NOTHING)
-            pump_set_recording(wished == WISH_START);
-        bool is_whole = !attached || attached->collect(errand.is_requested ? FLUSH_PATIENCE_NS : 0);
-        if (errand.is_requested)
+        int command = atomic_exchange(&pending_command, COMMAND_NOTHING);
+        if (command != COMMAND_NOTHING)
+            flush_thread_set_recording(command == COMMAND_START);
+        bool is_whole = !attached || attached->collect(request.is_requested ? FLUSH_TIMEOUT_NS : 0);
+        if (request.is_requested)
             atomic_store(&was_flush_whole, is_whole);
-        litter_sweep();
-        worker_end_round(&worker, errand, PERIOD_NS);
+        deferred_free_run();
+        worker_end_round(&worker, request, PERIOD_NS);
     }
     worker_exit(&worker);
     if (atomic_load(&must_end_process))
@@ -96,37 +96,37 @@ static void *run(void *unused)
     return NULL;
 }
 
-bool pump_start(void)
+bool flush_thread_start(void)
 {
     return worker_start(&worker, &wake, "graphagent-pump", 0, run);
 }
 
-void pump_forget(void)
+void flush_thread_reset_after_fork(void)
 {
     switch_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    atomic_store(&source, NULL);
-    atomic_store(&wish, WISH_NOTHING);
+    atomic_store(&tracer, NULL);
+    atomic_store(&pending_command, COMMAND_NOTHING);
     atomic_store(&must_end_process, false);
 }
 
-void pump_dismiss(void)
+void flush_thread_request_stop(void)
 {
-    worker_dismiss(&worker);
+    worker_request_stop(&worker);
 }
 
-void pump_end_process(void)
+void flush_thread_end_process(void)
 {
     atomic_store(&must_end_process, true);
-    pump_dismiss();
+    flush_thread_request_stop();
 }
 
-bool pump_flush(void)
+bool flush_thread_flush(void)
 {
-    return worker_request(&worker, false, FLUSH_PATIENCE_NS + SOURCE_PATIENCE_NS, NULL) &&
+    return worker_request(&worker, false, FLUSH_TIMEOUT_NS + TRACER_TIMEOUT_NS, NULL) &&
            atomic_load(&was_flush_whole);
 }
 
-bool pump_finish(void)
+bool flush_thread_finish(void)
 {
-    return worker_request(&worker, true, EXIT_PATIENCE_NS + SOURCE_PATIENCE_NS, NULL);
+    return worker_request(&worker, true, EXIT_TIMEOUT_NS + TRACER_TIMEOUT_NS, NULL);
 }

@@ -7,37 +7,37 @@
 #include <stdint.h>
 
 /* What the agent needs of a device's tracer. All but set_recording() run on the pump. */
-struct source {
+struct tracer_ops {
     void (*set_recording)(bool is_recording);
-    /* Queues what has finished, waiting up to `patience_ns` for unfinished work that holds it back.
+    /* Queues what has finished, waiting up to `timeout_ns` for unfinished work that holds it back.
      * False if some is still held back. */
-    bool (*collect)(int64_t patience_ns);
+    bool (*collect)(int64_t timeout_ns);
     /* Stops tracing and queues all that is left, waiting likewise. */
-    void (*finish)(int64_t patience_ns);
+    void (*finish)(int64_t timeout_ns);
 };
 
-bool pump_start(void);
+bool flush_thread_start(void);
 
 /* In a forked child, which has neither the thread nor the device. */
-void pump_forget(void);
+void flush_thread_reset_after_fork(void);
 
-void pump_attach(const struct source *attached);
+void flush_thread_attach(const struct tracer_ops *attached);
 
-bool pump_is_recording(void);
-void pump_set_recording(bool is_on);
+bool recording_is_on(void);
+void flush_thread_set_recording(bool is_on);
 
-/* Like pump_set_recording(), for a thread that must not call the source. */
-void pump_request_recording(bool is_on);
+/* Like flush_thread_set_recording(), for a thread that must not call the source. */
+void flush_thread_request_recording(bool is_on);
 
 /* Ends the tracing of the device, without waiting. */
-void pump_dismiss(void);
+void flush_thread_request_stop(void);
 
 /* For when the program's threads have all ended: ours must not keep the process alive, so the pump
  * calls exit(0), as the last of the program's would have. */
-void pump_end_process(void);
+void flush_thread_end_process(void);
 
 /* These return once the records are queued; false if they gave up waiting. */
-bool pump_flush(void);
-bool pump_finish(void);
+bool flush_thread_flush(void);
+bool flush_thread_finish(void);
 
 #endif

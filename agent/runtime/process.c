@@ -1,8 +1,8 @@
 #include "runtime/process.h"
 
-#include "runtime/command.h"
 #include "base/file.h"
 #include "config/settings.h"
+#include "runtime/command.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -45,19 +45,19 @@ static void digest_advance(struct digest *digest, struct model *model)
     digest->key = NULL;
 }
 
-void receipt_advance(struct receipt *receipt, struct model *model, bool must_finish)
+void file_digests_advance(struct file_digests *file_digests, struct model *model, bool must_finish)
 {
-    for (size_t i = 0; i < sizeof receipt->digests / sizeof *receipt->digests; i++)
-        for (int n = 0; receipt->digests[i].key && (must_finish || n++ < SLICE_BLOCKS);)
-            digest_advance(&receipt->digests[i], model);
+    for (size_t i = 0; i < sizeof file_digests->digests / sizeof *file_digests->digests; i++)
+        for (int n = 0; file_digests->digests[i].key && (must_finish || n++ < SLICE_BLOCKS);)
+            digest_advance(&file_digests->digests[i], model);
 }
 
-static void describe_program(struct model *model, struct receipt *receipt)
+static void describe_program(struct model *model, struct file_digests *file_digests)
 {
     char executable[PATH_MAX] = "";
     if (readlink("/proc/self/exe", executable, sizeof executable - 1) > 0)
         model_set_meta(model, "executable", executable);
-    digest_begin(&receipt->digests[0], "executable_sha256", "/proc/self/exe");
+    digest_begin(&file_digests->digests[0], "executable_sha256", "/proc/self/exe");
 
     size_t size;
     char *arguments = file_read("/proc/self/cmdline", MAX_COMMAND_BYTES, &size);
@@ -70,7 +70,7 @@ static void describe_program(struct model *model, struct receipt *receipt)
     const char *script = command_script(executable, arguments, size);
     char path[PATH_MAX];
     if (script && settings_resolve(script, path) &&
-        digest_begin(&receipt->digests[1], "script_sha256", path))
+        digest_begin(&file_digests->digests[1], "script_sha256", path))
         model_set_meta(model, "script", path);
     free(arguments);
 }
@@ -111,7 +111,7 @@ bool process_has_only_threads(int count)
     return size > 0 && strstr(status, "\nState:\tZ") && strstr(status, wanted);
 }
 
-void process_describe(struct model *model, struct receipt *receipt)
+void process_describe(struct model *model, struct file_digests *file_digests)
 {
     char host[HOST_NAME_MAX + 1] = "";
     if (gethostname(host, sizeof host - 1) == 0)
@@ -122,6 +122,6 @@ void process_describe(struct model *model, struct receipt *receipt)
     model_set_meta(model, "cwd", settings.cwd);
     model_set_meta(model, "agent_version", GRAPHAGENT_VERSION);
     describe_mode(model);
-    describe_program(model, receipt);
+    describe_program(model, file_digests);
     describe_driver(model);
 }

@@ -8,7 +8,7 @@
 
 /* The digests of the executable and its script. They are computed a slice at a time, so that a
  * large executable never holds up the trace. */
-struct receipt {
+struct file_digests {
     struct digest {
         const char *key; /* NULL once done */
         int fd;
@@ -19,9 +19,9 @@ struct receipt {
 /* Whether the program's main thread has ended and only `count` others are left. */
 bool process_has_only_threads(int count);
 
-void process_describe(struct model *model, struct receipt *receipt);
+void process_describe(struct model *model, struct file_digests *file_digests);
 
 /* Hashes the next slice, or all that is left. */
-void receipt_advance(struct receipt *receipt, struct model *model, bool must_finish);
+void file_digests_advance(struct file_digests *file_digests, struct model *model, bool must_finish);
 
 #endif

@@ -1,10 +1,10 @@
 #include "runtime/session.h"
 
-#include "runtime/dot.h"
 #include "config/install.h"
-#include "runtime/flush_thread.h"
-#include "queue/queue.h"
 #include "config/settings.h"
+#include "queue/queue.h"
+#include "runtime/dot.h"
+#include "runtime/flush_thread.h"
 #include "runtime/writer.h"
 
 #include <errno.h>
@@ -37,8 +37,8 @@ static bool is_running_here(void)
 static void on_fork_in_child(void)
 {
     start_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    queue_forget();
-    pump_forget();
+    queue_reset_after_fork();
+    flush_thread_reset_after_fork();
     if (atomic_load(&state) == STATE_RUNNING)
         atomic_store(&state, STATE_FORKED);
 }
@@ -55,26 +55,27 @@ static bool start_threads(bool is_injected)
     owner = getpid();
     int64_t start_ns = clock_now_ns();
     realtime_offset_ns = clock_read_ns(CLOCK_REALTIME) - start_ns;
-    struct origin origin = {
+    struct trace_start trace_start = {
         .start_ns = start_ns,
         .start_unix_ns = start_ns + realtime_offset_ns,
-        .is_recording = pump_is_recording(),
-        .starts_paused = settings.is_paused && !pump_is_recording(),
+        .is_recording = recording_is_on(),
+        .starts_paused = settings.is_paused && !recording_is_on(),
         .awaits_control = is_injected && settings.is_paused,
         .has_nvtx_variable = install_is_named_by(NVTX_VARIABLE),
     };
-    if (pump_start() && writer_start(&origin))
+    if (flush_thread_start() && writer_start(&trace_start))
         return true;
-    pump_dismiss();
+    flush_thread_request_stop();
     return false;
 }
 
-static bool start_first(enum cause cause)
+static bool start_first(enum start_cause cause)
 {
     bool is_injected = cause == CAUSE_INJECTION || install_is_named_by(CUDA_VARIABLE) ||
                        install_is_named_by(NVTX_VARIABLE);
     settings_load();
-    pump_set_recording(is_injected && !settings.is_paused); /* silent: the queue is closed */
+    flush_thread_set_recording(is_injected &&
+                               !settings.is_paused); /* silent: the queue is closed */
     if (pthread_atfork(NULL, NULL, on_fork_in_child) || !queue_open(restart_after_fork) ||
         !start_threads(is_injected))
         return false;
@@ -83,7 +84,7 @@ static bool start_first(enum cause cause)
     return true;
 }
 
-bool session_start(enum cause cause)
+bool session_start(enum start_cause cause)
 {
     if (atomic_load(&state) >= STATE_RUNNING)
         return atomic_load(&state) == STATE_RUNNING;
@@ -108,7 +109,7 @@ int session_flush(void)
 {
     if (!is_running_here())
         return -EIO;
-    bool has_all_records = pump_flush();
+    bool has_all_records = flush_thread_flush();
     int result = writer_flush();
     return result == 0 && !has_all_records ? -ETIMEDOUT : result;
 }
@@ -116,7 +117,7 @@ int session_flush(void)
 static void finish_device(void)
 {
     int host_errno = errno;
-    if (is_running_here() && !pump_finish())
+    if (is_running_here() && !flush_thread_finish())
         queue_push_diagnostic(DIAGNOSTIC_CUPTI_ERROR, 1, "CUPTI did not answer at the exit");
     errno = host_errno;
 }

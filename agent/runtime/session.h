@@ -6,13 +6,13 @@
 #include <stdint.h>
 
 /* What woke the agent. The first cause decides whether it records from the start. */
-enum cause {
+enum start_cause {
     CAUSE_INJECTION,
     CAUSE_API
 };
 
 /* Idempotent. False if the agent cannot run, which the user has been told. */
-bool session_start(enum cause cause);
+bool session_start(enum start_cause cause);
 
 /* To be called once a device's tracer has started: its records must be fetched before the exit
  * handlers that it registered have run. */

@@ -1,8 +1,8 @@
 #include "runtime/user_rules.h"
 
 #include "base/file.h"
-#include "config/settings.h"
 #include "common/naming/naming.h"
+#include "config/settings.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -16,7 +16,7 @@ static bool has_reported_slow_rule;
 
 static void report(struct model *model, const char *error)
 {
-    char *subject = memory_format("GRAPHAGENT_RULES: %s", error);
+    char *subject = alloc_printf("GRAPHAGENT_RULES: %s", error);
     model_diagnose(model, DIAGNOSTIC_BAD_SETTING, 1, subject);
     free(subject);
 }
@@ -40,7 +40,7 @@ static struct naming *load_users(struct model *model)
     return naming;
 }
 
-void rules_load(struct model *model)
+void user_rules_load(struct model *model)
 {
     char error[ERROR_BYTES];
     has_reported_slow_rule = false;
@@ -49,10 +49,10 @@ void rules_load(struct model *model)
     if (!model->naming)
         model->naming = naming_new(NULL, 0, "", error, sizeof error);
     if (!model->naming)
-        memory_exhausted();
+        alloc_fail();
 }
 
-void rules_check(struct model *model)
+void user_rules_check(struct model *model)
 {
     size_t line = naming_abandoned_line(model->naming);
     if (!line || has_reported_slow_rule)

@@ -6,9 +6,9 @@
 #include "model/model.h"
 
 /* Sets the model's `naming`. */
-void rules_load(struct model *model);
+void user_rules_load(struct model *model);
 
 /* Reports, once, a rule of the user's that proved too slow. */
-void rules_check(struct model *model);
+void user_rules_check(struct model *model);
 
 #endif

@@ -9,7 +9,7 @@ enum {
     STACK_BYTES = 4 << 20
 };
 
-bool worker_start(struct worker *worker, struct bell *wake, const char *name,
+bool worker_start(struct worker *worker, struct eventcount *wake, const char *name,
                   size_t extra_stack_bytes, void *(*run)(void *))
 {
     *worker = (struct worker){.wake = wake};
@@ -37,57 +37,57 @@ bool worker_start(struct worker *worker, struct bell *wake, const char *name,
     return has_started;
 }
 
-bool worker_request(struct worker *worker, bool is_last, int64_t patience_ns,
+bool worker_request(struct worker *worker, bool is_last, int64_t timeout_ns,
                     unsigned (*progress)(void))
 {
     if (is_last)
         atomic_store(&worker->must_end, true);
     unsigned ticket = atomic_fetch_add(&worker->requested, 1) + 1;
-    bell_ring(worker->wake);
+    eventcount_notify(worker->wake);
 
     unsigned seen_progress = progress ? progress() : 0;
-    int64_t deadline_ns = clock_now_ns() + patience_ns;
+    int64_t deadline_ns = clock_now_ns() + timeout_ns;
     for (;;) {
-        unsigned seen = bell_rings(&worker->answered);
+        unsigned seen = eventcount_read(&worker->answered);
         if (atomic_load(&worker->has_ended) ||
             (!is_last && (int)(atomic_load(&worker->served) - ticket) >= 0))
             return true;
         if (progress && progress() != seen_progress) {
             seen_progress = progress();
-            deadline_ns = clock_now_ns() + patience_ns;
+            deadline_ns = clock_now_ns() + timeout_ns;
         }
         if (clock_now_ns() > deadline_ns)
             return false;
-        bell_wait(&worker->answered, seen, 50 * MILLISECOND_NS);
+        eventcount_wait(&worker->answered, seen, 50 * MILLISECOND_NS);
     }
 }
 
-void worker_dismiss(struct worker *worker)
+void worker_request_stop(struct worker *worker)
 {
     atomic_store(&worker->must_end, true);
-    bell_ring(worker->wake);
+    eventcount_notify(worker->wake);
 }
 
-struct errand worker_begin_round(struct worker *worker)
+struct work_request worker_begin_round(struct worker *worker)
 {
-    struct errand errand = {.rings = bell_rings(worker->wake)};
-    errand.ticket = atomic_load(&worker->requested);
-    errand.is_requested = errand.ticket != atomic_load(&worker->served);
-    errand.is_last = atomic_load(&worker->must_end);
-    return errand;
+    struct work_request request = {.wake_sequence = eventcount_read(worker->wake)};
+    request.ticket = atomic_load(&worker->requested);
+    request.is_requested = request.ticket != atomic_load(&worker->served);
+    request.is_last = atomic_load(&worker->must_end);
+    return request;
 }
 
-void worker_end_round(struct worker *worker, struct errand errand, int64_t period_ns)
+void worker_end_round(struct worker *worker, struct work_request request, int64_t period_ns)
 {
-    if (errand.is_requested) {
-        atomic_store(&worker->served, errand.ticket);
-        bell_ring(&worker->answered);
+    if (request.is_requested) {
+        atomic_store(&worker->served, request.ticket);
+        eventcount_notify(&worker->answered);
     }
-    bell_wait(worker->wake, errand.rings, period_ns);
+    eventcount_wait(worker->wake, request.wake_sequence, period_ns);
 }
 
 void worker_exit(struct worker *worker)
 {
     atomic_store(&worker->has_ended, true);
-    bell_ring(&worker->answered);
+    eventcount_notify(&worker->answered);
 }

@@ -8,35 +8,35 @@
 #include <stddef.h>
 
 struct worker {
-    struct bell *wake;
-    struct bell answered;
+    struct eventcount *wake;
+    struct eventcount answered;
     atomic_uint requested, served;
     atomic_bool must_end, has_ended;
 };
 
 /* What a round must do. */
-struct errand {
-    unsigned rings, ticket;
+struct work_request {
+    unsigned wake_sequence, ticket;
     bool is_requested, is_last;
 };
 
 /* The thread is detached and has every signal blocked. Its stack has `extra_stack_bytes` more than
  * ordinary code needs, which take no memory until they are used. */
-bool worker_start(struct worker *worker, struct bell *wake, const char *name,
+bool worker_start(struct worker *worker, struct eventcount *wake, const char *name,
                   size_t extra_stack_bytes, void *(*run)(void *));
 
 /* Asks for a full round, or for the last one, and waits for it. False if `progress`, which may be
- * NULL, stood still for `patience_ns`. */
-bool worker_request(struct worker *worker, bool is_last, int64_t patience_ns,
+ * NULL, stood still for `timeout_ns`. */
+bool worker_request(struct worker *worker, bool is_last, int64_t timeout_ns,
                     unsigned (*progress)(void));
 
 /* Asks for the last round without waiting for it. */
-void worker_dismiss(struct worker *worker);
+void worker_request_stop(struct worker *worker);
 
 /* For the thread itself: a round lies between these two, and the second sleeps up to `period_ns`.
  */
-struct errand worker_begin_round(struct worker *worker);
-void worker_end_round(struct worker *worker, struct errand errand, int64_t period_ns);
+struct work_request worker_begin_round(struct worker *worker);
+void worker_end_round(struct worker *worker, struct work_request request, int64_t period_ns);
 void worker_exit(struct worker *worker);
 
 #endif

@@ -1,14 +1,14 @@
 #include "runtime/writer.h"
 
-#include "runtime/process.h"
-#include "runtime/flush_thread.h"
-#include "queue/queue.h"
-#include "runtime/user_rules.h"
-#include "config/settings.h"
-#include "runtime/worker.h"
-#include "builder/builder.h"
 #include "base/alloc.h"
+#include "builder/builder.h"
 #include "common/naming/naming.h"
+#include "config/settings.h"
+#include "queue/queue.h"
+#include "runtime/flush_thread.h"
+#include "runtime/process.h"
+#include "runtime/user_rules.h"
+#include "runtime/worker.h"
 #include "store/store.h"
 
 #include <errno.h>
@@ -21,7 +21,7 @@
 
 #define ROUND_NS (25 * MILLISECOND_NS)
 #define COMMIT_NS (200 * MILLISECOND_NS)
-#define LOOK_NS (100 * MILLISECOND_NS)
+#define POLL_NS (100 * MILLISECOND_NS)
 
 enum {
     AGENT_THREADS = 2,         /* the writer and the pump */
@@ -29,7 +29,7 @@ enum {
 };
 
 static struct worker worker;
-static struct origin origin;
+static struct trace_start trace_start;
 static _Atomic(const char *) published_path;
 static atomic_bool has_failed, is_committed;
 
@@ -37,9 +37,9 @@ static atomic_bool has_failed, is_committed;
 static struct writer {
     struct model *model;
     struct store *store;
-    struct receipt receipt;
+    struct file_digests file_digests;
     uint64_t lost_count;
-    int64_t commit_due_ns, look_due_ns;
+    int64_t commit_due_ns, poll_due_ns;
 } writer;
 
 /* With a descriptor table of its own, the thread's files are safe from a program that closes or
@@ -61,47 +61,48 @@ static void own_descriptors(void)
 /* `graphexport control` leaves its wish in a file beside the trace. */
 static void poll_control(void)
 {
-    char path[PATH_MAX + sizeof "-control"], wish[8] = "";
+    char path[PATH_MAX + sizeof "-control"], command[8] = "";
     snprintf(path, sizeof path, "%s-control", store_path(writer.store));
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
     if (fd < 0)
         return;
-    bool has_wish = read(fd, wish, sizeof wish - 1) > 0;
+    bool has_command = read(fd, command, sizeof command - 1) > 0;
     close(fd);
     unlink(path);
-    if (has_wish && (strcmp(wish, "start\n") == 0 || strcmp(wish, "stop\n") == 0))
-        pump_request_recording(strcmp(wish, "start\n") == 0);
+    if (has_command && (strcmp(command, "start\n") == 0 || strcmp(command, "stop\n") == 0))
+        flush_thread_request_recording(strcmp(command, "start\n") == 0);
 }
 
-static void look_around(void)
+static void poll_periodic(void)
 {
     int64_t now_ns = clock_now_ns();
-    if (now_ns < writer.look_due_ns)
+    if (now_ns < writer.poll_due_ns)
         return;
-    writer.look_due_ns = now_ns + LOOK_NS;
+    writer.poll_due_ns = now_ns + POLL_NS;
     if (writer.store)
         poll_control();
     if (process_has_only_threads(AGENT_THREADS))
-        pump_end_process();
+        flush_thread_end_process();
 }
 
 /* The file is made when there is something to put in it, or when `control` needs it, which for a
  * forked child is once it uses a device. */
 static void open_store_if_due(void)
 {
-    bool needs_control = origin.awaits_control || (origin.starts_paused && writer.model->devices);
+    bool needs_control =
+        trace_start.awaits_control || (trace_start.starts_paused && writer.model->devices);
     if (writer.store || !(writer.model->has_content || needs_control || store_is_due(writer.model)))
         return;
-    process_describe(writer.model, &writer.receipt);
+    process_describe(writer.model, &writer.file_digests);
     writer.store = store_open(writer.model);
     if (store_is_open(writer.store))
         atomic_store(&published_path, store_path(writer.store));
 }
 
-static void consume(void *unused, struct sender *sender, const struct event *event)
+static void consume(void *unused, struct producer *producer, const struct event *event)
 {
     (void)unused;
-    builder_consume(writer.model, sender, event);
+    builder_consume(writer.model, producer, event);
     if (store_is_due(writer.model)) {
         open_store_if_due();
         store_write_runs(writer.store, writer.model);
@@ -117,16 +118,16 @@ static void count_lost_events(void)
 }
 
 /* False once the file has failed. */
-static bool work_round(struct errand errand)
+static bool work_round(struct work_request request)
 {
     int64_t now_ns = clock_now_ns();
     queue_drain(now_ns, consume, NULL);
     count_lost_events();
     builder_advance(writer.model, now_ns);
-    if (errand.is_requested)
+    if (request.is_requested)
         builder_flush(writer.model);
-    rules_check(writer.model);
-    if (errand.is_last)
+    user_rules_check(writer.model);
+    if (request.is_last)
         builder_finish(writer.model);
 
     open_store_if_due();
@@ -134,8 +135,8 @@ static bool work_round(struct errand errand)
         atomic_store(&is_committed, true);
         return true;
     }
-    receipt_advance(&writer.receipt, writer.model, errand.is_last);
-    if (!errand.is_last && (errand.is_requested || now_ns >= writer.commit_due_ns)) {
+    file_digests_advance(&writer.file_digests, writer.model, request.is_last);
+    if (!request.is_last && (request.is_requested || now_ns >= writer.commit_due_ns)) {
         builder_prepare_commit(writer.model);
         atomic_store(&is_committed, store_commit(writer.store, writer.model));
         writer.commit_due_ns = now_ns + COMMIT_NS;
@@ -145,16 +146,16 @@ static bool work_round(struct errand errand)
 
 static bool work(void)
 {
-    writer.model = builder_new(&origin, settings.max_nodes);
-    rules_load(writer.model);
+    writer.model = builder_new(&trace_start, settings.max_nodes);
+    user_rules_load(writer.model);
     for (;;) {
-        struct errand errand = worker_begin_round(&worker);
-        if (!work_round(errand))
+        struct work_request request = worker_begin_round(&worker);
+        if (!work_round(request))
             return false;
-        if (errand.is_last)
+        if (request.is_last)
             break;
-        look_around();
-        worker_end_round(&worker, errand, ROUND_NS);
+        poll_periodic();
+        worker_end_round(&worker, request, ROUND_NS);
     }
     if (!writer.store)
         return true;
@@ -177,28 +178,28 @@ static void *run(void *unused)
 {
     (void)unused;
     own_descriptors();
-    if (!memory_guard(work)) {
+    if (!alloc_guard(work)) {
         atomic_store(&has_failed, true);
         queue_close();
-        pump_dismiss();
-        memory_guard(abandon);
+        flush_thread_request_stop();
+        alloc_guard(abandon);
     }
     worker_exit(&worker);
     return NULL;
 }
 
-bool writer_start(const struct origin *start)
+bool writer_start(const struct trace_start *given)
 {
-    origin = *start;
+    trace_start = *given;
     writer = (struct writer){0};
     atomic_store(&published_path, NULL);
     store_prepare();
-    return worker_start(&worker, &queue_backlog_bell, "graphagent", NAMING_STACK_BYTES, run);
+    return worker_start(&worker, &queue_backlog, "graphagent", NAMING_STACK_BYTES, run);
 }
 
 int writer_flush(void)
 {
-    if (!worker_request(&worker, false, QUEUE_PATIENCE_NS, queue_progress))
+    if (!worker_request(&worker, false, QUEUE_TIMEOUT_NS, queue_progress))
         return -ETIMEDOUT;
     return atomic_load(&has_failed) ? -EIO : atomic_load(&is_committed) ? 0 : -EBUSY;
 }
@@ -210,10 +211,10 @@ const char *writer_path(void)
 
 const char *writer_finish(void)
 {
-    if (!worker_request(&worker, true, QUEUE_PATIENCE_NS, queue_progress)) {
+    if (!worker_request(&worker, true, QUEUE_TIMEOUT_NS, queue_progress)) {
         warn_user("the trace is incomplete: its writer stood still for %d s, as it does on a hung "
                   "disk or after exit() in a signal handler",
-                  (int)(QUEUE_PATIENCE_NS / SECOND_NS));
+                  (int)(QUEUE_TIMEOUT_NS / SECOND_NS));
         return NULL;
     }
     return atomic_load(&has_failed) ? NULL : writer_path();

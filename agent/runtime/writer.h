@@ -5,7 +5,7 @@
 
 #include "model/trace_start.h"
 
-bool writer_start(const struct origin *origin);
+bool writer_start(const struct trace_start *trace_start);
 
 /* 0 once all events queued so far are in the file, else a negative errno value. */
 int writer_flush(void);

@@ -46,15 +46,15 @@ static void write_texts(struct database *database, const struct line_table *tabl
     free(text);
 }
 
-static void write_frame(struct database *database, const struct listing *listing, size_t index,
-                        const int64_t *file_ids)
+static void write_frame(struct database *database, const struct kernel_lines *kernel_lines,
+                        size_t index, const int64_t *file_ids)
 {
-    const struct source_frame *frame = &listing->lines.frames[index];
+    const struct source_frame *frame = &kernel_lines->lines.frames[index];
     char *inlined = frame->function ? naming_demangle(frame->function) : NULL;
     if (frame->function && !inlined)
-        memory_exhausted();
+        alloc_fail();
     struct row row = row_begin(database, "frame");
-    row_add(&row, listing->function->id);
+    row_add(&row, kernel_lines->function->id);
     row_add(&row, (int64_t)index);
     row_add(&row, frame->caller < 0 ? UNKNOWN : frame->caller);
     row_add_text(&row, inlined);
@@ -64,10 +64,10 @@ static void write_frame(struct database *database, const struct listing *listing
     free(inlined);
 }
 
-static void write_lines(struct database *database, const struct listing *listing)
+static void write_lines(struct database *database, const struct kernel_lines *kernel_lines)
 {
-    const struct line_table *table = &listing->lines;
-    int64_t *file_ids = memory_new(table->file_count * sizeof *file_ids);
+    const struct line_table *table = &kernel_lines->lines;
+    int64_t *file_ids = alloc_zeroed(table->file_count * sizeof *file_ids);
     for (uint32_t i = 0; i < table->file_count; i++) {
         struct row row = row_begin(database, "file");
         row_add_text(&row, table->files[i].path);
@@ -75,10 +75,10 @@ static void write_lines(struct database *database, const struct listing *listing
         write_texts(database, table, i, file_ids[i]);
     }
     for (size_t i = 0; i < table->frame_count; i++)
-        write_frame(database, listing, i, file_ids);
+        write_frame(database, kernel_lines, i, file_ids);
     for (size_t i = 0; i < table->range_count; i++) {
         const struct code_range *range = &table->ranges[i];
-        int64_t values[] = {listing->function->id, range->start, range->end, range->frame};
+        int64_t values[] = {kernel_lines->function->id, range->start, range->end, range->frame};
         struct row row = row_begin(database, "code_range");
         row_add_all(&row, values, sizeof values);
         row_end(&row);
@@ -86,17 +86,17 @@ static void write_lines(struct database *database, const struct listing *listing
     free(file_ids);
 }
 
-static void write_listing(struct database *database, struct listing *listing)
+static void write_kernel_lines(struct database *database, struct kernel_lines *kernel_lines)
 {
     struct row row = row_begin(database, "function_code");
-    row_add(&row, listing->function->id);
-    row_add(&row, listing->code_bytes);
-    row_add_text(&row, listing->state);
-    row_add(&row, (int64_t)listing->ptx_hash);
+    row_add(&row, kernel_lines->function->id);
+    row_add(&row, kernel_lines->code_bytes);
+    row_add_text(&row, kernel_lines->state);
+    row_add(&row, (int64_t)kernel_lines->ptx_hash);
     row_end(&row);
-    if (listing->lines.frame_count)
-        write_lines(database, listing);
-    line_table_release(&listing->lines);
+    if (kernel_lines->lines.frame_count)
+        write_lines(database, kernel_lines);
+    line_table_release(&kernel_lines->lines);
 }
 
 static void write_ptx(struct database *database, struct ptx_row *ptx)
@@ -118,34 +118,34 @@ static void write_samples(struct database *database, const struct sample_row *sa
     row_end(&row);
 }
 
-static void write_call_site(struct database *database, const struct call_row *call)
+static void write_call_site(struct database *database, const struct call_site_row *call)
 {
     struct row row = row_begin(database, "call_site");
     row_add(&row, call->node_id);
-    row_add_text(&row, call->site->file);
-    row_add(&row, call->site->line);
-    row_add_text(&row, call->site->object);
+    row_add_text(&row, call->frame->file);
+    row_add(&row, call->frame->line);
+    row_add_text(&row, call->frame->object);
     row_end(&row);
 }
 
 bool code_rows_are_pending(const struct model *model)
 {
-    const struct listings *listings = model->listings;
-    return listings->kernels.count || listings->ptx.count || listings->samples.count ||
-           model->calls->rows.count;
+    const struct line_info *line_info = model->line_info;
+    return line_info->kernels.count || line_info->ptx.count || line_info->samples.count ||
+           model->call_sites->rows.count;
 }
 
 void code_rows_write(struct database *database, struct model *model)
 {
-    struct listings *listings = model->listings;
-    for (size_t i = 0; i < listings->kernels.count; i++)
-        write_listing(database, &listings->kernels.items[i]);
-    for (size_t i = 0; i < listings->ptx.count; i++)
-        write_ptx(database, &listings->ptx.items[i]);
-    for (size_t i = 0; i < listings->samples.count; i++)
-        write_samples(database, &listings->samples.items[i]);
-    for (size_t i = 0; i < model->calls->rows.count; i++)
-        write_call_site(database, &model->calls->rows.items[i]);
-    listings->kernels.count = listings->ptx.count = listings->samples.count = 0;
-    model->calls->rows.count = 0;
+    struct line_info *line_info = model->line_info;
+    for (size_t i = 0; i < line_info->kernels.count; i++)
+        write_kernel_lines(database, &line_info->kernels.items[i]);
+    for (size_t i = 0; i < line_info->ptx.count; i++)
+        write_ptx(database, &line_info->ptx.items[i]);
+    for (size_t i = 0; i < line_info->samples.count; i++)
+        write_samples(database, &line_info->samples.items[i]);
+    for (size_t i = 0; i < model->call_sites->rows.count; i++)
+        write_call_site(database, &model->call_sites->rows.items[i]);
+    line_info->kernels.count = line_info->ptx.count = line_info->samples.count = 0;
+    model->call_sites->rows.count = 0;
 }

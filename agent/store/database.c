@@ -43,8 +43,8 @@ void database_watch_writes(void)
 bool database_check(struct database *database, int result)
 {
     if (result == SQLITE_OK || result == SQLITE_DONE || result == SQLITE_ROW ||
-        !database_is_well(database))
-        return database_is_well(database);
+        !database_is_ok(database))
+        return database_is_ok(database);
     int code = result & 0xff;
     int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN
                     ? sqlite3_system_errno(database->connection)
@@ -58,7 +58,7 @@ bool database_check(struct database *database, int result)
 
 void database_run_script(struct database *database, const char *sql)
 {
-    if (database_is_well(database))
+    if (database_is_ok(database))
         database_check(database, sqlite3_exec(database->connection, sql, NULL, NULL, NULL));
 }
 
@@ -86,7 +86,7 @@ static char *text_of(const char *name, size_t rows)
     const char *values = rows > 1 ? memrchr(start, '(', length) : start + length;
     size_t values_length = length - (size_t)(values - start);
 
-    char *text = memory_new(length + (rows - 1) * (values_length + 1) + 1);
+    char *text = alloc_zeroed(length + (rows - 1) * (values_length + 1) + 1);
     char *end = mempcpy(text, start, length);
     for (size_t i = 1; i < rows; i++)
         end = mempcpy(mempcpy(end, ",", 1), values, values_length);
@@ -95,13 +95,13 @@ static char *text_of(const char *name, size_t rows)
 
 static struct row begin(struct database *database, const char *name, size_t rows)
 {
-    if (!database_is_well(database))
+    if (!database_is_ok(database))
         return (struct row){database};
     struct prepared_key key = {name, rows};
     struct prepared *prepared;
     TABLE_FIND(database->statements, &key, prepared);
     if (!prepared) {
-        prepared = memory_new(sizeof *prepared);
+        prepared = alloc_zeroed(sizeof *prepared);
         prepared->key = key;
         TABLE_ADD(database->statements, prepared);
         char *text = text_of(name, rows);
@@ -132,9 +132,9 @@ void row_add_text(struct row *row, const char *text)
 {
     if (!row->statement)
         return;
-    char *mended = text ? utf8_mend(text) : NULL;
-    sqlite3_bind_text(row->statement, ++row->bound, mended ? mended : text, -1,
-                      mended ? free : SQLITE_STATIC);
+    char *sanitized = text ? utf8_sanitize(text) : NULL;
+    sqlite3_bind_text(row->statement, ++row->bound, sanitized ? sanitized : text, -1,
+                      sanitized ? free : SQLITE_STATIC);
 }
 
 void row_add_share(struct row *row, double share)

@@ -20,7 +20,7 @@ struct row {
     int bound;
 };
 
-static inline bool database_is_well(const struct database *database)
+static inline bool database_is_ok(const struct database *database)
 {
     return !*database->error;
 }

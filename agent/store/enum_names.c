@@ -42,19 +42,19 @@ static const struct {
     [VARIANT_REPORTED] = {"(reported)"},
 };
 
-const char *spell_node_kind(enum node_kind kind)
+const char *node_kind_name(enum node_kind kind)
 {
     return kinds[kind].kind;
 }
 
-const char *spell_edge_kind(enum edge_kind kind)
+const char *edge_kind_name(enum edge_kind kind)
 {
     static const char *const names[] = {
         [EDGE_DEPENDS] = "depends", [EDGE_SEQUENCE] = "sequence", [EDGE_CALLS] = "calls"};
     return names[kind];
 }
 
-const char *spell_graph_origin(enum graph_origin origin)
+const char *graph_origin_name(enum graph_origin origin)
 {
     static const char *const names[] = {[GRAPH_EAGER] = "eager",
                                         [GRAPH_CAPTURE] = "capture",
@@ -63,12 +63,12 @@ const char *spell_graph_origin(enum graph_origin origin)
     return names[origin];
 }
 
-const char *spell_direction(enum variant variant)
+const char *direction_name(enum variant variant)
 {
     return variants[variant].direction;
 }
 
-const char *spell_memory(enum memory_kind memory)
+const char *memory_kind_name(enum memory_kind memory)
 {
     static const char *const names[] = {[MEMORY_PAGEABLE] = "pageable",
                                         [MEMORY_PINNED] = "pinned",
@@ -77,7 +77,7 @@ const char *spell_memory(enum memory_kind memory)
     return names[memory];
 }
 
-const char *spell_name(const struct node *node)
+const char *node_name(const struct node *node)
 {
     if (node->name || node->function)
         return node->name;
@@ -87,7 +87,7 @@ const char *spell_name(const struct node *node)
     return name ? name : kinds[node->operation.kind].name;
 }
 
-const char *spell_op(const struct node *node)
+const char *node_op(const struct node *node)
 {
     return node->function ? node->function->op : kinds[node->operation.kind].op;
 }

@@ -4,14 +4,14 @@
 
 #include "model/model.h"
 
-const char *spell_node_kind(enum node_kind kind);
-const char *spell_edge_kind(enum edge_kind kind);
-const char *spell_graph_origin(enum graph_origin origin);
-const char *spell_direction(enum variant variant);
-const char *spell_memory(enum memory_kind memory);
+const char *node_kind_name(enum node_kind kind);
+const char *edge_kind_name(enum edge_kind kind);
+const char *graph_origin_name(enum graph_origin origin);
+const char *direction_name(enum variant variant);
+const char *memory_kind_name(enum memory_kind memory);
 
 /* NULL for a node that has its function's name. */
-const char *spell_name(const struct node *node);
-const char *spell_op(const struct node *node);
+const char *node_name(const struct node *node);
+const char *node_op(const struct node *node);
 
 #endif

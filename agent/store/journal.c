@@ -5,10 +5,10 @@
 #include <sys/vfs.h>
 
 enum {
-    OPEN_PATIENCE_MS = 1000,
-    COMMIT_PATIENCE_MS = 3000,
-    FOLD_ATTEMPTS = 20,
-    FOLD_PAUSE_MS = 10
+    OPEN_TIMEOUT_MS = 1000,
+    COMMIT_TIMEOUT_MS = 3000,
+    CHECKPOINT_ATTEMPTS = 20,
+    CHECKPOINT_PAUSE_MS = 10
 };
 
 /* Without syncs a trace survives the death of its process, though not of its machine. */
@@ -66,15 +66,15 @@ static bool try_journal(struct database *database, const char *path, enum journa
     if (!database_check(database,
                         sqlite3_open_v2(path, &database->connection, SQLITE_OPEN_READWRITE, vfs)))
         return false;
-    sqlite3_busy_timeout(database->connection, OPEN_PATIENCE_MS);
+    sqlite3_busy_timeout(database->connection, OPEN_TIMEOUT_MS);
     database_run_script(database, tuning);
     bool is_wal = false;
-    if (journal == JOURNAL_WAL && database_is_well(database))
+    if (journal == JOURNAL_WAL && database_is_ok(database))
         database_check(database, sqlite3_exec(database->connection, "PRAGMA journal_mode = WAL",
                                               note_wal, &is_wal, NULL));
     database_run_script(database, "BEGIN IMMEDIATE; COMMIT");
     sqlite3_busy_timeout(database->connection, 0);
-    return database_is_well(database) && is_wal == (journal == JOURNAL_WAL);
+    return database_is_ok(database) && is_wal == (journal == JOURNAL_WAL);
 }
 
 enum journal journal_open(struct database *database, const char *path, enum journal wanted)
@@ -92,21 +92,21 @@ enum journal journal_open(struct database *database, const char *path, enum jour
 
 bool journal_commit(struct database *database, bool must_succeed)
 {
-    if (!database_is_well(database))
+    if (!database_is_ok(database))
         return false;
-    sqlite3_busy_timeout(database->connection, must_succeed ? COMMIT_PATIENCE_MS : 0);
+    sqlite3_busy_timeout(database->connection, must_succeed ? COMMIT_TIMEOUT_MS : 0);
     int result = sqlite3_exec(database->connection, "COMMIT", NULL, NULL, NULL);
     sqlite3_busy_timeout(database->connection, 0);
     return (result != SQLITE_BUSY || must_succeed) && database_check(database, result);
 }
 
-void journal_fold(struct database *database)
+void journal_checkpoint(struct database *database)
 {
-    for (int attempt = 0; attempt < FOLD_ATTEMPTS; attempt++) {
+    for (int attempt = 0; attempt < CHECKPOINT_ATTEMPTS; attempt++) {
         if (sqlite3_exec(database->connection, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL) !=
             SQLITE_BUSY)
             return;
-        sqlite3_sleep(FOLD_PAUSE_MS);
+        sqlite3_sleep(CHECKPOINT_PAUSE_MS);
     }
     sqlite3_wal_checkpoint(database->connection, NULL);
 }

@@ -12,6 +12,6 @@ enum journal journal_open(struct database *database, const char *path, enum jour
 bool journal_commit(struct database *database, bool must_succeed);
 
 /* Makes the trace one file again, unless a reader still has it open. */
-void journal_fold(struct database *database);
+void journal_checkpoint(struct database *database);
 
 #endif

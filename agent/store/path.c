@@ -25,8 +25,8 @@ bool path_expand(const char *pattern, char path[PATH_MAX])
     size_t length = 0;
     for (const char *c = pattern; *c; c++) {
         const char *letter = *c == '%' && c[1] ? strchr(letters, c[1]) : NULL;
-        const char *piece = letter ? values[letter - letters] : (char[]){*c, '\0'};
-        length += (size_t)snprintf(expanded + length, PATH_MAX - length, "%s", piece);
+        const char *part = letter ? values[letter - letters] : (char[]){*c, '\0'};
+        length += (size_t)snprintf(expanded + length, PATH_MAX - length, "%s", part);
         if (length >= PATH_MAX)
             return false;
         c += letter != NULL;

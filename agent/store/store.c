@@ -3,8 +3,8 @@
 #include "store/code_rows.h"
 #include "store/journal.h"
 #include "store/path.h"
-#include "store/timeline_rows.h"
 #include "store/structure_rows.h"
+#include "store/timeline_rows.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -18,14 +18,14 @@ extern const char schema_tables_sql[], schema_views_sql[], schema_code_sql[], st
 
 struct store {
     struct database database;
-    struct cuts cuts;
+    struct retention retention;
     char path[PATH_MAX];
     bool has_file;
 };
 
 bool store_is_open(const struct store *store)
 {
-    return store->database.connection && database_is_well(&store->database);
+    return store->database.connection && database_is_ok(&store->database);
 }
 
 const char *store_path(const struct store *store)
@@ -56,23 +56,22 @@ static void create_file(struct store *store, struct model *model)
     database_run_script(database, schema_tables_sql);
     database_run_script(database, schema_views_sql);
     database_run_script(database, schema_code_sql);
-    structure_write_start(database, model);
+    structure_rows_write_start(database, model);
 
     sqlite3_int64 size = 0;
-    void *image = database_is_well(database)
-                      ? sqlite3_serialize(database->connection, "main", &size, 0)
-                      : NULL;
+    void *image =
+        database_is_ok(database) ? sqlite3_serialize(database->connection, "main", &size, 0) : NULL;
     database_close(database);
     int error = image ? path_claim(store->path, image, (size_t)size) : ENOMEM;
     sqlite3_free(image);
     store->has_file = !error;
-    if (error && database_is_well(database))
+    if (error && database_is_ok(database))
         fail(store, error);
 }
 
 struct store *store_open(struct model *model)
 {
-    struct store *store = memory_new(sizeof *store);
+    struct store *store = alloc_zeroed(sizeof *store);
     if (path_expand(settings.db, store->path))
         create_file(store, model);
     else
@@ -88,7 +87,7 @@ struct store *store_open(struct model *model)
 
 bool store_is_due(const struct model *model)
 {
-    return runs_pending(model) >= BATCH_ROWS;
+    return timeline_rows_pending(model) >= BATCH_ROWS;
 }
 
 static bool is_in_transaction(const struct store *store)
@@ -103,22 +102,22 @@ void store_write_runs(struct store *store, struct model *model)
     if (model->changes.was_cleared)
         database_run_script(&store->database, store_clear_sql);
     model->changes.was_cleared = false;
-    runs_write(&store->database, model, &store->cuts, settings.max_size_bytes);
+    timeline_rows_write(&store->database, model, &store->retention, settings.max_size_bytes);
 }
 
 static bool commit(struct store *store, struct model *model, bool must_succeed)
 {
     store_write_runs(store, model);
     model_set_meta_number(model, "end_ns", model->now_ns);
-    structure_write(&store->database, model);
+    structure_rows_write(&store->database, model);
     code_rows_write(&store->database, model);
     return journal_commit(&store->database, must_succeed);
 }
 
 bool store_commit(struct store *store, struct model *model)
 {
-    bool is_idle = !is_in_transaction(store) && !runs_pending(model) &&
-                   !structure_has_changes(model) && !code_rows_are_pending(model);
+    bool is_idle = !is_in_transaction(store) && !timeline_rows_pending(model) &&
+                   !structure_rows_are_pending(model) && !code_rows_are_pending(model);
     return is_idle ? store_is_open(store) : commit(store, model, false);
 }
 
@@ -127,7 +126,7 @@ bool store_finish(struct store *store, struct model *model)
     model_set_meta_number(model, "complete", 1);
     if (!commit(store, model, true))
         return false;
-    journal_fold(&store->database);
+    journal_checkpoint(&store->database);
     database_close(&store->database);
     return true;
 }
@@ -143,13 +142,13 @@ static void admit_lack_of_memory(struct store *store)
 {
     if (is_in_transaction(store))
         database_run_script(&store->database, "ROLLBACK");
-    structure_write_diagnostic(&store->database,
-                               &(struct diagnostic_row){DIAGNOSTIC_OUT_OF_MEMORY, "", 1});
+    structure_rows_write_diagnostic(&store->database,
+                                    &(struct diagnostic_row){DIAGNOSTIC_OUT_OF_MEMORY, "", 1});
 }
 
 void store_abandon(struct store *store)
 {
-    if (store && !database_is_well(&store->database))
+    if (store && !database_is_ok(&store->database))
         warn_user("cannot write %s: %s; the program runs on %s", store->path, store->database.error,
                   store->has_file ? "and the trace ends here" : "untraced (see GRAPHAGENT_DB)");
     else
@@ -158,6 +157,6 @@ void store_abandon(struct store *store)
         return;
     if (store_is_open(store))
         admit_lack_of_memory(store);
-    journal_fold(&store->database);
+    journal_checkpoint(&store->database);
     database_close(&store->database);
 }

@@ -43,7 +43,8 @@ static void write_meta(struct database *database, struct model *model)
     }
 }
 
-void structure_write_diagnostic(struct database *database, const struct diagnostic_row *diagnostic)
+void structure_rows_write_diagnostic(struct database *database,
+                                     const struct diagnostic_row *diagnostic)
 {
     const struct diagnostic_text *text = diagnostic_text(diagnostic->code);
     char message[2048];
@@ -77,14 +78,15 @@ static void write_device(struct database *database, const struct device *device)
     row_end(&row);
 }
 
-static void write_lane(struct database *database, const struct lane *lane)
+static void write_activity_stream(struct database *database,
+                                  const struct activity_stream *activity_stream)
 {
     struct row row = row_begin(database, "stream");
-    row_add(&row, lane->id);
-    row_add(&row, lane->key.device);
-    row_add(&row, lane->key.context);
-    row_add(&row, lane->key.stream);
-    row_add_text(&row, lane->name);
+    row_add(&row, activity_stream->id);
+    row_add(&row, activity_stream->key.device);
+    row_add(&row, activity_stream->key.context);
+    row_add(&row, activity_stream->key.stream);
+    row_add_text(&row, activity_stream->name);
     row_end(&row);
 }
 
@@ -103,7 +105,7 @@ static void write_graph(struct database *database, const struct graph *graph)
     row_add(&row, graph->id);
     row_add_text(&row, graph->name);
     row_add_text(&row, graph->path);
-    row_add_text(&row, spell_graph_origin(graph->origin));
+    row_add_text(&row, graph_origin_name(graph->origin));
     row_add_text(&row, graph->error ? "failed" : "ok");
     row_add_text(&row, graph->error);
     row_add_text(&row, graph->error_path);
@@ -114,7 +116,7 @@ static void write_graph(struct database *database, const struct graph *graph)
     row_end(&row);
 }
 
-static const char *spell_hash(uint64_t hash, char text[HASH_TEXT_BYTES])
+static const char *format_hash(uint64_t hash, char text[HASH_TEXT_BYTES])
 {
     snprintf(text, HASH_TEXT_BYTES, "%016" PRIx64, hash);
     return hash ? text : NULL;
@@ -130,8 +132,8 @@ static void write_function(struct database *database, const struct function *fun
     row_add_text(&row, function->src_dtype);
     row_add_text(&row, function->dst_dtype);
     row_add(&row, function->promotes);
-    row_add_text(&row, spell_hash(function->ptx_hash, ptx_hash));
-    row_add_text(&row, spell_hash(function->code_hash, code_hash));
+    row_add_text(&row, format_hash(function->ptx_hash, ptx_hash));
+    row_add_text(&row, format_hash(function->code_hash, code_hash));
     row_add_text(&row, function->file);
     row_add(&row, function->line);
     row_end(&row);
@@ -173,8 +175,8 @@ static void write_transfer(struct database *database, const struct node *node)
     const struct operation *operation = &node->operation;
     struct row row = row_begin(database, "transfer");
     row_add(&row, node->id);
-    row_add_text(&row, spell_direction(operation->variant));
-    row_add_text(&row, spell_memory(operation->memory));
+    row_add_text(&row, direction_name(operation->variant));
+    row_add_text(&row, memory_kind_name(operation->memory));
     row_add(&row, known_if(operation->bytes != 0, clamp_to_signed(operation->bytes)));
     row_add(&row, node->varies);
     row_end(&row);
@@ -191,12 +193,12 @@ static void write_node(struct database *database, const struct model *model,
     row_add(&row, id_of(node->parent));
     row_add(&row, id_of(node->owner));
     row_add(&row, node->body);
-    row_add_text(&row, spell_node_kind(kind));
-    row_add_text(&row, spell_name(node));
+    row_add_text(&row, node_kind_name(kind));
+    row_add_text(&row, node_name(node));
     row_add(&row, function ? function->id : UNKNOWN);
     row_add_text(&row, node->inner_path);
     row_add(&row, node->layer);
-    row_add_text(&row, spell_op(node));
+    row_add_text(&row, node_op(node));
     row_add_text(&row, function && function->category ? function->category : node->category);
     row_add(&row, node->device);
     row_add(&row, node->target ? node->target->id : UNKNOWN);
@@ -243,36 +245,36 @@ static void write_edge(struct database *database, const struct edge *edge)
     struct row row = row_begin(database, "edge");
     row_add(&row, edge->key.src);
     row_add(&row, edge->key.dst);
-    row_add_text(&row, spell_edge_kind((enum edge_kind)edge->key.kind));
+    row_add_text(&row, edge_kind_name((enum edge_kind)edge->key.kind));
     row_add(&row, edge->graph_id);
     row_add(&row, edge->count);
     row_add(&row, edge->is_programmatic);
     row_end(&row);
 }
 
-bool structure_has_changes(const struct model *model)
+bool structure_rows_are_pending(const struct model *model)
 {
     const struct changes *changes = &model->changes;
     for (size_t i = 0; i < model->meta.count; i++)
         if (model->meta.items[i].is_changed)
             return true;
     return changes->has_diagnostics || changes->graphs || changes->functions || changes->nodes ||
-           changes->edges || changes->lanes || changes->threads.count;
+           changes->edges || changes->activity_streams || changes->threads.count;
 }
 
-void structure_write_start(struct database *database, struct model *model)
+void structure_rows_write_start(struct database *database, struct model *model)
 {
     write_meta(database, model);
     write_graph(database, model->graphs.items[0]);
 }
 
-void structure_write(struct database *database, struct model *model)
+void structure_rows_write(struct database *database, struct model *model)
 {
     struct changes *changes = &model->changes;
     write_meta(database, model);
     for (size_t i = 0; changes->has_diagnostics && i < model->diagnostics.count; i++)
         if (model->diagnostics.items[i].count)
-            structure_write_diagnostic(database, &model->diagnostics.items[i]);
+            structure_rows_write_diagnostic(database, &model->diagnostics.items[i]);
     changes->has_diagnostics = false;
     for (const struct device *device = model->devices; device; device = device->hh.next)
         write_device(database, device);
@@ -280,8 +282,8 @@ void structure_write(struct database *database, struct model *model)
         write_thread(database, &changes->threads.items[i]);
     changes->threads.count = 0;
 
-    FOR_CHANGED (lane, changes->lanes)
-        write_lane(database, lane);
+    FOR_CHANGED (activity_stream, changes->activity_streams)
+        write_activity_stream(database, activity_stream);
     FOR_CHANGED (graph, changes->graphs)
         write_graph(database, graph);
     FOR_CHANGED (function, changes->functions)

@@ -5,15 +5,16 @@
 #include "model/model.h"
 #include "store/database.h"
 
-/* Whether structure_write() has anything to do. */
-bool structure_has_changes(const struct model *model);
+/* Whether structure_rows_write() has anything to do. */
+bool structure_rows_are_pending(const struct model *model);
 
 /* Writes what has changed, and marks it as written. */
-void structure_write(struct database *database, struct model *model);
+void structure_rows_write(struct database *database, struct model *model);
 
 /* Writes what the emptiest trace has: meta and graph 0. */
-void structure_write_start(struct database *database, struct model *model);
+void structure_rows_write_start(struct database *database, struct model *model);
 
-void structure_write_diagnostic(struct database *database, const struct diagnostic_row *diagnostic);
+void structure_rows_write_diagnostic(struct database *database,
+                                     const struct diagnostic_row *diagnostic);
 
 #endif

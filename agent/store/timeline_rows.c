@@ -1,19 +1,19 @@
 #include "store/timeline_rows.h"
 
 enum {
-    ROOMY_ROW_BYTES = 48,    /* more than a row takes, with its share of half-empty pages */
-    MAX_ROWS_PER_CUT = 8192, /* so that dropping never holds up the writer */
-    MIN_CUTS = 64,           /* in a full file */
+    ROOMY_ROW_BYTES = 48,     /* more than a row takes, with its share of half-empty pages */
+    MAX_ROWS_PER_MARK = 8192, /* so that dropping never holds up the writer */
+    MIN_MARKS = 64,           /* in a full file */
 };
 
-struct cut {
+struct retention_mark {
     struct row_ids ids;
     int64_t time_ns;
     ARRAY(int64_t) unclosed_runs; /* given up since the last cut; in the file they look open */
-    struct cut *prev, *next;
+    struct retention_mark *prev, *next;
 };
 
-size_t runs_pending(const struct model *model)
+size_t timeline_rows_pending(const struct model *model)
 {
     const struct changes *changes = &model->changes;
     return changes->executions.count + changes->launches.count + changes->scope_runs.count +
@@ -27,25 +27,25 @@ static int64_t drop_by_id(struct database *database, const char *statement, int6
     return row_end(&row);
 }
 
-static void drop_oldest(struct database *database, struct model *model, struct cuts *cuts)
+static void drop_oldest(struct database *database, struct model *model, struct retention *retention)
 {
-    struct cut *cut = cuts->list;
-    int64_t dropped = drop_by_id(database, "drop_executions", cut->ids.execution) +
-                      drop_by_id(database, "drop_launches", cut->ids.launch) +
-                      drop_by_id(database, "drop_host_calls", cut->ids.host_call);
-    drop_by_id(database, "drop_waits", cut->ids.execution);
+    struct retention_mark *mark = retention->list;
+    int64_t dropped = drop_by_id(database, "drop_executions", mark->ids.execution) +
+                      drop_by_id(database, "drop_launches", mark->ids.launch) +
+                      drop_by_id(database, "drop_host_calls", mark->ids.host_call);
+    drop_by_id(database, "drop_waits", mark->ids.execution);
     struct row row = row_begin(database, "drop_scope_runs");
-    row_add(&row, cut->ids.scope_run);
-    row_add(&row, cut->time_ns);
+    row_add(&row, mark->ids.scope_run);
+    row_add(&row, mark->time_ns);
     dropped += row_end(&row);
-    for (size_t i = 0; i < cut->unclosed_runs.count; i++)
-        dropped += drop_by_id(database, "drop_scope_run", cut->unclosed_runs.items[i]);
+    for (size_t i = 0; i < mark->unclosed_runs.count; i++)
+        dropped += drop_by_id(database, "drop_scope_run", mark->unclosed_runs.items[i]);
 
     if (dropped)
         model_diagnose(model, DIAGNOSTIC_RUNS_DROPPED, (uint64_t)dropped, "");
-    DL_DELETE(cuts->list, cut);
-    free(cut->unclosed_runs.items);
-    free(cut);
+    DL_DELETE(retention->list, mark);
+    free(mark->unclosed_runs.items);
+    free(mark);
 }
 
 static uint64_t used_bytes(struct database *database)
@@ -54,20 +54,21 @@ static uint64_t used_bytes(struct database *database)
     return (uint64_t)row_end(&row);
 }
 
-static void note_cut(struct cuts *cuts, struct model *model, size_t rows, uint64_t max_bytes)
+static void add_mark(struct retention *retention, struct model *model, size_t rows,
+                     uint64_t max_bytes)
 {
-    cuts->rows_since_last += rows;
-    if (cuts->rows_since_last < MAX_ROWS_PER_CUT &&
-        cuts->rows_since_last < max_bytes / ROOMY_ROW_BYTES / MIN_CUTS)
+    retention->rows_since_last += rows;
+    if (retention->rows_since_last < MAX_ROWS_PER_MARK &&
+        retention->rows_since_last < max_bytes / ROOMY_ROW_BYTES / MIN_MARKS)
         return;
-    struct cut *cut = memory_new(sizeof *cut);
-    cut->ids = model->ids;
-    cut->time_ns = model->now_ns;
+    struct retention_mark *mark = alloc_zeroed(sizeof *mark);
+    mark->ids = model->ids;
+    mark->time_ns = model->now_ns;
     for (size_t i = 0; i < model->changes.unclosed_runs.count; i++)
-        APPEND(cut->unclosed_runs) = model->changes.unclosed_runs.items[i];
+        APPEND(mark->unclosed_runs) = model->changes.unclosed_runs.items[i];
     model->changes.unclosed_runs.count = 0;
-    DL_APPEND(cuts->list, cut);
-    cuts->rows_since_last = 0;
+    DL_APPEND(retention->list, mark);
+    retention->rows_since_last = 0;
 }
 
 /* A row with times replaces one without, so it must come later. */
@@ -96,12 +97,12 @@ static void sort_executions(struct execution_row *rows, size_t count)
         (array).count = 0;                                                                    \
     } while (0)
 
-void runs_write(struct database *database, struct model *model, struct cuts *cuts,
-                uint64_t max_bytes)
+void timeline_rows_write(struct database *database, struct model *model,
+                         struct retention *retention, uint64_t max_bytes)
 {
-    size_t rows = runs_pending(model);
-    while (cuts->list && used_bytes(database) + rows * ROOMY_ROW_BYTES > max_bytes)
-        drop_oldest(database, model, cuts);
+    size_t rows = timeline_rows_pending(model);
+    while (retention->list && used_bytes(database) + rows * ROOMY_ROW_BYTES > max_bytes)
+        drop_oldest(database, model, retention);
 
     struct changes *changes = &model->changes;
     sort_executions(changes->executions.items, changes->executions.count);
@@ -111,5 +112,5 @@ void runs_write(struct database *database, struct model *model, struct cuts *cut
     INSERT("host_call_rows", changes->host_calls);
     INSERT("wait_rows", changes->waits);
     changes->batch++;
-    note_cut(cuts, model, rows, max_bytes);
+    add_mark(retention, model, rows, max_bytes);
 }

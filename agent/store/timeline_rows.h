@@ -7,15 +7,15 @@
 #include "store/database.h"
 
 /* Moments at which the runs can be cut, oldest first. */
-struct cuts {
-    struct cut *list;
+struct retention {
+    struct retention_mark *list;
     size_t rows_since_last;
 };
 
-size_t runs_pending(const struct model *model);
+size_t timeline_rows_pending(const struct model *model);
 
 /* Empties the model's arrays of rows. */
-void runs_write(struct database *database, struct model *model, struct cuts *cuts,
-                uint64_t max_bytes);
+void timeline_rows_write(struct database *database, struct model *model,
+                         struct retention *retention, uint64_t max_bytes);
 
 #endif

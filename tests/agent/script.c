@@ -1,34 +1,34 @@
 #include "script.h"
 
-#include "queue/ranges.h"
 #include "builder/scopes/scope_run.h"
 #include "common/naming/naming.h"
+#include "queue/ranges.h"
 
 #include <check.h>
 
 struct model *model;
-static struct sender sender;
+static struct producer producer;
 static int64_t time_ns;
 static uint64_t next_handle = 0x1000;
 
 void script_begin(uint64_t max_nodes)
 {
     char error[256];
-    model =
-        builder_new(&(struct origin){.is_recording = true, .has_nvtx_variable = true}, max_nodes);
+    model = builder_new(&(struct trace_start){.is_recording = true, .has_nvtx_variable = true},
+                        max_nodes);
     model->naming = naming_new(NULL, 0, "", error, sizeof error);
-    sender = (struct sender){.tid = 1};
+    producer = (struct producer){.tid = 1};
 }
 
 void script_send(struct event event, const void *tail, size_t tail_bytes)
 {
-    struct event *whole = memory_new(sizeof *whole + tail_bytes);
+    struct event *whole = alloc_zeroed(sizeof *whole + tail_bytes);
     *whole = event;
     whole->tail_bytes = (uint32_t)tail_bytes;
     whole->time_ns = ++time_ns;
     if (tail_bytes)
         memcpy(whole + 1, tail, tail_bytes);
-    builder_consume(model, &sender, whole);
+    builder_consume(model, &producer, whole);
     free(whole);
 }
 
@@ -48,17 +48,17 @@ void script_pop(void)
     script_send((struct event){EVENT_RANGE_POP, .range = {&default_domain}}, NULL, 0);
 }
 
-void script_launch(const char *symbol, uint32_t correlation)
+void script_launch(const char *symbol, uint32_t correlation_id)
 {
     struct event event = {EVENT_WORK,
-                          .work = {{NODE_KERNEL}, {STREAM}, .correlation = correlation}};
+                          .work = {{NODE_KERNEL}, {STREAM}, .correlation_id = correlation_id}};
     script_send(event, symbol, strlen(symbol) + 1);
 }
 
-void script_replay(uint32_t correlation)
+void script_replay(uint32_t correlation_id)
 {
     struct event event = {EVENT_GRAPH_LAUNCH,
-                          .replay = {{STREAM}, EXECUTABLE, time_ns, correlation}};
+                          .replay = {{STREAM}, GRAPH_EXEC, time_ns, correlation_id}};
     script_send(event, NULL, 0);
 }
 
@@ -72,38 +72,38 @@ static uint32_t index_named(const struct sketch_node *nodes, char name)
 
 void script_build(enum event_kind kind, const struct sketch_node *nodes)
 {
-    struct blueprint blueprint = {.node_count = index_named(nodes, 0), .symbol_bytes = sizeof "k"};
-    struct blueprint_node described[MAX_SKETCH_NODES];
-    struct blueprint_alias aliases[MAX_SKETCH_NODES] = {0};
-    struct blueprint_edge edges[MAX_SKETCH_NODES * MAX_SKETCH_NODES];
-    for (uint32_t i = 0; i < blueprint.node_count; i++) {
+    struct graph_desc desc = {.node_count = index_named(nodes, 0), .symbol_bytes = sizeof "k"};
+    struct graph_desc_node described[MAX_SKETCH_NODES];
+    struct graph_desc_node_id node_ids[MAX_SKETCH_NODES] = {0};
+    struct graph_desc_edge edges[MAX_SKETCH_NODES * MAX_SKETCH_NODES];
+    for (uint32_t i = 0; i < desc.node_count; i++) {
         script_push((char[]){nodes[i].name, '\0'});
         script_send((struct event){EVENT_NODE_CREATED, .object = {++next_handle}}, NULL, 0);
         script_pop();
-        described[i] = (struct blueprint_node){
-            {NODE_KERNEL}, next_handle, .owner = NO_INDEX, .first_edge = blueprint.edge_count};
+        described[i] = (struct graph_desc_node){
+            {NODE_KERNEL}, next_handle, .owner = NO_INDEX, .first_edge = desc.edge_count};
         for (const char *name = nodes[i].after; *name; name++, described[i].edge_count++)
-            edges[blueprint.edge_count++] = (struct blueprint_edge){index_named(nodes, *name)};
+            edges[desc.edge_count++] = (struct graph_desc_edge){index_named(nodes, *name)};
         if (kind == EVENT_INSTANTIATED)
-            aliases[blueprint.alias_count++] = (struct blueprint_alias){i + 1, i};
+            node_ids[desc.node_id_count++] = (struct graph_desc_node_id){i + 1, i};
     }
 
-    char tail[sizeof blueprint + sizeof described + sizeof aliases + sizeof edges + sizeof "k"];
-    char *end = mempcpy(tail, &blueprint, sizeof blueprint);
-    end = mempcpy(end, described, blueprint.node_count * sizeof *described);
-    end = mempcpy(end, aliases, blueprint.alias_count * sizeof *aliases);
-    end = mempcpy(end, edges, blueprint.edge_count * sizeof *edges);
+    char tail[sizeof desc + sizeof described + sizeof node_ids + sizeof edges + sizeof "k"];
+    char *end = mempcpy(tail, &desc, sizeof desc);
+    end = mempcpy(end, described, desc.node_count * sizeof *described);
+    end = mempcpy(end, node_ids, desc.node_id_count * sizeof *node_ids);
+    end = mempcpy(end, edges, desc.edge_count * sizeof *edges);
     end = mempcpy(end, "k", sizeof "k");
-    script_send((struct event){kind, .build = {EXECUTABLE}}, tail, (size_t)(end - tail));
-    for (uint32_t i = 0; i < blueprint.node_count; i++)
+    script_send((struct event){kind, .build = {GRAPH_EXEC}}, tail, (size_t)(end - tail));
+    for (uint32_t i = 0; i < desc.node_count; i++)
         script_send((struct event){EVENT_NODE_DESTROYED, .object = {described[i].handle}}, NULL, 0);
 }
 
-void script_record(const char *symbol, uint32_t correlation, uint64_t graph_node, int64_t start_ns,
-                   int64_t end_ns)
+void script_record(const char *symbol, uint32_t correlation_id, uint64_t graph_node,
+                   int64_t start_ns, int64_t end_ns)
 {
     struct record record = {{NODE_KERNEL}, .start_ns = start_ns, end_ns,          graph_node,
-                            symbol,        correlation,          .is_timed = true};
+                            symbol,        correlation_id,       .is_timed = true};
     script_send((struct event){EVENT_RECORDS}, &record, sizeof record);
 }
 

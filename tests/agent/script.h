@@ -2,12 +2,12 @@
 #ifndef TESTS_AGENT_SCRIPT_H
 #define TESTS_AGENT_SCRIPT_H
 
-#include "event/graph_desc.h"
 #include "builder/builder.h"
+#include "event/graph_desc.h"
 
 enum {
     STREAM = 0x100,
-    EXECUTABLE = 0x200,
+    GRAPH_EXEC = 0x200,
     MAX_SKETCH_NODES = 8
 };
 
@@ -24,16 +24,16 @@ void script_send(struct event event, const void *tail, size_t tail_bytes);
 void script_wait(int64_t duration_ns);
 void script_push(const char *name);
 void script_pop(void);
-void script_launch(const char *symbol, uint32_t correlation);
-void script_replay(uint32_t correlation);
+void script_launch(const char *symbol, uint32_t correlation_id);
+void script_replay(uint32_t correlation_id);
 
 /* Sends EVENT_INSTANTIATED or EVENT_UPDATED for nodes that end with a name of 0. Each runs the
  * kernel "k". An instantiation gives the nodes the ids 1, 2, ... */
 void script_build(enum event_kind kind, const struct sketch_node *nodes);
 
 /* `graph_node` is 0 for eager work. */
-void script_record(const char *symbol, uint32_t correlation, uint64_t graph_node, int64_t start_ns,
-                   int64_t end_ns);
+void script_record(const char *symbol, uint32_t correlation_id, uint64_t graph_node,
+                   int64_t start_ns, int64_t end_ns);
 
 /* Drops the rows, as a store would. */
 void script_commit(void);

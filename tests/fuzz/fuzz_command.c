@@ -1,7 +1,7 @@
 /* link: agent_parts */
 /* The input is a process's command line. */
-#include "runtime/command.h"
 #include "fuzz.h"
+#include "runtime/command.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -12,7 +12,7 @@ enum {
 
 const struct domain default_domain;
 
-bool session_start(enum cause cause)
+bool session_start(enum start_cause cause)
 {
     (void)cause;
     return true;

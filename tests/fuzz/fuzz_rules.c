@@ -1,7 +1,7 @@
 /* link: agent_naming */
 /* The input's first line is a name, and the rest is a user's rule file. */
-#include "fuzz.h"
 #include "common/naming/naming.h"
+#include "fuzz.h"
 
 enum {
     MAX_SYMBOL_BYTES = 4 << 10 /* that can be demangled on a main thread's stack */

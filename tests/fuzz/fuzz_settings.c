@@ -1,9 +1,9 @@
 /* link: agent_parts */
 /* The input is the value of every setting, the pattern of a trace's path, and a name to store. */
+#include "common/utf8.h"
 #include "config/settings.h"
 #include "fuzz.h"
 #include "store/path.h"
-#include "common/utf8.h"
 
 static void load_settings(const char *text)
 {
@@ -32,9 +32,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     char path[PATH_MAX];
     require(!path_expand(text, path) || path[0] == '/');
 
-    char *mended = utf8_mend(text);
-    require(!mended || !utf8_mend(mended));
-    free(mended);
+    char *sanitized = utf8_sanitize(text);
+    require(!sanitized || !utf8_sanitize(sanitized));
+    free(sanitized);
     free(text);
     return 0;
 }

@@ -4,15 +4,15 @@
 #include "builder/scopes/scopes.h"
 
 struct made_node {
-    uint64_t key;    /* its handle */
-    struct run *run; /* held */
+    uint64_t key;          /* its handle */
+    struct scope_run *run; /* held */
     UT_hash_handle hh;
 };
 
 struct captured_graph {
-    uint64_t key;        /* its handle */
-    struct node *scope;  /* open when the capture began */
-    struct plan *unused; /* until the graph is used */
+    uint64_t key;                  /* its handle */
+    struct node *scope;            /* open when the capture began */
+    struct resolved_graph *unused; /* until the graph is used */
     UT_hash_handle hh;
 };
 
@@ -34,7 +34,7 @@ struct captures {
 
 struct captures *captures_new(void)
 {
-    return memory_new(sizeof(struct captures));
+    return alloc_zeroed(sizeof(struct captures));
 }
 
 static struct made_node *node_find(const struct model *model, uint64_t handle)
@@ -44,16 +44,16 @@ static struct made_node *node_find(const struct model *model, uint64_t handle)
     return node;
 }
 
-void captures_add_node(struct model *model, uint64_t handle, struct run *run)
+void captures_add_node(struct model *model, uint64_t handle, struct scope_run *run)
 {
     struct made_node *node = node_find(model, handle);
     if (!node) {
-        node = memory_new(sizeof *node);
+        node = alloc_zeroed(sizeof *node);
         node->key = handle;
         TABLE_ADD(model->captures->nodes, node);
     }
-    run_hold(run);
-    run_release(node->run);
+    scope_run_hold(run);
+    scope_run_release(node->run);
     node->run = run;
 }
 
@@ -72,14 +72,15 @@ void captures_remove_node(struct model *model, uint64_t handle)
     if (!node)
         return;
     HASH_DEL(model->captures->nodes, node);
-    run_release(node->run);
+    scope_run_release(node->run);
     free(node);
 }
 
-struct run *captures_hold_run(struct model *model, uint64_t handle)
+struct scope_run *captures_hold_run(struct model *model, uint64_t handle)
 {
     const struct made_node *node = node_find(model, handle);
-    return node ? run_hold(node->run) : run_detached(scope_special(model, NULL, "(unknown)"));
+    return node ? scope_run_hold(node->run)
+                : scope_run_detached(scope_special(model, NULL, "(unknown)"));
 }
 
 void captures_forget_nodes(struct model *model)
@@ -99,7 +100,7 @@ static struct captured_graph *graph_add(struct model *model, uint64_t handle, st
 {
     struct captured_graph *graph = graph_find(model, handle);
     if (!graph) {
-        graph = memory_new(sizeof *graph);
+        graph = alloc_zeroed(sizeof *graph);
         graph->key = handle;
         graph->scope = scope;
         TABLE_ADD(model->captures->graphs, graph);
@@ -112,7 +113,7 @@ struct provenance captures_use_graph(struct model *model, uint64_t handle)
     struct captured_graph *graph = graph_find(model, handle);
     if (!graph)
         return (struct provenance){GRAPH_EXPLICIT};
-    plan_free(graph->unused);
+    resolved_graph_free(graph->unused);
     graph->unused = NULL;
     return (struct provenance){GRAPH_CAPTURE, graph->scope};
 }
@@ -132,7 +133,7 @@ void captures_remove_graph(struct model *model, uint64_t handle)
     if (graph->unused)
         version_of(model, graph->unused, (struct provenance){GRAPH_CAPTURE, graph->scope}, NULL);
     HASH_DEL(model->captures->graphs, graph);
-    plan_free(graph->unused);
+    resolved_graph_free(graph->unused);
     free(graph);
 }
 
@@ -165,7 +166,7 @@ static struct capture *capture_on(struct model *model, const struct thread *thre
 void captures_begin(struct model *model, struct thread *thread, const struct event *event)
 {
     capture_close(model, capture_on(model, thread, event)); /* its end was lost */
-    struct capture *capture = memory_new(sizeof *capture);
+    struct capture *capture = alloc_zeroed(sizeof *capture);
     capture->key = ++model->captures->serial;
     capture->thread_serial = thread->serial;
     capture->scope = run_scope(scopes_current(model, thread));
@@ -193,11 +194,11 @@ void captures_break(struct model *model, struct thread *thread, const struct eve
 void captures_end(struct model *model, struct thread *thread, const struct event *event)
 {
     struct capture *capture = capture_on(model, thread, event);
-    const struct blueprint *blueprint = event_blueprint(event);
+    const struct graph_desc *desc = event_graph_desc(event);
     if (!graph_find(model, event->capture.graph)) { /* else it extended a graph */
         struct captured_graph *graph =
             graph_add(model, event->capture.graph, capture ? capture->scope : NULL);
-        graph->unused = blueprint ? plan_new(model, blueprint) : NULL;
+        graph->unused = desc ? resolved_graph_new(model, desc) : NULL;
     }
     capture_close(model, capture);
 }
@@ -206,7 +207,7 @@ static void capture_fail(struct model *model, struct capture *capture)
 {
     const char *path = scope_path(capture->error_scope);
     version_of_failure(model, capture->scope, capture->error, path);
-    char *subject = memory_format("%s%s%s", capture->error, *path ? ", under " : "", path);
+    char *subject = alloc_printf("%s%s%s", capture->error, *path ? ", under " : "", path);
     model_diagnose(model, DIAGNOSTIC_CAPTURE_FAILED, 1, subject);
     free(subject);
     capture_close(model, capture);

@@ -3,17 +3,17 @@
 #ifndef AGENT_BUILDER_GRAPHS_CAPTURES_H
 #define AGENT_BUILDER_GRAPHS_CAPTURES_H
 
-#include "builder/state/streams.h"
 #include "builder/graphs/versions.h"
+#include "builder/state/streams.h"
 
 struct captures *captures_new(void);
 
-void captures_add_node(struct model *model, uint64_t handle, struct run *run);
+void captures_add_node(struct model *model, uint64_t handle, struct scope_run *run);
 void captures_clone_node(struct model *model, uint64_t handle, uint64_t original);
 void captures_remove_node(struct model *model, uint64_t handle);
 
 /* The run in which the node was made, with a reference for the caller. */
-struct run *captures_hold_run(struct model *model, uint64_t handle);
+struct scope_run *captures_hold_run(struct model *model, uint64_t handle);
 
 /* After lost events: any handle may now be another node's. */
 void captures_forget_nodes(struct model *model);

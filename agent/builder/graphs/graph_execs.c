@@ -1,204 +1,204 @@
 #include "builder/graphs/graph_execs.h"
 
 #include "builder/graphs/captures.h"
-#include "builder/symbols/functions.h"
-#include "builder/launches/conditionals.h"
 #include "builder/graphs/update_match.h"
+#include "builder/launches/conditionals.h"
+#include "builder/symbols/functions.h"
 
-struct executables {
-    struct executable *table;
+struct graph_execs {
+    struct graph_exec *table;
 };
 
-struct executables *executables_new(void)
+struct graph_execs *graph_execs_new(void)
 {
-    return memory_new(sizeof(struct executables));
+    return alloc_zeroed(sizeof(struct graph_execs));
 }
 
-static int compare_names(const void *a, const void *b)
+static int compare_keys(const void *a, const void *b)
 {
-    uint64_t left = ((const struct slot_name *)a)->name;
-    uint64_t right = ((const struct slot_name *)b)->name;
+    uint64_t left = ((const struct node_by_key *)a)->key;
+    uint64_t right = ((const struct node_by_key *)b)->key;
     return (left > right) - (left < right);
 }
 
-static uint32_t slot_named(const struct slot_name *names, size_t count, uint64_t name)
+static uint32_t index_by_key(const struct node_by_key *entries, size_t count, uint64_t key)
 {
-    const struct slot_name *found =
-        bsearch(&(struct slot_name){name}, names, count, sizeof *names, compare_names);
-    return found ? found->slot : NO_INDEX;
+    const struct node_by_key *found =
+        bsearch(&(struct node_by_key){key}, entries, count, sizeof *entries, compare_keys);
+    return found ? found->index : NO_INDEX;
 }
 
-uint32_t executable_slot(const struct executable *executable, uint64_t id)
+uint32_t graph_exec_node_index(const struct graph_exec *exec, uint64_t id)
 {
-    return slot_named(executable->ids, executable->id_count, id);
+    return index_by_key(exec->ids, exec->id_count, id);
 }
 
-static void index_slots(struct executable *executable, const struct blueprint *blueprint)
+static void index_nodes(struct graph_exec *exec, const struct graph_desc *desc)
 {
-    executable->id_count = blueprint->alias_count;
-    executable->ids = memory_new(blueprint->alias_count * sizeof *executable->ids);
-    const struct blueprint_alias *aliases = blueprint_aliases(blueprint);
-    for (uint32_t i = 0; i < blueprint->alias_count; i++)
-        executable->ids[i] = (struct slot_name){aliases[i].id, aliases[i].node};
-    qsort(executable->ids, blueprint->alias_count, sizeof *executable->ids, compare_names);
+    exec->id_count = desc->node_id_count;
+    exec->ids = alloc_zeroed(desc->node_id_count * sizeof *exec->ids);
+    const struct graph_desc_node_id *node_ids = graph_desc_node_ids(desc);
+    for (uint32_t i = 0; i < desc->node_id_count; i++)
+        exec->ids[i] = (struct node_by_key){node_ids[i].id, node_ids[i].node};
+    qsort(exec->ids, desc->node_id_count, sizeof *exec->ids, compare_keys);
 
-    executable->handles = memory_new(blueprint->node_count * sizeof *executable->handles);
-    for (uint32_t i = 0; i < blueprint->node_count; i++)
-        executable->handles[i] = (struct slot_name){blueprint_nodes(blueprint)[i].handle, i};
-    qsort(executable->handles, blueprint->node_count, sizeof *executable->handles, compare_names);
+    exec->handles = alloc_zeroed(desc->node_count * sizeof *exec->handles);
+    for (uint32_t i = 0; i < desc->node_count; i++)
+        exec->handles[i] = (struct node_by_key){graph_desc_nodes(desc)[i].handle, i};
+    qsort(exec->handles, desc->node_count, sizeof *exec->handles, compare_keys);
 }
 
-static struct executable *find(const struct model *model, uint64_t handle)
+static struct graph_exec *find(const struct model *model, uint64_t handle)
 {
-    struct executable *executable;
-    TABLE_FIND(model->executables->table, &handle, executable);
-    return executable;
+    struct graph_exec *exec;
+    TABLE_FIND(model->graph_execs->table, &handle, exec);
+    return exec;
 }
 
-static void build_version(struct model *model, struct executable *executable,
+static void build_version(struct model *model, struct graph_exec *exec,
                           struct provenance provenance)
 {
-    executable->version = version_of(model, executable->plan, provenance, &executable->holder);
-    executable->is_edited = false;
-    executable->has_changed |= provenance.origin == GRAPH_UPDATE;
+    exec->version = version_of(model, exec->resolved, provenance, &exec->version_set);
+    exec->is_edited = false;
+    exec->has_changed |= provenance.origin == GRAPH_UPDATE;
 }
 
-void executables_instantiate(struct model *model, struct node *scope, const struct event *event)
+void graph_execs_instantiate(struct model *model, struct node *scope, const struct event *event)
 {
-    executables_destroy(model, event->build.executable);
+    graph_execs_destroy(model, event->build.exec);
     struct provenance provenance = captures_use_graph(model, event->build.graph);
-    const struct blueprint *blueprint = event_blueprint(event);
-    if (!blueprint)
+    const struct graph_desc *desc = event_graph_desc(event);
+    if (!desc)
         return;
 
-    struct executable *executable = memory_new(sizeof *executable);
-    executable->key = event->build.executable;
-    executable->references = 1;
-    executable->plan = plan_new(model, blueprint);
-    index_slots(executable, blueprint);
-    TABLE_ADD(model->executables->table, executable);
-    if (executable->plan->has_conditional)
-        loops_add(model, executable);
+    struct graph_exec *exec = alloc_zeroed(sizeof *exec);
+    exec->key = event->build.exec;
+    exec->references = 1;
+    exec->resolved = resolved_graph_new(model, desc);
+    index_nodes(exec, desc);
+    TABLE_ADD(model->graph_execs->table, exec);
+    if (exec->resolved->has_conditional)
+        conditionals_add(model, exec);
     if (!provenance.scope)
         provenance.scope = scope;
-    build_version(model, executable, provenance);
+    build_version(model, exec, provenance);
 }
 
 /* The blueprint's aliases are the executable's ids of the nodes that the driver announced. */
-static bool replace_nodes(struct model *model, struct executable *executable, uint32_t owner,
-                          const struct blueprint *blueprint)
+static bool replace_nodes(struct model *model, struct graph_exec *exec, uint32_t owner,
+                          const struct graph_desc *desc)
 {
-    struct pair *announced = memory_new(blueprint->alias_count * sizeof *announced);
+    struct pair *changed = alloc_zeroed(desc->node_id_count * sizeof *changed);
     size_t count = 0;
-    for (uint32_t i = 0; owner == NO_INDEX && i < blueprint->alias_count; i++) {
-        const struct blueprint_alias *alias = &blueprint_aliases(blueprint)[i];
-        announced[count] = (struct pair){executable_slot(executable, alias->id), alias->node};
-        count += announced[count].old_slot != NO_INDEX;
+    for (uint32_t i = 0; owner == NO_INDEX && i < desc->node_id_count; i++) {
+        const struct graph_desc_node_id *node_id = &graph_desc_node_ids(desc)[i];
+        changed[count] = (struct pair){graph_exec_node_index(exec, node_id->id), node_id->node};
+        count += changed[count].old_index != NO_INDEX;
     }
-    struct plan *update = plan_new(model, blueprint);
-    bool is_replaced = pairing_apply(executable->plan, owner, update, announced, count);
-    plan_free(update);
-    free(announced);
+    struct resolved_graph *update = resolved_graph_new(model, desc);
+    bool is_replaced = update_match_apply(exec->resolved, owner, update, changed, count);
+    resolved_graph_free(update);
+    free(changed);
     return is_replaced;
 }
 
-void executables_update(struct model *model, struct node *scope, const struct event *event)
+void graph_execs_update(struct model *model, struct node *scope, const struct event *event)
 {
     struct provenance provenance = captures_use_graph(model, event->build.graph);
-    struct executable *executable = find(model, event->build.executable);
-    const struct blueprint *blueprint = event_blueprint(event);
-    if (!executable || !blueprint || !replace_nodes(model, executable, NO_INDEX, blueprint)) {
-        executables_destroy(model, event->build.executable);
+    struct graph_exec *exec = find(model, event->build.exec);
+    const struct graph_desc *desc = event_graph_desc(event);
+    if (!exec || !desc || !replace_nodes(model, exec, NO_INDEX, desc)) {
+        graph_execs_destroy(model, event->build.exec);
         return;
     }
-    build_version(model, executable,
+    build_version(model, exec,
                   (struct provenance){GRAPH_UPDATE, provenance.scope ? provenance.scope : scope});
 }
 
 /* Returns whether that changed more than the node's arguments. */
-static bool replace_work(struct model *model, struct slot *slot, const struct blueprint *blueprint)
+static bool replace_work(struct model *model, struct exec_node *exec_node,
+                         const struct graph_desc *desc)
 {
-    const struct blueprint_node *node = blueprint_nodes(blueprint);
+    const struct graph_desc_node *node = graph_desc_nodes(desc);
     struct function *function =
-        function_launched(model, blueprint_symbol(blueprint, node), node->function);
-    bool is_same = slot->function == function &&
-                   memcmp(&slot->operation, &node->operation, sizeof slot->operation) == 0;
-    slot->operation = node->operation;
-    slot->function = function;
+        function_launched(model, graph_desc_symbol(desc, node), node->function);
+    bool is_same =
+        exec_node->function == function &&
+        memcmp(&exec_node->operation, &node->operation, sizeof exec_node->operation) == 0;
+    exec_node->operation = node->operation;
+    exec_node->function = function;
     return !is_same;
 }
 
-static uint32_t edited_slot(const struct executable *executable, const struct event *event)
+static uint32_t edited_index(const struct graph_exec *exec, const struct event *event)
 {
-    return executable
-               ? slot_named(executable->handles, executable->plan->slot_count, event->build.node)
-               : NO_INDEX;
+    return exec ? index_by_key(exec->handles, exec->resolved->node_count, event->build.node)
+                : NO_INDEX;
 }
 
-void executables_change_node(struct model *model, struct node *scope, const struct event *event)
+void graph_execs_change_node(struct model *model, struct node *scope, const struct event *event)
 {
     bool is_child = event->build.graph != 0;
     if (is_child)
         captures_use_graph(model, event->build.graph);
-    struct executable *executable = find(model, event->build.executable);
-    const struct blueprint *blueprint = event_blueprint(event);
-    uint32_t slot = edited_slot(executable, event);
-    if (slot == NO_INDEX || !blueprint ||
-        (is_child && !replace_nodes(model, executable, slot, blueprint))) {
-        executables_destroy(model, event->build.executable);
+    struct graph_exec *exec = find(model, event->build.exec);
+    const struct graph_desc *desc = event_graph_desc(event);
+    uint32_t index = edited_index(exec, event);
+    if (index == NO_INDEX || !desc || (is_child && !replace_nodes(model, exec, index, desc))) {
+        graph_execs_destroy(model, event->build.exec);
         return;
     }
     /* Edits come in runs, so the new version waits for the next launch. */
-    if (is_child || replace_work(model, &executable->plan->slots[slot], blueprint)) {
-        executable->is_edited = true;
-        executable->scope = scope;
+    if (is_child || replace_work(model, &exec->resolved->nodes[index], desc)) {
+        exec->is_edited = true;
+        exec->scope = scope;
     }
 }
 
-void executables_switch_node(struct model *model, const struct event *event)
+void graph_execs_switch_node(struct model *model, const struct event *event)
 {
-    struct executable *executable = find(model, event->build.executable);
-    uint32_t slot = edited_slot(executable, event);
-    if (slot == NO_INDEX)
-        executables_destroy(model, event->build.executable);
+    struct graph_exec *exec = find(model, event->build.exec);
+    uint32_t index = edited_index(exec, event);
+    if (index == NO_INDEX)
+        graph_execs_destroy(model, event->build.exec);
     else
-        executable->plan->slots[slot].is_disabled = !event->build.is_enabled;
+        exec->resolved->nodes[index].is_disabled = !event->build.is_enabled;
 }
 
-struct executable *executable_hold(struct model *model, uint64_t handle)
+struct graph_exec *graph_exec_hold(struct model *model, uint64_t handle)
 {
-    struct executable *executable = find(model, handle);
-    if (!executable)
+    struct graph_exec *exec = find(model, handle);
+    if (!exec)
         return NULL;
-    if (executable->is_edited)
-        build_version(model, executable, (struct provenance){GRAPH_UPDATE, executable->scope});
-    executable->references++;
-    return executable;
+    if (exec->is_edited)
+        build_version(model, exec, (struct provenance){GRAPH_UPDATE, exec->scope});
+    exec->references++;
+    return exec;
 }
 
-void executable_release(struct model *model, struct executable *executable)
+void graph_exec_release(struct model *model, struct graph_exec *exec)
 {
-    if (!executable || --executable->references)
+    if (!exec || --exec->references)
         return;
-    loops_remove(model, executable);
-    plan_free(executable->plan);
-    free(executable->ids);
-    free(executable->handles);
-    free(executable);
+    conditionals_remove(model, exec);
+    resolved_graph_free(exec->resolved);
+    free(exec->ids);
+    free(exec->handles);
+    free(exec);
 }
 
-void executables_destroy(struct model *model, uint64_t handle)
+void graph_execs_destroy(struct model *model, uint64_t handle)
 {
-    struct executable *executable = find(model, handle);
-    if (!executable)
+    struct graph_exec *exec = find(model, handle);
+    if (!exec)
         return;
-    HASH_DEL(model->executables->table, executable);
-    holder_release(&executable->holder);
-    executable_release(model, executable);
+    HASH_DEL(model->graph_execs->table, exec);
+    version_set_release(&exec->version_set);
+    graph_exec_release(model, exec);
 }
 
-void executables_forget(struct model *model)
+void graph_execs_forget(struct model *model)
 {
-    while (model->executables->table)
-        executables_destroy(model, model->executables->table->key);
+    while (model->graph_execs->table)
+        graph_execs_destroy(model, model->graph_execs->table->key);
 }

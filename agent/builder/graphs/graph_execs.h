@@ -4,45 +4,45 @@
 
 #include "builder/graphs/versions.h"
 
-struct slot_name {
-    uint64_t name;
-    uint32_t slot;
+struct node_by_key {
+    uint64_t key;
+    uint32_t index;
 };
 
-struct executable {
+struct graph_exec {
     uint64_t key;      /* its handle */
     size_t references; /* the program's, and one for each replay whose records may still come */
-    struct plan *plan;
-    struct slot_name *ids, *handles; /* sorted */
+    struct resolved_graph *resolved;
+    struct node_by_key *ids, *handles; /* sorted */
     size_t id_count;
 
     bool has_changed; /* since it was instantiated */
 
-    struct holder holder;
+    struct version_set version_set;
     struct graph *version; /* NULL if it was folded */
     bool is_edited;        /* the version is stale */
     struct node *scope;    /* open at the last edit */
 
-    struct loops *loops; /* for loops.c; NULL unless it has conditionals */
+    struct conditionals *conditionals; /* for loops.c; NULL unless it has conditionals */
     UT_hash_handle hh;
 };
 
-struct executables *executables_new(void);
+struct graph_execs *graph_execs_new(void);
 
-void executables_instantiate(struct model *model, struct node *scope, const struct event *event);
-void executables_update(struct model *model, struct node *scope, const struct event *event);
-void executables_change_node(struct model *model, struct node *scope, const struct event *event);
-void executables_switch_node(struct model *model, const struct event *event);
-void executables_destroy(struct model *model, uint64_t handle);
+void graph_execs_instantiate(struct model *model, struct node *scope, const struct event *event);
+void graph_execs_update(struct model *model, struct node *scope, const struct event *event);
+void graph_execs_change_node(struct model *model, struct node *scope, const struct event *event);
+void graph_execs_switch_node(struct model *model, const struct event *event);
+void graph_execs_destroy(struct model *model, uint64_t handle);
 
 /* After lost events: any executable may have changed. */
-void executables_forget(struct model *model);
+void graph_execs_forget(struct model *model);
 
 /* For a launch: with its version up to date, and a reference for the caller. NULL if unknown. */
-struct executable *executable_hold(struct model *model, uint64_t handle);
-void executable_release(struct model *model, struct executable *executable);
+struct graph_exec *graph_exec_hold(struct model *model, uint64_t handle);
+void graph_exec_release(struct model *model, struct graph_exec *exec);
 
 /* NO_INDEX if the id is none of its nodes'. */
-uint32_t executable_slot(const struct executable *executable, uint64_t id);
+uint32_t graph_exec_node_index(const struct graph_exec *exec, uint64_t id);
 
 #endif

@@ -1,38 +1,38 @@
 #include "builder/graphs/resolved_graph.h"
 
-#include "builder/symbols/call_sites.h"
 #include "builder/graphs/captures.h"
+#include "builder/symbols/call_sites.h"
 #include "builder/symbols/functions.h"
 
-static void link_to_owner(struct plan *plan, uint32_t index)
+static void link_to_owner(struct resolved_graph *resolved, uint32_t index)
 {
-    struct slot *slot = &plan->slots[index];
-    if (slot->owner == NO_INDEX) {
-        plan->top_count++;
+    struct exec_node *exec_node = &resolved->nodes[index];
+    if (exec_node->owner == NO_INDEX) {
+        resolved->top_count++;
         return;
     }
-    struct slot *owner = &plan->slots[slot->owner];
+    struct exec_node *owner = &resolved->nodes[exec_node->owner];
     if (!owner->owned_count++)
         owner->first_owned = index;
-    slot->is_conditional = owner->is_conditional || owner->operation.kind == NODE_CONDITIONAL;
+    exec_node->is_conditional = owner->is_conditional || owner->operation.kind == NODE_CONDITIONAL;
 }
 
-struct plan *plan_new(struct model *model, const struct blueprint *blueprint)
+struct resolved_graph *resolved_graph_new(struct model *model, const struct graph_desc *desc)
 {
-    struct plan *plan = memory_new(sizeof *plan);
-    plan->slots = memory_new(blueprint->node_count * sizeof *plan->slots);
-    plan->edges = memory_new(blueprint->edge_count * sizeof *plan->edges);
-    plan->slot_count = blueprint->node_count;
-    plan->edge_count = blueprint->edge_count;
-    memcpy(plan->edges, blueprint_edges(blueprint), plan->edge_count * sizeof *plan->edges);
+    struct resolved_graph *resolved = alloc_zeroed(sizeof *resolved);
+    resolved->nodes = alloc_zeroed(desc->node_count * sizeof *resolved->nodes);
+    resolved->edges = alloc_zeroed(desc->edge_count * sizeof *resolved->edges);
+    resolved->node_count = desc->node_count;
+    resolved->edge_count = desc->edge_count;
+    memcpy(resolved->edges, graph_desc_edges(desc), resolved->edge_count * sizeof *resolved->edges);
 
-    for (uint32_t i = 0; i < plan->slot_count; i++) {
-        const struct blueprint_node *node = &blueprint_nodes(blueprint)[i];
-        plan->slots[i] = (struct slot){
+    for (uint32_t i = 0; i < resolved->node_count; i++) {
+        const struct graph_desc_node *node = &graph_desc_nodes(desc)[i];
+        resolved->nodes[i] = (struct exec_node){
             .operation = node->operation,
-            .function = function_launched(model, blueprint_symbol(blueprint, node), node->function),
+            .function = function_launched(model, graph_desc_symbol(desc, node), node->function),
             .run = captures_hold_run(model, node->handle),
-            .caller = calls_of_handle(model, node->handle),
+            .caller = call_site_of_handle(model, node->handle),
             .handle = node->handle,
             .owner = node->owner,
             .body = node->body,
@@ -40,47 +40,47 @@ struct plan *plan_new(struct model *model, const struct blueprint *blueprint)
             .edge_count = node->edge_count,
             .is_sink = true,
         };
-        link_to_owner(plan, i);
-        plan->has_conditional |= node->operation.kind == NODE_CONDITIONAL;
-        plan->has_loop |= node->operation.variant == VARIANT_WHILE;
+        link_to_owner(resolved, i);
+        resolved->has_conditional |= node->operation.kind == NODE_CONDITIONAL;
+        resolved->has_loop |= node->operation.variant == VARIANT_WHILE;
     }
-    for (uint32_t i = 0; i < plan->edge_count; i++)
-        plan->slots[plan->edges[i].from].is_sink = false;
-    return plan;
+    for (uint32_t i = 0; i < resolved->edge_count; i++)
+        resolved->nodes[resolved->edges[i].from].is_sink = false;
+    return resolved;
 }
 
-void plan_free(struct plan *plan)
+void resolved_graph_free(struct resolved_graph *resolved)
 {
-    if (!plan)
+    if (!resolved)
         return;
-    for (uint32_t i = 0; i < plan->slot_count; i++)
-        run_release(plan->slots[i].run);
-    free(plan->slots);
-    free(plan->edges);
-    free(plan);
+    for (uint32_t i = 0; i < resolved->node_count; i++)
+        scope_run_release(resolved->nodes[i].run);
+    free(resolved->nodes);
+    free(resolved->edges);
+    free(resolved);
 }
 
-XXH128_hash_t plan_fingerprint(const struct plan *plan)
+XXH128_hash_t resolved_graph_fingerprint(const struct resolved_graph *resolved)
 {
     XXH3_state_t state;
     XXH3_128bits_reset(&state);
-    for (uint32_t i = 0; i < plan->slot_count; i++) {
-        const struct slot *slot = &plan->slots[i];
-        int64_t place[] = {slot->function ? slot->function->id : 0,
-                           slot->run ? slot->run->scope->id : 0, slot->owner, slot->body,
-                           slot->edge_count};
-        XXH3_128bits_update(&state, &slot->operation, sizeof slot->operation);
+    for (uint32_t i = 0; i < resolved->node_count; i++) {
+        const struct exec_node *exec_node = &resolved->nodes[i];
+        int64_t place[] = {exec_node->function ? exec_node->function->id : 0,
+                           exec_node->run ? exec_node->run->scope->id : 0, exec_node->owner,
+                           exec_node->body, exec_node->edge_count};
+        XXH3_128bits_update(&state, &exec_node->operation, sizeof exec_node->operation);
         XXH3_128bits_update(&state, place, sizeof place);
     }
-    XXH3_128bits_update(&state, plan->edges, plan->edge_count * sizeof *plan->edges);
+    XXH3_128bits_update(&state, resolved->edges, resolved->edge_count * sizeof *resolved->edges);
     return XXH3_128bits_digest(&state);
 }
 
-struct node *plan_common_scope(const struct plan *plan)
+struct node *resolved_graph_common_scope(const struct resolved_graph *resolved)
 {
-    struct node *common = plan->slot_count ? run_scope(plan->slots[0].run) : NULL;
-    for (uint32_t i = 1; common && i < plan->slot_count; i++) {
-        struct node *other = run_scope(plan->slots[i].run);
+    struct node *common = resolved->node_count ? run_scope(resolved->nodes[0].run) : NULL;
+    for (uint32_t i = 1; common && i < resolved->node_count; i++) {
+        struct node *other = run_scope(resolved->nodes[i].run);
         while (common && other && common != other) {
             if (common->depth > other->depth)
                 common = common->parent;

@@ -3,15 +3,15 @@
 #ifndef AGENT_BUILDER_GRAPHS_RESOLVED_GRAPH_H
 #define AGENT_BUILDER_GRAPHS_RESOLVED_GRAPH_H
 
-#include "event/graph_desc.h"
 #include "builder/scopes/scope_run.h"
+#include "event/graph_desc.h"
 
-struct slot {
+struct exec_node {
     /* What an update may change. */
     struct operation operation;
     struct function *function;
-    struct run *run; /* held */
-    struct call *caller;
+    struct scope_run *run; /* held */
+    struct call_site *caller;
 
     uint64_t handle;
     uint32_t owner, body, first_edge, edge_count;
@@ -20,34 +20,34 @@ struct slot {
     bool is_conditional; /* it lies in a conditional's body, so only records tell whether it ran */
 };
 
-struct plan {
-    struct slot *slots;
-    struct blueprint_edge *edges;
-    uint32_t slot_count, top_count, edge_count;
+struct resolved_graph {
+    struct exec_node *nodes;
+    struct graph_desc_edge *edges;
+    uint32_t node_count, top_count, edge_count;
     bool has_conditional, has_loop;
 };
 
 /* Whether each run of it gives a record. */
-static inline bool slot_is_measured(const struct slot *slot)
+static inline bool exec_node_is_measured(const struct exec_node *exec_node)
 {
-    enum node_kind kind = slot->operation.kind;
-    return kind_is_measured(kind) && !slot->is_disabled &&
-           (kind == NODE_KERNEL || slot->operation.bytes);
+    enum node_kind kind = exec_node->operation.kind;
+    return kind_is_measured(kind) && !exec_node->is_disabled &&
+           (kind == NODE_KERNEL || exec_node->operation.bytes);
 }
 
 /* The blueprint that follows an event; NULL if there is none. */
-static inline const struct blueprint *event_blueprint(const struct event *event)
+static inline const struct graph_desc *event_graph_desc(const struct event *event)
 {
     return event->tail_bytes ? event_tail(event) : NULL;
 }
 
-struct plan *plan_new(struct model *model, const struct blueprint *blueprint);
-void plan_free(struct plan *plan);
+struct resolved_graph *resolved_graph_new(struct model *model, const struct graph_desc *desc);
+void resolved_graph_free(struct resolved_graph *resolved);
 
 /* Equal for plans with equal work, edges and scopes. */
-XXH128_hash_t plan_fingerprint(const struct plan *plan);
+XXH128_hash_t resolved_graph_fingerprint(const struct resolved_graph *resolved);
 
 /* The innermost scope that holds all of its nodes; NULL if there is none. */
-struct node *plan_common_scope(const struct plan *plan);
+struct node *resolved_graph_common_scope(const struct resolved_graph *resolved);
 
 #endif

@@ -1,105 +1,106 @@
 #include "builder/graphs/update_match.h"
 
-struct pairing {
-    const struct plan *old, *new;
+struct update_match {
+    const struct resolved_graph *old, *new;
     uint32_t *partners; /* of each new slot, or NO_INDEX */
     bool *is_taken;     /* each old slot */
     ARRAY(struct pair) implied;
 };
 
-static bool pair_one(struct pairing *pairing, struct pair pair)
+static bool pair_one(struct update_match *match, struct pair pair)
 {
-    if (pairing->partners[pair.new_slot] == pair.old_slot)
+    if (match->partners[pair.new_index] == pair.old_index)
         return true;
-    const struct slot *old = &pairing->old->slots[pair.old_slot];
-    const struct slot *new = &pairing->new->slots[pair.new_slot];
-    if (pairing->partners[pair.new_slot] != NO_INDEX || pairing->is_taken[pair.old_slot] ||
+    const struct exec_node *old = &match->old->nodes[pair.old_index];
+    const struct exec_node *new = &match->new->nodes[pair.new_index];
+    if (match->partners[pair.new_index] != NO_INDEX || match->is_taken[pair.old_index] ||
         old->operation.kind != new->operation.kind || old->edge_count != new->edge_count ||
         old->owned_count != new->owned_count)
         return false;
 
-    pairing->partners[pair.new_slot] = pair.old_slot;
-    pairing->is_taken[pair.old_slot] = true;
+    match->partners[pair.new_index] = pair.old_index;
+    match->is_taken[pair.old_index] = true;
     for (uint32_t i = 0; i < new->edge_count; i++)
-        APPEND(pairing->implied) = (struct pair){pairing->old->edges[old->first_edge + i].from,
-                                                 pairing->new->edges[new->first_edge + i].from};
+        APPEND(match->implied) = (struct pair){match->old->edges[old->first_edge + i].from,
+                                               match->new->edges[new->first_edge + i].from};
     if (old->owner != NO_INDEX && new->owner != NO_INDEX)
-        APPEND(pairing->implied) = (struct pair){old->owner, new->owner};
+        APPEND(match->implied) = (struct pair){old->owner, new->owner};
     return true;
 }
 
-static bool pair_with_ancestors(struct pairing *pairing, struct pair pair)
+static bool pair_with_ancestors(struct update_match *match, struct pair pair)
 {
-    APPEND(pairing->implied) = pair;
-    while (pairing->implied.count)
-        if (!pair_one(pairing, pairing->implied.items[--pairing->implied.count]))
+    APPEND(match->implied) = pair;
+    while (match->implied.count)
+        if (!pair_one(match, match->implied.items[--match->implied.count]))
             return false;
     return true;
 }
 
 /* Pairs the `count` slots from `first` in each plan, which are one owner's. */
-static bool pair_sinks(struct pairing *pairing, struct pair first, uint32_t count)
+static bool pair_sinks(struct update_match *match, struct pair first, uint32_t count)
 {
-    uint32_t old = first.old_slot, old_end = old + count;
-    for (uint32_t new = first.new_slot; new < first.new_slot + count; new ++) {
-        if (!pairing->new->slots[new].is_sink || pairing->partners[new] != NO_INDEX)
+    uint32_t old = first.old_index, old_end = old + count;
+    for (uint32_t new = first.new_index; new < first.new_index + count; new ++) {
+        if (!match->new->nodes[new].is_sink || match->partners[new] != NO_INDEX)
             continue;
-        while (old < old_end && (!pairing->old->slots[old].is_sink || pairing->is_taken[old]))
+        while (old < old_end && (!match->old->nodes[old].is_sink || match->is_taken[old]))
             old++;
-        if (old == old_end || !pair_with_ancestors(pairing, (struct pair){old, new}))
+        if (old == old_end || !pair_with_ancestors(match, (struct pair){old, new}))
             return false;
     }
     return true;
 }
 
-static bool pair_all(struct pairing *pairing, uint32_t owner, const struct pair *announced,
-                     size_t announced_count)
+static bool pair_all(struct update_match *match, uint32_t owner, const struct pair *changed,
+                     size_t changed_count)
 {
-    const struct plan *old = pairing->old, *new = pairing->new;
-    uint32_t first = owner == NO_INDEX ? 0 : old->slots[owner].first_owned;
-    uint32_t count = owner == NO_INDEX ? old->top_count : old->slots[owner].owned_count;
+    const struct resolved_graph *old = match->old, *new = match->new;
+    uint32_t first = owner == NO_INDEX ? 0 : old->nodes[owner].first_owned;
+    uint32_t count = owner == NO_INDEX ? old->top_count : old->nodes[owner].owned_count;
     if (count != new->top_count)
         return false;
-    for (size_t i = 0; i < announced_count; i++)
-        if (!pair_with_ancestors(pairing, announced[i]))
+    for (size_t i = 0; i < changed_count; i++)
+        if (!pair_with_ancestors(match, changed[i]))
             return false;
-    if (!pair_sinks(pairing, (struct pair){first, 0}, count))
+    if (!pair_sinks(match, (struct pair){first, 0}, count))
         return false;
 
-    for (uint32_t i = 0; i < new->slot_count; i++) {
-        const struct slot *slot = &new->slots[i];
-        if (pairing->partners[i] == NO_INDEX)
+    for (uint32_t i = 0; i < new->node_count; i++) {
+        const struct exec_node *exec_node = &new->nodes[i];
+        if (match->partners[i] == NO_INDEX)
             return false;
-        struct pair owned = {old->slots[pairing->partners[i]].first_owned, slot->first_owned};
-        if (!pair_sinks(pairing, owned, slot->owned_count))
+        struct pair owned = {old->nodes[match->partners[i]].first_owned, exec_node->first_owned};
+        if (!pair_sinks(match, owned, exec_node->owned_count))
             return false;
     }
     return true;
 }
 
-bool pairing_apply(struct plan *plan, uint32_t owner, const struct plan *update,
-                   const struct pair *announced, size_t announced_count)
+bool update_match_apply(struct resolved_graph *resolved, uint32_t owner,
+                        const struct resolved_graph *update, const struct pair *changed,
+                        size_t changed_count)
 {
-    struct pairing pairing = {
-        .old = plan,
+    struct update_match match = {
+        .old = resolved,
         .new = update,
-        .partners = memory_new(update->slot_count * sizeof *pairing.partners),
-        .is_taken = memory_new(plan->slot_count * sizeof *pairing.is_taken),
+        .partners = alloc_zeroed(update->node_count * sizeof *match.partners),
+        .is_taken = alloc_zeroed(resolved->node_count * sizeof *match.is_taken),
     };
-    for (uint32_t i = 0; i < update->slot_count; i++)
-        pairing.partners[i] = NO_INDEX;
+    for (uint32_t i = 0; i < update->node_count; i++)
+        match.partners[i] = NO_INDEX;
 
-    bool is_paired = pair_all(&pairing, owner, announced, announced_count);
-    for (uint32_t i = 0; is_paired && i < update->slot_count; i++) {
-        struct slot *slot = &plan->slots[pairing.partners[i]];
-        struct run *before = slot->run;
-        slot->operation = update->slots[i].operation;
-        slot->function = update->slots[i].function;
-        slot->run = run_hold(update->slots[i].run);
-        run_release(before);
+    bool is_paired = pair_all(&match, owner, changed, changed_count);
+    for (uint32_t i = 0; is_paired && i < update->node_count; i++) {
+        struct exec_node *exec_node = &resolved->nodes[match.partners[i]];
+        struct scope_run *before = exec_node->run;
+        exec_node->operation = update->nodes[i].operation;
+        exec_node->function = update->nodes[i].function;
+        exec_node->run = scope_run_hold(update->nodes[i].run);
+        scope_run_release(before);
     }
-    free(pairing.partners);
-    free(pairing.is_taken);
-    free(pairing.implied.items);
+    free(match.partners);
+    free(match.is_taken);
+    free(match.implied.items);
     return is_paired;
 }

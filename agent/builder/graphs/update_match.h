@@ -8,13 +8,14 @@
 #include "builder/graphs/resolved_graph.h"
 
 struct pair {
-    uint32_t old_slot, new_slot;
+    uint32_t old_index, new_index;
 };
 
 /* Gives the slots under `owner` in `plan`, or all for NO_INDEX, the work and scopes of their
  * partners in `update`. `announced` are pairs known beforehand. False if the topologies differ,
  * which leaves `plan` as it was. */
-bool pairing_apply(struct plan *plan, uint32_t owner, const struct plan *update,
-                   const struct pair *announced, size_t announced_count);
+bool update_match_apply(struct resolved_graph *resolved, uint32_t owner,
+                        const struct resolved_graph *update, const struct pair *changed,
+                        size_t changed_count);
 
 #endif

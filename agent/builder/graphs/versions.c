@@ -3,7 +3,7 @@
 #include "builder/symbols/call_sites.h"
 #include "model/node.h"
 
-struct family {
+struct fingerprint_bucket {
     XXH128_hash_t key; /* the fingerprint */
     struct graph *first, *last;
     UT_hash_handle hh;
@@ -16,14 +16,14 @@ struct name_use {
 };
 
 struct versions {
-    struct family *families;
+    struct fingerprint_bucket *buckets;
     struct name_use *names;
     uint64_t visit;
 };
 
 struct versions *versions_new(void)
 {
-    return memory_new(sizeof(struct versions));
+    return alloc_zeroed(sizeof(struct versions));
 }
 
 static size_t count_name(struct model *model, const char *name)
@@ -32,7 +32,7 @@ static size_t count_name(struct model *model, const char *name)
     struct name_use *use;
     TABLE_FIND(model->versions->names, &name, use);
     if (!use) {
-        use = memory_new(sizeof *use);
+        use = alloc_zeroed(sizeof *use);
         use->key = name;
         use->count = strcmp(name, model->graphs.items[0]->name) == 0;
         TABLE_ADD(model->versions->names, use);
@@ -46,36 +46,36 @@ static char *make_unique(struct model *model, char *name)
     size_t count = count_name(model, name);
     if (count == 1)
         return name;
-    char *numbered = memory_format("%s #%zu", name, count);
+    char *numbered = alloc_printf("%s #%zu", name, count);
     free(name);
     return make_unique(model, numbered);
 }
 
-static struct family *family_find(const struct model *model, XXH128_hash_t fingerprint)
+static struct fingerprint_bucket *bucket_find(const struct model *model, XXH128_hash_t fingerprint)
 {
-    struct family *family;
-    TABLE_FIND(model->versions->families, &fingerprint, family);
-    return family;
+    struct fingerprint_bucket *bucket;
+    TABLE_FIND(model->versions->buckets, &fingerprint, bucket);
+    return bucket;
 }
 
 static struct graph *graph_add(struct model *model, XXH128_hash_t fingerprint,
                                struct provenance provenance)
 {
     const char *path = scope_path(provenance.scope);
-    char *name = *path ? memory_copy_text(path) : memory_format("graph %zu", model->graphs.count);
+    char *name = *path ? alloc_strdup(path) : alloc_printf("graph %zu", model->graphs.count);
     struct graph *graph = model_add_graph(model, make_unique(model, name), path, provenance.origin);
 
-    struct family *family = family_find(model, fingerprint);
-    if (family) {
-        graph->same_as = family->first;
-        family->last->next_alike = graph;
+    struct fingerprint_bucket *bucket = bucket_find(model, fingerprint);
+    if (bucket) {
+        graph->same_as = bucket->first;
+        bucket->last->next_alike = graph;
     } else {
-        family = memory_new(sizeof *family);
-        family->key = fingerprint;
-        family->first = graph;
-        TABLE_ADD(model->versions->families, family);
+        bucket = alloc_zeroed(sizeof *bucket);
+        bucket->key = fingerprint;
+        bucket->first = graph;
+        TABLE_ADD(model->versions->buckets, bucket);
     }
-    family->last = graph;
+    bucket->last = graph;
     return graph;
 }
 
@@ -83,8 +83,8 @@ static struct node *copy_scope(struct model *model, struct graph *graph, struct 
 {
     if (!scope)
         return NULL;
-    if (scope->twin && scope->twin->graph == graph)
-        return scope->twin;
+    if (scope->copy && scope->copy->graph == graph)
+        return scope->copy;
     struct node *parent = copy_scope(model, graph, scope->parent);
     struct node *copy = node_new(model, graph, parent, &scope->operation, NULL);
     copy->name = scope->name;
@@ -92,56 +92,60 @@ static struct node *copy_scope(struct model *model, struct graph *graph, struct 
     copy->layer = scope->layer;
     copy->category = scope->category;
     APPEND(graph->scopes) = copy;
-    return scope->twin = copy;
+    return scope->copy = copy;
 }
 
-static void add_nodes(struct model *model, struct graph *graph, const struct plan *plan)
+static void add_nodes(struct model *model, struct graph *graph,
+                      const struct resolved_graph *resolved)
 {
-    graph->slots = memory_new(plan->slot_count * sizeof *graph->slots);
-    graph->slot_count = plan->slot_count;
-    for (uint32_t i = 0; i < plan->slot_count; i++) {
-        const struct slot *slot = &plan->slots[i];
-        struct node *parent = copy_scope(model, graph, run_scope(slot->run));
-        struct node *node = node_new(model, graph, parent, &slot->operation, slot->function);
-        if (slot->owner != NO_INDEX)
-            node->owner = graph->slots[slot->owner];
+    graph->nodes = alloc_zeroed(resolved->node_count * sizeof *graph->nodes);
+    graph->node_count = resolved->node_count;
+    for (uint32_t i = 0; i < resolved->node_count; i++) {
+        const struct exec_node *exec_node = &resolved->nodes[i];
+        struct node *parent = copy_scope(model, graph, run_scope(exec_node->run));
+        struct node *node =
+            node_new(model, graph, parent, &exec_node->operation, exec_node->function);
+        if (exec_node->owner != NO_INDEX)
+            node->owner = graph->nodes[exec_node->owner];
         if (node->owner && node->owner->operation.kind == NODE_CONDITIONAL)
-            node->body = slot->body;
-        if (slot->is_conditional && !kind_is_measured(slot->operation.kind))
+            node->body = exec_node->body;
+        if (exec_node->is_conditional && !kind_is_measured(exec_node->operation.kind))
             node->stats.count = UNKNOWN;
         node_touch(model, node);
-        calls_attach(model, node, slot->caller);
-        graph->slots[i] = node;
+        call_sites_attach(model, node, exec_node->caller);
+        graph->nodes[i] = node;
     }
 }
 
-static void add_edges(struct model *model, const struct graph *graph, const struct plan *plan)
+static void add_edges(struct model *model, const struct graph *graph,
+                      const struct resolved_graph *resolved)
 {
-    for (uint32_t i = 0; i < plan->slot_count; i++) {
-        const struct blueprint_edge *edges = &plan->edges[plan->slots[i].first_edge];
-        for (uint32_t e = 0; e < plan->slots[i].edge_count; e++)
-            model_add_edge(model, graph->slots[edges[e].from], graph->slots[i], EDGE_DEPENDS,
+    for (uint32_t i = 0; i < resolved->node_count; i++) {
+        const struct graph_desc_edge *edges = &resolved->edges[resolved->nodes[i].first_edge];
+        for (uint32_t e = 0; e < resolved->nodes[i].edge_count; e++)
+            model_add_edge(model, graph->nodes[edges[e].from], graph->nodes[i], EDGE_DEPENDS,
                            edges[e].is_programmatic);
     }
 }
 
 /* A replay repeats each captured run of a scope. A scope that lies wholly inside conditionals has
  * no known count. */
-static void tally_scopes(struct model *model, const struct graph *graph, const struct plan *plan)
+static void counters_scopes(struct model *model, const struct graph *graph,
+                            const struct resolved_graph *resolved)
 {
     for (size_t i = 0; i < graph->scopes.count; i++)
-        graph->scopes.items[i]->per_replay = (struct tally){0};
+        graph->scopes.items[i]->per_replay = (struct counters){0};
 
     uint64_t visit = ++model->versions->visit;
-    for (uint32_t i = 0; i < plan->slot_count; i++) {
-        struct node *scope = graph->slots[i]->parent;
-        struct run *run = plan->slots[i].is_conditional ? NULL : plan->slots[i].run;
+    for (uint32_t i = 0; i < resolved->node_count; i++) {
+        struct node *scope = graph->nodes[i]->parent;
+        struct scope_run *run = resolved->nodes[i].is_conditional ? NULL : resolved->nodes[i].run;
         for (; run && run->visit != visit; run = run->parent, scope = scope->parent) {
             run->visit = visit;
-            sum_add(&scope->per_replay.runs, run->tally.runs);
-            sum_add(&scope->per_replay.elements, run->tally.elements);
-            sum_add(&scope->per_replay.flops, run->tally.flops);
-            sum_add(&scope->per_replay.bytes, run->tally.bytes);
+            sum_add(&scope->per_replay.runs, run->counters.runs);
+            sum_add(&scope->per_replay.elements, run->counters.elements);
+            sum_add(&scope->per_replay.flops, run->counters.flops);
+            sum_add(&scope->per_replay.bytes, run->counters.bytes);
         }
     }
     for (size_t i = 0; i < graph->scopes.count; i++)
@@ -150,17 +154,17 @@ static void tally_scopes(struct model *model, const struct graph *graph, const s
 }
 
 static struct graph *find_reusable(const struct model *model, XXH128_hash_t fingerprint,
-                                   const struct holder *holder)
+                                   const struct version_set *version_set)
 {
-    const struct family *family = family_find(model, fingerprint);
-    struct graph *unheld = NULL;
-    for (struct graph *graph = family ? family->first : NULL; graph; graph = graph->next_alike) {
-        if (graph->holder == holder)
+    const struct fingerprint_bucket *bucket = bucket_find(model, fingerprint);
+    struct graph *unowned = NULL;
+    for (struct graph *graph = bucket ? bucket->first : NULL; graph; graph = graph->next_alike) {
+        if (graph->version_set == version_set)
             return graph;
-        if (!graph->holder && !unheld)
-            unheld = graph;
+        if (!graph->version_set && !unowned)
+            unowned = graph;
     }
-    return unheld;
+    return unowned;
 }
 
 static void count_build(struct model *model, struct graph *graph)
@@ -178,25 +182,25 @@ static bool graph_fits(struct model *model, size_t node_count)
     return fits;
 }
 
-struct graph *version_of(struct model *model, const struct plan *plan, struct provenance provenance,
-                         struct holder *holder)
+struct graph *version_of(struct model *model, const struct resolved_graph *resolved,
+                         struct provenance provenance, struct version_set *version_set)
 {
-    XXH128_hash_t fingerprint = plan_fingerprint(plan);
-    struct graph *graph = find_reusable(model, fingerprint, holder);
+    XXH128_hash_t fingerprint = resolved_graph_fingerprint(resolved);
+    struct graph *graph = find_reusable(model, fingerprint, version_set);
     if (!graph) {
-        if (!graph_fits(model, plan->slot_count))
+        if (!graph_fits(model, resolved->node_count))
             return NULL;
         if (!provenance.scope)
-            provenance.scope = plan_common_scope(plan);
+            provenance.scope = resolved_graph_common_scope(resolved);
         graph = graph_add(model, fingerprint, provenance);
-        add_nodes(model, graph, plan);
-        add_edges(model, graph, plan);
+        add_nodes(model, graph, resolved);
+        add_edges(model, graph, resolved);
     }
-    if (holder && !graph->holder) {
-        graph->holder = holder;
-        APPEND(holder->graphs) = graph;
+    if (version_set && !graph->version_set) {
+        graph->version_set = version_set;
+        APPEND(version_set->graphs) = graph;
     }
-    tally_scopes(model, graph, plan);
+    counters_scopes(model, graph, resolved);
     count_build(model, graph);
     return graph;
 }
@@ -217,31 +221,32 @@ void version_of_failure(struct model *model, struct node *scope, const char *err
     count_build(model, graph);
 }
 
-void holder_release(struct holder *holder)
+void version_set_release(struct version_set *version_set)
 {
-    for (size_t i = 0; i < holder->graphs.count; i++)
-        holder->graphs.items[i]->holder = NULL;
-    free(holder->graphs.items);
-    *holder = (struct holder){0};
+    for (size_t i = 0; i < version_set->graphs.count; i++)
+        version_set->graphs.items[i]->version_set = NULL;
+    free(version_set->graphs.items);
+    *version_set = (struct version_set){0};
 }
 
-void version_count_replay(struct model *model, struct graph *graph, const struct plan *plan,
-                          enum launch_detail detail)
+void version_count_replay(struct model *model, struct graph *graph,
+                          const struct resolved_graph *resolved, enum launch_detail detail)
 {
     graph->launch_count++;
     MARK_CHANGED(model->changes.graphs, graph);
     for (size_t i = 0; i < graph->scopes.count; i++)
         if (graph->scopes.items[i]->per_replay.runs)
-            node_add_tally(model, graph->scopes.items[i], &graph->scopes.items[i]->per_replay);
+            node_add_counters(model, graph->scopes.items[i], &graph->scopes.items[i]->per_replay);
 
-    for (uint32_t i = 0; i < plan->slot_count; i++) {
-        const struct slot *slot = &plan->slots[i];
-        if (slot->is_disabled)
+    for (uint32_t i = 0; i < resolved->node_count; i++) {
+        const struct exec_node *exec_node = &resolved->nodes[i];
+        if (exec_node->is_disabled)
             continue;
-        if (!slot->is_conditional)
-            node_add_tally(model, graph->slots[i],
-                           &(struct tally){1, .bytes = clamp_to_signed(slot->operation.bytes)});
+        if (!exec_node->is_conditional)
+            node_add_counters(
+                model, graph->nodes[i],
+                &(struct counters){1, .bytes = clamp_to_signed(exec_node->operation.bytes)});
         else if (detail != DETAIL_NODES)
-            node_lose_count(model, graph->slots[i]);
+            node_lose_count(model, graph->nodes[i]);
     }
 }

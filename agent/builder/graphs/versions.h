@@ -10,7 +10,7 @@ struct provenance {
 };
 
 /* The graphs that one executable has been, which no other may reuse while it lives. */
-struct holder {
+struct version_set {
     ARRAY(struct graph *) graphs;
 };
 
@@ -18,17 +18,17 @@ struct versions *versions_new(void);
 
 /* The graph for this build of the plan: an earlier one of the holder's, one that nobody holds, or a
  * new one. NULL if it is new and past the node budget. `holder` may be NULL. */
-struct graph *version_of(struct model *model, const struct plan *plan, struct provenance provenance,
-                         struct holder *holder);
+struct graph *version_of(struct model *model, const struct resolved_graph *resolved,
+                         struct provenance provenance, struct version_set *version_set);
 
 void version_of_failure(struct model *model, struct node *scope, const char *error,
                         const char *error_path);
 
-void holder_release(struct holder *holder);
+void version_set_release(struct version_set *version_set);
 
 /* Counts one run of every node that a replay of the plan is sure to run. The work in
  * conditionals is counted from its records, which only a replay with DETAIL_NODES gives. */
-void version_count_replay(struct model *model, struct graph *graph, const struct plan *plan,
-                          enum launch_detail detail);
+void version_count_replay(struct model *model, struct graph *graph,
+                          const struct resolved_graph *resolved, enum launch_detail detail);
 
 #endif

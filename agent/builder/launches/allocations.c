@@ -13,7 +13,7 @@ void allocations_add(struct model *model, const struct event *event)
     struct allocation *allocation;
     TABLE_FIND(model->allocations, &event->call.object, allocation);
     if (!allocation) {
-        allocation = memory_new(sizeof *allocation);
+        allocation = alloc_zeroed(sizeof *allocation);
         allocation->key = event->call.object;
         TABLE_ADD(model->allocations, allocation);
     }

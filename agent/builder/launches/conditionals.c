@@ -5,71 +5,75 @@
 #include "builder/launches/replays.h"
 
 /* A launch call that has not returned may already have made records. */
-#define CALL_PATIENCE_NS (50 * MILLISECOND_NS)
+#define CALL_TIMEOUT_NS (50 * MILLISECOND_NS)
 
 enum {
-    MAX_KEPT_RECORDS = 1 << 17
+    MAX_HELD_RECORDS = 1 << 17
 };
 
 /* Where a slot stands to the work that every replay is sure to run. */
 enum {
-    FOLLOWS_SURE_WORK = 1,
-    PRECEDES_SURE_WORK = 2,
-    IS_SURE_WORK = 4
+    FOLLOWS_UNCONDITIONAL_WORK = 1,
+    PRECEDES_UNCONDITIONAL_WORK = 2,
+    IS_UNCONDITIONAL_WORK = 4
 };
 
-struct loops {
-    struct executable *executable;
-    unsigned char *standing;   /* of each slot */
-    struct replay *replays;    /* oldest first */
-    int64_t forgotten_id;      /* of the newest replay that has left that list; 0 if none has */
-    struct interval forgotten; /* its anchor */
-    ARRAY(struct record) kept;
-    struct loops *prev, *next;
+struct conditionals {
+    struct graph_exec *exec;
+    unsigned char *position; /* of each slot */
+    struct replay *replays;  /* oldest first */
+    int64_t evicted_id;      /* of the newest replay that has left that list; 0 if none has */
+    struct interval evicted; /* its anchor */
+    ARRAY(struct record) held_records;
+    struct conditionals *prev, *next;
 };
 
-static bool raise_standing(unsigned char *standing, unsigned char flags)
+static bool raise_position(unsigned char *position, unsigned char flags)
 {
-    bool is_raised = (*standing & flags) != flags;
-    *standing |= flags;
+    bool is_raised = (*position & flags) != flags;
+    *position |= flags;
     return is_raised;
 }
 
-static bool spread_standing(const struct plan *plan, unsigned char *standing, uint32_t index)
+static bool propagate_position(const struct resolved_graph *resolved, unsigned char *position,
+                               uint32_t index)
 {
-    const struct slot *slot = &plan->slots[index];
+    const struct exec_node *exec_node = &resolved->nodes[index];
     bool is_raised = false;
-    for (uint32_t e = 0; e < slot->edge_count; e++) {
-        uint32_t from = plan->edges[slot->first_edge + e].from;
-        if (standing[from] & (IS_SURE_WORK | FOLLOWS_SURE_WORK))
-            is_raised |= raise_standing(&standing[index], FOLLOWS_SURE_WORK);
-        if (standing[index] & (IS_SURE_WORK | PRECEDES_SURE_WORK))
-            is_raised |= raise_standing(&standing[from], PRECEDES_SURE_WORK);
+    for (uint32_t e = 0; e < exec_node->edge_count; e++) {
+        uint32_t from = resolved->edges[exec_node->first_edge + e].from;
+        if (position[from] & (IS_UNCONDITIONAL_WORK | FOLLOWS_UNCONDITIONAL_WORK))
+            is_raised |= raise_position(&position[index], FOLLOWS_UNCONDITIONAL_WORK);
+        if (position[index] & (IS_UNCONDITIONAL_WORK | PRECEDES_UNCONDITIONAL_WORK))
+            is_raised |= raise_position(&position[from], PRECEDES_UNCONDITIONAL_WORK);
     }
-    if (slot->owner != NO_INDEX) {
-        is_raised |= raise_standing(&standing[slot->owner], standing[index] & IS_SURE_WORK);
-        is_raised |= raise_standing(&standing[index], standing[slot->owner] &
-                                                          (FOLLOWS_SURE_WORK | PRECEDES_SURE_WORK));
+    if (exec_node->owner != NO_INDEX) {
+        is_raised |=
+            raise_position(&position[exec_node->owner], position[index] & IS_UNCONDITIONAL_WORK);
+        is_raised |= raise_position(&position[index],
+                                    position[exec_node->owner] &
+                                        (FOLLOWS_UNCONDITIONAL_WORK | PRECEDES_UNCONDITIONAL_WORK));
     }
     return is_raised;
 }
 
-void loops_add(struct model *model, struct executable *executable)
+void conditionals_add(struct model *model, struct graph_exec *exec)
 {
-    const struct plan *plan = executable->plan;
-    struct loops *loops = executable->loops = memory_new(sizeof *loops);
-    loops->executable = executable;
-    loops->standing = memory_new(plan->slot_count);
-    DL_APPEND(model->loops, loops);
+    const struct resolved_graph *resolved = exec->resolved;
+    struct conditionals *conditionals = exec->conditionals = alloc_zeroed(sizeof *conditionals);
+    conditionals->exec = exec;
+    conditionals->position = alloc_zeroed(resolved->node_count);
+    DL_APPEND(model->conditionals, conditionals);
 
-    for (uint32_t i = 0; i < plan->slot_count; i++)
-        if (slot_is_measured(&plan->slots[i]) && !plan->slots[i].is_conditional)
-            loops->standing[i] = IS_SURE_WORK;
+    for (uint32_t i = 0; i < resolved->node_count; i++)
+        if (exec_node_is_measured(&resolved->nodes[i]) && !resolved->nodes[i].is_conditional)
+            conditionals->position[i] = IS_UNCONDITIONAL_WORK;
     for (bool is_raised = true; is_raised;) {
         is_raised = false;
-        for (uint32_t i = 0; i < plan->slot_count; i++) {
-            is_raised |= spread_standing(plan, loops->standing, i);
-            is_raised |= spread_standing(plan, loops->standing, plan->slot_count - 1 - i);
+        for (uint32_t i = 0; i < resolved->node_count; i++) {
+            is_raised |= propagate_position(resolved, conditionals->position, i);
+            is_raised |=
+                propagate_position(resolved, conditionals->position, resolved->node_count - 1 - i);
         }
     }
 }
@@ -79,56 +83,56 @@ static void lose_record(struct model *model, const struct record *record)
     execution_add_unplaced(model, record, UNKNOWN, ++model->ids.execution);
 }
 
-void loops_remove(struct model *model, struct executable *executable)
+void conditionals_remove(struct model *model, struct graph_exec *exec)
 {
-    struct loops *loops = executable->loops;
-    if (!loops)
+    struct conditionals *conditionals = exec->conditionals;
+    if (!conditionals)
         return;
-    for (size_t i = 0; i < loops->kept.count; i++)
-        lose_record(model, &loops->kept.items[i]);
-    DL_DELETE(model->loops, loops);
-    free(loops->kept.items);
-    free(loops->standing);
-    free(loops);
+    for (size_t i = 0; i < conditionals->held_records.count; i++)
+        lose_record(model, &conditionals->held_records.items[i]);
+    DL_DELETE(model->conditionals, conditionals);
+    free(conditionals->held_records.items);
+    free(conditionals->position);
+    free(conditionals);
 }
 
-void loops_add_replay(struct replay *replay)
+void conditionals_add_replay(struct replay *replay)
 {
-    if (replay->executable && replay->executable->loops)
-        DL_APPEND(replay->executable->loops->replays, replay);
+    if (replay->exec && replay->exec->conditionals)
+        DL_APPEND(replay->exec->conditionals->replays, replay);
 }
 
-void loops_remove_replay(struct replay *replay)
+void conditionals_remove_replay(struct replay *replay)
 {
-    struct loops *loops = replay->executable ? replay->executable->loops : NULL;
-    if (!loops)
+    struct conditionals *conditionals = replay->exec ? replay->exec->conditionals : NULL;
+    if (!conditionals)
         return;
-    if (replay->row.id > loops->forgotten_id) {
-        loops->forgotten_id = replay->row.id;
-        loops->forgotten = replay->anchor;
+    if (replay->row.id > conditionals->evicted_id) {
+        conditionals->evicted_id = replay->row.id;
+        conditionals->evicted = replay->unconditional_span;
     }
-    DL_DELETE(loops->replays, replay);
+    DL_DELETE(conditionals->replays, replay);
 }
 
 /* Whether the record belongs to `next` or a later replay, rather than to the one with `anchor`. */
-static bool is_past(struct interval anchor, const struct replay *next, const struct record *record,
-                    unsigned char standing)
+static bool is_past(struct interval unconditional_span, const struct replay *next,
+                    const struct record *record, unsigned char position)
 {
-    if ((standing & PRECEDES_SURE_WORK) && anchor.end_ns != UNKNOWN)
-        return record->start_ns >= anchor.end_ns;
-    if (next->anchor.start_ns != UNKNOWN)
-        return record->start_ns >= next->anchor.start_ns;
+    if ((position & PRECEDES_UNCONDITIONAL_WORK) && unconditional_span.end_ns != UNKNOWN)
+        return record->start_ns >= unconditional_span.end_ns;
+    if (next->unconditional_span.start_ns != UNKNOWN)
+        return record->start_ns >= next->unconditional_span.start_ns;
     return record->start_ns >= next->row.host_ns;
 }
 
 /* Work beside the sure work may begin before it, and is then told by the forgotten replay's end. */
-static bool is_of_forgotten(const struct loops *loops, const struct record *record,
-                            unsigned char standing)
+static bool is_of_evicted(const struct conditionals *conditionals, const struct record *record,
+                          unsigned char position)
 {
-    if (!(standing & FOLLOWS_SURE_WORK))
-        standing = PRECEDES_SURE_WORK;
-    return loops->forgotten_id && record->is_timed &&
-           !is_past(loops->forgotten, loops->replays, record, standing);
+    if (!(position & FOLLOWS_UNCONDITIONAL_WORK))
+        position = PRECEDES_UNCONDITIONAL_WORK;
+    return conditionals->evicted_id && record->is_timed &&
+           !is_past(conditionals->evicted, conditionals->replays, record, position);
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -139,11 +143,13 @@ static int compare_starts(const void *a, const void *b)
 }
 
 /* The newest replay that had ended before the record began, or the oldest. */
-static struct replay *first_candidate(const struct loops *loops, const struct record *record)
+static struct replay *first_candidate(const struct conditionals *conditionals,
+                                      const struct record *record)
 {
-    struct replay *replay = loops->replays ? loops->replays->prev : NULL;
-    while (replay != loops->replays &&
-           (replay->anchor.end_ns == UNKNOWN || replay->anchor.end_ns > record->start_ns))
+    struct replay *replay = conditionals->replays ? conditionals->replays->prev : NULL;
+    while (replay != conditionals->replays &&
+           (replay->unconditional_span.end_ns == UNKNOWN ||
+            replay->unconditional_span.end_ns > record->start_ns))
         replay = replay->prev;
     return replay;
 }
@@ -152,79 +158,82 @@ static struct replay *first_candidate(const struct loops *loops, const struct re
 static struct replay *next_begun(const struct replay *replay)
 {
     struct replay *next = replay ? replay->next : NULL;
-    while (next && next->anchor.start_ns == UNKNOWN)
+    while (next && next->unconditional_span.start_ns == UNKNOWN)
         next = next->next;
     return next;
 }
 
 /* A record waits for the sure work of its replay and of the next, which CUPTI may hold back for
  * good. The records of later replays pass it. */
-static void place_kept(struct model *model, struct loops *loops, enum haste haste)
+static void place_held(struct model *model, struct conditionals *conditionals, enum place_mode mode)
 {
-    bool must_place = haste == PLACE_ALL;
-    int64_t calm_ns = haste == PLACE_FLUSHED ? INT64_MAX : model->now_ns - CALL_PATIENCE_NS;
-    struct record *records = loops->kept.items;
-    qsort(records, loops->kept.count, sizeof *records, compare_starts);
-    struct replay *replay = first_candidate(loops, records), *begun = next_begun(replay);
+    bool must_place = mode == PLACE_ALL;
+    int64_t cutoff_ns = mode == PLACE_FLUSHED ? INT64_MAX : model->now_ns - CALL_TIMEOUT_NS;
+    struct record *records = conditionals->held_records.items;
+    qsort(records, conditionals->held_records.count, sizeof *records, compare_starts);
+    struct replay *replay = first_candidate(conditionals, records), *begun = next_begun(replay);
     size_t waiting_count = 0;
-    for (size_t i = 0; i < loops->kept.count; i++) {
+    for (size_t i = 0; i < conditionals->held_records.count; i++) {
         const struct record *record = &records[i];
         /* With no time the launch is a guess, but the node is not, unless there were updates. */
-        if (!replay || (!record->is_timed && loops->executable->has_changed)) {
+        if (!replay || (!record->is_timed && conditionals->exec->has_changed)) {
             if (!must_place && !replay)
                 return;
             lose_record(model, record);
             continue;
         }
-        unsigned char standing =
-            loops->standing[executable_slot(loops->executable, record->graph_node)];
-        if (is_of_forgotten(loops, record, standing)) {
+        unsigned char position =
+            conditionals->position[graph_exec_node_index(conditionals->exec, record->graph_node)];
+        if (is_of_evicted(conditionals, record, position)) {
             lose_record(model, record);
             continue;
         }
-        while (begun && record->is_timed && begun->anchor.start_ns <= record->start_ns) {
+        while (begun && record->is_timed &&
+               begun->unconditional_span.start_ns <= record->start_ns) {
             replay = begun;
             begun = next_begun(begun);
         }
-        while (replay->flight->is_settled && replay->next && replay->next->flight->is_settled &&
-               is_past(replay->anchor, replay->next, record, standing))
+        while (replay->pending->is_complete && replay->next && replay->next->pending->is_complete &&
+               is_past(replay->unconditional_span, replay->next, record, position))
             replay = replay->next;
         bool is_certain =
-            replay->flight->is_settled &&
-            (replay->next ? replay->next->flight->is_settled : record->end_ns < calm_ns);
+            replay->pending->is_complete &&
+            (replay->next ? replay->next->pending->is_complete : record->end_ns < cutoff_ns);
         if (!is_certain && !must_place) {
             records[waiting_count++] = *record;
             continue;
         }
         while (!is_certain && replay->next &&
-               is_past(replay->anchor, replay->next, record, standing))
+               is_past(replay->unconditional_span, replay->next, record, position))
             replay = replay->next;
-        if (replay->flight->epoch == model->epoch) {
+        if (replay->pending->epoch == model->epoch) {
             replay_take_record(model, replay, record);
             model_diagnose(model, DIAGNOSTIC_LAUNCH_INFERRED, 1, "");
         }
     }
-    loops->kept.count = waiting_count;
+    conditionals->held_records.count = waiting_count;
 }
 
-bool loops_take_record(struct model *model, const struct record *record)
+bool conditionals_take_record(struct model *model, const struct record *record)
 {
-    if (record->correlation || !record->graph_node)
+    if (record->correlation_id || !record->graph_node)
         return false;
-    for (struct loops *loops = model->loops; loops; loops = loops->next) {
-        if (executable_slot(loops->executable, record->graph_node) == NO_INDEX)
+    for (struct conditionals *conditionals = model->conditionals; conditionals;
+         conditionals = conditionals->next) {
+        if (graph_exec_node_index(conditionals->exec, record->graph_node) == NO_INDEX)
             continue;
-        if (loops->kept.count >= MAX_KEPT_RECORDS)
-            place_kept(model, loops, PLACE_ALL);
-        APPEND(loops->kept) = *record;
+        if (conditionals->held_records.count >= MAX_HELD_RECORDS)
+            place_held(model, conditionals, PLACE_ALL);
+        APPEND(conditionals->held_records) = *record;
         return true;
     }
     return false;
 }
 
-void loops_advance(struct model *model, enum haste haste)
+void conditionals_advance(struct model *model, enum place_mode mode)
 {
-    for (struct loops *loops = model->loops; loops; loops = loops->next)
-        if (loops->kept.count)
-            place_kept(model, loops, haste);
+    for (struct conditionals *conditionals = model->conditionals; conditionals;
+         conditionals = conditionals->next)
+        if (conditionals->held_records.count)
+            place_held(model, conditionals, mode);
 }

@@ -6,23 +6,23 @@
 #include "builder/launches/pending_launch.h"
 
 /* For an executable with conditionals. */
-void loops_add(struct model *model, struct executable *executable);
+void conditionals_add(struct model *model, struct graph_exec *exec);
 
 /* These do nothing for one without. */
-void loops_remove(struct model *model, struct executable *executable);
-void loops_add_replay(struct replay *replay);
-void loops_remove_replay(struct replay *replay);
+void conditionals_remove(struct model *model, struct graph_exec *exec);
+void conditionals_add_replay(struct replay *replay);
+void conditionals_remove_replay(struct replay *replay);
 
 /* Keeps the record until its replay can be told. False if it is from no known conditional. */
-bool loops_take_record(struct model *model, const struct record *record);
+bool conditionals_take_record(struct model *model, const struct record *record);
 
 /* Which of the kept records to place. */
-enum haste {
+enum place_mode {
     PLACE_CERTAIN,
     PLACE_FLUSHED, /* also those that only wait in case a launch call is still under way */
     PLACE_ALL
 };
 
-void loops_advance(struct model *model, enum haste haste);
+void conditionals_advance(struct model *model, enum place_mode mode);
 
 #endif

@@ -1,25 +1,25 @@
 #include "builder/launches/correlator.h"
 
 #include "base/clock.h"
-#include "builder/launches/executions.h"
 #include "builder/launches/conditionals.h"
+#include "builder/launches/executions.h"
 #include "builder/launches/replays.h"
 
-#define ORPHAN_PATIENCE_NS (3 * SECOND_NS)   /* for the launch call to return */
+#define UNMATCHED_TIMEOUT_NS (3 * SECOND_NS) /* for the launch call to return */
 #define PAUSE_SLACK_NS (10 * MILLISECOND_NS) /* the two clocks differ a little */
 #define OVERDUE_NS (400 * MILLISECOND_NS)
 
 enum {
     MAX_WAITING = 1 << 18,
-    MAX_SETTLED = 1 << 13,     /* kept for the further records of a call that gave several */
+    MAX_COMPLETE = 1 << 13,    /* kept for the further records of a call that gave several */
     MAX_CONDITIONAL = 1 << 15, /* kept apart, as the records of their bodies come late */
-    MAX_WEIGHT = MAX_SETTLED / 8,
-    SLOTS_PER_WEIGHT = 8,
-    MAX_ORPHANS = 1 << 17,
+    MAX_COST = MAX_COMPLETE / 8,
+    NODES_PER_COST = 8,
+    MAX_UNMATCHED = 1 << 17,
     MAX_PAUSES = 256,
 };
 
-struct orphan {
+struct unmatched_record {
     struct record record;
     int64_t arrived_ns, epoch;
 };
@@ -27,250 +27,257 @@ struct orphan {
 /* It lasts until the first launch after it. */
 struct pause {
     int64_t start_ns;
-    uint32_t resumed_correlation;
+    uint32_t resumed_correlation_id;
 };
 
-struct shelf {
-    struct flight *flights; /* oldest first */
-    size_t weight, capacity;
+struct complete_fifo {
+    struct pending_launch *launches; /* oldest first */
+    size_t cost, capacity;
 };
 
-struct flights {
-    struct flight *table;
-    struct flight *waiting; /* oldest first */
+struct correlator {
+    struct pending_launch *table;
+    struct pending_launch *waiting; /* oldest first */
     size_t waiting_count;
-    struct shelf settled, conditional;
-    struct flight *recent;    /* the last one that a record named */
-    struct flight *unchecked; /* the first waiting one that may lack a row */
-    ARRAY(struct orphan) orphans;
+    struct complete_fifo complete, conditional;
+    struct pending_launch *recent;    /* the last one that a record named */
+    struct pending_launch *unchecked; /* the first waiting one that may lack a row */
+    ARRAY(struct unmatched_record) unmatched;
 
     struct pause pauses[MAX_PAUSES]; /* a ring of the newest */
     size_t pause_count;
     bool is_paused, is_resuming;
 };
 
-struct flights *flights_new(const struct origin *origin)
+struct correlator *correlator_new(const struct trace_start *start)
 {
-    struct flights *flights = memory_new(sizeof *flights);
-    flights->settled.capacity = MAX_SETTLED;
-    flights->conditional.capacity = MAX_CONDITIONAL;
-    flights->is_paused = !origin->is_recording;
-    if (flights->is_paused)
-        flights->pauses[flights->pause_count++].start_ns = INT64_MIN;
-    return flights;
+    struct correlator *correlator = alloc_zeroed(sizeof *correlator);
+    correlator->complete.capacity = MAX_COMPLETE;
+    correlator->conditional.capacity = MAX_CONDITIONAL;
+    correlator->is_paused = !start->is_recording;
+    if (correlator->is_paused)
+        correlator->pauses[correlator->pause_count++].start_ns = INT64_MIN;
+    return correlator;
 }
 
-void flights_pause(struct model *model)
+void correlator_pause(struct model *model)
 {
-    struct flights *flights = model->flights;
-    if (!flights->is_paused)
-        flights->pauses[flights->pause_count++ % MAX_PAUSES].start_ns = model->now_ns;
-    flights->is_paused = true;
-    flights->is_resuming = false;
+    struct correlator *correlator = model->correlator;
+    if (!correlator->is_paused)
+        correlator->pauses[correlator->pause_count++ % MAX_PAUSES].start_ns = model->now_ns;
+    correlator->is_paused = true;
+    correlator->is_resuming = false;
 }
 
-void flights_resume(struct model *model)
+void correlator_resume(struct model *model)
 {
-    model->flights->is_resuming = model->flights->is_paused;
+    model->correlator->is_resuming = model->correlator->is_paused;
 }
 
-static bool fell_in_pause(const struct flights *flights, const struct record *record)
+static bool fell_in_pause(const struct correlator *correlator, const struct record *record)
 {
-    for (size_t age = 0; age < flights->pause_count && age < MAX_PAUSES; age++) {
-        const struct pause *pause = &flights->pauses[(flights->pause_count - 1 - age) % MAX_PAUSES];
+    for (size_t age = 0; age < correlator->pause_count && age < MAX_PAUSES; age++) {
+        const struct pause *pause =
+            &correlator->pauses[(correlator->pause_count - 1 - age) % MAX_PAUSES];
         if (!record->is_timed || record->end_ns + PAUSE_SLACK_NS >= pause->start_ns)
-            return (age == 0 && flights->is_paused) ||
-                   (int32_t)(record->correlation - pause->resumed_correlation) < 0;
+            return (age == 0 && correlator->is_paused) ||
+                   (int32_t)(record->correlation_id - pause->resumed_correlation_id) < 0;
     }
     return false;
 }
 
-static bool is_current(const struct model *model, const struct flight *flight)
+static bool is_current(const struct model *model, const struct pending_launch *pending)
 {
-    return flight->epoch == model->epoch;
+    return pending->epoch == model->epoch;
 }
 
-static void leave_waiting(struct flights *flights, struct flight *flight)
+static void leave_waiting(struct correlator *correlator, struct pending_launch *pending)
 {
-    if (flights->unchecked == flight)
-        flights->unchecked = flight->next;
-    DL_DELETE(flights->waiting, flight);
-    flights->waiting_count--;
+    if (correlator->unchecked == pending)
+        correlator->unchecked = pending->next;
+    DL_DELETE(correlator->waiting, pending);
+    correlator->waiting_count--;
 }
 
 /* It has left its list. */
-static void discard(struct model *model, struct flight *flight)
+static void discard(struct model *model, struct pending_launch *pending)
 {
-    struct flights *flights = model->flights;
-    if (flight->replay)
-        replay_retire(model, flight->replay);
-    if (is_current(model, flight) && !flight->is_settled) {
-        model_diagnose(model, DIAGNOSTIC_WORK_UNTIMED, flight->expected - flight->received,
-                       scope_path(flight->node->parent));
-        if (!flight->replay)
-            execution_add_untimed(model, flight);
+    struct correlator *correlator = model->correlator;
+    if (pending->replay)
+        replay_retire(model, pending->replay);
+    if (is_current(model, pending) && !pending->is_complete) {
+        model_diagnose(model, DIAGNOSTIC_WORK_UNTIMED, pending->expected - pending->received,
+                       scope_path(pending->node->parent));
+        if (!pending->replay)
+            execution_add_untimed(model, pending);
     }
-    HASH_DEL(flights->table, flight);
-    if (flights->recent == flight)
-        flights->recent = NULL;
-    free(flight->replay);
-    free(flight);
+    HASH_DEL(correlator->table, pending);
+    if (correlator->recent == pending)
+        correlator->recent = NULL;
+    free(pending->replay);
+    free(pending);
 }
 
-static void retire_waiting(struct model *model, struct flight *flight)
+static void retire_waiting(struct model *model, struct pending_launch *pending)
 {
-    leave_waiting(model->flights, flight);
-    discard(model, flight);
+    leave_waiting(model->correlator, pending);
+    discard(model, pending);
 }
 
-static void retire_settled(struct model *model, struct shelf *shelf, struct flight *flight)
+static void retire_complete(struct model *model, struct complete_fifo *fifo,
+                            struct pending_launch *pending)
 {
-    DL_DELETE(shelf->flights, flight);
-    shelf->weight -= flight->weight;
-    discard(model, flight);
+    DL_DELETE(fifo->launches, pending);
+    fifo->cost -= pending->cost;
+    discard(model, pending);
 }
 
-static void lighten(struct model *model, struct shelf *shelf, size_t weight)
+static void evict_down_to(struct model *model, struct complete_fifo *fifo, size_t cost)
 {
-    while (shelf->flights && shelf->weight > weight)
-        retire_settled(model, shelf, shelf->flights);
+    while (fifo->launches && fifo->cost > cost)
+        retire_complete(model, fifo, fifo->launches);
 }
 
-static void join_settled(struct model *model, struct flight *flight)
+static void join_complete(struct model *model, struct pending_launch *pending)
 {
-    struct shelf *shelf = flight->shelf;
-    lighten(model, shelf, shelf->capacity - flight->weight);
-    flight->is_settled = true;
-    DL_APPEND(shelf->flights, flight);
-    shelf->weight += flight->weight;
+    struct complete_fifo *fifo = pending->fifo;
+    evict_down_to(model, fifo, fifo->capacity - pending->cost);
+    pending->is_complete = true;
+    DL_APPEND(fifo->launches, pending);
+    fifo->cost += pending->cost;
 }
 
 /* A replay keeps its executable past its destruction. The first to hold one answers for that. */
-static size_t weight_of(const struct executable *executable)
+static size_t cost_of(const struct graph_exec *exec)
 {
-    if (!executable || executable->references > 2)
+    if (!exec || exec->references > 2)
         return 1;
-    size_t weight = 1 + executable->plan->slot_count / SLOTS_PER_WEIGHT;
-    return weight < MAX_WEIGHT ? weight : MAX_WEIGHT;
+    size_t cost = 1 + exec->resolved->node_count / NODES_PER_COST;
+    return cost < MAX_COST ? cost : MAX_COST;
 }
 
-static struct flight *find(struct flights *flights, uint32_t correlation)
+static struct pending_launch *find(struct correlator *correlator, uint32_t correlation_id)
 {
-    if (!flights->recent || flights->recent->key != correlation)
-        TABLE_FIND(flights->table, &correlation, flights->recent);
-    return flights->recent;
+    if (!correlator->recent || correlator->recent->key != correlation_id)
+        TABLE_FIND(correlator->table, &correlation_id, correlator->recent);
+    return correlator->recent;
 }
 
-struct flight *flights_add(struct model *model, uint32_t correlation, struct node *node,
-                           uint32_t expected, const struct executable *executable)
+struct pending_launch *correlator_add_launch(struct model *model, uint32_t correlation_id,
+                                             struct node *node, uint32_t expected,
+                                             const struct graph_exec *exec)
 {
-    struct flights *flights = model->flights;
-    struct flight *wrapped = find(flights, correlation);
-    if (wrapped && wrapped->is_settled)
-        retire_settled(model, wrapped->shelf, wrapped);
+    struct correlator *correlator = model->correlator;
+    struct pending_launch *wrapped = find(correlator, correlation_id);
+    if (wrapped && wrapped->is_complete)
+        retire_complete(model, wrapped->fifo, wrapped);
     else if (wrapped)
         retire_waiting(model, wrapped);
-    if (flights->waiting && flights->waiting_count >= MAX_WAITING)
-        retire_waiting(model, flights->waiting);
-    if (flights->is_resuming) {
-        flights->is_paused = flights->is_resuming = false;
-        flights->pauses[(flights->pause_count - 1) % MAX_PAUSES].resumed_correlation = correlation;
+    if (correlator->waiting && correlator->waiting_count >= MAX_WAITING)
+        retire_waiting(model, correlator->waiting);
+    if (correlator->is_resuming) {
+        correlator->is_paused = correlator->is_resuming = false;
+        correlator->pauses[(correlator->pause_count - 1) % MAX_PAUSES].resumed_correlation_id =
+            correlation_id;
     }
 
-    struct flight *flight = memory_new(sizeof *flight);
-    *flight = (struct flight){correlation, model->epoch, model->now_ns, node, expected};
-    flight->shelf = executable && executable->loops ? &flights->conditional : &flights->settled;
-    flight->weight = weight_of(executable);
-    TABLE_ADD(flights->table, flight);
+    struct pending_launch *pending = alloc_zeroed(sizeof *pending);
+    *pending = (struct pending_launch){correlation_id, model->epoch, model->now_ns, node, expected};
+    pending->fifo = exec && exec->conditionals ? &correlator->conditional : &correlator->complete;
+    pending->cost = cost_of(exec);
+    TABLE_ADD(correlator->table, pending);
     if (!expected) {
-        join_settled(model, flight);
-        return flight;
+        join_complete(model, pending);
+        return pending;
     }
-    DL_APPEND(flights->waiting, flight);
-    flights->waiting_count++;
-    if (!flights->unchecked)
-        flights->unchecked = flight;
-    return flight;
+    DL_APPEND(correlator->waiting, pending);
+    correlator->waiting_count++;
+    if (!correlator->unchecked)
+        correlator->unchecked = pending;
+    return pending;
 }
 
 static bool place(struct model *model, const struct record *record)
 {
-    struct flight *flight = record->correlation ? find(model->flights, record->correlation) : NULL;
-    if (!flight)
-        return loops_take_record(model, record);
+    struct pending_launch *pending =
+        record->correlation_id ? find(model->correlator, record->correlation_id) : NULL;
+    if (!pending)
+        return conditionals_take_record(model, record);
 
     bool was_expected = true;
-    if (is_current(model, flight) && flight->replay)
-        was_expected = replay_take_record(model, flight->replay, record);
-    else if (is_current(model, flight))
-        execution_add_eager(model, flight, record);
+    if (is_current(model, pending) && pending->replay)
+        was_expected = replay_take_record(model, pending->replay, record);
+    else if (is_current(model, pending))
+        execution_add_eager(model, pending, record);
 
-    flight->received += was_expected;
-    if (!flight->is_settled && flight->received >= flight->expected) {
-        leave_waiting(model->flights, flight);
-        join_settled(model, flight);
-        if (flight->replay)
-            replay_settle(model, flight->replay);
+    pending->received += was_expected;
+    if (!pending->is_complete && pending->received >= pending->expected) {
+        leave_waiting(model->correlator, pending);
+        join_complete(model, pending);
+        if (pending->replay)
+            replay_complete(model, pending->replay);
     }
     return true;
 }
 
 static void give_up_on(struct model *model, const struct record *record)
 {
-    if (!fell_in_pause(model->flights, record))
+    if (!fell_in_pause(model->correlator, record))
         execution_add_unplaced(model, record, UNKNOWN, ++model->ids.execution);
 }
 
-void flights_take_record(struct model *model, const struct record *record)
+void correlator_take_record(struct model *model, const struct record *record)
 {
-    struct flights *flights = model->flights;
+    struct correlator *correlator = model->correlator;
     if (place(model, record))
         return;
-    if (flights->orphans.count < MAX_ORPHANS)
-        APPEND(flights->orphans) = (struct orphan){*record, model->now_ns, model->epoch};
+    if (correlator->unmatched.count < MAX_UNMATCHED)
+        APPEND(correlator->unmatched) =
+            (struct unmatched_record){*record, model->now_ns, model->epoch};
     else
         give_up_on(model, record);
 }
 
-static void retry_orphans(struct model *model, int64_t give_up_before_ns)
+static void retry_unmatched(struct model *model, int64_t give_up_before_ns)
 {
-    struct flights *flights = model->flights;
+    struct correlator *correlator = model->correlator;
     size_t kept = 0;
-    for (size_t i = 0; i < flights->orphans.count; i++) {
-        struct orphan *orphan = &flights->orphans.items[i];
-        if (place(model, &orphan->record))
+    for (size_t i = 0; i < correlator->unmatched.count; i++) {
+        struct unmatched_record *unmatched = &correlator->unmatched.items[i];
+        if (place(model, &unmatched->record))
             continue;
-        if (orphan->arrived_ns >= give_up_before_ns)
-            flights->orphans.items[kept++] = *orphan;
-        else if (orphan->epoch == model->epoch)
-            give_up_on(model, &orphan->record);
+        if (unmatched->arrived_ns >= give_up_before_ns)
+            correlator->unmatched.items[kept++] = *unmatched;
+        else if (unmatched->epoch == model->epoch)
+            give_up_on(model, &unmatched->record);
     }
-    flights->orphans.count = kept;
+    correlator->unmatched.count = kept;
 }
 
-void flights_advance(struct model *model)
+void correlator_advance(struct model *model)
 {
-    retry_orphans(model, model->now_ns - ORPHAN_PATIENCE_NS);
-    loops_advance(model, PLACE_CERTAIN);
+    retry_unmatched(model, model->now_ns - UNMATCHED_TIMEOUT_NS);
+    conditionals_advance(model, PLACE_CERTAIN);
 }
 
-void flights_prepare_commit(struct model *model)
+void correlator_prepare_commit(struct model *model)
 {
-    struct flights *flights = model->flights;
-    while (flights->unchecked && flights->unchecked->launched_ns < model->now_ns - OVERDUE_NS) {
-        if (!flights->unchecked->replay && is_current(model, flights->unchecked))
-            execution_add_untimed(model, flights->unchecked);
-        flights->unchecked = flights->unchecked->next;
+    struct correlator *correlator = model->correlator;
+    while (correlator->unchecked &&
+           correlator->unchecked->launched_ns < model->now_ns - OVERDUE_NS) {
+        if (!correlator->unchecked->replay && is_current(model, correlator->unchecked))
+            execution_add_untimed(model, correlator->unchecked);
+        correlator->unchecked = correlator->unchecked->next;
     }
     replays_queue_rows(model);
 }
 
-void flights_finish(struct model *model)
+void correlator_finish(struct model *model)
 {
-    retry_orphans(model, INT64_MAX);
-    loops_advance(model, PLACE_ALL);
-    while (model->flights->waiting)
-        retire_waiting(model, model->flights->waiting);
-    lighten(model, &model->flights->settled, 0);
-    lighten(model, &model->flights->conditional, 0);
+    retry_unmatched(model, INT64_MAX);
+    conditionals_advance(model, PLACE_ALL);
+    while (model->correlator->waiting)
+        retire_waiting(model, model->correlator->waiting);
+    evict_down_to(model, &model->correlator->complete, 0);
+    evict_down_to(model, &model->correlator->conditional, 0);
 }

@@ -8,10 +8,11 @@
 void execution_add(struct model *model, struct node *node, const struct record *record,
                    struct execution_row row);
 
-void execution_add_eager(struct model *model, struct flight *flight, const struct record *record);
+void execution_add_eager(struct model *model, struct pending_launch *pending,
+                         const struct record *record);
 
 /* A row with no times, which the record replaces if it comes. */
-void execution_add_untimed(struct model *model, struct flight *flight);
+void execution_add_untimed(struct model *model, struct pending_launch *pending);
 
 void execution_add_unplaced(struct model *model, const struct record *record, int64_t launch_id,
                             int64_t id);

@@ -1,16 +1,16 @@
 #include "builder/launches/replays.h"
 
-#include "queue/queue.h"
-#include "builder/symbols/call_sites.h"
-#include "model/devices.h"
-#include "builder/launches/executions.h"
-#include "builder/launches/correlator.h"
-#include "builder/symbols/functions.h"
 #include "builder/launches/conditionals.h"
-#include "model/node.h"
+#include "builder/launches/correlator.h"
+#include "builder/launches/executions.h"
 #include "builder/launches/stream_order.h"
-#include "builder/scopes/scopes.h"
 #include "builder/scopes/eager_nodes.h"
+#include "builder/scopes/scopes.h"
+#include "builder/symbols/call_sites.h"
+#include "builder/symbols/functions.h"
+#include "model/devices.h"
+#include "model/node.h"
+#include "queue/queue.h"
 
 /* Ids set aside, to keep launch order, where the number of executions cannot be foreseen. */
 enum {
@@ -27,7 +27,7 @@ static void mark_changed(struct model *model, struct replay *replay)
 
 static bool is_current(const struct model *model, const struct replay *replay)
 {
-    return replay->flight->epoch == model->epoch;
+    return replay->pending->epoch == model->epoch;
 }
 
 static void queue_row(struct model *model, struct replay *replay)
@@ -46,35 +46,36 @@ void replays_queue_rows(struct model *model)
         queue_row(model, model->changed_replays);
 }
 
-struct forecast {
-    uint32_t sure_records;
+struct expected_records {
+    uint32_t unconditional_count;
     int64_t ids;
 };
 
-static struct forecast forecast_of(const struct executable *executable, enum launch_detail detail)
+static struct expected_records expected_records_of(const struct graph_exec *exec,
+                                                   enum launch_detail detail)
 {
     if (detail != DETAIL_NODES)
-        return (struct forecast){detail == DETAIL_WHOLE, 1};
-    if (!executable)
-        return (struct forecast){0, UNBOUNDED_IDS};
+        return (struct expected_records){detail == DETAIL_WHOLE, 1};
+    if (!exec)
+        return (struct expected_records){0, UNBOUNDED_IDS};
 
-    const struct plan *plan = executable->plan;
-    struct forecast forecast = {0};
-    for (uint32_t i = 0; i < plan->slot_count; i++) {
-        const struct slot *slot = &plan->slots[i];
-        bool is_measured = slot_is_measured(slot);
-        forecast.ids += is_measured;
-        forecast.sure_records += is_measured && !slot->is_conditional;
+    const struct resolved_graph *resolved = exec->resolved;
+    struct expected_records expected = {0};
+    for (uint32_t i = 0; i < resolved->node_count; i++) {
+        const struct exec_node *exec_node = &resolved->nodes[i];
+        bool is_measured = exec_node_is_measured(exec_node);
+        expected.ids += is_measured;
+        expected.unconditional_count += is_measured && !exec_node->is_conditional;
     }
-    forecast.ids += plan->has_loop ? UNBOUNDED_IDS : !forecast.ids;
-    return forecast;
+    expected.ids += resolved->has_loop ? UNBOUNDED_IDS : !expected.ids;
+    return expected;
 }
 
 static void note_detail(struct model *model, const struct replay *replay)
 {
-    if (!replay->executable)
+    if (!replay->exec)
         model_diagnose(model, DIAGNOSTIC_GRAPH_UNKNOWN, 1,
-                       scope_path(replay->flight->node->parent));
+                       scope_path(replay->pending->node->parent));
     if (replay->row.detail == DETAIL_COUNTED)
         model_diagnose(model, DIAGNOSTIC_SAMPLED, 1, "");
     if (replay->row.detail == DETAIL_WHOLE)
@@ -83,46 +84,47 @@ static void note_detail(struct model *model, const struct replay *replay)
 
 void replays_launch(struct model *model, struct thread *thread, const struct event *event)
 {
-    struct run *run = scopes_current(model, thread);
+    struct scope_run *run = scopes_current(model, thread);
     struct stream *stream = stream_find(model, thread, event->replay.stream);
-    struct executable *executable = executable_hold(model, event->replay.executable);
-    struct graph *graph = executable ? executable->version : NULL;
-    struct node *node = site_for_replay(model, run, graph, stream->device);
-    calls_note_run(model, thread, node);
-    struct forecast forecast = forecast_of(executable, event->replay.detail);
-    struct flight *flight =
-        flights_add(model, event->replay.correlation, node, forecast.sure_records, executable);
+    struct graph_exec *exec = graph_exec_hold(model, event->replay.exec);
+    struct graph *graph = exec ? exec->version : NULL;
+    struct node *node = eager_node_for_replay(model, run, graph, stream->device);
+    call_sites_note_run(model, thread, node);
+    struct expected_records expected = expected_records_of(exec, event->replay.detail);
+    struct pending_launch *pending = correlator_add_launch(
+        model, event->replay.correlation_id, node, expected.unconditional_count, exec);
 
-    struct replay *replay = flight->replay = memory_new(sizeof *replay);
+    struct replay *replay = pending->replay = alloc_zeroed(sizeof *replay);
     *replay = (struct replay){
         .row = {.id = ++model->ids.launch,
                 .node_id = node->id,
                 .graph_id = graph ? graph->id : UNKNOWN,
-                .scope_run_id = run_id(model, run),
-                .host_ns = event->replay.start_ns - model->origin.start_ns,
+                .scope_run_id = scope_run_id(model, run),
+                .host_ns = event->replay.start_ns - model->start.start_ns,
                 .start_ns = UNKNOWN,
                 .duration_ns = UNKNOWN,
                 .detail = event->replay.detail,
                 .stream_id = UNKNOWN,
                 .first_execution_id = model->ids.execution + 1,
-                .last_execution_id = model->ids.execution + forecast.ids},
-        .executable = executable,
+                .last_execution_id = model->ids.execution + expected.ids},
+        .exec = exec,
         .graph = graph,
         .summed_ns = UNKNOWN,
-        .anchor = {UNKNOWN, UNKNOWN},
-        .reserved_ids = forecast.ids,
-        .flight = flight,
+        .unconditional_span = {UNKNOWN, UNKNOWN},
+        .reserved_ids = expected.ids,
+        .pending = pending,
     };
-    model->ids.execution += forecast.ids;
+    model->ids.execution += expected.ids;
     mark_changed(model, replay);
     note_detail(model, replay);
 
     node_count_runs(model, node, 1);
     node_add_host_time(model, node, event->time_ns - event->replay.start_ns);
     if (graph)
-        version_count_replay(model, graph, executable->plan, event->replay.detail);
-    loops_add_replay(replay);
-    order_launch(model, thread, stream, node, replay->row.first_execution_id, replay->row.id);
+        version_count_replay(model, graph, exec->resolved, event->replay.detail);
+    conditionals_add_replay(replay);
+    stream_order_launch(model, thread, stream, node, replay->row.first_execution_id,
+                        replay->row.id);
 }
 
 static int64_t next_execution_id(struct model *model, struct replay *replay)
@@ -156,16 +158,17 @@ static void extend_row(struct model *model, struct replay *replay, const struct 
 
 static void take_whole(struct model *model, struct replay *replay, const struct record *record)
 {
-    struct node *node = replay->flight->node;
+    struct node *node = replay->pending->node;
     if (!record->is_timed) {
         model_diagnose(model, DIAGNOSTIC_WORK_UNTIMED, 1, scope_path(node->parent));
         return;
     }
-    struct lane *lane = lane_of(model, record);
-    replay->row.stream_id = lane->id;
+    struct activity_stream *activity_stream = activity_stream_of(model, record);
+    replay->row.stream_id = activity_stream->id;
     extend_row(model, replay, record);
     node_add_execution(model, node, record->end_ns - record->start_ns);
-    device_add_busy(model, lane->device, (struct interval){record->start_ns, record->end_ns});
+    device_add_busy(model, activity_stream->device,
+                    (struct interval){record->start_ns, record->end_ns});
 }
 
 /* A record that names another kernel than its node would put time in the wrong place. */
@@ -188,7 +191,7 @@ static bool fits_node(struct model *model, struct node *node, const struct recor
 /* The time of a graph's node is also its graph_launch's, whereas graph 0 counts its own. */
 static void add_to_launch(struct model *model, struct replay *replay, const struct record *record)
 {
-    struct node *node = replay->flight->node;
+    struct node *node = replay->pending->node;
     int64_t duration_ns = record->end_ns - record->start_ns;
     if (replay->summed_ns == UNKNOWN)
         sum_add(&node->stats.timed_count, 1);
@@ -220,36 +223,36 @@ bool replay_take_record(struct model *model, struct replay *replay, const struct
     if (is_whole || replay->row.detail != DETAIL_NODES)
         return is_whole; /* the device may go on tracing a replay that is only counted */
 
-    const struct executable *executable = replay->executable;
-    uint32_t slot = executable ? executable_slot(executable, record->graph_node) : NO_INDEX;
-    bool is_sure = slot != NO_INDEX && !executable->plan->slots[slot].is_conditional;
-    struct node *node = slot != NO_INDEX && replay->graph ? replay->graph->slots[slot] : NULL;
+    const struct graph_exec *exec = replay->exec;
+    uint32_t index = exec ? graph_exec_node_index(exec, record->graph_node) : NO_INDEX;
+    bool is_unconditional = index != NO_INDEX && !exec->resolved->nodes[index].is_conditional;
+    struct node *node = index != NO_INDEX && replay->graph ? replay->graph->nodes[index] : NULL;
     struct execution_row row = {next_execution_id(model, replay), .launch_id = replay->row.id,
                                 .scope_run_id = UNKNOWN};
     if (record->is_timed)
         extend_row(model, replay, record);
-    if (record->is_timed && is_sure)
-        replay->anchor = widened(replay->anchor, record);
+    if (record->is_timed && is_unconditional)
+        replay->unconditional_span = widened(replay->unconditional_span, record);
 
     struct record fresh;
-    if (node && (executable->has_changed || record->operation.kind != node->operation.kind)) {
-        fresh = without_stale_facts(node, record, !is_sure);
+    if (node && (exec->has_changed || record->operation.kind != node->operation.kind)) {
+        fresh = without_stale_facts(node, record, !is_unconditional);
         record = &fresh;
     }
     if (node && fits_node(model, node, record)) {
-        if (!is_sure)
+        if (!is_unconditional)
             execution_count(model, node, record);
         execution_add(model, node, record, row);
         if (record->is_timed)
             add_to_launch(model, replay, record);
-    } else if (slot != NO_INDEX && !node) {
-        node = site_for_overflow(model, replay->flight->node->parent);
+    } else if (index != NO_INDEX && !node) {
+        node = eager_node_for_overflow(model, replay->pending->node->parent);
         execution_count(model, node, record);
         execution_add(model, node, record, row);
     } else {
         execution_add_unplaced(model, record, row.launch_id, row.id);
     }
-    return is_sure;
+    return is_unconditional;
 }
 
 static void sum_up(struct model *model, struct replay *replay)
@@ -257,21 +260,21 @@ static void sum_up(struct model *model, struct replay *replay)
     if (replay->is_summed_up || replay->summed_ns == UNKNOWN || !is_current(model, replay))
         return;
     replay->is_summed_up = true;
-    node_add_extreme(replay->flight->node, replay->summed_ns);
-    node_touch(model, replay->flight->node);
+    node_add_extreme(replay->pending->node, replay->summed_ns);
+    node_touch(model, replay->pending->node);
 }
 
-void replay_settle(struct model *model, struct replay *replay)
+void replay_complete(struct model *model, struct replay *replay)
 {
-    if (replay->executable && !replay->executable->plan->has_conditional)
+    if (replay->exec && !replay->exec->resolved->has_conditional)
         sum_up(model, replay);
 }
 
 void replay_retire(struct model *model, struct replay *replay)
 {
-    loops_remove_replay(replay);
-    if (replay->flight->is_settled)
+    conditionals_remove_replay(replay);
+    if (replay->pending->is_complete)
         sum_up(model, replay);
     queue_row(model, replay);
-    executable_release(model, replay->executable);
+    graph_exec_release(model, replay->exec);
 }

@@ -10,7 +10,7 @@ void replays_launch(struct model *model, struct thread *thread, const struct eve
 bool replay_take_record(struct model *model, struct replay *replay, const struct record *record);
 
 /* Those records have all come. */
-void replay_settle(struct model *model, struct replay *replay);
+void replay_complete(struct model *model, struct replay *replay);
 
 /* No more will be taken. The caller frees it. */
 void replay_retire(struct model *model, struct replay *replay);

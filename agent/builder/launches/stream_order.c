@@ -3,55 +3,55 @@
 #include "builder/graphs/captures.h"
 
 /* A CUDA event. */
-struct marker {
+struct cuda_event {
     uint64_t key; /* its handle */
-    struct frontier frontier;
+    struct vector_clock clock;
     uint64_t capture; /* in which it was last recorded, or 0 */
     UT_hash_handle hh;
 };
 
 /* Gives `arrival` a row of `waits` for `point`, unless the stream is past that already. */
-static bool wait_for(struct model *model, struct stream *stream, const struct point *arrival,
-                     struct point point, enum through through)
+static bool wait_for(struct model *model, struct stream *stream, const struct stream_pos *arrival,
+                     struct stream_pos pos, enum wait_reason reason)
 {
-    const struct point *passed = frontier_find(&stream->past, point.stream_serial);
-    if (point.stream_serial == stream->serial || !point.execution_id ||
-        (passed && passed->execution_id >= point.execution_id))
+    const struct stream_pos *passed = vector_clock_find(&stream->waited_for, pos.stream_serial);
+    if (pos.stream_serial == stream->serial || !pos.execution_id ||
+        (passed && passed->execution_id >= pos.execution_id))
         return false;
-    point.reached_id = arrival->execution_id;
-    frontier_add(&stream->past, point);
-    if (point.execution_id <= model->cleared_execution_id)
+    pos.reached_id = arrival->execution_id;
+    vector_clock_add(&stream->waited_for, pos);
+    if (pos.execution_id <= model->cleared_execution_id)
         return false;
-    APPEND(model->changes.waits) = (struct wait_row){arrival->execution_id, point.execution_id,
-                                                     arrival->launch_id, point.launch_id, through};
+    APPEND(model->changes.waits) = (struct wait_row){arrival->execution_id, pos.execution_id,
+                                                     arrival->launch_id, pos.launch_id, reason};
     return true;
 }
 
 /* A node with no execution gets the edges, and leaves the rows to the next one that has. */
-static void follow_markers(struct model *model, struct stream *stream, const struct point *arrival,
-                           bool has_execution)
+static void follow_cuda_events(struct model *model, struct stream *stream,
+                               const struct stream_pos *arrival, bool has_execution)
 {
-    for (size_t i = 0; i < stream->awaited.points.count; i++) {
-        struct point *point = &stream->awaited.points.items[i];
-        if (point->node && point->stream_serial != stream->serial)
-            model_count_edge(model, point->node, arrival->node, EDGE_DEPENDS);
-        point->node = NULL;
+    for (size_t i = 0; i < stream->awaited.positions.count; i++) {
+        struct stream_pos *pos = &stream->awaited.positions.items[i];
+        if (pos->node && pos->stream_serial != stream->serial)
+            model_count_edge(model, pos->node, arrival->node, EDGE_DEPENDS);
+        pos->node = NULL;
         if (has_execution)
-            wait_for(model, stream, arrival, *point, THROUGH_EVENT);
+            wait_for(model, stream, arrival, *pos, WAIT_FOR_EVENT);
     }
     if (has_execution)
-        stream->awaited.points.count = 0;
+        stream->awaited.positions.count = 0;
 }
 
-static void follow_stream(struct model *model, struct stream *stream, const struct point *arrival,
-                          const struct stream *other)
+static void follow_stream(struct model *model, struct stream *stream,
+                          const struct stream_pos *arrival, const struct stream *other)
 {
-    if (wait_for(model, stream, arrival, other->last, THROUGH_DEFAULT_STREAM))
+    if (wait_for(model, stream, arrival, other->last, WAIT_FOR_DEFAULT_STREAM))
         model_count_edge(model, other->last.node, arrival->node, EDGE_DEPENDS);
 }
 
 static void follow_default_stream(struct model *model, struct stream *stream,
-                                  const struct point *arrival)
+                                  const struct stream_pos *arrival)
 {
     const struct context *context = stream->context;
     if (stream->is_blocking && context->legacy)
@@ -64,24 +64,24 @@ static void follow_default_stream(struct model *model, struct stream *stream,
 }
 
 static void follow_host(struct model *model, struct thread *thread, struct stream *stream,
-                        const struct point *arrival)
+                        const struct stream_pos *arrival)
 {
     if (!thread->sync_node || (stream->last.thread_serial == thread->serial &&
                                stream->last.execution_id > thread->sync_execution_id))
         return;
     bool needs_edge = !thread->has_launched_since_sync;
-    for (size_t i = 0; i < thread->finished.points.count; i++)
+    for (size_t i = 0; i < thread->finished.positions.count; i++)
         needs_edge |=
-            wait_for(model, stream, arrival, thread->finished.points.items[i], THROUGH_HOST);
+            wait_for(model, stream, arrival, thread->finished.positions.items[i], WAIT_FOR_HOST);
     if (needs_edge && thread->sync_node != stream->last.node)
         model_count_edge(model, thread->sync_node, arrival->node, EDGE_DEPENDS);
     thread->has_launched_since_sync = true;
 }
 
-void order_launch(struct model *model, struct thread *thread, struct stream *stream,
-                  struct node *node, int64_t execution_id, int64_t launch_id)
+void stream_order_launch(struct model *model, struct thread *thread, struct stream *stream,
+                         struct node *node, int64_t execution_id, int64_t launch_id)
 {
-    struct point arrival = stream->last;
+    struct stream_pos arrival = stream->last;
     arrival.node = node;
     if (execution_id) {
         arrival.execution_id = execution_id;
@@ -90,7 +90,7 @@ void order_launch(struct model *model, struct thread *thread, struct stream *str
     }
     if (stream->last.node)
         model_count_edge(model, stream->last.node, node, EDGE_SEQUENCE);
-    follow_markers(model, stream, &arrival, execution_id != 0);
+    follow_cuda_events(model, stream, &arrival, execution_id != 0);
     if (execution_id) {
         follow_default_stream(model, stream, &arrival);
         follow_host(model, thread, stream, &arrival);
@@ -98,104 +98,104 @@ void order_launch(struct model *model, struct thread *thread, struct stream *str
     stream->last = arrival;
 }
 
-static void add_unless_passed(struct frontier *frontier, const struct stream *stream,
+static void add_unless_passed(struct vector_clock *clock, const struct stream *stream,
                               const struct stream *other)
 {
-    const struct point *passed = frontier_find(&stream->past, other->serial);
+    const struct stream_pos *passed = vector_clock_find(&stream->waited_for, other->serial);
     if (!passed || passed->execution_id < other->last.execution_id)
-        frontier_add(frontier, other->last);
+        vector_clock_add(clock, other->last);
 }
 
 /* Adds all that must end before something put on the stream now could start. */
-static void add_stream_end(struct frontier *frontier, const struct stream *stream)
+static void add_stream_end(struct vector_clock *clock, const struct stream *stream)
 {
-    frontier_add(frontier, stream->last);
-    frontier_merge(frontier, &stream->awaited);
+    vector_clock_add(clock, stream->last);
+    vector_clock_merge(clock, &stream->awaited);
     const struct context *context = stream->context;
     if (stream->is_blocking && context->legacy)
-        add_unless_passed(frontier, stream, context->legacy);
+        add_unless_passed(clock, stream, context->legacy);
     if (stream != context->legacy || !context->blocking_count)
         return;
     for (const struct stream *other = context->streams; other; other = other->next)
         if (other->is_blocking)
-            add_unless_passed(frontier, stream, other);
+            add_unless_passed(clock, stream, other);
 }
 
-static struct marker *marker_find(const struct model *model, uint64_t handle)
+static struct cuda_event *cuda_event_find(const struct model *model, uint64_t handle)
 {
-    struct marker *marker;
-    TABLE_FIND(model->markers, &handle, marker);
-    return marker;
+    struct cuda_event *cuda_event;
+    TABLE_FIND(model->cuda_events, &handle, cuda_event);
+    return cuda_event;
 }
 
-void order_record_marker(struct model *model, struct stream *stream, uint64_t handle)
+void stream_order_record_event(struct model *model, struct stream *stream, uint64_t handle)
 {
-    struct marker *marker = marker_find(model, handle);
-    if (!marker) {
-        marker = memory_new(sizeof *marker);
-        marker->key = handle;
-        TABLE_ADD(model->markers, marker);
+    struct cuda_event *cuda_event = cuda_event_find(model, handle);
+    if (!cuda_event) {
+        cuda_event = alloc_zeroed(sizeof *cuda_event);
+        cuda_event->key = handle;
+        TABLE_ADD(model->cuda_events, cuda_event);
     }
-    marker->frontier.points.count = 0;
-    marker->capture = capture_is_open(model, stream->capture) ? stream->capture : 0;
-    if (!marker->capture)
-        add_stream_end(&marker->frontier, stream);
+    cuda_event->clock.positions.count = 0;
+    cuda_event->capture = capture_is_open(model, stream->capture) ? stream->capture : 0;
+    if (!cuda_event->capture)
+        add_stream_end(&cuda_event->clock, stream);
 }
 
-void order_await_marker(struct model *model, struct stream *stream, uint64_t handle)
+void stream_order_wait_event(struct model *model, struct stream *stream, uint64_t handle)
 {
-    const struct marker *marker = marker_find(model, handle);
-    if (!marker || capture_is_open(model, stream->capture))
+    const struct cuda_event *cuda_event = cuda_event_find(model, handle);
+    if (!cuda_event || capture_is_open(model, stream->capture))
         return;
-    stream->capture = marker->capture;
-    frontier_merge(&stream->awaited, &marker->frontier);
+    stream->capture = cuda_event->capture;
+    vector_clock_merge(&stream->awaited, &cuda_event->clock);
 }
 
-void order_destroy_marker(struct model *model, uint64_t handle)
+void stream_order_destroy_event(struct model *model, uint64_t handle)
 {
-    struct marker *marker = marker_find(model, handle);
-    if (!marker)
+    struct cuda_event *cuda_event = cuda_event_find(model, handle);
+    if (!cuda_event)
         return;
-    HASH_DEL(model->markers, marker);
-    frontier_free(&marker->frontier);
-    free(marker);
+    HASH_DEL(model->cuda_events, cuda_event);
+    vector_clock_free(&cuda_event->clock);
+    free(cuda_event);
 }
 
-static void add_context_end(struct frontier *frontier, struct context *context)
+static void add_context_end(struct vector_clock *clock, struct context *context)
 {
-    frontier_merge(frontier, &context->orphaned);
-    context->orphaned.points.count = 0;
+    vector_clock_merge(clock, &context->of_destroyed_streams);
+    context->of_destroyed_streams.positions.count = 0;
     for (const struct stream *stream = context->streams; stream; stream = stream->next) {
-        frontier_add(frontier, stream->last);
-        frontier_merge(frontier, &stream->awaited);
+        vector_clock_add(clock, stream->last);
+        vector_clock_merge(clock, &stream->awaited);
     }
     for (const struct stream *stream = context->streams; stream; stream = stream->next)
-        frontier_drop_implied(frontier, &stream->past, stream->last.execution_id);
+        vector_clock_drop_implied(clock, &stream->waited_for, stream->last.execution_id);
 }
 
 /* Work that the thread launched after a wait stands for all that it had waited for by then. Else
  * the streams that have been destroyed would be waited for again by every new one. */
-static void drop_superseded(struct thread *thread, const struct frontier *ended)
+static void drop_superseded(struct thread *thread, const struct vector_clock *ended)
 {
     int64_t newest_id = 0;
-    for (size_t i = 0; i < ended->points.count; i++) {
-        const struct point *point = &ended->points.items[i];
-        if (point->thread_serial == thread->serial && point->execution_id > newest_id)
-            newest_id = point->execution_id;
+    for (size_t i = 0; i < ended->positions.count; i++) {
+        const struct stream_pos *pos = &ended->positions.items[i];
+        if (pos->thread_serial == thread->serial && pos->execution_id > newest_id)
+            newest_id = pos->execution_id;
     }
     size_t kept = 0;
-    for (size_t i = 0; i < thread->finished.points.count; i++) {
-        struct point point = thread->finished.points.items[i];
-        if (point.reached_id > newest_id || frontier_find(ended, point.stream_serial))
-            thread->finished.points.items[kept++] = point;
+    for (size_t i = 0; i < thread->finished.positions.count; i++) {
+        struct stream_pos pos = thread->finished.positions.items[i];
+        if (pos.reached_id > newest_id || vector_clock_find(ended, pos.stream_serial))
+            thread->finished.positions.items[kept++] = pos;
     }
-    thread->finished.points.count = kept;
+    thread->finished.positions.count = kept;
 }
 
-static void note_finished(struct model *model, struct thread *thread, struct point point)
+static void note_finished(struct model *model, struct thread *thread, struct stream_pos pos)
 {
-    point.reached_id = model->ids.execution + 1;
-    frontier_add(&thread->finished, point);
+    pos.reached_id = model->ids.execution + 1;
+    vector_clock_add(&thread->finished, pos);
 }
 
 static void note_sync(struct model *model, struct thread *thread, struct node *node)
@@ -205,43 +205,46 @@ static void note_sync(struct model *model, struct thread *thread, struct node *n
     thread->has_launched_since_sync = false;
 }
 
-void order_sync(struct model *model, struct thread *thread, struct node *node,
-                const struct event *event)
+void stream_order_sync(struct model *model, struct thread *thread, struct node *node,
+                       const struct event *event)
 {
-    struct frontier ended = {0};
+    struct vector_clock ended = {0};
     if (event->call.operation.variant == VARIANT_EVENT_SYNC) {
-        const struct marker *marker = marker_find(model, event->call.object);
-        if (marker)
-            frontier_merge(&ended, &marker->frontier);
+        const struct cuda_event *cuda_event = cuda_event_find(model, event->call.object);
+        if (cuda_event)
+            vector_clock_merge(&ended, &cuda_event->clock);
     } else if (event->call.operation.variant == VARIANT_STREAM_SYNC) {
         const struct stream *stream = stream_find(model, thread, event->call.stream);
         add_stream_end(&ended, stream);
-        frontier_drop_implied(&thread->finished, &stream->past, stream->last.execution_id);
+        vector_clock_drop_implied(&thread->finished, &stream->waited_for,
+                                  stream->last.execution_id);
     } else {
         struct context *context = context_find(
             model, event->call.object ? event->call.object : event->call.stream.context);
         add_context_end(&ended, context);
         for (const struct stream *stream = context->streams; stream; stream = stream->next)
-            frontier_drop_implied(&thread->finished, &stream->past, stream->last.execution_id);
+            vector_clock_drop_implied(&thread->finished, &stream->waited_for,
+                                      stream->last.execution_id);
     }
 
     drop_superseded(thread, &ended);
-    for (size_t i = 0; i < ended.points.count; i++) {
-        struct point point = ended.points.items[i];
-        const struct point *known = frontier_find(&thread->finished, point.stream_serial);
-        if (known && known->execution_id >= point.execution_id && known->node == point.node)
+    for (size_t i = 0; i < ended.positions.count; i++) {
+        struct stream_pos pos = ended.positions.items[i];
+        const struct stream_pos *known = vector_clock_find(&thread->finished, pos.stream_serial);
+        if (known && known->execution_id >= pos.execution_id && known->node == pos.node)
             continue; /* this wait had nothing new on that stream */
-        if (point.node)
-            model_count_edge(model, point.node, node, EDGE_DEPENDS);
-        note_finished(model, thread, point);
+        if (pos.node)
+            model_count_edge(model, pos.node, node, EDGE_DEPENDS);
+        note_finished(model, thread, pos);
     }
-    frontier_free(&ended);
+    vector_clock_free(&ended);
     note_sync(model, thread, node);
 }
 
-void order_block_host(struct model *model, struct thread *thread, const struct stream *stream)
+void stream_order_block_host(struct model *model, struct thread *thread,
+                             const struct stream *stream)
 {
-    frontier_drop_implied(&thread->finished, &stream->past, stream->last.execution_id);
+    vector_clock_drop_implied(&thread->finished, &stream->waited_for, stream->last.execution_id);
     note_finished(model, thread, stream->last);
     note_sync(model, thread, stream->last.node);
     thread->has_launched_since_sync = true; /* the work gets an edge only where it is waited for */

@@ -1,14 +1,14 @@
 #include "builder/scopes/eager_nodes.h"
 
+#include "builder/scopes/scope_tree.h"
 #include "builder/symbols/functions.h"
 #include "model/node.h"
-#include "builder/scopes/scope_tree.h"
 
 enum {
     MAX_OCCURRENCES = 1024
 };
 
-struct site_key {
+struct eager_node_key {
     struct node *parent;
     struct function *function;
     struct graph *target;
@@ -17,81 +17,85 @@ struct site_key {
 };
 
 /* Equal work in one scope, with a node for each occurrence. */
-struct site {
-    struct site_key key;
+struct eager_group {
+    struct eager_node_key key;
     ARRAY(struct node *) nodes;
     UT_hash_handle hh;
 };
 
-struct sites {
-    struct site *table;
+struct eager_groups {
+    struct eager_group *table;
 };
 
-struct sites *sites_new(void)
+struct eager_groups *eager_groups_new(void)
 {
-    return memory_new(sizeof(struct sites));
+    return alloc_zeroed(sizeof(struct eager_groups));
 }
 
 /* NULL if it is new and may not be added. */
-static struct site *site_find(struct model *model, const struct site_key *key, bool may_add)
+static struct eager_group *group_find(struct model *model, const struct eager_node_key *key,
+                                      bool may_add)
 {
-    struct site *site;
-    TABLE_FIND(model->sites->table, key, site);
-    if (!site && may_add) {
-        site = memory_new(sizeof *site);
-        site->key = *key;
-        TABLE_ADD(model->sites->table, site);
+    struct eager_group *group;
+    TABLE_FIND(model->eager_groups->table, key, group);
+    if (!group && may_add) {
+        group = alloc_zeroed(sizeof *group);
+        group->key = *key;
+        TABLE_ADD(model->eager_groups->table, group);
     }
-    return site;
+    return group;
 }
 
-static struct node *site_add_node(struct model *model, struct site *site,
-                                  const struct operation *operation)
+static struct node *group_add_node(struct model *model, struct eager_group *group,
+                                   const struct operation *operation)
 {
-    const struct site_key *key = &site->key;
+    const struct eager_node_key *key = &group->key;
     struct node *node =
         node_new(model, model->graphs.items[0], key->parent, operation, key->function);
     node->target = key->target;
     node->device = key->device < 0 ? UNKNOWN : key->device;
-    APPEND(site->nodes) = node;
+    APPEND(group->nodes) = node;
     return node;
 }
 
-struct node *site_for_overflow(struct model *model, struct node *scope)
+struct node *eager_node_for_overflow(struct model *model, struct node *scope)
 {
-    struct site_key key = {scope, .device = -1, .operation = {NODE_OTHER, VARIANT_OVERFLOW}};
-    struct site *site = site_find(model, &key, true);
+    struct eager_node_key key = {scope, .device = -1, .operation = {NODE_OTHER, VARIANT_OVERFLOW}};
+    struct eager_group *group = group_find(model, &key, true);
     model_diagnose(model, DIAGNOSTIC_NODES_FOLDED, 1, "");
-    return site->nodes.count ? site->nodes.items[0] : site_add_node(model, site, &key.operation);
+    return group->nodes.count ? group->nodes.items[0]
+                              : group_add_node(model, group, &key.operation);
 }
 
-static size_t next_occurrence(struct model *model, struct run *run, const struct site *site)
+static size_t next_occurrence(struct model *model, struct scope_run *run,
+                              const struct eager_group *group)
 {
     for (size_t i = run->occurrences.count; i-- > 0;) {
         struct occurrence *occurrence = &run->occurrences.items[i];
-        if (occurrence->site != site)
+        if (occurrence->group != group)
             continue;
         if (occurrence->count < MAX_OCCURRENCES)
             return occurrence->count++;
         model_diagnose(model, DIAGNOSTIC_OCCURRENCES_FOLDED, 1, run->scope->inner_path);
         return MAX_OCCURRENCES - 1;
     }
-    APPEND(run->occurrences) = (struct occurrence){site, 1};
+    APPEND(run->occurrences) = (struct occurrence){group, 1};
     return 0;
 }
 
 /* With no `run`, the site has one node. */
-static struct node *node_of(struct model *model, const struct site_key *key, struct run *run,
-                            const struct operation *operation)
+static struct node *node_of(struct model *model, const struct eager_node_key *key,
+                            struct scope_run *run, const struct operation *operation)
 {
     bool may_add = nodes_fit(model, 1);
-    struct site *site = site_find(model, key, may_add);
-    if (!site)
-        return site_for_overflow(model, key->parent);
-    size_t occurrence = run ? next_occurrence(model, run, site) : 0;
-    if (occurrence < site->nodes.count)
-        return site->nodes.items[occurrence];
-    return may_add ? site_add_node(model, site, operation) : site_for_overflow(model, key->parent);
+    struct eager_group *group = group_find(model, key, may_add);
+    if (!group)
+        return eager_node_for_overflow(model, key->parent);
+    size_t occurrence = run ? next_occurrence(model, run, group) : 0;
+    if (occurrence < group->nodes.count)
+        return group->nodes.items[occurrence];
+    return may_add ? group_add_node(model, group, operation)
+                   : eager_node_for_overflow(model, key->parent);
 }
 
 /* After a clear, a node describes what has run since. */
@@ -113,10 +117,11 @@ static void note_variation(struct model *model, struct node *node, const struct 
     node_touch_row(model, node);
 }
 
-struct node *site_for_work(struct model *model, struct run *run, const struct operation *operation,
-                           struct function *function, int64_t device)
+struct node *eager_node_for_work(struct model *model, struct scope_run *run,
+                                 const struct operation *operation, struct function *function,
+                                 int64_t device)
 {
-    struct site_key key = {run_scope(run), function, NULL, device, *operation};
+    struct eager_node_key key = {run_scope(run), function, NULL, device, *operation};
     if (run) {
         key.operation.shape = (struct launch_shape){0};
         key.operation.bytes = 0;
@@ -128,16 +133,16 @@ struct node *site_for_work(struct model *model, struct run *run, const struct op
     return node;
 }
 
-struct node *site_for_replay(struct model *model, struct run *run, struct graph *target,
-                             int64_t device)
+struct node *eager_node_for_replay(struct model *model, struct scope_run *run, struct graph *target,
+                                   int64_t device)
 {
-    struct site_key key = {run_scope(run), NULL, target, device, {NODE_GRAPH_LAUNCH}};
+    struct eager_node_key key = {run_scope(run), NULL, target, device, {NODE_GRAPH_LAUNCH}};
     return node_of(model, &key, NULL, &key.operation);
 }
 
-struct node *site_for_unplaced(struct model *model, const struct record *record)
+struct node *eager_node_for_unplaced(struct model *model, const struct record *record)
 {
-    struct site_key key = {
+    struct eager_node_key key = {
         .parent = scope_special(model, NULL, "(unplaced)"),
         .function = record->symbol ? function_launched(model, record->symbol, 0) : NULL,
         .device = record->device,

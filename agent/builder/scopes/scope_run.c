@@ -10,24 +10,24 @@ int64_t thread_store(struct model *model, struct thread *thread)
     return thread->row_id;
 }
 
-struct run *run_hold(struct run *run)
+struct scope_run *scope_run_hold(struct scope_run *run)
 {
     if (run)
         run->references++;
     return run;
 }
 
-void run_release(struct run *run)
+void scope_run_release(struct scope_run *run)
 {
     while (run && --run->references == 0) {
-        struct run *parent = run->parent;
+        struct scope_run *parent = run->parent;
         free(run->occurrences.items);
         free(run);
         run = parent;
     }
 }
 
-static void queue_row(struct model *model, struct run *run)
+static void queue_row(struct model *model, struct scope_run *run)
 {
     struct changes *changes = &model->changes;
     if (run->batch == changes->batch) {
@@ -39,35 +39,35 @@ static void queue_row(struct model *model, struct run *run)
     APPEND(changes->scope_runs) = run->row;
 }
 
-int64_t run_id(struct model *model, struct run *run)
+int64_t scope_run_id(struct model *model, struct scope_run *run)
 {
     if (!run)
         return UNKNOWN;
     if (run->epoch != model->epoch) {
-        run->row.parent_run_id = run_id(model, run->parent);
+        run->row.parent_run_id = scope_run_id(model, run->parent);
         run->row.id = ++model->ids.scope_run;
         run->epoch = model->epoch;
         queue_row(model, run);
-        node_add_tally(model, run->scope, &run->tally);
+        node_add_counters(model, run->scope, &run->counters);
     }
     return run->row.id;
 }
 
-struct run *run_detached(struct node *scope)
+struct scope_run *scope_run_detached(struct node *scope)
 {
-    struct run *run = memory_new(sizeof *run);
+    struct scope_run *run = alloc_zeroed(sizeof *run);
     run->references = 1;
     run->scope = scope;
     run->epoch = run->batch = UNKNOWN;
     return run;
 }
 
-struct run *run_open(struct model *model, struct thread *thread, struct run *parent,
-                     struct node *scope, uint64_t elements)
+struct scope_run *scope_run_open(struct model *model, struct thread *thread,
+                                 struct scope_run *parent, struct node *scope, uint64_t elements)
 {
-    struct run *run = run_detached(scope);
-    run->parent = run_hold(parent);
-    run->tally = (struct tally){.runs = 1, .elements = clamp_to_signed(elements)};
+    struct scope_run *run = scope_run_detached(scope);
+    run->parent = scope_run_hold(parent);
+    run->counters = (struct counters){.runs = 1, .elements = clamp_to_signed(elements)};
     run->is_open = true;
     run->row = (struct scope_run_row){
         .node_id = scope->id,
@@ -78,7 +78,7 @@ struct run *run_open(struct model *model, struct thread *thread, struct run *par
     return run;
 }
 
-void run_close(struct model *model, struct run *run, int64_t duration_ns)
+void scope_run_close(struct model *model, struct scope_run *run, int64_t duration_ns)
 {
     run->is_open = false;
     run->row.duration_ns = duration_ns;
@@ -92,11 +92,11 @@ void run_close(struct model *model, struct run *run, int64_t duration_ns)
     node_add_host_time(model, run->scope, duration_ns);
 }
 
-void run_describe(struct model *model, struct run *run, uint64_t flops, uint64_t bytes)
+void scope_run_describe(struct model *model, struct scope_run *run, uint64_t flops, uint64_t bytes)
 {
-    struct tally added = {.flops = clamp_to_signed(flops), .bytes = clamp_to_signed(bytes)};
-    sum_add(&run->tally.flops, added.flops);
-    sum_add(&run->tally.bytes, added.bytes);
+    struct counters added = {.flops = clamp_to_signed(flops), .bytes = clamp_to_signed(bytes)};
+    sum_add(&run->counters.flops, added.flops);
+    sum_add(&run->counters.bytes, added.bytes);
     if (run->epoch == model->epoch)
-        node_add_tally(model, run->scope, &added);
+        node_add_counters(model, run->scope, &added);
 }

@@ -5,11 +5,11 @@
 
 #include "builder/state/thread.h"
 
-struct run {
+struct scope_run {
     size_t references;
     struct node *scope;
-    struct run *parent;
-    struct tally tally;
+    struct scope_run *parent;
+    struct counters counters;
     bool is_open;
 
     struct scope_run_row row;
@@ -22,29 +22,29 @@ struct run {
 };
 
 struct occurrence {
-    const struct site *site;
+    const struct eager_group *group;
     size_t count;
 };
 
 /* The caller holds one reference. */
-struct run *run_open(struct model *model, struct thread *thread, struct run *parent,
-                     struct node *scope, uint64_t elements);
+struct scope_run *scope_run_open(struct model *model, struct thread *thread,
+                                 struct scope_run *parent, struct node *scope, uint64_t elements);
 
 /* A run that only carries its scope, which lies at the top. It never gets a row. */
-struct run *run_detached(struct node *scope);
+struct scope_run *scope_run_detached(struct node *scope);
 
 /* `duration_ns` is UNKNOWN if the end was not seen. */
-void run_close(struct model *model, struct run *run, int64_t duration_ns);
+void scope_run_close(struct model *model, struct scope_run *run, int64_t duration_ns);
 
-void run_describe(struct model *model, struct run *run, uint64_t flops, uint64_t bytes);
+void scope_run_describe(struct model *model, struct scope_run *run, uint64_t flops, uint64_t bytes);
 
 /* Its row's id. A run that began while recording was off gets its row here. UNKNOWN for NULL. */
-int64_t run_id(struct model *model, struct run *run);
+int64_t scope_run_id(struct model *model, struct scope_run *run);
 
-struct run *run_hold(struct run *run);
-void run_release(struct run *run);
+struct scope_run *scope_run_hold(struct scope_run *run);
+void scope_run_release(struct scope_run *run);
 
-static inline struct node *run_scope(const struct run *run)
+static inline struct node *run_scope(const struct scope_run *run)
 {
     return run ? run->scope : NULL;
 }

@@ -1,7 +1,7 @@
 #include "builder/scopes/scope_tree.h"
 
-#include "model/node.h"
 #include "common/naming/naming.h"
+#include "model/node.h"
 
 enum {
     MAX_DEPTH = 128
@@ -33,10 +33,10 @@ static struct node *add(struct model *model, struct node *parent, const char *na
 {
     struct node *scope =
         node_new(model, model->graphs.items[0], parent, &(struct operation){.kind = kind}, NULL);
-    scope->name = memory_copy_text(name);
-    scope->inner_path = parent ? memory_format("%s/%s", parent->inner_path, name) : scope->name;
+    scope->name = alloc_strdup(name);
+    scope->inner_path = parent ? alloc_printf("%s/%s", parent->inner_path, name) : scope->name;
 
-    struct scope_entry *entry = memory_new(sizeof *entry);
+    struct scope_entry *entry = alloc_zeroed(sizeof *entry);
     entry->key = key_of(parent, name);
     entry->scope = scope;
     TABLE_ADD(model->scope_tree, entry);
@@ -53,7 +53,7 @@ static struct range_meaning meaning_of(struct model *model, const char *domain, 
 {
     struct range_meaning meaning;
     if (!naming_range(model->naming, domain, name, &meaning))
-        memory_exhausted();
+        alloc_fail();
     return meaning;
 }
 

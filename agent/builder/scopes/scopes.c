@@ -11,7 +11,7 @@ enum {
 struct range {
     uint64_t key;                /* the id of a start/end range, else 0 */
     const struct domain *domain; /* NULL for the stand-in for lost ranges */
-    struct run *run;             /* its own, or the enclosing one if it makes no scope */
+    struct scope_run *run;       /* its own, or the enclosing one if it makes no scope */
     bool owns_run;
     struct thread *thread; /* NULL once that has ended */
     struct range *prev, *next;
@@ -33,7 +33,7 @@ struct scopes {
 
 struct scopes *scopes_new(void)
 {
-    return memory_new(sizeof(struct scopes));
+    return alloc_zeroed(sizeof(struct scopes));
 }
 
 static struct range *newest_range(const struct thread *thread)
@@ -46,7 +46,7 @@ static struct range *older_range(const struct thread *thread, const struct range
     return range == thread->ranges ? NULL : range->prev;
 }
 
-struct run *scopes_current(const struct model *model, const struct thread *thread)
+struct scope_run *scopes_current(const struct model *model, const struct thread *thread)
 {
     const struct range *range = newest_range(thread);
     const struct range *started = model->scopes->started;
@@ -55,17 +55,18 @@ struct run *scopes_current(const struct model *model, const struct thread *threa
     return range ? range->run : NULL;
 }
 
-static struct range *range_open(struct model *model, struct thread *thread, struct run *parent,
-                                struct node *scope, uint64_t elements)
+static struct range *range_open(struct model *model, struct thread *thread,
+                                struct scope_run *parent, struct node *scope, uint64_t elements)
 {
-    struct range *range = memory_new(sizeof *range);
+    struct range *range = alloc_zeroed(sizeof *range);
     range->thread = thread;
     range->owns_run = scope != NULL;
-    range->run = scope ? run_open(model, thread, parent, scope, elements) : run_hold(parent);
+    range->run =
+        scope ? scope_run_open(model, thread, parent, scope, elements) : scope_run_hold(parent);
     DL_APPEND(thread->ranges, range);
     thread->range_count++;
     if (scope && model->is_recording)
-        run_id(model, range->run);
+        scope_run_id(model, range->run);
     return range;
 }
 
@@ -81,12 +82,12 @@ static void range_leave_thread(struct range *range)
 static void range_close(struct model *model, struct range *range, bool is_end_seen)
 {
     if (range->owns_run)
-        run_close(model, range->run,
-                  is_end_seen ? model->now_ns - range->run->row.start_ns : UNKNOWN);
+        scope_run_close(model, range->run,
+                        is_end_seen ? model->now_ns - range->run->row.start_ns : UNKNOWN);
     if (range->key) /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the table outlives its items */
         HASH_DEL(model->scopes->started, range);
     range_leave_thread(range);
-    run_release(range->run);
+    scope_run_release(range->run);
     free(range);
 }
 
@@ -110,7 +111,7 @@ static void report_stray(struct model *model, const struct thread *thread)
                    thread->last_closed ? thread->last_closed : "(none)");
 }
 
-static struct node *scope_of(struct model *model, const struct run *parent,
+static struct node *scope_of(struct model *model, const struct scope_run *parent,
                              const struct event *event)
 {
     model->has_ranges = true;
@@ -141,7 +142,7 @@ void scopes_push(struct model *model, struct thread *thread, const struct event 
         thread->untracked_pushes++;
         return;
     }
-    struct run *parent = thread->ranges ? newest_range(thread)->run : NULL;
+    struct scope_run *parent = thread->ranges ? newest_range(thread)->run : NULL;
     range_open(model, thread, parent, scope_of(model, parent, event), event->range.elements)
         ->domain = event->range.domain;
 }
@@ -166,7 +167,7 @@ void scopes_pop(struct model *model, struct thread *thread, const struct event *
         close_pushed(model, thread);
 }
 
-static bool is_wholly_open(const struct run *run)
+static bool is_wholly_open(const struct scope_run *run)
 {
     while (run && run->is_open)
         run = run->parent;
@@ -176,15 +177,15 @@ static bool is_wholly_open(const struct run *run)
 /* Start/end ranges may overlap without end, as a server's requests do. The tree stays finite
  * because such a range never goes under one that has outlived its own parent, nor under its
  * namesake. */
-static struct run *parent_for_start(struct model *model, const struct thread *thread,
-                                    const struct event *event)
+static struct scope_run *parent_for_start(struct model *model, const struct thread *thread,
+                                          const struct event *event)
 {
     const struct range *range = newest_range(thread);
     while (range && !is_wholly_open(range->run))
         range = older_range(thread, range);
     if (!range || !range->run)
         return NULL;
-    struct run *run = range->run;
+    struct scope_run *run = range->run;
     bool is_namesake = range->key && scope_is_named(model, run->scope, event->range.domain->name,
                                                     event_text(event));
     return is_namesake ? run->parent : run;
@@ -196,7 +197,7 @@ void scopes_start(struct model *model, struct thread *thread, const struct event
     if (HASH_COUNT(scopes->started) >= MAX_STARTED_RANGES)
         range_abandon(model, scopes->started);
 
-    struct run *parent = parent_for_start(model, thread, event);
+    struct scope_run *parent = parent_for_start(model, thread, event);
     struct range *range =
         range_open(model, thread, parent, scope_of(model, parent, event), event->range.elements);
     range->domain = event->range.domain;
@@ -232,7 +233,7 @@ static void name_thread(struct model *model, struct thread *thread, const char *
 struct thread *scopes_add_thread(struct model *model, int64_t tid)
 {
     struct scopes *scopes = model->scopes;
-    struct thread *thread = memory_new(sizeof *thread);
+    struct thread *thread = alloc_zeroed(sizeof *thread);
     thread->tid = tid;
     thread->serial = ++scopes->thread_serial;
     DL_APPEND(scopes->threads, thread);
@@ -260,7 +261,7 @@ void scopes_name_thread(struct model *model, int64_t tid, const char *name)
     struct thread_name *early;
     TABLE_FIND(scopes->early_names, &tid, early);
     if (!early) {
-        early = memory_new(sizeof *early);
+        early = alloc_zeroed(sizeof *early);
         early->key = tid;
         TABLE_ADD(scopes->early_names, early);
     }
@@ -282,7 +283,7 @@ void scopes_remove_thread(struct model *model, struct thread *thread)
 {
     abandon_pushed(model, thread);
     DL_DELETE(model->scopes->threads, thread);
-    frontier_free(&thread->finished);
+    vector_clock_free(&thread->finished);
     free(thread);
 }
 

@@ -13,7 +13,7 @@ void scopes_name_thread(struct model *model, int64_t tid, const char *name);
 void scopes_remove_thread(struct model *model, struct thread *thread);
 
 /* The run under which the thread's work lies now. */
-struct run *scopes_current(const struct model *model, const struct thread *thread);
+struct scope_run *scopes_current(const struct model *model, const struct thread *thread);
 
 void scopes_push(struct model *model, struct thread *thread, const struct event *event);
 void scopes_pop(struct model *model, struct thread *thread, const struct event *event);

@@ -8,7 +8,7 @@ struct streams {
 
 struct streams *streams_new(void)
 {
-    return memory_new(sizeof(struct streams));
+    return alloc_zeroed(sizeof(struct streams));
 }
 
 struct context *context_find(struct model *model, uint64_t handle)
@@ -16,7 +16,7 @@ struct context *context_find(struct model *model, uint64_t handle)
     struct context *context;
     TABLE_FIND(model->streams->contexts, &handle, context);
     if (!context) {
-        context = memory_new(sizeof *context);
+        context = alloc_zeroed(sizeof *context);
         context->key = handle;
         TABLE_ADD(model->streams->contexts, context);
     }
@@ -43,13 +43,13 @@ static struct stream_key key_of(const struct thread *thread, struct stream_ref r
 static struct stream *add(struct model *model, const struct thread *thread, struct stream_ref ref,
                           bool is_blocking)
 {
-    struct stream *stream = memory_new(sizeof *stream);
+    struct stream *stream = alloc_zeroed(sizeof *stream);
     stream->key = key_of(thread, ref);
     stream->serial = ++model->streams->serial;
     stream->context = context_find(model, ref.context);
     stream->device = ref.device;
     stream->is_blocking = is_blocking;
-    stream->last = (struct point){.stream_serial = stream->serial, .launch_id = UNKNOWN};
+    stream->last = (struct stream_pos){.stream_serial = stream->serial, .launch_id = UNKNOWN};
     TABLE_ADD(model->streams->table, stream);
     DL_APPEND(stream->context->streams, stream);
     stream->context->blocking_count += is_blocking;
@@ -64,14 +64,14 @@ static void destroy(struct model *model, struct stream *stream)
     if (!stream)
         return;
     struct context *context = stream->context;
-    frontier_add(&context->orphaned, stream->last);
+    vector_clock_add(&context->of_destroyed_streams, stream->last);
     if (context->legacy == stream)
         context->legacy = NULL;
     context->blocking_count -= stream->is_blocking;
     DL_DELETE(context->streams, stream);
     HASH_DEL(model->streams->table, stream);
-    frontier_free(&stream->awaited);
-    frontier_free(&stream->past);
+    vector_clock_free(&stream->awaited);
+    vector_clock_free(&stream->waited_for);
     free(stream);
 }
 
@@ -103,7 +103,7 @@ void streams_destroy_context(struct model *model, uint64_t handle)
     while (context->streams)
         destroy(model, context->streams);
     HASH_DEL(model->streams->contexts, context);
-    frontier_free(&context->orphaned);
+    vector_clock_free(&context->of_destroyed_streams);
     free(context);
 }
 

@@ -14,10 +14,10 @@ struct stream {
     int32_t device;
     bool is_blocking; /* it keeps order with the legacy stream */
 
-    struct point last;
-    struct frontier awaited; /* what its next launch waits for */
-    struct frontier past;    /* what its launches have waited for */
-    uint64_t capture;        /* the capture that it belongs to, which may have ended; or 0 */
+    struct stream_pos last;
+    struct vector_clock awaited;    /* what its next launch waits for */
+    struct vector_clock waited_for; /* what its launches have waited for */
+    uint64_t capture;               /* the capture that it belongs to, which may have ended; or 0 */
 
     struct stream *prev, *next; /* of the context */
     UT_hash_handle hh;
@@ -26,9 +26,10 @@ struct stream {
 struct context {
     uint64_t key; /* its handle */
     struct stream *streams;
-    struct stream *legacy;    /* NULL until it is used */
-    size_t blocking_count;    /* of its other streams */
-    struct frontier orphaned; /* work of destroyed streams that the host has not waited for */
+    struct stream *legacy; /* NULL until it is used */
+    size_t blocking_count; /* of its other streams */
+    struct vector_clock
+        of_destroyed_streams; /* work of destroyed streams that the host has not waited for */
     UT_hash_handle hh;
 };
 

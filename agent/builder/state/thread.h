@@ -18,9 +18,9 @@ struct thread {
     struct thread *prev, *next;
 
     /* For streams.c. */
-    struct frontier finished;  /* work that the thread has waited for */
-    struct node *sync_node;    /* where it last did */
-    int64_t sync_execution_id; /* the last id at that time */
+    struct vector_clock finished; /* work that the thread has waited for */
+    struct node *sync_node;       /* where it last did */
+    int64_t sync_execution_id;    /* the last id at that time */
     bool has_launched_since_sync;
 };
 

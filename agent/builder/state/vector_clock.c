@@ -1,60 +1,59 @@
 #include "builder/state/vector_clock.h"
 
 enum {
-    MAX_POINTS = 1024
+    MAX_STREAMS = 1024
 }; /* past it the oldest goes: streams come and go without end */
 
-const struct point *frontier_find(const struct frontier *frontier, uint64_t stream_serial)
+const struct stream_pos *vector_clock_find(const struct vector_clock *clock, uint64_t stream_serial)
 {
-    for (size_t i = 0; i < frontier->points.count; i++)
-        if (frontier->points.items[i].stream_serial == stream_serial)
-            return &frontier->points.items[i];
+    for (size_t i = 0; i < clock->positions.count; i++)
+        if (clock->positions.items[i].stream_serial == stream_serial)
+            return &clock->positions.items[i];
     return NULL;
 }
 
-void frontier_add(struct frontier *frontier, struct point point)
+void vector_clock_add(struct vector_clock *clock, struct stream_pos pos)
 {
-    if (!point.node && !point.execution_id)
+    if (!pos.node && !pos.execution_id)
         return;
-    struct point *oldest = frontier->points.items;
-    for (size_t i = 0; i < frontier->points.count; i++) {
-        struct point *known = &frontier->points.items[i];
-        if (known->stream_serial == point.stream_serial) {
-            if (point.execution_id >= known->execution_id)
-                *known = point;
+    struct stream_pos *oldest = clock->positions.items;
+    for (size_t i = 0; i < clock->positions.count; i++) {
+        struct stream_pos *known = &clock->positions.items[i];
+        if (known->stream_serial == pos.stream_serial) {
+            if (pos.execution_id >= known->execution_id)
+                *known = pos;
             return;
         }
         if (known->execution_id < oldest->execution_id)
             oldest = known;
     }
-    if (frontier->points.count == MAX_POINTS)
-        *oldest = point;
+    if (clock->positions.count == MAX_STREAMS)
+        *oldest = pos;
     else
-        APPEND(frontier->points) = point;
+        APPEND(clock->positions) = pos;
 }
 
-void frontier_merge(struct frontier *frontier, const struct frontier *other)
+void vector_clock_merge(struct vector_clock *clock, const struct vector_clock *other)
 {
-    for (size_t i = 0; i < other->points.count; i++)
-        frontier_add(frontier, other->points.items[i]);
+    for (size_t i = 0; i < other->positions.count; i++)
+        vector_clock_add(clock, other->positions.items[i]);
 }
 
-void frontier_drop_implied(struct frontier *frontier, const struct frontier *past,
-                           int64_t execution_id)
+void vector_clock_drop_implied(struct vector_clock *clock, const struct vector_clock *waited_for,
+                               int64_t execution_id)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < frontier->points.count; i++) {
-        struct point point = frontier->points.items[i];
-        const struct point *before = frontier_find(past, point.stream_serial);
-        if (!before || before->execution_id < point.execution_id ||
-            before->reached_id > execution_id)
-            frontier->points.items[kept++] = point;
+    for (size_t i = 0; i < clock->positions.count; i++) {
+        struct stream_pos pos = clock->positions.items[i];
+        const struct stream_pos *before = vector_clock_find(waited_for, pos.stream_serial);
+        if (!before || before->execution_id < pos.execution_id || before->reached_id > execution_id)
+            clock->positions.items[kept++] = pos;
     }
-    frontier->points.count = kept;
+    clock->positions.count = kept;
 }
 
-void frontier_free(struct frontier *frontier)
+void vector_clock_free(struct vector_clock *clock)
 {
-    free(frontier->points.items);
-    *frontier = (struct frontier){0};
+    free(clock->positions.items);
+    *clock = (struct vector_clock){0};
 }

@@ -5,7 +5,7 @@
 #include "model/model.h"
 
 /* A place in a stream's order. */
-struct point {
+struct stream_pos {
     uint64_t stream_serial;
     int64_t execution_id;   /* of the last work before it; 0 if there is none */
     int64_t launch_id;      /* UNKNOWN unless that work is a replay */
@@ -16,20 +16,21 @@ struct point {
     int64_t reached_id;
 };
 
-struct frontier {
-    ARRAY(struct point) points;
+struct vector_clock {
+    ARRAY(struct stream_pos) positions;
 };
 
 /* NULL if the frontier has nothing of that stream. */
-const struct point *frontier_find(const struct frontier *frontier, uint64_t stream_serial);
+const struct stream_pos *vector_clock_find(const struct vector_clock *clock,
+                                           uint64_t stream_serial);
 
-void frontier_add(struct frontier *frontier, struct point point);
-void frontier_merge(struct frontier *frontier, const struct frontier *other);
+void vector_clock_add(struct vector_clock *clock, struct stream_pos pos);
+void vector_clock_merge(struct vector_clock *clock, const struct vector_clock *other);
 
 /* Drops the points that lie before execution `execution_id` of a stream with this `past`. */
-void frontier_drop_implied(struct frontier *frontier, const struct frontier *past,
-                           int64_t execution_id);
+void vector_clock_drop_implied(struct vector_clock *clock, const struct vector_clock *waited_for,
+                               int64_t execution_id);
 
-void frontier_free(struct frontier *frontier);
+void vector_clock_free(struct vector_clock *clock);
 
 #endif

@@ -3,16 +3,16 @@
 #include "builder/symbols/frames.h"
 #include "model/node.h"
 
-struct call {
-    struct call_site key;
+struct call_site {
+    struct stack_frame key;
     struct node *eager; /* its node in graph 0 */
-    struct node *twin;  /* and in the graph that was last built */
+    struct node *copy;  /* and in the graph that was last built */
     UT_hash_handle hh;
 };
 
 struct node_caller {
     uint64_t key; /* the node's handle */
-    struct call *call;
+    struct call_site *site;
     UT_hash_handle hh;
 };
 
@@ -24,55 +24,55 @@ struct last_event {
     UT_hash_handle hh;
 };
 
-struct calls *calls_new(void)
+struct call_sites *call_sites_new(void)
 {
-    return memory_new(sizeof(struct calls));
+    return alloc_zeroed(sizeof(struct call_sites));
 }
 
-static struct call *intern_stack(struct model *model, const struct event *event)
+static struct call_site *intern_stack(struct model *model, const struct event *event)
 {
     size_t count;
-    struct call_site *sites = frames_resolve(model, event, &count);
-    struct call *call = NULL;
+    struct stack_frame *frames = frames_resolve(model, event, &count);
+    struct call_site *site = NULL;
     for (size_t i = 0; i < count; i++) {
-        sites[i].caller = call;
-        TABLE_FIND(model->calls->tree, &sites[i], call);
-        if (!call) {
-            call = memory_new(sizeof *call);
-            call->key = sites[i];
-            TABLE_ADD(model->calls->tree, call);
+        frames[i].caller = site;
+        TABLE_FIND(model->call_sites->tree, &frames[i], site);
+        if (!site) {
+            site = alloc_zeroed(sizeof *site);
+            site->key = frames[i];
+            TABLE_ADD(model->call_sites->tree, site);
         }
     }
-    free(sites);
-    return call;
+    free(frames);
+    return site;
 }
 
-struct call *calls_of_handle(const struct model *model, uint64_t handle)
+struct call_site *call_site_of_handle(const struct model *model, uint64_t handle)
 {
     struct node_caller *entry;
-    TABLE_FIND(model->calls->node_callers, &handle, entry);
-    return entry ? entry->call : NULL;
+    TABLE_FIND(model->call_sites->node_callers, &handle, entry);
+    return entry ? entry->site : NULL;
 }
 
-static void set_node_caller(struct calls *calls, uint64_t handle, struct call *call)
+static void set_node_caller(struct call_sites *call_sites, uint64_t handle, struct call_site *site)
 {
     struct node_caller *entry;
-    TABLE_FIND(calls->node_callers, &handle, entry);
+    TABLE_FIND(call_sites->node_callers, &handle, entry);
     if (entry) {
-        HASH_DEL(calls->node_callers, entry);
+        HASH_DEL(call_sites->node_callers, entry);
         free(entry);
     }
-    if (call) {
-        entry = memory_new(sizeof *entry);
-        *entry = (struct node_caller){.key = handle, .call = call};
-        TABLE_ADD(calls->node_callers, entry);
+    if (site) {
+        entry = alloc_zeroed(sizeof *entry);
+        *entry = (struct node_caller){.key = handle, .site = site};
+        TABLE_ADD(call_sites->node_callers, entry);
     }
 }
 
-static void forget_node_callers(struct calls *calls)
+static void forget_node_callers(struct call_sites *call_sites)
 {
-    struct node_caller *entry = calls->node_callers;
-    HASH_CLEAR(hh, calls->node_callers);
+    struct node_caller *entry = call_sites->node_callers;
+    HASH_CLEAR(hh, call_sites->node_callers);
     for (struct node_caller *next; entry; entry = next) {
         next = entry->hh.next;
         free(entry);
@@ -80,9 +80,9 @@ static void forget_node_callers(struct calls *calls)
 }
 
 /* NULL if it is new and the budget has no room. */
-static struct node *node_of_call(struct model *model, struct call *call, struct graph *graph)
+static struct node *node_of_site(struct model *model, struct call_site *site, struct graph *graph)
 {
-    struct node **node = graph->id ? &call->twin : &call->eager;
+    struct node **node = graph->id ? &site->copy : &site->eager;
     if (*node && (*node)->graph == graph)
         return *node;
     if (!nodes_fit(model, 1)) {
@@ -90,17 +90,17 @@ static struct node *node_of_call(struct model *model, struct call *call, struct 
         return NULL;
     }
     *node = node_new(model, graph, NULL, &(struct operation){.kind = NODE_FUNCTION}, NULL);
-    (*node)->name = call->key.function;
+    (*node)->name = site->key.function;
     (*node)->stats.count = UNKNOWN;
-    APPEND(model->calls->rows) = (struct call_row){(*node)->id, &call->key};
+    APPEND(model->call_sites->rows) = (struct call_site_row){(*node)->id, &site->key};
     return *node;
 }
 
 static void link_callers(struct model *model, struct node *work)
 {
     struct node *callee = work;
-    for (struct call *call = work->caller; call; call = call->key.caller) {
-        struct node *node = node_of_call(model, call, work->graph);
+    for (struct call_site *site = work->caller; site; site = site->key.caller) {
+        struct node *node = node_of_site(model, site, work->graph);
         if (!node)
             return;
         bool was_linked = node->is_visible;
@@ -115,7 +115,7 @@ static void link_callers(struct model *model, struct node *work)
     }
 }
 
-void calls_attach(struct model *model, struct node *work, struct call *caller)
+void call_sites_attach(struct model *model, struct node *work, struct call_site *caller)
 {
     if (work->caller || work->operation.variant == VARIANT_OVERFLOW)
         return;
@@ -124,48 +124,48 @@ void calls_attach(struct model *model, struct node *work, struct call *caller)
         link_callers(model, work);
 }
 
-static struct last_event *last_event_of(struct calls *calls, const struct thread *thread)
+static struct last_event *last_event_of(struct call_sites *call_sites, const struct thread *thread)
 {
     struct last_event *last;
-    TABLE_FIND(calls->last_events, &thread->serial, last);
+    TABLE_FIND(call_sites->last_events, &thread->serial, last);
     if (!last) {
-        last = memory_new(sizeof *last);
+        last = alloc_zeroed(sizeof *last);
         last->key = thread->serial;
-        TABLE_ADD(calls->last_events, last);
+        TABLE_ADD(call_sites->last_events, last);
     }
     return last;
 }
 
 /* A clear hides the nodes of graph 0 and drops their edges, so a hidden node is linked anew. */
-void calls_note_run(struct model *model, struct thread *thread, struct node *work)
+void call_sites_note_run(struct model *model, struct thread *thread, struct node *work)
 {
     if (!model->wants_stacks)
         return;
-    last_event_of(model->calls, thread)->work = work;
+    last_event_of(model->call_sites, thread)->work = work;
     if (!work->is_visible)
         link_callers(model, work);
 }
 
-void calls_observe(struct model *model, struct thread *thread, const struct event *event)
+void call_sites_observe(struct model *model, struct thread *thread, const struct event *event)
 {
     if (event->kind == EVENT_DIAGNOSTIC) /* taking the stack may have caused it */
         return;
-    struct last_event *last = last_event_of(model->calls, thread);
+    struct last_event *last = last_event_of(model->call_sites, thread);
     if (event->kind == EVENT_STACK && last->work)
-        calls_attach(model, last->work, intern_stack(model, event));
+        call_sites_attach(model, last->work, intern_stack(model, event));
     else if (event->kind == EVENT_STACK && last->node_handle)
-        set_node_caller(model->calls, last->node_handle, intern_stack(model, event));
+        set_node_caller(model->call_sites, last->node_handle, intern_stack(model, event));
     else if (event->kind == EVENT_NODE_CLONED)
-        set_node_caller(model->calls, event->object.handle,
-                        calls_of_handle(model, event->object.origin));
+        set_node_caller(model->call_sites, event->object.handle,
+                        call_site_of_handle(model, event->object.original));
     else if (event->kind == EVENT_NODE_DESTROYED)
-        set_node_caller(model->calls, event->object.handle, NULL);
-    else if (event->kind == EVENT_GAP)
-        forget_node_callers(model->calls);
+        set_node_caller(model->call_sites, event->object.handle, NULL);
+    else if (event->kind == EVENT_LOSS)
+        forget_node_callers(model->call_sites);
     last->work = NULL;
     last->node_handle = event->kind == EVENT_NODE_CREATED ? event->object.handle : 0;
     if (event->kind == EVENT_THREAD_ENDED) {
-        HASH_DEL(model->calls->last_events, last);
+        HASH_DEL(model->call_sites->last_events, last);
         free(last);
     }
 }

@@ -4,43 +4,43 @@
 #ifndef AGENT_BUILDER_SYMBOLS_CALL_SITES_H
 #define AGENT_BUILDER_SYMBOLS_CALL_SITES_H
 
-#include "model/model.h"
 #include "builder/state/thread.h"
+#include "model/model.h"
 
 /* One frame of a stack. Its strings are interned; all but `function` may be unknown. */
-struct call_site {
-    struct call *caller;
+struct stack_frame {
+    struct call_site *caller;
     const char *function, *file, *object;
     int64_t line;
 };
 
-struct call_row {
+struct call_site_row {
     int64_t node_id;
-    const struct call_site *site;
+    const struct stack_frame *frame;
 };
 
-struct calls {
-    ARRAY(struct call_row) rows; /* for the store to write and reset */
+struct call_sites {
+    ARRAY(struct call_site_row) rows; /* for the store to write and reset */
 
-    struct call *tree;
+    struct call_site *tree;
     struct last_event *last_events;
     struct node_caller *node_callers;
     struct host_address *addresses;
     struct host_symbols *symbols;
 };
 
-struct calls *calls_new(void);
+struct call_sites *call_sites_new(void);
 
 /* Takes each event before the builder does. A stack belongs to its thread's last event. */
-void calls_observe(struct model *model, struct thread *thread, const struct event *event);
+void call_sites_observe(struct model *model, struct thread *thread, const struct event *event);
 
 /* Who created the node of a device graph that has this handle; NULL if unknown. */
-struct call *calls_of_handle(const struct model *model, uint64_t handle);
+struct call_site *call_site_of_handle(const struct model *model, uint64_t handle);
 
 /* Gives `work` this caller, which may be NULL, unless it has one. */
-void calls_attach(struct model *model, struct node *work, struct call *caller);
+void call_sites_attach(struct model *model, struct node *work, struct call_site *caller);
 
 /* The thread's current event is a run of this node of graph 0. Call it before the run counts. */
-void calls_note_run(struct model *model, struct thread *thread, struct node *work);
+void call_sites_note_run(struct model *model, struct thread *thread, struct node *work);
 
 #endif

@@ -13,15 +13,15 @@ static int compare_kernels(const void *left, const void *right)
     return (a->name_hash > b->name_hash) - (a->name_hash < b->name_hash);
 }
 
-struct module *module_new(uint64_t id, struct cargo cargo)
+struct module *module_new(uint64_t id, struct blob blob)
 {
     struct cubin cubin;
-    if (cubin_open(&cubin, cargo.bytes, cargo.size) != CODE_OK) {
-        cargo_release(&cargo);
+    if (cubin_open(&cubin, blob.bytes, blob.size) != CODE_OK) {
+        blob_release(&blob);
         return NULL;
     }
-    struct module *module = memory_new(sizeof *module);
-    *module = (struct module){.id = id, .cargo = cargo, .cubin = cubin};
+    struct module *module = alloc_zeroed(sizeof *module);
+    *module = (struct module){.id = id, .blob = blob, .cubin = cubin};
     module->had_lines = cubin_find_section(&cubin, ".debug_line");
     for (uint32_t i = 0; i < cubin.symbol_count; i++) {
         struct cubin_symbol symbol = cubin_symbol(&cubin, i);
@@ -36,7 +36,7 @@ struct module *module_new(uint64_t id, struct cargo cargo)
 
 void module_free(struct module *module)
 {
-    cargo_release(&module->cargo);
+    blob_release(&module->blob);
     free(module->kernels.items);
     free(module);
 }
@@ -59,19 +59,19 @@ uint64_t module_code_hash(const struct module *module, struct module_kernel *ker
     return kernel->code_hash;
 }
 
-void module_shed(struct module *module)
+void module_release_cubin(struct module *module)
 {
     for (size_t i = 0; i < module->kernels.count; i++)
         module_code_hash(module, &module->kernels.items[i]);
-    cargo_release(&module->cargo);
+    blob_release(&module->blob);
     module->cubin = (struct cubin){0};
 }
 
-char *image_shed(struct image *image)
+char *image_release_ptx(struct image *image)
 {
     char *text = NULL;
-    if (image->cargo.bytes && ptx_unpack(&image->ptx, &text) == CODE_OK)
+    if (image->blob.bytes && ptx_unpack(&image->ptx, &text) == CODE_OK)
         image->ptx_hash = ptx_hash(text);
-    cargo_release(&image->cargo);
+    blob_release(&image->blob);
     return text;
 }

@@ -2,9 +2,9 @@
 #ifndef AGENT_BUILDER_SYMBOLS_CODE_CACHE_H
 #define AGENT_BUILDER_SYMBOLS_CODE_CACHE_H
 
+#include "base/alloc.h"
 #include "code/ptx.h"
 #include "event/event.h"
-#include "base/alloc.h"
 
 struct module_kernel {
     uint64_t name_hash;
@@ -16,7 +16,7 @@ struct module {
     uint64_t id;
     uint64_t image;     /* that image's serial number; 0 while it is unclaimed */
     uint64_t checksum;  /* by which samples name it; 0 if none are taken */
-    struct cargo cargo; /* empty once shed */
+    struct blob blob;   /* empty once shed */
     struct cubin cubin; /* likewise */
     bool had_lines;
     ARRAY(struct module_kernel) kernels; /* by name_hash */
@@ -26,8 +26,8 @@ struct module {
 struct image {
     uint64_t key; /* its handle */
     uint64_t serial;
-    bool is_library;    /* it gives a module for each context */
-    struct cargo cargo; /* its packed PTX; empty once shed */
+    bool is_library;  /* it gives a module for each context */
+    struct blob blob; /* its packed PTX; empty once shed */
     struct packed_ptx ptx;
     uint64_t ptx_hash; /* 0 until it is shed */
     struct handle *handles;
@@ -35,7 +35,7 @@ struct image {
 };
 
 /* Takes over the cargo. NULL if it is no cubin that can be read. */
-struct module *module_new(uint64_t id, struct cargo cargo);
+struct module *module_new(uint64_t id, struct blob blob);
 void module_free(struct module *module);
 
 /* NULL if the module has no such kernel. */
@@ -43,9 +43,9 @@ struct module_kernel *module_kernel(const struct module *module, const char *sym
 uint64_t module_code_hash(const struct module *module, struct module_kernel *kernel);
 
 /* Hashes all kernels, used or not, and frees the cubin. */
-void module_shed(struct module *module);
+void module_release_cubin(struct module *module);
 
 /* Hashes the PTX and frees the cargo. The caller frees the text, which is NULL if there is none. */
-char *image_shed(struct image *image);
+char *image_release_ptx(struct image *image);
 
 #endif

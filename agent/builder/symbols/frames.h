@@ -6,6 +6,6 @@
 
 /* The program's own frames, inlined ones included, the outermost first and with no `caller`. Those
  * of the C library's start-up and of CUDA are left out. The caller frees the array. */
-struct call_site *frames_resolve(struct model *model, const struct event *event, size_t *count);
+struct stack_frame *frames_resolve(struct model *model, const struct event *event, size_t *count);
 
 #endif

@@ -10,25 +10,25 @@ struct functions {
 
 struct functions *functions_new(void)
 {
-    return memory_new(sizeof(struct functions));
+    return alloc_zeroed(sizeof(struct functions));
 }
 
 static char *copy_if_known(const char *text)
 {
-    return text ? memory_copy_text(text) : NULL;
+    return text ? alloc_strdup(text) : NULL;
 }
 
 static struct function *function_new(struct model *model, const char *symbol)
 {
-    struct function *function = memory_new(sizeof *function);
+    struct function *function = alloc_zeroed(sizeof *function);
     function->id = ++model->functions->count;
-    function->symbol = memory_copy_text(symbol);
+    function->symbol = alloc_strdup(symbol);
     function->name = naming_demangle(symbol);
     function->line = UNKNOWN;
 
     struct kernel_meaning meaning;
     if (!function->name || !naming_kernel(model->naming, function->name, &meaning))
-        memory_exhausted();
+        alloc_fail();
     function->op = copy_if_known(meaning.op);
     function->category = copy_if_known(meaning.category);
     function->src_dtype = copy_if_known(meaning.src_dtype);
@@ -46,7 +46,7 @@ struct function *function_find(struct model *model, const char *symbol, uint64_t
         return NULL;
     struct function *first;
     HASH_FIND(hh, model->functions->by_symbol, symbol, length, first);
-    for (struct function *variant = first; variant; variant = variant->next_variant)
+    for (struct function *variant = first; variant; variant = variant->next_with_symbol)
         if (variant->ptx_hash == ptx_hash && variant->code_hash == code_hash)
             return variant;
 
@@ -54,8 +54,8 @@ struct function *function_find(struct model *model, const char *symbol, uint64_t
     function->ptx_hash = ptx_hash;
     function->code_hash = code_hash;
     if (first) {
-        function->next_variant = first->next_variant;
-        first->next_variant = function;
+        function->next_with_symbol = first->next_with_symbol;
+        first->next_with_symbol = function;
     } else {
         HASH_ADD_KEYPTR(hh, model->functions->by_symbol, function->symbol, length, function);
     }
@@ -64,5 +64,5 @@ struct function *function_find(struct model *model, const char *symbol, uint64_t
 
 struct function *function_launched(struct model *model, const char *symbol, uint64_t handle)
 {
-    return *symbol ? modules_identify(model, symbol, handle) : NULL;
+    return *symbol ? kernel_identity_resolve(model, symbol, handle) : NULL;
 }

@@ -1,9 +1,9 @@
 #include "builder/symbols/kernel_identity.h"
 
-#include "queue/blob.h"
+#include "builder/symbols/code_cache.h"
 #include "builder/symbols/functions.h"
 #include "builder/symbols/line_info.h"
-#include "builder/symbols/code_cache.h"
+#include "queue/blob.h"
 
 /* Of the cubins and PTX that wait for their kernels to run. */
 enum {
@@ -19,196 +19,198 @@ struct handle {
     UT_hash_handle hh;
 };
 
-struct modules {
+struct kernel_identity {
     struct module *loaded; /* the oldest first */
     struct image *images;
-    struct handle *handles, *strays;
+    struct handle *handles, *unowned_handles;
     uint64_t image_count;
     size_t held_bytes;
     bool has_started_late;
     bool has_missed_module; /* so an unclaimed module may not be the only one of its kind */
 };
 
-struct modules *modules_new(void)
+struct kernel_identity *kernel_identity_new(void)
 {
-    return memory_new(sizeof(struct modules));
+    return alloc_zeroed(sizeof(struct kernel_identity));
 }
 
-static struct handle **list_of(struct modules *modules, struct image *image)
+static struct handle **list_of(struct kernel_identity *identity, struct image *image)
 {
-    return image ? &image->handles : &modules->strays;
+    return image ? &image->handles : &identity->unowned_handles;
 }
 
-static void handle_remove(struct modules *modules, struct handle *handle)
+static void handle_remove(struct kernel_identity *identity, struct handle *handle)
 {
-    struct handle **list = list_of(modules, handle->image);
+    struct handle **list = list_of(identity, handle->image);
     /* NOLINTBEGIN(clang-analyzer-core.NullDereference): both hold the handle */
     DL_DELETE(*list, handle);
-    HASH_DEL(modules->handles, handle);
+    HASH_DEL(identity->handles, handle);
     /* NOLINTEND(clang-analyzer-core.NullDereference) */
     free(handle);
 }
 
-static struct handle *handle_add(struct modules *modules, uint64_t key, struct image *image)
+static struct handle *handle_add(struct kernel_identity *identity, uint64_t key,
+                                 struct image *image)
 {
-    struct handle *handle = memory_new(sizeof *handle), **list = list_of(modules, image);
+    struct handle *handle = alloc_zeroed(sizeof *handle), **list = list_of(identity, image);
     handle->key = key;
     handle->image = image;
-    TABLE_ADD(modules->handles, handle);
+    TABLE_ADD(identity->handles, handle);
     DL_APPEND(*list, handle);
     return handle;
 }
 
-static void handles_remove_all(struct modules *modules, struct image *image)
+static void handles_remove_all(struct kernel_identity *identity, struct image *image)
 {
     struct handle *handle, *next;
-    DL_FOREACH_SAFE (*list_of(modules, image), handle, next)
-        handle_remove(modules, handle);
+    DL_FOREACH_SAFE (*list_of(identity, image), handle, next)
+        handle_remove(identity, handle);
 }
 
-static struct module *module_with_id(const struct modules *modules, uint64_t id)
+static struct module *module_with_id(const struct kernel_identity *identity, uint64_t id)
 {
     /* It is nearly always the newest, which the list's head points back to. */
-    for (struct module *module = modules->loaded ? modules->loaded->prev : NULL; module;
-         module = module == modules->loaded ? NULL : module->prev)
+    for (struct module *module = identity->loaded ? identity->loaded->prev : NULL; module;
+         module = module == identity->loaded ? NULL : module->prev)
         if (module->id == id)
             return module;
     return NULL;
 }
 
-static char *shed_image(struct modules *modules, struct image *image)
+static char *release_image_ptx(struct kernel_identity *identity, struct image *image)
 {
-    modules->held_bytes -= image->cargo.size;
-    return image_shed(image);
+    identity->held_bytes -= image->blob.size;
+    return image_release_ptx(image);
 }
 
 static void keep_to_budget(struct model *model)
 {
-    struct modules *modules = model->modules;
+    struct kernel_identity *identity = model->kernel_identity;
     size_t budget = model->wants_lines ? BUDGET_WITH_LINES_BYTES : BUDGET_BYTES;
-    for (struct module *module = modules->loaded; module && modules->held_bytes > budget;
+    for (struct module *module = identity->loaded; module && identity->held_bytes > budget;
          module = module->next) {
-        modules->held_bytes -= module->cargo.size;
-        if (module->cargo.size)
-            module_shed(module);
+        identity->held_bytes -= module->blob.size;
+        if (module->blob.size)
+            module_release_cubin(module);
     }
-    for (struct image *image = modules->images; image && modules->held_bytes > budget;
+    for (struct image *image = identity->images; image && identity->held_bytes > budget;
          image = image->hh.next)
-        free(shed_image(modules, image));
+        free(release_image_ptx(identity, image));
 }
 
 static void load_module(struct model *model, const struct event *event)
 {
-    struct modules *modules = model->modules;
-    struct cargo cargo = cargo_receive(event);
-    modules->has_missed_module |= !cargo.bytes;
-    struct module *module = module_new(event->code.module, cargo);
+    struct kernel_identity *identity = model->kernel_identity;
+    struct blob blob = blob_receive(event);
+    identity->has_missed_module |= !blob.bytes;
+    struct module *module = module_new(event->code.module, blob);
     if (!module)
         return;
     module->checksum = event->code.checksum;
-    DL_APPEND(modules->loaded, module);
-    modules->held_bytes += cargo.size;
+    DL_APPEND(identity->loaded, module);
+    identity->held_bytes += blob.size;
     keep_to_budget(model);
 }
 
-static void unload_module(struct modules *modules, struct module *module)
+static void unload_module(struct kernel_identity *identity, struct module *module)
 {
-    handles_remove_all(modules, NULL); /* any of them may have been its own, and be reused */
+    handles_remove_all(identity, NULL); /* any of them may have been its own, and be reused */
     if (!module)
         return;
-    DL_DELETE(modules->loaded, module);
-    modules->held_bytes -= module->cargo.size;
+    DL_DELETE(identity->loaded, module);
+    identity->held_bytes -= module->blob.size;
     module_free(module);
 }
 
-static void unload_image(struct modules *modules, uint64_t key)
+static void unload_image(struct kernel_identity *identity, uint64_t key)
 {
     struct image *image;
-    TABLE_FIND(modules->images, &key, image);
+    TABLE_FIND(identity->images, &key, image);
     if (!image)
         return;
-    handles_remove_all(modules, image);
-    HASH_DEL(modules->images, image);
-    modules->held_bytes -= image->cargo.size;
-    cargo_release(&image->cargo);
+    handles_remove_all(identity, image);
+    HASH_DEL(identity->images, image);
+    identity->held_bytes -= image->blob.size;
+    blob_release(&image->blob);
     free(image);
 }
 
 /* Notes the handle that a call on `image` gave, and the module that the call loaded. */
-static void note_call(struct modules *modules, struct image *image, const struct event *event)
+static void note_call(struct kernel_identity *identity, struct image *image,
+                      const struct event *event)
 {
     struct module *module =
-        event->code.has_module ? module_with_id(modules, event->code.module) : NULL;
+        event->code.has_module ? module_with_id(identity, event->code.module) : NULL;
     if (module && image)
         module->image = image->serial;
 
     struct handle *handle;
-    TABLE_FIND(modules->handles, &event->code.handle, handle);
+    TABLE_FIND(identity->handles, &event->code.handle, handle);
     if (handle && handle->image == image)
         return;
     if (handle)
-        handle_remove(modules, handle);
+        handle_remove(identity, handle);
     if (image)
-        handle_add(modules, event->code.handle, image);
+        handle_add(identity, event->code.handle, image);
 }
 
 static void load_image(struct model *model, const struct event *event)
 {
-    struct modules *modules = model->modules;
-    unload_image(modules, event->code.handle);
-    struct image *image = memory_new(sizeof *image);
+    struct kernel_identity *identity = model->kernel_identity;
+    unload_image(identity, event->code.handle);
+    struct image *image = alloc_zeroed(sizeof *image);
     image->key = event->code.handle;
-    image->serial = ++modules->image_count;
+    image->serial = ++identity->image_count;
     image->is_library = event->code.is_library;
-    image->cargo = cargo_receive(event);
+    image->blob = blob_receive(event);
     image->ptx =
-        (struct packed_ptx){event->code.packing, cursor_new(image->cargo.bytes, image->cargo.size),
+        (struct packed_ptx){event->code.packing, cursor_new(image->blob.bytes, image->blob.size),
                             event->code.unpacked_size};
-    TABLE_ADD(modules->images, image);
-    modules->held_bytes += image->cargo.size;
-    note_call(modules, image, event);
+    TABLE_ADD(identity->images, image);
+    identity->held_bytes += image->blob.size;
+    note_call(identity, image, event);
     keep_to_budget(model);
 }
 
-void modules_consume(struct model *model, const struct event *event)
+void kernel_identity_consume(struct model *model, const struct event *event)
 {
-    struct modules *modules = model->modules;
-    struct handle *origin;
+    struct kernel_identity *identity = model->kernel_identity;
+    struct handle *original;
     switch (event->kind) {
     case EVENT_MODULE_LOADED:
         load_module(model, event);
         break;
     case EVENT_MODULE_UNLOADED:
-        unload_module(modules, module_with_id(modules, event->code.module));
+        unload_module(identity, module_with_id(identity, event->code.module));
         break;
     case EVENT_IMAGE_LOADED:
         load_image(model, event);
         break;
     case EVENT_IMAGE_UNLOADED:
-        unload_image(modules, event->code.handle);
+        unload_image(identity, event->code.handle);
         break;
     case EVENT_HANDLE_FOUND:
-        TABLE_FIND(modules->handles, &event->code.origin, origin);
-        note_call(modules, origin ? origin->image : NULL, event);
+        TABLE_FIND(identity->handles, &event->code.original, original);
+        note_call(identity, original ? original->image : NULL, event);
         break;
     default:
         break;
     }
 }
 
-void modules_lose_track(struct model *model)
+void kernel_identity_lose_track(struct model *model)
 {
-    struct modules *modules = model->modules;
-    modules->has_missed_module = true;
-    handles_remove_all(modules, NULL);
+    struct kernel_identity *identity = model->kernel_identity;
+    identity->has_missed_module = true;
+    handles_remove_all(identity, NULL);
     struct image *image, *next;
-    HASH_ITER (hh, modules->images, image, next)
-        unload_image(modules, image->key);
+    HASH_ITER (hh, identity->images, image, next)
+        unload_image(identity, image->key);
 }
 
-void modules_start_late(struct model *model)
+void kernel_identity_start_late(struct model *model)
 {
-    model->modules->has_started_late = true;
+    model->kernel_identity->has_started_late = true;
 }
 
 struct match {
@@ -219,11 +221,11 @@ struct match {
 };
 
 /* Among the modules that `image` has claimed, or with no image among all. */
-static struct match match_symbol(const struct modules *modules, const char *symbol,
+static struct match match_symbol(const struct kernel_identity *identity, const char *symbol,
                                  const uint64_t *image)
 {
     struct match match = {.is_unanimous = true};
-    for (struct module *module = modules->loaded; module; module = module->next) {
+    for (struct module *module = identity->loaded; module; module = module->next) {
         struct module_kernel *kernel =
             !image || module->image == *image ? module_kernel(module, symbol) : NULL;
         if (!kernel)
@@ -238,15 +240,16 @@ static struct match match_symbol(const struct modules *modules, const char *symb
     return match;
 }
 
-static struct match find_code(struct modules *modules, const char *symbol, struct image *image)
+static struct match find_code(struct kernel_identity *identity, const char *symbol,
+                              struct image *image)
 {
     static const uint64_t unclaimed = 0;
     struct match match = {0};
     if (image)
-        match = match_symbol(modules, symbol, &image->serial);
-    if (match.count || modules->has_missed_module || (!image && modules->has_started_late))
+        match = match_symbol(identity, symbol, &image->serial);
+    if (match.count || identity->has_missed_module || (!image && identity->has_started_late))
         return match;
-    match = match_symbol(modules, symbol, image ? &unclaimed : NULL);
+    match = match_symbol(identity, symbol, image ? &unclaimed : NULL);
     if (image && match.count == 1)
         match.module->image = image->serial;
     return match;
@@ -254,16 +257,16 @@ static struct match find_code(struct modules *modules, const char *symbol, struc
 
 static struct function *identify(struct model *model, const char *symbol, struct image *image)
 {
-    struct match match = find_code(model->modules, symbol, image);
-    char *ptx = image ? shed_image(model->modules, image) : NULL;
+    struct match match = find_code(model->kernel_identity, symbol, image);
+    char *ptx = image ? release_image_ptx(model->kernel_identity, image) : NULL;
     uint64_t loaded_ptx_hash = image ? image->ptx_hash : 0;
-    listings_add_ptx(model, loaded_ptx_hash, ptx);
+    line_info_add_ptx(model, loaded_ptx_hash, ptx);
 
     bool is_certain = match.count && match.is_unanimous;
     struct function *function =
         function_find(model, symbol, loaded_ptx_hash, is_certain ? match.kernel->code_hash : 0);
     if (is_certain)
-        listings_add_kernel(model, function, match.module, match.kernel);
+        line_info_add_kernel(model, function, match.module, match.kernel);
     return function;
 }
 
@@ -279,14 +282,14 @@ static bool has_unlike_devices(const struct model *model)
     return false;
 }
 
-struct function *modules_identify(struct model *model, const char *symbol, uint64_t key)
+struct function *kernel_identity_resolve(struct model *model, const char *symbol, uint64_t key)
 {
     struct handle *handle;
-    TABLE_FIND(model->modules->handles, &key, handle);
+    TABLE_FIND(model->kernel_identity->handles, &key, handle);
     if (!key || (handle && handle->image && handle->image->is_library && has_unlike_devices(model)))
         return function_find(model, symbol, 0, 0);
     if (!handle)
-        handle = handle_add(model->modules, key, NULL);
+        handle = handle_add(model->kernel_identity, key, NULL);
     if (!handle->function || strcmp(handle->function->symbol, symbol) != 0)
         handle->function = identify(model, symbol, handle->image);
     return handle->function;

@@ -9,18 +9,18 @@
 
 #include "model/model.h"
 
-struct modules *modules_new(void);
+struct kernel_identity *kernel_identity_new(void);
 
 /* Takes the events from EVENT_MODULE_LOADED to EVENT_HANDLE_FOUND. */
-void modules_consume(struct model *model, const struct event *event);
+void kernel_identity_consume(struct model *model, const struct event *event);
 
 /* Some of those events were lost. */
-void modules_lose_track(struct model *model);
+void kernel_identity_lose_track(struct model *model);
 
 /* Modules were loaded before the agent started. */
-void modules_start_late(struct model *model);
+void kernel_identity_start_late(struct model *model);
 
 /* A hash that is not certain is left unknown. `symbol` is not empty; `key` is the handle, or 0. */
-struct function *modules_identify(struct model *model, const char *symbol, uint64_t key);
+struct function *kernel_identity_resolve(struct model *model, const char *symbol, uint64_t key);
 
 #endif

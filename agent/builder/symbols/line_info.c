@@ -13,24 +13,24 @@ struct sampled_symbol {
     UT_hash_handle hh;
 };
 
-struct listings *listings_new(void)
+struct line_info *line_info_new(void)
 {
-    return memory_new(sizeof(struct listings));
+    return alloc_zeroed(sizeof(struct line_info));
 }
 
-void listings_add_ptx(struct model *model, uint64_t hash, char *text)
+void line_info_add_ptx(struct model *model, uint64_t hash, char *text)
 {
-    struct listings *listings = model->listings;
+    struct line_info *line_info = model->line_info;
     struct known_ptx *known;
-    TABLE_FIND(listings->known_ptx, &hash, known);
+    TABLE_FIND(line_info->known_ptx, &hash, known);
     if (known || !text || !model->wants_lines) {
         free(text);
         return;
     }
-    known = memory_new(sizeof *known);
+    known = alloc_zeroed(sizeof *known);
     known->key = hash;
-    TABLE_ADD(listings->known_ptx, known);
-    APPEND(listings->ptx) = (struct ptx_row){hash, text};
+    TABLE_ADD(line_info->known_ptx, known);
+    APPEND(line_info->ptx) = (struct ptx_row){hash, text};
 }
 
 static uint64_t add_cubin_ptx(struct model *model, const struct cubin *cubin, const char *symbol)
@@ -38,19 +38,22 @@ static uint64_t add_cubin_ptx(struct model *model, const struct cubin *cubin, co
     char *text;
     enum code_status status = ptx_from_cubin(cubin, symbol, &text);
     if (status == CODE_NO_MEMORY)
-        memory_exhausted();
+        alloc_fail();
     uint64_t hash = status == CODE_OK ? ptx_hash(text) : 0;
-    listings_add_ptx(model, hash, text);
+    line_info_add_ptx(model, hash, text);
     return hash;
 }
 
-static void read_lines(struct listing *listing, const struct cubin *cubin, uint32_t section)
+static void read_lines(struct kernel_lines *kernel_lines, const struct cubin *cubin,
+                       uint32_t section)
 {
-    enum code_status status = line_table_read(&listing->lines, cubin, section);
+    enum code_status status = line_table_read(&kernel_lines->lines, cubin, section);
     if (status == CODE_NO_MEMORY)
-        memory_exhausted();
-    listing->code_bytes = (int64_t)cubin_section(cubin, section).data.left;
-    listing->state = status == CODE_OK ? "ok" : status == CODE_ABSENT ? "absent" : "unreadable";
+        alloc_fail();
+    kernel_lines->code_bytes = (int64_t)cubin_section(cubin, section).data.left;
+    kernel_lines->state = status == CODE_OK       ? "ok"
+                          : status == CODE_ABSENT ? "absent"
+                                                  : "unreadable";
 }
 
 static void place_function(struct model *model, struct function *function,
@@ -59,24 +62,25 @@ static void place_function(struct model *model, struct function *function,
     const struct source_frame *definition = &lines->frames[lines->definition];
     if (!definition->line)
         return;
-    function->file = memory_copy_text(lines->files[definition->file].path);
+    function->file = alloc_strdup(lines->files[definition->file].path);
     function->line = definition->line;
     MARK_CHANGED(model->changes.functions, function);
 }
 
-static void add_listing(struct model *model, struct function *function, const struct module *module,
-                        uint32_t section)
+static void add_kernel_lines(struct model *model, struct function *function,
+                             const struct module *module, uint32_t section)
 {
-    struct listing listing = {function, UNKNOWN, module->had_lines ? "not kept" : "absent",
-                              .ptx_hash = function->ptx_hash};
-    if (module->cargo.bytes)
-        read_lines(&listing, &module->cubin, section);
-    if (!listing.ptx_hash)
-        listing.ptx_hash = add_cubin_ptx(model, &module->cubin, function->symbol);
-    if (listing.lines.frame_count)
-        place_function(model, function, &listing.lines);
-    APPEND(model->listings->kernels) = listing;
-    function->is_listed = true;
+    struct kernel_lines kernel_lines = {function, UNKNOWN,
+                                        module->had_lines ? "not kept" : "absent",
+                                        .ptx_hash = function->ptx_hash};
+    if (module->blob.bytes)
+        read_lines(&kernel_lines, &module->cubin, section);
+    if (!kernel_lines.ptx_hash)
+        kernel_lines.ptx_hash = add_cubin_ptx(model, &module->cubin, function->symbol);
+    if (kernel_lines.lines.frame_count)
+        place_function(model, function, &kernel_lines.lines);
+    APPEND(model->line_info->kernels) = kernel_lines;
+    function->has_line_info = true;
 }
 
 static uint64_t sample_key(uint64_t checksum, const char *symbol)
@@ -84,54 +88,54 @@ static uint64_t sample_key(uint64_t checksum, const char *symbol)
     return XXH3_64bits_withSeed(symbol, strlen(symbol), checksum);
 }
 
-static void expect_samples(struct listings *listings, uint64_t key, const struct function *function,
-                           uint64_t offset)
+static void expect_samples(struct line_info *line_info, uint64_t key,
+                           const struct function *function, uint64_t offset)
 {
     struct sampled_symbol *symbol;
-    TABLE_FIND(listings->sampled_symbols, &key, symbol);
+    TABLE_FIND(line_info->sampled_symbols, &key, symbol);
     if (!symbol) {
-        symbol = memory_new(sizeof *symbol);
+        symbol = alloc_zeroed(sizeof *symbol);
         *symbol = (struct sampled_symbol){.key = key, .function = function, .offset = offset};
-        TABLE_ADD(listings->sampled_symbols, symbol);
+        TABLE_ADD(line_info->sampled_symbols, symbol);
     } else if (symbol->function != function) {
         symbol->function = NULL;
     }
 }
 
-void listings_add_kernel(struct model *model, struct function *function,
-                         const struct module *module, const struct module_kernel *kernel)
+void line_info_add_kernel(struct model *model, struct function *function,
+                          const struct module *module, const struct module_kernel *kernel)
 {
     if (!model->wants_lines)
         return;
     uint32_t section = cubin_symbol(&module->cubin, kernel->symbol).section;
-    if (!function->is_listed)
-        add_listing(model, function, module, section);
+    if (!function->has_line_info)
+        add_kernel_lines(model, function, module, section);
     if (!module->checksum)
         return;
 
     /* Samples may come long after the module is gone. */
-    expect_samples(model->listings, sample_key(module->checksum, function->symbol), function, 0);
+    expect_samples(model->line_info, sample_key(module->checksum, function->symbol), function, 0);
     for (uint32_t i = 0; i < module->cubin.symbol_count; i++) {
         struct cubin_symbol symbol = cubin_symbol(&module->cubin, i);
         if (symbol.is_function && symbol.section == section)
-            expect_samples(model->listings, sample_key(module->checksum, symbol.name), function,
+            expect_samples(model->line_info, sample_key(module->checksum, symbol.name), function,
                            symbol.offset);
     }
 }
 
-void listings_add_samples(struct model *model, const struct event *event)
+void line_info_add_pc_samples(struct model *model, const struct event *event)
 {
     struct cursor tail = cursor_new(event_tail(event), event->tail_bytes);
     const char *name = cursor_string(&tail);
     uint64_t key = sample_key(event->samples.checksum, name);
     const struct sampled_symbol *symbol;
-    TABLE_FIND(model->listings->sampled_symbols, &key, symbol);
+    TABLE_FIND(model->line_info->sampled_symbols, &key, symbol);
     if (!symbol || !symbol->function) {
         model_diagnose(model, DIAGNOSTIC_SAMPLES_UNPLACED, event->samples.count, "");
         return;
     }
     const char *reason = model_intern(model, cursor_string(&tail));
-    APPEND(model->listings->samples) = (struct sample_row){
+    APPEND(model->line_info->samples) = (struct sample_row){
         symbol->function->id, clamp_to_signed(symbol->offset + event->samples.offset),
         clamp_to_signed(event->samples.count), reason};
 }

@@ -2,11 +2,11 @@
 #ifndef AGENT_BUILDER_SYMBOLS_LINE_INFO_H
 #define AGENT_BUILDER_SYMBOLS_LINE_INFO_H
 
+#include "builder/symbols/code_cache.h"
 #include "code/line_table.h"
 #include "model/model.h"
-#include "builder/symbols/code_cache.h"
 
-struct listing {
+struct kernel_lines {
     const struct function *function;
     int64_t code_bytes;
     const char *state; /* function_code_rows.line_table */
@@ -24,9 +24,9 @@ struct sample_row {
     const char *reason;
 };
 
-struct listings {
+struct line_info {
     /* For the store to write, free and reset. */
-    ARRAY(struct listing) kernels;
+    ARRAY(struct kernel_lines) kernels;
     ARRAY(struct ptx_row) ptx;
     ARRAY(struct sample_row) samples;
 
@@ -34,15 +34,15 @@ struct listings {
     struct sampled_symbol *sampled_symbols;
 };
 
-struct listings *listings_new(void);
+struct line_info *line_info_new(void);
 
 /* Takes over `text`, which may be NULL. */
-void listings_add_ptx(struct model *model, uint64_t hash, char *text);
+void line_info_add_ptx(struct model *model, uint64_t hash, char *text);
 
 /* Also gives the function its file and line. */
-void listings_add_kernel(struct model *model, struct function *function,
-                         const struct module *module, const struct module_kernel *kernel);
+void line_info_add_kernel(struct model *model, struct function *function,
+                          const struct module *module, const struct module_kernel *kernel);
 
-void listings_add_samples(struct model *model, const struct event *event);
+void line_info_add_pc_samples(struct model *model, const struct event *event);
 
 #endif

@@ -6,12 +6,12 @@ void graphagent_hook_push(const char *name);
 void graphagent_hook_pop(void);
 #pragma GCC visibility pop
 
-#include "runtime/dot.h"
 #include "config/install.h"
-#include "runtime/flush_thread.h"
+#include "config/settings.h"
 #include "queue/queue.h"
 #include "queue/ranges.h"
-#include "config/settings.h"
+#include "runtime/dot.h"
+#include "runtime/flush_thread.h"
 #include "runtime/writer.h"
 #include "source/cupti/attach.h"
 
@@ -40,7 +40,7 @@ static int set_recording(bool is_recording)
     if (!start())
         return -EIO;
     int host_errno = errno;
-    pump_set_recording(is_recording);
+    flush_thread_set_recording(is_recording);
     errno = host_errno;
     return 0;
 }
@@ -57,7 +57,7 @@ int graphagent_disable(void)
 
 int graphagent_is_enabled(void)
 {
-    return start() && pump_is_recording();
+    return start() && recording_is_on();
 }
 
 static int push(const char *name, enum node_kind kind, uint64_t elements)
@@ -104,7 +104,7 @@ static int report(const struct event *event, const char *name)
         return -EINVAL;
     if (!start())
         return -EIO;
-    if (pump_is_recording())
+    if (recording_is_on())
         queue_push_text(event, name);
     return 0;
 }

@@ -1,74 +1,76 @@
 #include "source/cupti/api_call.h"
 
 #include "queue/queue.h"
-#include "source/cupti/devices.h"
 #include "source/cupti/activity/activity_control.h"
 #include "source/cupti/activity/foreign_client.h"
+#include "source/cupti/devices.h"
 
-_Thread_local struct caller caller = {.device = -1};
+_Thread_local struct call_state call_state = {.device = -1};
 
 static int32_t device_of(const CUpti_CallbackData *data)
 {
-    if (data->contextUid == caller.context_id && caller.device >= 0)
-        return caller.device;
+    if (data->contextUid == call_state.context_id && call_state.device >= 0)
+        return call_state.device;
     uint32_t device;
     if (!data->context || cupti.cuptiGetDeviceId(data->context, &device) != CUPTI_SUCCESS)
         return -1;
     devices_note_used(device);
-    caller.context_id = data->contextUid;
-    return caller.device = (int32_t)device;
+    call_state.context_id = data->contextUid;
+    return call_state.device = (int32_t)device;
 }
 
-struct stream_ref call_stream_of(const struct call *call, uint64_t handle)
+struct stream_ref api_call_stream_of(const struct api_call *call, uint64_t handle)
 {
     if (!handle)
         handle = call->is_per_thread ? STREAM_PER_THREAD : STREAM_LEGACY;
     return (struct stream_ref){handle, handle_of(call->data->context), device_of(call->data)};
 }
 
-struct stream_ref call_stream(const struct call *call)
+struct stream_ref api_call_stream(const struct api_call *call)
 {
-    return call_stream_of(call, call_argument(call, call->hook->stream));
+    return api_call_stream_of(call, api_call_argument(call, call->hook->stream));
 }
 
-void call_note_start(const struct call *call)
+void api_call_note_start(const struct api_call *call)
 {
     (void)call;
-    caller.has_made_node = false;
-    caller.start_ns = clock_now_ns();
+    call_state.has_made_node = false;
+    call_state.start_ns = clock_now_ns();
 }
 
-void call_enter_work(const struct call *call)
+void api_call_enter_work(const struct api_call *call)
 {
     (void)call;
-    caller.has_made_node = false;
-    caller.rival_period = rival_before_launch();
-    caller.is_traced = gate_enter();
+    call_state.has_made_node = false;
+    call_state.foreign_client_period = foreign_client_before_launch();
+    call_state.is_traced = activity_control_enter();
 }
 
-bool call_leave_work(const struct call *call)
+bool api_call_leave_work(const struct api_call *call)
 {
-    if (!caller.is_traced)
+    if (!call_state.is_traced)
         return false;
-    caller.is_traced = false;
-    gate_leave();
-    return call->result == CUDA_SUCCESS && !caller.has_made_node;
+    call_state.is_traced = false;
+    activity_control_leave();
+    return call->result == CUDA_SUCCESS && !call_state.has_made_node;
 }
 
-struct event call_work(const struct call *call, struct operation operation)
+struct event api_call_work(const struct api_call *call, struct operation operation)
 {
     return (struct event){
         .kind = EVENT_WORK,
-        .work = {operation, call_stream(call), .correlation = call->data->correlationId},
+        .work = {operation, api_call_stream(call), .correlation_id = call->data->correlationId},
     };
 }
 
-void call_push_host_call(const struct call *call, struct operation operation, uint64_t object)
+void api_call_push_host_call(const struct api_call *call, struct operation operation,
+                             uint64_t object)
 {
-    if (call->result != CUDA_SUCCESS || caller.has_made_node || !caller.start_ns)
+    if (call->result != CUDA_SUCCESS || call_state.has_made_node || !call_state.start_ns)
         return;
     queue_push(&(struct event){
         .kind = EVENT_HOST_CALL,
-        .call = {operation, call_stream(call), object, caller.start_ns, call->hook->stream != 0},
+        .call = {operation, api_call_stream(call), object, call_state.start_ns,
+                 call->hook->stream != 0},
     });
 }

@@ -13,14 +13,14 @@ typedef uint16_t argument;
 
 #define ARGUMENT(call, member) (offsetof(call##_params, member) + 1)
 
-struct call;
+struct api_call;
 
 struct hook {
     CUpti_CallbackId id;
     CUpti_CallbackId per_thread_id; /* of its _ptsz or _ptds twin, which has the same parameters */
-    void (*on_enter)(const struct call *call);
-    void (*on_exit)(const struct call *call); /* also when the call failed */
-    argument stream;                          /* none for the default stream */
+    void (*on_enter)(const struct api_call *call);
+    void (*on_exit)(const struct api_call *call); /* also when the call failed */
+    argument stream;                              /* none for the default stream */
 
     /* For handlers that serve several calls. */
     argument object, size, height;
@@ -36,9 +36,9 @@ struct hook {
 
 /* Each ends with an entry whose id is 0. */
 extern const struct hook launch_hooks[], transfer_hooks[], memory_hooks[], order_hooks[],
-    capture_hooks[], executable_hooks[];
+    capture_hooks[], graph_exec_hooks[];
 
-struct call {
+struct api_call {
     const struct hook *hook;
     const CUpti_CallbackData *data;
     const void *parameters;
@@ -47,16 +47,16 @@ struct call {
 };
 
 /* What a thread carries from a call's entry to its exit. Driver calls do not nest. */
-extern _Thread_local struct caller {
+extern _Thread_local struct call_state {
     int64_t start_ns;
-    unsigned rival_period;
+    unsigned foreign_client_period;
     bool is_traced;
     bool has_made_node; /* so the call was captured, not run */
     bool is_querying;   /* the calls are our own */
     enum launch_detail detail;
     uint32_t context_id; /* the last one seen, with its device */
     int32_t device;
-} caller;
+} call_state;
 
 static inline uint64_t handle_of(const void *pointer)
 {
@@ -64,43 +64,44 @@ static inline uint64_t handle_of(const void *pointer)
 }
 
 /* An argument of eight bytes: a handle, an address or a size. */
-static inline uint64_t call_argument(const struct call *call, argument place)
+static inline uint64_t api_call_argument(const struct api_call *call, argument position)
 {
     uint64_t value = 0;
-    if (place)
-        memcpy(&value, (const char *)call->parameters + place - 1, sizeof value);
+    if (position)
+        memcpy(&value, (const char *)call->parameters + position - 1, sizeof value);
     return value;
 }
 
-static inline const void *call_pointer(const struct call *call, argument place)
+static inline const void *api_call_pointer(const struct api_call *call, argument position)
 {
-    return (const void *)(uintptr_t)call_argument(call, place);
+    return (const void *)(uintptr_t)api_call_argument(call, position);
 }
 
 /* The handle or address that a successful call has stored through an argument. */
-static inline uint64_t call_output(const struct call *call, argument place)
+static inline uint64_t api_call_output(const struct api_call *call, argument position)
 {
     uint64_t value = 0;
-    if (call_pointer(call, place))
-        memcpy(&value, call_pointer(call, place), sizeof value);
+    if (api_call_pointer(call, position))
+        memcpy(&value, api_call_pointer(call, position), sizeof value);
     return value;
 }
 
 /* The stream that the hook names, or the one with this handle. */
-struct stream_ref call_stream(const struct call *call);
-struct stream_ref call_stream_of(const struct call *call, uint64_t handle);
+struct stream_ref api_call_stream(const struct api_call *call);
+struct stream_ref api_call_stream_of(const struct api_call *call, uint64_t handle);
 
 /* Entry handlers: for a call that is timed, and for one that launches eager work. */
-void call_note_start(const struct call *call);
-void call_enter_work(const struct call *call);
+void api_call_note_start(const struct api_call *call);
+void api_call_enter_work(const struct api_call *call);
 
-/* Must follow call_enter_work(), at the exit. True if the call launched work that is traced. */
-bool call_leave_work(const struct call *call);
+/* Must follow api_call_enter_work(), at the exit. True if the call launched work that is traced. */
+bool api_call_leave_work(const struct api_call *call);
 
 /* An event for that work, on the hook's stream. */
-struct event call_work(const struct call *call, struct operation operation);
+struct event api_call_work(const struct api_call *call, struct operation operation);
 
 /* Queues a sync, an allocation, a free or a host function, unless it failed or was captured. */
-void call_push_host_call(const struct call *call, struct operation operation, uint64_t object);
+void api_call_push_host_call(const struct api_call *call, struct operation operation,
+                             uint64_t object);
 
 #endif

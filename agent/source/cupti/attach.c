@@ -1,14 +1,14 @@
 #include "source/cupti/attach.h"
 
-#include "runtime/flush_thread.h"
-#include "queue/queue.h"
 #include "config/settings.h"
+#include "queue/queue.h"
+#include "runtime/flush_thread.h"
 #include "source/cupti/activity/activity.h"
+#include "source/cupti/activity/activity_control.h"
+#include "source/cupti/activity/foreign_client.h"
 #include "source/cupti/callbacks.h"
 #include "source/cupti/devices.h"
-#include "source/cupti/activity/activity_control.h"
 #include "source/cupti/sampling/pc_sampling.h"
-#include "source/cupti/activity/foreign_client.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -18,8 +18,8 @@
 struct subscriber_names {
     size_t size;
     const char *ours;
-    char *holder;
-    size_t holder_size;
+    char *current_subscriber;
+    size_t current_subscriber_size;
 };
 
 static atomic_flag has_tried = ATOMIC_FLAG_INIT;
@@ -35,7 +35,7 @@ static void report_unusable(const char *function, CUptiResult result)
         function, library_error_name(result), cupti.version, version / 1000, version % 1000 / 10);
 }
 
-static const char *holder_name(const char *reported)
+static const char *subscriber_name(const char *reported)
 {
     return *reported && !strstr(reported, "<not provided>")
                ? reported
@@ -46,14 +46,16 @@ static bool subscribe(CUpti_SubscriberHandle *subscriber)
 {
     CUptiResult (*subscribe_by_name)(CUpti_SubscriberHandle *, CUpti_CallbackFunc, void *,
                                      struct subscriber_names *);
-    char holder[128] = "";
-    struct subscriber_names names = {sizeof names, "graphagent", holder, sizeof holder - 1};
+    char current_subscriber[128] = "";
+    struct subscriber_names names = {sizeof names, "graphagent", current_subscriber,
+                                     sizeof current_subscriber - 1};
     CUptiResult result = library_bind(cupti.library, "cuptiSubscribe_v2", &subscribe_by_name)
                              ? subscribe_by_name(subscriber, callbacks_dispatch, NULL, &names)
                              : cupti.cuptiSubscribe(subscriber, callbacks_dispatch, NULL);
     dlerror();
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-        queue_push_diagnostic(DIAGNOSTIC_CUPTI_BUSY, 1, "it is held by %s", holder_name(holder));
+        queue_push_diagnostic(DIAGNOSTIC_CUPTI_BUSY, 1, "it is held by %s",
+                              subscriber_name(current_subscriber));
     else if (result != CUPTI_SUCCESS)
         report_unusable("cuptiSubscribe", result);
     return result == CUPTI_SUCCESS;
@@ -61,29 +63,29 @@ static bool subscribe(CUpti_SubscriberHandle *subscriber)
 
 /* Until CUDA is in use the program may still fork a child that uses it, which must not inherit a
  * lock that a flush holds. */
-static bool collect(int64_t patience_ns)
+static bool collect(int64_t timeout_ns)
 {
-    if (!patience_ns && !devices_are_used())
+    if (!timeout_ns && !devices_are_used())
         return true;
     devices_describe_new();
     pc_sampling_collect();
-    return activity_collect(patience_ns);
+    return activity_collect(timeout_ns);
 }
 
 /* Records stay on until the launches that are under way have got theirs. */
-static void finish(int64_t patience_ns)
+static void finish(int64_t timeout_ns)
 {
-    gate_close();
-    collect(patience_ns);
-    gate_set_recording(false);
+    activity_control_close();
+    collect(timeout_ns);
+    activity_control_set_recording(false);
     activity_finish();
     pc_sampling_finish();
 }
 
-static const struct source source = {gate_set_recording, collect, finish};
+static const struct tracer_ops tracer_ops = {activity_control_set_recording, collect, finish};
 
 /* Timing whole graphs must begin before the first instantiation, or CUPTI crashes. */
-static struct sampling possible_sampling(enum cause cause)
+static struct replay_sampling possible_sampling(enum start_cause cause)
 {
     CUdevice device;
     if (cause == CAUSE_INJECTION || !DRIVER_CALL(get_device, &device, 0))
@@ -92,10 +94,10 @@ static struct sampling possible_sampling(enum cause cause)
     if (settings.sampling.mode != MODE_GRAPH)
         return settings.sampling;
     queue_push_meta("mode", "full");
-    return (struct sampling){MODE_FULL, 1};
+    return (struct replay_sampling){MODE_FULL, 1};
 }
 
-static void attach(enum cause cause)
+static void attach(enum start_cause cause)
 {
     if (!library_load_driver() && cause != CAUSE_INJECTION)
         return;
@@ -103,7 +105,7 @@ static void attach(enum cause cause)
     if (version)
         queue_push_meta("cuda_version", "%d.%d", version / 1000, version % 1000 / 10);
 
-    struct sampling sampling = possible_sampling(cause);
+    struct replay_sampling sampling = possible_sampling(cause);
     CUpti_SubscriberHandle subscriber;
     if (!library_load() || !subscribe(&subscriber))
         return;
@@ -112,15 +114,15 @@ static void attach(enum cause cause)
         report_unusable("cuptiActivityRegisterCallbacks", result);
         return;
     }
-    gate_start(sampling);
+    activity_control_start(sampling);
     pc_sampling_start();
-    pump_attach(&source);
+    flush_thread_attach(&tracer_ops);
     callbacks_enable(subscriber);
-    rival_watch(subscriber);
+    foreign_client_watch(subscriber);
     session_finish_device_at_exit();
 }
 
-void cupti_attach(enum cause cause)
+void cupti_attach(enum start_cause cause)
 {
     if (atomic_flag_test_and_set(&has_tried))
         return;

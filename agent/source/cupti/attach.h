@@ -5,6 +5,6 @@
 #include "runtime/session.h"
 
 /* Starts tracing, once. A failure is a diagnostic; a machine with no driver is none. */
-void cupti_attach(enum cause cause);
+void cupti_attach(enum start_cause cause);
 
 #endif

@@ -1,8 +1,8 @@
 #include "source/cupti/callbacks.h"
 
 #include "queue/queue.h"
-#include "source/cupti/hooks/graph_hooks.h"
 #include "source/cupti/api_call.h"
+#include "source/cupti/hooks/graph_hooks.h"
 #include "source/cupti/hooks/module_hooks.h"
 #include "source/cupti/sampling/pc_sampling.h"
 
@@ -15,7 +15,7 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
     const struct hook *hook = id < CUPTI_DRIVER_TRACE_CBID_SIZE ? hooks_by_id[id] : NULL;
     if (!hook)
         return;
-    struct call call = {hook, data, data->functionParams, id == hook->per_thread_id};
+    struct api_call call = {hook, data, data->functionParams, id == hook->per_thread_id};
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (hook->on_enter)
             hook->on_enter(&call);
@@ -38,9 +38,9 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
     } else if (!data->resourceDescriptor) {
         return;
     } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
-        modules_on_loaded(data->resourceDescriptor);
+        module_hooks_on_loaded(data->resourceDescriptor);
     } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
-        modules_on_unloading(data->resourceDescriptor);
+        module_hooks_on_unloading(data->resourceDescriptor);
     } else {
         graphs_on_resource(id, data->resourceDescriptor);
     }
@@ -50,7 +50,7 @@ void CUPTIAPI callbacks_dispatch(void *unused, CUpti_CallbackDomain domain, CUpt
                                  const void *data)
 {
     (void)unused;
-    if (!data || caller.is_querying)
+    if (!data || call_state.is_querying)
         return;
     int host_errno = errno;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
@@ -83,14 +83,14 @@ void callbacks_enable(CUpti_SubscriberHandle subscriber)
         CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED,      CUPTI_CBID_RESOURCE_GRAPHEXEC_DESTROY_STARTING,
     };
     static const struct hook *const tables[] = {launch_hooks, transfer_hooks, memory_hooks,
-                                                order_hooks,  capture_hooks,  executable_hooks,
+                                                order_hooks,  capture_hooks,  graph_exec_hooks,
                                                 module_hooks};
 
     for (size_t i = 0; i < sizeof resources / sizeof *resources; i++)
         if (!enable_resource(subscriber, resources[i]))
             queue_push_diagnostic(DIAGNOSTIC_CUPTI_ERROR, 1, "CUPTI refused a resource callback");
-    executables_expect_announcements(cupti.version >= FIRST_CUPTI_WITH_UPDATES &&
-                                     enable_resource(subscriber, RESOURCE_GRAPH_NODE_UPDATED));
+    graph_exec_hooks_expect_node_updates(cupti.version >= FIRST_CUPTI_WITH_UPDATES &&
+                                         enable_resource(subscriber, RESOURCE_GRAPH_NODE_UPDATED));
 
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         for (const struct hook *hook = tables[i]; hook->id; hook++) {

@@ -1,7 +1,7 @@
 #include "source/cupti/library.h"
 
-#include "queue/queue.h"
 #include "config/settings.h"
+#include "queue/queue.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

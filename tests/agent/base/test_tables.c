@@ -17,7 +17,7 @@ struct entry {
 /* A compiler that is not told that the hash reads the key may hash the zeros that it replaces. */
 static __attribute__((noinline)) void add(struct entry **table, uint64_t key, int value)
 {
-    struct entry *entry = memory_new(sizeof *entry);
+    struct entry *entry = alloc_zeroed(sizeof *entry);
     *entry = (struct entry){.key = key, .value = value};
     TABLE_ADD(*table, entry);
 }

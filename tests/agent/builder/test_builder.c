@@ -16,10 +16,10 @@ static int64_t total_under(int64_t graph_id, const char *path)
     return script_work_under(graph_id, path)->stats.total_ns;
 }
 
-static void record_diamond(uint32_t correlation)
+static void record_diamond(uint32_t correlation_id)
 {
     for (int64_t id = 1; id <= 4; id++)
-        script_record("k", correlation, (uint64_t)id, 100 * id, 100 * id + id);
+        script_record("k", correlation_id, (uint64_t)id, 100 * id, 100 * id + id);
 }
 
 START_TEST(an_update_pairs_nodes_by_their_edges_and_not_by_their_order)
@@ -45,7 +45,7 @@ START_TEST(late_records_go_to_the_version_of_their_launch)
     script_replay(1);
     script_build(EVENT_UPDATED, (struct sketch_node[]){{'b', ""}, {0}});
     script_replay(2);
-    script_send((struct event){EVENT_EXECUTABLE_DESTROYED, .object = {EXECUTABLE}}, NULL, 0);
+    script_send((struct event){EVENT_GRAPH_EXEC_DESTROYED, .object = {GRAPH_EXEC}}, NULL, 0);
     script_record("k", 2, 1, 100, 120);
     script_record("k", 1, 1, 10, 15);
     script_finish();
@@ -109,7 +109,7 @@ START_TEST(a_started_range_covers_a_thread_that_has_none)
         struct event event;
         char name[8];
     } start = {{EVENT_RANGE_START, 8, .range = {&default_domain, 1, .kind = NODE_SCOPE}}, "job"};
-    builder_consume(model, &(struct sender){.tid = 2}, &start.event);
+    builder_consume(model, &(struct producer){.tid = 2}, &start.event);
     script_launch("k", 1);
     script_push("own");
     script_launch("k", 2);
@@ -124,7 +124,7 @@ START_TEST(work_after_lost_ranges_is_not_given_to_the_old_scope)
 {
     script_begin(ROOMY);
     script_push("old");
-    script_send((struct event){EVENT_GAP, .lost = {1, 1 << EVENT_RANGE_POP}}, NULL, 0);
+    script_send((struct event){EVENT_LOSS, .lost = {1, 1 << EVENT_RANGE_POP}}, NULL, 0);
     script_launch("k", 1);
 
     ck_assert_int_eq(script_work_under(0, "(unknown)")->stats.count, 1);
@@ -150,11 +150,11 @@ START_TEST(equal_work_on_two_devices_stays_apart)
     script_begin(ROOMY);
     for (uint32_t device = 0; device < 2; device++) {
         struct stream_ref legacy = {STREAM_LEGACY, 0x10 + device, (int32_t)device};
-        script_send(
-            (struct event){EVENT_WORK, .work = {{NODE_KERNEL}, legacy, .correlation = 1 + device}},
-            "k", sizeof "k");
+        script_send((struct event){EVENT_WORK,
+                                   .work = {{NODE_KERNEL}, legacy, .correlation_id = 1 + device}},
+                    "k", sizeof "k");
         struct record record = {{NODE_KERNEL}, .start_ns = 10,
-                                20 + device,   .correlation = 1 + device,
+                                20 + device,   .correlation_id = 1 + device,
                                 device,        .is_timed = true};
         script_send((struct event){EVENT_RECORDS}, &record, sizeof record);
     }
@@ -195,11 +195,11 @@ START_TEST(busy_time_is_the_union_whatever_the_order)
     static bool is_busy[SPAN_NS + 16];
     script_begin(ROOMY);
     unsigned seed = (unsigned)_i;
-    for (uint32_t correlation = 1; correlation <= KERNELS; correlation++) {
+    for (uint32_t correlation_id = 1; correlation_id <= KERNELS; correlation_id++) {
         int start_ns = rand_r(&seed) % SPAN_NS, end_ns = start_ns + rand_r(&seed) % 10;
         memset(is_busy + start_ns, true, (size_t)(end_ns - start_ns));
-        script_launch("k", correlation);
-        script_record("k", correlation, 0, start_ns, end_ns);
+        script_launch("k", correlation_id);
+        script_record("k", correlation_id, 0, start_ns, end_ns);
     }
     script_finish();
 
@@ -213,22 +213,22 @@ END_TEST
 START_TEST(rebuilding_a_graph_at_every_step_takes_no_more_memory)
 {
     enum {
-        SETTLED_STEPS = 20000
+        COMPLETE_STEPS = 20000
     };
     script_begin(ROOMY);
     script_build(EVENT_INSTANTIATED, diamond);
-    size_t settled_bytes = 0;
-    for (uint32_t step = 1; step <= 3 * SETTLED_STEPS; step++) {
+    size_t complete_bytes = 0;
+    for (uint32_t step = 1; step <= 3 * COMPLETE_STEPS; step++) {
         script_build(EVENT_UPDATED, diamond);
         script_replay(step);
         record_diamond(step);
         script_commit();
-        if (step == SETTLED_STEPS)
-            settled_bytes = mallinfo2().uordblks + mallinfo2().hblkhd;
+        if (step == COMPLETE_STEPS)
+            complete_bytes = mallinfo2().uordblks + mallinfo2().hblkhd;
     }
 
-    ck_assert_uint_le(mallinfo2().uordblks + mallinfo2().hblkhd, settled_bytes + (64 << 10));
-    ck_assert_int_eq(model->graphs.items[1]->build_count, 3 * SETTLED_STEPS + 1);
+    ck_assert_uint_le(mallinfo2().uordblks + mallinfo2().hblkhd, complete_bytes + (64 << 10));
+    ck_assert_int_eq(model->graphs.items[1]->build_count, 3 * COMPLETE_STEPS + 1);
 }
 END_TEST
 

@@ -20,25 +20,25 @@ static void begin_with_loop(enum order order)
 {
     uint32_t kernel = order == LOOP_FIRST, loop = !kernel;
     struct {
-        struct blueprint blueprint;
-        struct blueprint_node nodes[3];
-        struct blueprint_alias aliases[2];
-        struct blueprint_edge edges[1];
+        struct graph_desc desc;
+        struct graph_desc_node nodes[3];
+        struct graph_desc_node_id node_ids[2];
+        struct graph_desc_edge edges[1];
         char symbols[sizeof "k"];
-    } graph = {{3, 2, 1, sizeof "k"}, .aliases = {{HEAD, kernel}, {BODY, 2}}, .symbols = "k"};
-    graph.nodes[kernel] = (struct blueprint_node){{NODE_KERNEL}, 1, .owner = NO_INDEX};
-    graph.nodes[loop] = (struct blueprint_node){
+    } graph = {{3, 2, 1, sizeof "k"}, .node_ids = {{HEAD, kernel}, {BODY, 2}}, .symbols = "k"};
+    graph.nodes[kernel] = (struct graph_desc_node){{NODE_KERNEL}, 1, .owner = NO_INDEX};
+    graph.nodes[loop] = (struct graph_desc_node){
         {NODE_CONDITIONAL, VARIANT_WHILE}, 2, .owner = NO_INDEX, .symbol = NO_INDEX};
-    graph.nodes[2] = (struct blueprint_node){{NODE_KERNEL}, 3, .owner = loop};
+    graph.nodes[2] = (struct graph_desc_node){{NODE_KERNEL}, 3, .owner = loop};
     graph.nodes[1].edge_count = 1;
     script_begin(ROOMY);
-    script_send((struct event){EVENT_INSTANTIATED, .build = {EXECUTABLE}}, &graph, sizeof graph);
+    script_send((struct event){EVENT_INSTANTIATED, .build = {GRAPH_EXEC}}, &graph, sizeof graph);
 }
 
-static void replay_with_head_at(uint32_t correlation, int64_t start_ns)
+static void replay_with_head_at(uint32_t correlation_id, int64_t start_ns)
 {
-    script_replay(correlation);
-    script_record("k", correlation, HEAD, start_ns, start_ns + 10);
+    script_replay(correlation_id);
+    script_record("k", correlation_id, HEAD, start_ns, start_ns + 10);
 }
 
 /* Delivers a body's record late, and returns the launch that it was given to. */
@@ -55,9 +55,9 @@ START_TEST(a_flood_of_eager_work_does_not_move_a_body_to_a_later_replay)
 {
     begin_with_loop(KERNEL_FIRST);
     replay_with_head_at(1, 100);
-    for (uint32_t correlation = 3; correlation < 50000; correlation++) {
-        script_launch("k", correlation);
-        script_record("k", correlation, 0, 200, 210);
+    for (uint32_t correlation_id = 3; correlation_id < 50000; correlation_id++) {
+        script_launch("k", correlation_id);
+        script_record("k", correlation_id, 0, 200, 210);
     }
     replay_with_head_at(2, 300);
 
@@ -65,11 +65,11 @@ START_TEST(a_flood_of_eager_work_does_not_move_a_body_to_a_later_replay)
 }
 END_TEST
 
-START_TEST(the_body_of_a_forgotten_replay_is_unplaced)
+START_TEST(the_body_of_a_evicted_replay_is_unplaced)
 {
     begin_with_loop(KERNEL_FIRST);
-    for (uint32_t correlation = 1; correlation < 50000; correlation++)
-        replay_with_head_at(correlation, 100 * (int64_t)correlation);
+    for (uint32_t correlation_id = 1; correlation_id < 50000; correlation_id++)
+        replay_with_head_at(correlation_id, 100 * (int64_t)correlation_id);
 
     ck_assert_int_eq(launch_of_body_at(120), UNKNOWN);
     ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_WORK_UNPLACED), 1);
@@ -118,8 +118,8 @@ START_TEST(a_body_behind_a_held_back_replay_goes_to_its_own_launch_or_to_none)
     begin_with_loop(LOOP_FIRST);
     replay_with_head_at(1, 150);
     script_replay(2);
-    for (uint32_t correlation = 3; correlation < cases[_i].replay_count; correlation++)
-        replay_with_head_at(correlation, 100 * (int64_t)correlation + 50);
+    for (uint32_t correlation_id = 3; correlation_id < cases[_i].replay_count; correlation_id++)
+        replay_with_head_at(correlation_id, 100 * (int64_t)correlation_id + 50);
     script_record("k", 2, HEAD, 250, 260);
 
     ck_assert_int_eq(launch_of_body_at(320), cases[_i].launch_id);
@@ -133,5 +133,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_replay_whose_records_are_held_back_does_not_hold_back_later_bodies);
     tcase_add_test(tests, a_flush_includes_the_body_that_has_just_ended);
     tcase_add_test(tests, a_flood_of_eager_work_does_not_move_a_body_to_a_later_replay);
-    tcase_add_test(tests, the_body_of_a_forgotten_replay_is_unplaced);
+    tcase_add_test(tests, the_body_of_a_evicted_replay_is_unplaced);
 }

@@ -17,47 +17,47 @@ static size_t heap_bytes(void)
 static void instantiate_chain(void)
 {
     static struct {
-        struct blueprint blueprint;
-        struct blueprint_node nodes[CHAIN_NODES];
-        struct blueprint_alias aliases[CHAIN_NODES];
-        struct blueprint_edge edges[CHAIN_NODES - 1];
+        struct graph_desc desc;
+        struct graph_desc_node nodes[CHAIN_NODES];
+        struct graph_desc_node_id node_ids[CHAIN_NODES];
+        struct graph_desc_edge edges[CHAIN_NODES - 1];
         char symbols[sizeof "k"];
     } chain = {{CHAIN_NODES, CHAIN_NODES, CHAIN_NODES - 1, sizeof "k"}, .symbols = "k"};
     for (uint32_t i = 0; i < CHAIN_NODES; i++) {
-        chain.nodes[i] = (struct blueprint_node){{NODE_KERNEL}, i + 1, .owner = NO_INDEX};
-        chain.aliases[i] = (struct blueprint_alias){i + 1, i};
+        chain.nodes[i] = (struct graph_desc_node){{NODE_KERNEL}, i + 1, .owner = NO_INDEX};
+        chain.node_ids[i] = (struct graph_desc_node_id){i + 1, i};
     }
     for (uint32_t i = 1; i < CHAIN_NODES; i++) {
         chain.nodes[i].first_edge = chain.edges[i - 1].from = i - 1;
         chain.nodes[i].edge_count = 1;
     }
-    script_send((struct event){EVENT_INSTANTIATED, .build = {EXECUTABLE}}, &chain, sizeof chain);
+    script_send((struct event){EVENT_INSTANTIATED, .build = {GRAPH_EXEC}}, &chain, sizeof chain);
 }
 
-START_TEST(destroyed_executables_are_not_kept_by_the_thousand)
+START_TEST(destroyed_graph_execs_are_not_kept_by_the_thousand)
 {
     enum {
         STEPS = 400
     };
     script_begin(ROOMY);
-    size_t settled_bytes = 0;
+    size_t complete_bytes = 0;
     for (uint32_t step = 1; step <= STEPS; step++) {
         instantiate_chain();
         script_replay(step);
-        script_send((struct event){EVENT_EXECUTABLE_DESTROYED, .object = {EXECUTABLE}}, NULL, 0);
+        script_send((struct event){EVENT_GRAPH_EXEC_DESTROYED, .object = {GRAPH_EXEC}}, NULL, 0);
         for (uint64_t id = 1; id <= CHAIN_NODES; id++)
             script_record("k", step, id, 10, 11);
         script_commit();
         if (step == STEPS / 4)
-            settled_bytes = heap_bytes();
+            complete_bytes = heap_bytes();
     }
 
-    ck_assert_uint_le(heap_bytes(), settled_bytes + (1 << 20));
-    ck_assert_int_eq(model->graphs.items[1]->slots[0]->stats.timed_count, STEPS);
+    ck_assert_uint_le(heap_bytes(), complete_bytes + (1 << 20));
+    ck_assert_int_eq(model->graphs.items[1]->nodes[0]->stats.timed_count, STEPS);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, destroyed_executables_are_not_kept_by_the_thousand);
+    tcase_add_test(tests, destroyed_graph_execs_are_not_kept_by_the_thousand);
 }

@@ -14,11 +14,11 @@ static void set_recording(bool is_recording)
 }
 
 /* Takes a second, of which it spends the first instant. */
-static void run_kernel(uint32_t correlation, bool is_seen)
+static void run_kernel(uint32_t correlation_id, bool is_seen)
 {
     if (is_seen)
-        script_launch("k", correlation);
-    script_record("k", correlation, 0, model->now_ns, model->now_ns + 5);
+        script_launch("k", correlation_id);
+    script_record("k", correlation_id, 0, model->now_ns, model->now_ns + 5);
     script_wait(SECOND_NS);
 }
 
@@ -40,12 +40,12 @@ END_TEST
 START_TEST(only_unseen_work_between_pauses_is_a_loss)
 {
     script_begin(ROOMY);
-    for (uint32_t correlation = 1; correlation < 10; correlation += 3) {
+    for (uint32_t correlation_id = 1; correlation_id < 10; correlation_id += 3) {
         set_recording(false);
-        run_kernel(correlation, false);
+        run_kernel(correlation_id, false);
         set_recording(true);
-        run_kernel(correlation + 1, true);
-        run_kernel(correlation + 2, false);
+        run_kernel(correlation_id + 1, true);
+        run_kernel(correlation_id + 2, false);
     }
     script_finish();
 

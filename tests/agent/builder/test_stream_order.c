@@ -3,24 +3,24 @@
 
 enum {
     ROOMY = 1000,
-    MARKER = 0x300
+    CUDA_EVENT = 0x300
 };
 
 static void send_order(enum event_kind kind, uint64_t stream)
 {
-    script_send((struct event){kind, .order = {{stream}, MARKER}}, NULL, 0);
+    script_send((struct event){kind, .order = {{stream}, CUDA_EVENT}}, NULL, 0);
 }
 
-static void launch_on(uint64_t stream, uint32_t correlation)
+static void launch_on(uint64_t stream, uint32_t correlation_id)
 {
-    script_send(
-        (struct event){EVENT_WORK, .work = {{NODE_KERNEL}, {stream}, .correlation = correlation}},
-        "k", sizeof "k");
+    script_send((struct event){EVENT_WORK,
+                               .work = {{NODE_KERNEL}, {stream}, .correlation_id = correlation_id}},
+                "k", sizeof "k");
 }
 
 static void wait_on_host(enum variant variant)
 {
-    uint64_t object = variant == VARIANT_EVENT_SYNC ? MARKER : 0;
+    uint64_t object = variant == VARIANT_EVENT_SYNC ? CUDA_EVENT : 0;
     script_send((struct event){EVENT_HOST_CALL, .call = {{NODE_SYNC, variant}, .object = object}},
                 NULL, 0);
 }
@@ -34,7 +34,7 @@ START_TEST(with_a_new_stream_at_every_step_each_step_waits_for_the_last_alone)
     for (uint32_t step = 1; step <= STEPS; step++) {
         send_order(EVENT_STREAM_CREATED, STREAM);
         launch_on(STREAM, step);
-        send_order(EVENT_MARKER_RECORDED, STREAM);
+        send_order(EVENT_CUDA_EVENT_RECORDED, STREAM);
         send_order(EVENT_STREAM_DESTROYED, STREAM);
         wait_on_host(_i ? VARIANT_CONTEXT_SYNC : VARIANT_EVENT_SYNC);
     }
@@ -51,7 +51,7 @@ START_TEST(work_that_overlapped_is_all_waited_for)
     for (uint32_t i = 1; i <= 2; i++)
         launch_on(STREAM + i, i);
     for (uint32_t i = 1; i <= 2; i++) {
-        send_order(EVENT_MARKER_RECORDED, STREAM + i);
+        send_order(EVENT_CUDA_EVENT_RECORDED, STREAM + i);
         wait_on_host(VARIANT_EVENT_SYNC);
     }
     launch_on(STREAM, 3);

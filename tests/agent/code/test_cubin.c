@@ -62,7 +62,7 @@ START_TEST(every_truncation_is_refused)
 }
 END_TEST
 
-START_TEST(a_host_executable_is_refused)
+START_TEST(a_host_graph_exec_is_refused)
 {
     size_t size;
     unsigned char *bytes = fixture_read("lines_90.cubin", &size);
@@ -137,7 +137,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, kernels_are_told_from_device_functions);
     tcase_add_test(tests, the_architecture_is_read);
     tcase_add_loop_test(tests, every_truncation_is_refused, 0, 2);
-    tcase_add_test(tests, a_host_executable_is_refused);
+    tcase_add_test(tests, a_host_graph_exec_is_refused);
     tcase_add_loop_test(tests, damage_to_any_byte_is_refused_or_harmless, 0, 2);
     tcase_add_test(tests, a_line_program_that_is_cut_short_is_refused);
 }

@@ -1,10 +1,10 @@
 /* tier: interop */
 /* Synthetic events about real cubins, whose kernel `scale` differs and whose `caller` does not. */
-#include "fixture.h"
 #include "builder/builder.h"
 #include "builder/symbols/functions.h"
 #include "builder/symbols/line_info.h"
 #include "common/naming/naming.h"
+#include "fixture.h"
 #include "suite.h"
 
 enum {
@@ -15,18 +15,18 @@ enum {
 };
 
 static struct model *model;
-static struct sender sender;
+static struct producer producer;
 
 static void start(void)
 {
     char error[256];
-    model = builder_new(&(struct origin){.is_recording = true}, 1000);
+    model = builder_new(&(struct trace_start){.is_recording = true}, 1000);
     model->naming = naming_new(NULL, 0, "", error, sizeof error);
 }
 
 static void send(struct event event)
 {
-    builder_consume(model, &sender, &event);
+    builder_consume(model, &producer, &event);
 }
 
 static const char *file_of(uint32_t image)
@@ -44,17 +44,17 @@ static uint64_t hash_in(uint32_t image, const char *symbol)
 static void load_library(uint32_t image)
 {
     send((struct event){EVENT_IMAGE_LOADED, .code = {.handle = image, .is_library = true}});
-    send((struct event){EVENT_HANDLE_FOUND, .code = {.handle = image + KERNEL, .origin = image}});
+    send((struct event){EVENT_HANDLE_FOUND, .code = {.handle = image + KERNEL, .original = image}});
 }
 
 static void load_module(uint32_t image, size_t padding_bytes)
 {
     size_t size;
     unsigned char *bytes = fixture_read(file_of(image), &size);
-    struct cargo cargo = {calloc(1, size + padding_bytes), size + padding_bytes};
-    memcpy(cargo.bytes, bytes, size);
+    struct blob blob = {calloc(1, size + padding_bytes), size + padding_bytes};
+    memcpy(blob.bytes, bytes, size);
     free(bytes);
-    send((struct event){EVENT_MODULE_LOADED, .code = {cargo, .checksum = image, .module = image}});
+    send((struct event){EVENT_MODULE_LOADED, .code = {blob, .checksum = image, .module = image}});
 } /* NOLINT(clang-analyzer-unix.Malloc): the builder has taken the cargo */
 
 static uint64_t launch(const char *symbol, uint64_t handle)
@@ -94,9 +94,10 @@ END_TEST
 START_TEST(a_module_loaded_during_a_look_up_is_claimed)
 {
     load_both();
-    send((struct event){
-        EVENT_HANDLE_FOUND,
-        .code = {.handle = STRAY, .origin = FIRST + KERNEL, .module = FIRST, .has_module = true}});
+    send((struct event){EVENT_HANDLE_FOUND, .code = {.handle = STRAY,
+                                                     .original = FIRST + KERNEL,
+                                                     .module = FIRST,
+                                                     .has_module = true}});
     ck_assert_uint_eq(launch("scale", SECOND + KERNEL), hash_in(SECOND, "scale"));
     ck_assert_uint_eq(launch("scale", STRAY), hash_in(FIRST, "scale"));
 }
@@ -115,7 +116,7 @@ END_TEST
 START_TEST(the_only_module_seen_is_not_trusted_if_others_were_missed)
 {
     const struct event causes[] = {
-        {EVENT_GAP, .lost = {1, UINT64_C(1) << EVENT_MODULE_LOADED}},
+        {EVENT_LOSS, .lost = {1, UINT64_C(1) << EVENT_MODULE_LOADED}},
         {EVENT_DIAGNOSTIC, .diagnostic = {DIAGNOSTIC_LATE_START, 1}},
         {EVENT_MODULE_LOADED, .code.module = SECOND},
     };
@@ -131,7 +132,7 @@ START_TEST(a_module_over_the_budget_keeps_its_hashes)
     ck_assert_uint_eq(launch("scale", STRAY), hash_in(FIRST, "scale"));
     model->wants_lines = true;
     launch("caller", STRAY);
-    ck_assert_str_eq(model->listings->kernels.items[0].state, "not kept");
+    ck_assert_str_eq(model->line_info->kernels.items[0].state, "not kept");
 }
 END_TEST
 
@@ -142,9 +143,9 @@ static void send_samples(uint64_t checksum, const char *names, uint32_t size)
     struct {
         struct event event;
         char tail[64];
-    } samples = {{EVENT_SAMPLES, size, .samples = {checksum, 32, 7}}};
+    } samples = {{EVENT_PC_SAMPLES, size, .samples = {checksum, 32, 7}}};
     memcpy(samples.tail, names, size);
-    builder_consume(model, &sender, &samples.event);
+    builder_consume(model, &producer, &samples.event);
 }
 
 START_TEST(samples_find_their_kernel_after_its_module_is_gone)
@@ -157,9 +158,9 @@ START_TEST(samples_find_their_kernel_after_its_module_is_gone)
     SEND_SAMPLES(FIRST, "$caller$_Z5apartf");
     SEND_SAMPLES(SECOND, "caller");
 
-    const struct sample_row *rows = model->listings->samples.items;
+    const struct sample_row *rows = model->line_info->samples.items;
     uint64_t apart = fixture_function(fixture_cubin(file_of(FIRST)), "$caller$_Z5apartf").offset;
-    ck_assert_uint_eq(model->listings->samples.count, 2);
+    ck_assert_uint_eq(model->line_info->samples.count, 2);
     ck_assert(rows[0].function_id == function->id && rows[0].offset == 32 && rows[0].count == 7);
     ck_assert_int_eq(rows[1].offset, (int64_t)apart + 32);
     ck_assert_int_eq(model->diagnostics.items[0].code, DIAGNOSTIC_SAMPLES_UNPLACED);

@@ -33,9 +33,9 @@ static void *take_turns(void *first)
     return NULL;
 }
 
-static void expect_next_number(void *context, struct sender *sender, const struct event *event)
+static void expect_next_number(void *context, struct producer *producer, const struct event *event)
 {
-    (void)context, (void)sender;
+    (void)context, (void)producer;
     if (event->kind == EVENT_NODE_CREATED && event->object.handle != consumed++)
         ck_abort_msg("event %lu came as number %lu", event->object.handle, consumed - 1);
 }
@@ -59,9 +59,9 @@ START_TEST(events_arrive_in_the_order_of_their_causes)
 }
 END_TEST
 
-static void note_text(void *truncations, struct sender *sender, const struct event *event)
+static void note_text(void *truncations, struct producer *producer, const struct event *event)
 {
-    (void)sender;
+    (void)producer;
     if (event->kind == EVENT_DIAGNOSTIC)
         *(int *)truncations += event->diagnostic.code == DIAGNOSTIC_NAME_TRUNCATED;
     else

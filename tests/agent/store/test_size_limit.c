@@ -27,7 +27,7 @@ static void launch(uint32_t step, enum launch_detail detail)
 {
     script_push("step");
     script_send(
-        (struct event){EVENT_GRAPH_LAUNCH, .replay = {{STREAM}, EXECUTABLE, 0, step, detail}}, NULL,
+        (struct event){EVENT_GRAPH_LAUNCH, .replay = {{STREAM}, GRAPH_EXEC, 0, step, detail}}, NULL,
         0);
     script_pop();
 }
@@ -42,7 +42,7 @@ static void deliver(uint32_t step, enum launch_detail detail)
         struct record record = {{NODE_GRAPH_LAUNCH},
                                 .start_ns = start_ns,
                                 start_ns + REPLAY_NS,
-                                .correlation = step,
+                                .correlation_id = step,
                                 .is_timed = true};
         script_send((struct event){EVENT_RECORDS}, &record, sizeof record);
     }

@@ -1,34 +1,34 @@
 #include "source/cupti/activity/activity.h"
 
 #include "queue/queue.h"
-#include "source/cupti/activity/buffers.h"
 #include "source/cupti/activity/activity_control.h"
-#include "source/cupti/activity/records.h"
+#include "source/cupti/activity/buffers.h"
 #include "source/cupti/activity/foreign_client.h"
+#include "source/cupti/activity/records.h"
 
 #include <errno.h>
 
 #define RETRY_NS (2 * MILLISECOND_NS)
 
-static bool has_given_way; /* the pump's */
+static bool has_stopped; /* the pump's */
 
 /* With no buffer CUPTI drops the record, and counts it. */
-static void CUPTIAPI on_buffer_wanted(uint8_t **bytes, size_t *size, size_t *max_records)
+static void CUPTIAPI on_buffer_requested(uint8_t **bytes, size_t *size, size_t *max_records)
 {
     int host_errno = errno;
-    *bytes = buffers_lend();
+    *bytes = buffer_requested();
     *size = *bytes ? BUFFER_BYTES : 0;
     *max_records = 0;
     errno = host_errno;
 }
 
-static void CUPTIAPI on_buffer_filled(CUcontext context, uint32_t stream, uint8_t *bytes,
-                                      size_t size, size_t used)
+static void CUPTIAPI on_buffer_completed(CUcontext context, uint32_t stream, uint8_t *bytes,
+                                         size_t size, size_t used)
 {
     (void)context, (void)stream, (void)size;
     int host_errno = errno;
     if (bytes)
-        buffers_take_back(bytes, used);
+        buffer_completed(bytes, used);
     errno = host_errno;
 }
 
@@ -40,50 +40,50 @@ CUptiResult activity_start(void)
     cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &size,
                                     &is_per_thread);
     records_follow_clock();
-    return cupti.cuptiActivityRegisterCallbacks(on_buffer_wanted, on_buffer_filled);
+    return cupti.cuptiActivityRegisterCallbacks(on_buffer_requested, on_buffer_completed);
 }
 
 /* The rival's records, and the buffers that it was handed, are no longer ours to touch. */
-static void give_way(const char *reason)
+static void stop_using_cupti(const char *reason)
 {
-    has_given_way = true;
-    gate_let_go();
+    has_stopped = true;
+    activity_control_relinquish();
     queue_push_diagnostic(DIAGNOSTIC_CUPTI_ERROR, 1,
                           "another tool in the program has %s; run without it", reason);
 }
 
 static bool flush(uint32_t flags)
 {
-    if (!has_given_way && rival_has_finalized())
-        give_way("shut CUPTI down, so later work is unseen");
-    if (has_given_way)
+    if (!has_stopped && foreign_client_has_finalized())
+        stop_using_cupti("shut CUPTI down, so later work is unseen");
+    if (has_stopped)
         return false;
     records_follow_clock();
     bool has_flushed = cupti.cuptiActivityFlushAll(flags) == CUPTI_SUCCESS;
     size_t dropped = 0;
     if (cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS && dropped)
         queue_push_diagnostic(DIAGNOSTIC_RECORDS_LOST, dropped, "%s", "");
-    if (rival_has_taken_over())
-        give_way("taken CUPTI's records or switched them off, so later work is untimed");
-    return has_flushed && !has_given_way;
+    if (foreign_client_has_taken_over())
+        stop_using_cupti("taken CUPTI's records or switched them off, so later work is untimed");
+    return has_flushed && !has_stopped;
 }
 
 /* A forced flush costs all unfinished work its duration, so it is kept for when nothing else can
  * bound the memory. */
-bool activity_collect(int64_t patience_ns)
+bool activity_collect(int64_t timeout_ns)
 {
-    static struct bell never_rung;
-    if (patience_ns)
-        buffers_draw_line();
-    int64_t deadline_ns = clock_now_ns() + patience_ns;
+    static struct eventcount never_notified;
+    if (timeout_ns)
+        flush_barrier_set();
+    int64_t deadline_ns = clock_now_ns() + timeout_ns;
     while (flush(0)) {
         if (buffers_read_overdue(clock_now_ns()))
             flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-        if (buffers_have_reached_line() || clock_now_ns() >= deadline_ns)
+        if (flush_barrier_reached() || clock_now_ns() >= deadline_ns)
             break;
-        bell_wait(&never_rung, 0, RETRY_NS);
+        eventcount_wait(&never_notified, 0, RETRY_NS);
     }
-    return has_given_way || buffers_have_reached_line();
+    return has_stopped || flush_barrier_reached();
 }
 
 void activity_finish(void)

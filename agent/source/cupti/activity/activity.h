@@ -7,7 +7,7 @@
 CUptiResult activity_start(void);
 
 /* As struct source asks. */
-bool activity_collect(int64_t patience_ns);
+bool activity_collect(int64_t timeout_ns);
 void activity_finish(void);
 
 #endif

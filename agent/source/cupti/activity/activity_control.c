@@ -12,24 +12,24 @@
 #define QUIET_NS (100 * MILLISECOND_NS)
 
 struct replay_count {
-    uint64_t executable, count;
+    uint64_t exec, count;
     bool is_always_traced;
     UT_hash_handle hh;
 };
 
-static struct sampling sampling;
+static struct replay_sampling sampling;
 static atomic_bool is_recording, is_skipping;
-static atomic_uint inside;
+static atomic_uint launches_in_progress;
 
 /* The last thread to launch eager work, and when another last did. */
 static _Thread_local char this_thread;
 static _Atomic(const char *) last_launcher;
-static atomic_int_fast64_t last_launch_ns, contested_ns;
+static atomic_int_fast64_t last_launch_ns, other_launch_ns;
 
 /* Guards these, and all switching. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool are_records_on, has_let_go, has_reported_failure;
-static unsigned builders;
+static bool are_records_on, is_relinquished, has_reported_failure;
+static unsigned builds_in_progress;
 
 /* CUPTI is never called under this one, as the driver may hold its own locks when it tells us of an
  * executable's end. */
@@ -50,14 +50,14 @@ static void switch_records(bool is_on)
     static const CUpti_ActivityKind kinds[] = {
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
         CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
-    if (is_on == are_records_on || has_let_go)
+    if (is_on == are_records_on || is_relinquished)
         return;
     are_records_on = is_on;
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         check(is_on ? cupti.cuptiActivityEnable(kinds[i]) : cupti.cuptiActivityDisable(kinds[i]));
 }
 
-void gate_start(struct sampling wanted)
+void activity_control_start(struct replay_sampling wanted)
 {
     sampling = wanted;
     if (sampling.mode == MODE_GRAPH) /* it stays on in a pause, as it cannot be switched on late */
@@ -65,56 +65,56 @@ void gate_start(struct sampling wanted)
 }
 
 /* A launch that races with this is seen either whole, or as a record that fell in the pause. */
-void gate_set_recording(bool is_on)
+void activity_control_set_recording(bool is_on)
 {
     pthread_mutex_lock(&lock);
     if (!is_on)
         atomic_store(&is_recording, false);
-    switch_records(is_on || builders);
+    switch_records(is_on || builds_in_progress);
     atomic_store(&is_skipping, false);
     atomic_store(&is_recording, is_on);
     pthread_mutex_unlock(&lock);
 }
 
-void gate_close(void)
+void activity_control_close(void)
 {
     atomic_store(&is_recording, false);
 }
 
-void gate_let_go(void)
+void activity_control_relinquish(void)
 {
     pthread_mutex_lock(&lock);
-    has_let_go = true;
+    is_relinquished = true;
     pthread_mutex_unlock(&lock);
 }
 
 static void stop_skipping(void)
 {
-    switch_records(atomic_load(&is_recording) || builders);
+    switch_records(atomic_load(&is_recording) || builds_in_progress);
     atomic_store(&is_skipping, false);
 }
 
 static void note_eager_launch(void)
 {
     if (atomic_exchange(&last_launcher, &this_thread) != &this_thread)
-        atomic_store(&contested_ns, atomic_load(&last_launch_ns));
+        atomic_store(&other_launch_ns, atomic_load(&last_launch_ns));
     atomic_store(&last_launch_ns, clock_now_ns());
 }
 
-static bool is_contested(void)
+static bool other_thread_launched_recently(void)
 {
     bool is_own = atomic_load(&last_launcher) == &this_thread;
-    return clock_now_ns() - atomic_load(is_own ? &contested_ns : &last_launch_ns) < QUIET_NS;
+    return clock_now_ns() - atomic_load(is_own ? &other_launch_ns : &last_launch_ns) < QUIET_NS;
 }
 
-bool gate_enter(void)
+bool activity_control_enter(void)
 {
     if (!atomic_load_explicit(&is_recording, memory_order_relaxed))
         return false;
     if (sampling.mode != MODE_SAMPLE)
         return true;
     note_eager_launch();
-    atomic_fetch_add(&inside, 1);
+    atomic_fetch_add(&launches_in_progress, 1);
     if (atomic_load(&is_skipping)) {
         pthread_mutex_lock(&lock);
         stop_skipping();
@@ -123,65 +123,66 @@ bool gate_enter(void)
     return true;
 }
 
-void gate_leave(void)
+void activity_control_leave(void)
 {
     if (sampling.mode == MODE_SAMPLE)
-        atomic_fetch_sub(&inside, 1);
+        atomic_fetch_sub(&launches_in_progress, 1);
 }
 
-static struct replay_count *replay_count_of(uint64_t executable)
+static struct replay_count *replay_count_of(uint64_t exec)
 {
     struct replay_count *entry;
-    HASH_FIND(hh, replay_counts, &executable, sizeof executable, entry);
+    HASH_FIND(hh, replay_counts, &exec, sizeof exec, entry);
     return entry;
 }
 
 /* NULL if out of memory. */
-static struct replay_count *replay_count_add(uint64_t executable)
+static struct replay_count *replay_count_add(uint64_t exec)
 {
-    struct replay_count *entry = replay_count_of(executable);
+    struct replay_count *entry = replay_count_of(exec);
     if (entry || !(entry = calloc(1, sizeof *entry)))
         return entry;
-    entry->executable = executable;
-    HASH_ADD(hh, replay_counts, executable, sizeof executable, entry);
+    entry->exec = exec;
+    HASH_ADD(hh, replay_counts, exec, sizeof exec, entry);
     if (entry->hh.tbl)
         return entry;
     free(entry);
     return NULL;
 }
 
-static bool is_turn_to_trace(uint64_t executable)
+static bool is_turn_to_trace(uint64_t exec)
 {
     pthread_mutex_lock(&counts_lock);
-    struct replay_count *entry = replay_count_add(executable);
+    struct replay_count *entry = replay_count_add(exec);
     bool is_turn = !entry || entry->is_always_traced || entry->count++ % sampling.period == 0;
     pthread_mutex_unlock(&counts_lock);
     return is_turn;
 }
 
-void gate_always_trace(uint64_t executable)
+void activity_control_always_trace(uint64_t exec)
 {
     if (sampling.mode != MODE_SAMPLE)
         return;
     pthread_mutex_lock(&counts_lock);
-    struct replay_count *entry = replay_count_add(executable);
+    struct replay_count *entry = replay_count_add(exec);
     if (entry)
         entry->is_always_traced = true;
     pthread_mutex_unlock(&counts_lock);
 }
 
-/* The flag goes up before the count is read, and gate_enter() does the reverse, so one of the two
- * always sees the other. */
+/* The flag goes up before the count is read, and activity_control_enter() does the reverse, so one
+ * of the two always sees the other. */
 static bool try_to_skip(void)
 {
     atomic_store(&is_skipping, true);
-    if (atomic_load(&inside) || builders || is_contested())
+    if (atomic_load(&launches_in_progress) || builds_in_progress ||
+        other_thread_launched_recently())
         return false;
     switch_records(false);
     return true;
 }
 
-bool gate_enter_replay(uint64_t executable, enum launch_detail *detail)
+bool activity_control_enter_replay(uint64_t exec, enum launch_detail *detail)
 {
     if (!atomic_load_explicit(&is_recording, memory_order_relaxed))
         return false;
@@ -189,40 +190,40 @@ bool gate_enter_replay(uint64_t executable, enum launch_detail *detail)
     if (sampling.mode != MODE_SAMPLE)
         return true;
 
-    bool is_turn = is_turn_to_trace(executable);
+    bool is_turn = is_turn_to_trace(exec);
     pthread_mutex_lock(&lock);
     if (!is_turn && try_to_skip()) {
         *detail = DETAIL_COUNTED;
     } else {
-        atomic_fetch_add(&inside, 1);
+        atomic_fetch_add(&launches_in_progress, 1);
         stop_skipping();
     }
     pthread_mutex_unlock(&lock);
     return true;
 }
 
-void gate_enter_build(void)
+void activity_control_enter_build(void)
 {
     pthread_mutex_lock(&lock);
-    builders++;
+    builds_in_progress++;
     stop_skipping();
     pthread_mutex_unlock(&lock);
 }
 
-void gate_leave_build(void)
+void activity_control_leave_build(void)
 {
     pthread_mutex_lock(&lock);
-    builders--;
+    builds_in_progress--;
     stop_skipping();
     pthread_mutex_unlock(&lock);
 }
 
-void gate_forget_executable(uint64_t executable)
+void activity_control_forget_graph_exec(uint64_t exec)
 {
     if (sampling.mode != MODE_SAMPLE)
         return;
     pthread_mutex_lock(&counts_lock);
-    struct replay_count *entry = replay_count_of(executable);
+    struct replay_count *entry = replay_count_of(exec);
     if (entry)
         HASH_DEL(replay_counts, entry);
     pthread_mutex_unlock(&counts_lock);

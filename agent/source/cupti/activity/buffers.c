@@ -1,8 +1,8 @@
 #include "source/cupti/activity/buffers.h"
 
+#include "base/block_pool.h"
 #include "base/safe_read.h"
 #include "queue/queue.h"
-#include "base/block_pool.h"
 #include "source/cupti/activity/records.h"
 
 #include <pthread.h>
@@ -17,12 +17,12 @@
 enum {
     MIN_RECORD_BYTES = 32,
     MAX_RECORD_BYTES = 512,
-    GLANCE_BYTES = 4 * MAX_RECORD_BYTES,
+    PROBE_BYTES = 4 * MAX_RECORD_BYTES,
     RECORDS_PER_EVENT = 128,
 };
 
 /* CUPTI may be writing as we read, so a record counts only once two looks have found it ended. */
-enum sighting {
+enum record_state {
     UNSEEN,
     SEEN_ENDED,
     QUEUED
@@ -30,14 +30,14 @@ enum sighting {
 
 struct buffer {
     uint8_t *bytes;
-    int64_t lent_ns;
+    int64_t requested_ns;
     struct buffer *prev, *next;
 
     /* Under the lock. */
-    size_t cursor;     /* where the last record begins that was queued early */
-    bool is_awaited;   /* it has work from before the line that may not be queued yet */
-    size_t line_bytes; /* within which that work lies; 0 until it has been measured */
-    uint8_t sightings[BUFFER_BYTES / MIN_RECORD_BYTES];
+    size_t cursor;        /* where the last record begins that was queued early */
+    bool blocks_barrier;  /* it has work from before the line that may not be queued yet */
+    size_t barrier_bytes; /* within which that work lies; 0 until it has been measured */
+    uint8_t record_states[BUFFER_BYTES / MIN_RECORD_BYTES];
 };
 
 struct batch {
@@ -45,13 +45,13 @@ struct batch {
     size_t count;
 };
 
-static struct spares spares;
-static _Atomic(struct buffer *) newly_lent;
-static atomic_uint_fast64_t turn_count;
+static struct block_pool pool;
+static _Atomic(struct buffer *) newly_requested;
+static atomic_uint_fast64_t callback_count;
 
 /* Keeps a buffer from being taken back while it is read. Nothing under it waits. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct buffer *lent; /* oldest first */
+static struct buffer *in_use; /* oldest first */
 alignas(64) static uint8_t copy[BUFFER_BYTES + MAX_RECORD_BYTES];
 
 static struct buffer *buffer_new(void)
@@ -66,43 +66,43 @@ static struct buffer *buffer_new(void)
 static void buffer_recycle(struct buffer *buffer)
 {
     *buffer = (struct buffer){memset(buffer->bytes, 0, BUFFER_BYTES)};
-    if (spares_give(&spares, buffer))
+    if (block_pool_put(&pool, buffer))
         return;
     free(buffer->bytes);
     free(buffer);
 }
 
-uint8_t *buffers_lend(void)
+uint8_t *buffer_requested(void)
 {
-    atomic_fetch_add(&turn_count, 1);
-    struct buffer *buffer = spares_take(&spares);
+    atomic_fetch_add(&callback_count, 1);
+    struct buffer *buffer = block_pool_take(&pool);
     if (!buffer && !(buffer = buffer_new()))
         return NULL;
     uint8_t *bytes = buffer->bytes;
-    buffer->lent_ns = clock_now_ns();
-    struct buffer *next = atomic_load(&newly_lent);
+    buffer->requested_ns = clock_now_ns();
+    struct buffer *next = atomic_load(&newly_requested);
     do
         buffer->next = next;
-    while (!atomic_compare_exchange_weak(&newly_lent, &next, buffer));
+    while (!atomic_compare_exchange_weak(&newly_requested, &next, buffer));
     return bytes;
 }
 
 /* Takes the lock, and brings `lent` up to date. */
-static void lock_lent(void)
+static void lock_in_use(void)
 {
     pthread_mutex_lock(&lock);
     struct buffer *oldest_first = NULL, *buffer, *next;
-    LL_FOREACH_SAFE (atomic_exchange(&newly_lent, NULL), buffer, next)
+    LL_FOREACH_SAFE (atomic_exchange(&newly_requested, NULL), buffer, next)
         DL_PREPEND(oldest_first, buffer);
-    DL_CONCAT(lent, oldest_first);
+    DL_CONCAT(in_use, oldest_first);
 }
 
 static void batch_push(struct batch *batch)
 {
     if (batch->count)
-        queue_push_pieces(&(struct event){.kind = EVENT_RECORDS},
-                          &(struct piece){batch->records, batch->count * sizeof *batch->records},
-                          1);
+        queue_push_parts(&(struct event){.kind = EVENT_RECORDS},
+                         &(struct tail_part){batch->records, batch->count * sizeof *batch->records},
+                         1);
     batch->count = 0;
 }
 
@@ -122,22 +122,22 @@ static void read_rest(const struct buffer *buffer, size_t used)
            cupti.cuptiActivityGetNextRecord(buffer->bytes, used, &activity) == CUPTI_SUCCESS) {
         size_t offset = (size_t)((uint8_t *)activity - buffer->bytes);
         struct record record;
-        if (buffer->sightings[offset / MIN_RECORD_BYTES] != QUEUED &&
+        if (buffer->record_states[offset / MIN_RECORD_BYTES] != QUEUED &&
             record_decode(activity, &record))
             batch_add(&batch, &record);
     }
     batch_push(&batch);
 }
 
-void buffers_take_back(const uint8_t *bytes, size_t used)
+void buffer_completed(const uint8_t *bytes, size_t used)
 {
     struct buffer *buffer;
-    lock_lent();
-    DL_SEARCH_SCALAR(lent, buffer, bytes, bytes);
+    lock_in_use();
+    DL_SEARCH_SCALAR(in_use, buffer, bytes, bytes);
     if (buffer) {
         read_rest(buffer, used);
-        DL_DELETE(lent, buffer);
-        atomic_fetch_add(&turn_count, 1);
+        DL_DELETE(in_use, buffer);
+        atomic_fetch_add(&callback_count, 1);
     }
     pthread_mutex_unlock(&lock);
     if (buffer)
@@ -146,32 +146,32 @@ void buffers_take_back(const uint8_t *bytes, size_t used)
 
 static bool has_ended(const struct buffer *buffer, const struct record *record, int64_t now_ns)
 {
-    return record->is_timed && record->end_ns > buffer->lent_ns - CLOCK_SLACK_NS &&
+    return record->is_timed && record->end_ns > buffer->requested_ns - CLOCK_SLACK_NS &&
            record->end_ns < now_ns + CLOCK_SLACK_NS;
 }
 
 /* CUPTI's iterator is given a copy, which cannot change under it. */
-struct look {
+struct buffer_copy {
     size_t start, size;
     CUpti_Activity *activity;
     size_t offset; /* of that record, in the buffer */
 };
 
 /* At the records that begin within `reach` bytes of the cursor. */
-static struct look look_begin(const struct buffer *buffer, size_t reach)
+static struct buffer_copy copy_begin(const struct buffer *buffer, size_t reach)
 {
     size_t start = buffer->cursor, left = BUFFER_BYTES - start;
-    bool is_there = peek_memory(copy, buffer->bytes + start, MIN(left, reach + MAX_RECORD_BYTES));
-    return (struct look){start, is_there ? MIN(left, reach) : 0};
+    bool is_there = safe_read(copy, buffer->bytes + start, MIN(left, reach + MAX_RECORD_BYTES));
+    return (struct buffer_copy){start, is_there ? MIN(left, reach) : 0};
 }
 
 /* Moves to the next record that is not yet queued. The iterator passes over unfinished ones. */
-static bool look_next(struct look *look, const struct buffer *buffer)
+static bool copy_next(struct buffer_copy *reader, const struct buffer *buffer)
 {
-    while (look->size &&
-           cupti.cuptiActivityGetNextRecord(copy, look->size, &look->activity) == CUPTI_SUCCESS) {
-        look->offset = look->start + (size_t)((uint8_t *)look->activity - copy);
-        if (buffer->sightings[look->offset / MIN_RECORD_BYTES] != QUEUED)
+    while (reader->size && cupti.cuptiActivityGetNextRecord(copy, reader->size,
+                                                            &reader->activity) == CUPTI_SUCCESS) {
+        reader->offset = reader->start + (size_t)((uint8_t *)reader->activity - copy);
+        if (buffer->record_states[reader->offset / MIN_RECORD_BYTES] != QUEUED)
             return true;
     }
     return false;
@@ -180,72 +180,72 @@ static bool look_next(struct look *look, const struct buffer *buffer)
 static void read_early(struct buffer *buffer, int64_t now_ns, struct batch *batch)
 {
     /* Of the hundreds of buffers that a deep queue holds, most have no news. */
-    struct look look = look_begin(buffer, GLANCE_BYTES);
-    if (!look_next(&look, buffer))
+    struct buffer_copy reader = copy_begin(buffer, PROBE_BYTES);
+    if (!copy_next(&reader, buffer))
         return;
 
-    for (look = look_begin(buffer, BUFFER_BYTES); look_next(&look, buffer);) {
+    for (reader = copy_begin(buffer, BUFFER_BYTES); copy_next(&reader, buffer);) {
         struct record record;
-        if (!record_decode(look.activity, &record) || !has_ended(buffer, &record, now_ns))
+        if (!record_decode(reader.activity, &record) || !has_ended(buffer, &record, now_ns))
             continue;
-        uint8_t *sighting = &buffer->sightings[look.offset / MIN_RECORD_BYTES];
-        *sighting = *sighting == UNSEEN ? SEEN_ENDED : QUEUED;
-        if (*sighting == QUEUED) {
+        uint8_t *state = &buffer->record_states[reader.offset / MIN_RECORD_BYTES];
+        *state = *state == UNSEEN ? SEEN_ENDED : QUEUED;
+        if (*state == QUEUED) {
             batch_add(batch, &record);
-            buffer->cursor = look.offset;
+            buffer->cursor = reader.offset;
         }
     }
 }
 
 static size_t filled_bytes(const struct buffer *buffer)
 {
-    size_t size = peek_memory(copy, buffer->bytes, BUFFER_BYTES) ? BUFFER_BYTES : 0;
+    size_t size = safe_read(copy, buffer->bytes, BUFFER_BYTES) ? BUFFER_BYTES : 0;
     while (size && !copy[size - 1])
         size--;
     return size;
 }
 
 /* While other threads keep the GPU busy, a buffer comes back only once it is full. */
-static void follow_line(struct buffer *buffer)
+static void update_barrier(struct buffer *buffer)
 {
-    if (!buffer->line_bytes)
-        buffer->line_bytes = filled_bytes(buffer);
-    buffer->is_awaited = !buffer->line_bytes || buffer->cursor < buffer->line_bytes;
+    if (!buffer->barrier_bytes)
+        buffer->barrier_bytes = filled_bytes(buffer);
+    buffer->blocks_barrier = !buffer->barrier_bytes || buffer->cursor < buffer->barrier_bytes;
 }
 
 bool buffers_read_overdue(int64_t now_ns)
 {
     struct batch batch;
     batch.count = 0;
-    size_t dammed_count = 0;
-    lock_lent();
-    for (struct buffer *buffer = lent; buffer && now_ns - buffer->lent_ns >= OVERDUE_NS;
+    size_t blocked_count = 0;
+    lock_in_use();
+    for (struct buffer *buffer = in_use; buffer && now_ns - buffer->requested_ns >= OVERDUE_NS;
          buffer = buffer->next) {
         read_early(buffer, now_ns, &batch);
-        if (buffer->is_awaited)
-            follow_line(buffer);
-        dammed_count += buffer->cursor + MAX_RECORD_BYTES >= BUFFER_BYTES;
+        if (buffer->blocks_barrier)
+            update_barrier(buffer);
+        blocked_count += buffer->cursor + MAX_RECORD_BYTES >= BUFFER_BYTES;
     }
     batch_push(&batch);
     pthread_mutex_unlock(&lock);
-    return dammed_count >= MAX_DAMMED_BUFFERS;
+    return blocked_count >= MAX_BLOCKED_BUFFERS;
 }
 
-void buffers_draw_line(void)
+void flush_barrier_set(void)
 {
-    lock_lent();
-    for (struct buffer *buffer = lent; buffer; buffer = buffer->next) {
-        buffer->is_awaited = true;
-        buffer->line_bytes = 0;
+    lock_in_use();
+    for (struct buffer *buffer = in_use; buffer; buffer = buffer->next) {
+        buffer->blocks_barrier = true;
+        buffer->barrier_bytes = 0;
     }
     pthread_mutex_unlock(&lock);
 }
 
-bool buffers_have_reached_line(void)
+bool flush_barrier_reached(void)
 {
-    lock_lent();
-    const struct buffer *buffer = lent;
-    while (buffer && !buffer->is_awaited)
+    lock_in_use();
+    const struct buffer *buffer = in_use;
+    while (buffer && !buffer->blocks_barrier)
         buffer = buffer->next;
     pthread_mutex_unlock(&lock);
     return !buffer;
@@ -253,8 +253,9 @@ bool buffers_have_reached_line(void)
 
 struct buffer_usage buffers_usage(void)
 {
-    lock_lent();
-    struct buffer_usage usage = {atomic_load(&turn_count), lent ? filled_bytes(lent->prev) : 0};
+    lock_in_use();
+    struct buffer_usage usage = {atomic_load(&callback_count),
+                                 in_use ? filled_bytes(in_use->prev) : 0};
     pthread_mutex_unlock(&lock);
     return usage;
 }

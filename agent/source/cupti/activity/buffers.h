@@ -17,28 +17,28 @@ enum {
     /* An unfinished kernel hides the rest of its buffer, and each change of buffer costs the
      * program about 5 us. */
     BUFFER_BYTES = 128 << 10,
-    MAX_DAMMED_BUFFERS = (256 << 20) / BUFFER_BYTES,
+    MAX_BLOCKED_BUFFERS = (256 << 20) / BUFFER_BYTES,
 };
 
 /* Zeroed memory for CUPTI; NULL if there is none. It takes no lock. */
-uint8_t *buffers_lend(void);
+uint8_t *buffer_requested(void);
 
 /* Queues the records that were not read early. A buffer that is not ours is left alone. */
-void buffers_take_back(const uint8_t *bytes, size_t used);
+void buffer_completed(const uint8_t *bytes, size_t used);
 
 /* For the pump, after each flush: queues the finished records of overdue buffers. True if CUPTI
- * holds MAX_DAMMED_BUFFERS that have been read to their end, behind work that does not end. */
+ * holds MAX_BLOCKED_BUFFERS that have been read to their end, behind work that does not end. */
 bool buffers_read_overdue(int64_t now_ns);
 
 /* For the pump: the second tells whether the records of all work launched before the first have
  * been queued. It may also wait for a little work that was launched soon after. */
-void buffers_draw_line(void);
-bool buffers_have_reached_line(void);
+void flush_barrier_set(void);
+bool flush_barrier_reached(void);
 
 /* One of the two grows whenever CUPTI puts a record into a buffer of ours. */
 struct buffer_usage {
-    uint64_t turn_count; /* of buffers asked for, or handed back */
-    size_t filled_bytes; /* of the newest that is still lent */
+    uint64_t callback_count; /* of buffers asked for, or handed back */
+    size_t filled_bytes;     /* of the newest that is still lent */
 };
 
 struct buffer_usage buffers_usage(void);

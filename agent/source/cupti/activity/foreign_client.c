@@ -6,7 +6,7 @@
 
 enum {
     /* A launch that races with a pause has no record either. */
-    MISSES_TO_CONVICT = 2
+    MAX_MISSES = 2
 };
 
 static _Atomic(CUpti_SubscriberHandle) subscriber;
@@ -18,12 +18,12 @@ static atomic_uint current_period = 1, period_with_launch;
 static struct buffer_usage usage_at_start;
 static unsigned miss_count;
 
-void rival_watch(CUpti_SubscriberHandle ours)
+void foreign_client_watch(CUpti_SubscriberHandle ours)
 {
     atomic_store(&subscriber, ours);
 }
 
-bool rival_has_finalized(void)
+bool foreign_client_has_finalized(void)
 {
     CUpti_SubscriberHandle ours = atomic_load(&subscriber);
     uint32_t is_enabled = false;
@@ -33,27 +33,27 @@ bool rival_has_finalized(void)
             !is_enabled);
 }
 
-unsigned rival_before_launch(void)
+unsigned foreign_client_before_launch(void)
 {
     return atomic_load(&current_period);
 }
 
-void rival_after_launch(unsigned period)
+void foreign_client_after_launch(unsigned period)
 {
     if (atomic_load_explicit(&period_with_launch, memory_order_relaxed) != period)
         atomic_store(&period_with_launch, period);
 }
 
-bool rival_has_taken_over(void)
+bool foreign_client_has_taken_over(void)
 {
-    if (miss_count < MISSES_TO_CONVICT &&
+    if (miss_count < MAX_MISSES &&
         atomic_load(&period_with_launch) == atomic_load(&current_period)) {
         struct buffer_usage usage = buffers_usage();
-        bool has_grown = usage.turn_count != usage_at_start.turn_count ||
+        bool has_grown = usage.callback_count != usage_at_start.callback_count ||
                          usage.filled_bytes > usage_at_start.filled_bytes;
         miss_count = has_grown ? 0 : miss_count + 1;
         usage_at_start = usage;
         atomic_fetch_add(&current_period, 1);
     }
-    return miss_count == MISSES_TO_CONVICT;
+    return miss_count == MAX_MISSES;
 }

@@ -11,16 +11,16 @@
 #include "source/cupti/library.h"
 
 /* Once our callbacks are enabled. */
-void rival_watch(CUpti_SubscriberHandle ours);
+void foreign_client_watch(CUpti_SubscriberHandle ours);
 
 /* Whether cuptiFinalize() has ended our subscription. */
-bool rival_has_finalized(void);
+bool foreign_client_has_finalized(void);
 
 /* Around a call that launches a kernel with the records on. The second takes the first's result. */
-unsigned rival_before_launch(void);
-void rival_after_launch(unsigned period);
+unsigned foreign_client_before_launch(void);
+void foreign_client_after_launch(unsigned period);
 
 /* For the pump, after each flush. Once true, it stays so. */
-bool rival_has_taken_over(void);
+bool foreign_client_has_taken_over(void);
 
 #endif

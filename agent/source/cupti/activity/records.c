@@ -50,7 +50,7 @@ static void set_times(struct record *record, uint64_t start, uint64_t end)
 
 #define SET_COMMON(record, activity)                           \
     do {                                                       \
-        (record)->correlation = (activity)->correlationId;     \
+        (record)->correlation_id = (activity)->correlationId;  \
         (record)->device = (activity)->deviceId;               \
         (record)->context = (activity)->contextId;             \
         (record)->stream = (activity)->streamId;               \

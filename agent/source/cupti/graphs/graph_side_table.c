@@ -10,7 +10,7 @@
 
 struct entry {
     const void *handle;
-    struct note *note;
+    struct side_entry *side_entry;
     UT_hash_handle hh;
 };
 
@@ -21,23 +21,25 @@ static atomic_size_t entry_count; /* most programs have none, and then never tak
 static void entry_free(struct entry *entry)
 {
     if (entry)
-        free(entry->note);
+        free(entry->side_entry);
     free(entry);
 }
 
-void notes_add(const void *handle, enum variant variant, const CUgraph *bodies, size_t body_count)
+void graph_side_table_add(const void *handle, enum variant variant, const CUgraph *bodies,
+                          size_t body_count)
 {
-    notes_remove(handle);
+    graph_side_table_remove(handle);
     struct entry *entry = calloc(1, sizeof *entry);
-    if (!entry || !(entry->note = malloc(sizeof *entry->note + body_count * sizeof *bodies))) {
+    if (!entry ||
+        !(entry->side_entry = malloc(sizeof *entry->side_entry + body_count * sizeof *bodies))) {
         queue_lose(EVENT_DIAGNOSTIC);
         entry_free(entry);
         return;
     }
     entry->handle = handle;
-    *entry->note = (struct note){variant, body_count};
+    *entry->side_entry = (struct side_entry){variant, body_count};
     for (size_t i = 0; i < body_count; i++)
-        entry->note->bodies[i] = bodies[i];
+        entry->side_entry->bodies[i] = bodies[i];
 
     pthread_mutex_lock(&lock);
     HASH_ADD_PTR(entries, handle, entry);
@@ -50,16 +52,16 @@ void notes_add(const void *handle, enum variant variant, const CUgraph *bodies, 
     }
 }
 
-const struct note *notes_find(const void *handle)
+const struct side_entry *graph_side_table_find(const void *handle)
 {
     struct entry *entry;
     pthread_mutex_lock(&lock);
     HASH_FIND_PTR(entries, &handle, entry);
     pthread_mutex_unlock(&lock);
-    return entry ? entry->note : NULL;
+    return entry ? entry->side_entry : NULL;
 }
 
-bool notes_remove(const void *handle)
+bool graph_side_table_remove(const void *handle)
 {
     if (!atomic_load(&entry_count))
         return false;

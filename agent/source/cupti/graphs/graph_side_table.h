@@ -6,19 +6,20 @@
 #include "event/event.h"
 #include "source/cupti/library.h"
 
-struct note {
+struct side_entry {
     enum variant variant;
     size_t body_count;
     CUgraph bodies[];
 };
 
 /* If memory runs out, the handle has no note. */
-void notes_add(const void *handle, enum variant variant, const CUgraph *bodies, size_t body_count);
+void graph_side_table_add(const void *handle, enum variant variant, const CUgraph *bodies,
+                          size_t body_count);
 
 /* NULL if there is none. It lasts until it is removed. */
-const struct note *notes_find(const void *handle);
+const struct side_entry *graph_side_table_find(const void *handle);
 
 /* Returns whether there was one. */
-bool notes_remove(const void *handle);
+bool graph_side_table_remove(const void *handle);
 
 #endif

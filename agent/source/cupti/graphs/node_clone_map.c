@@ -3,74 +3,74 @@
 #include "queue/queue.h"
 #include "source/cupti/hooks/graph_hooks.h"
 
-static _Thread_local struct lineage {
+static _Thread_local struct node_clone_map {
     bool is_open, is_broken;
-    struct descendant *descendants;
-} lineage;
+    struct node_clone *clones;
+} map;
 
-static struct descendant *find(CUgraphNode node)
+static struct node_clone *find(CUgraphNode node)
 {
-    struct descendant *descendant;
-    HASH_FIND_PTR(lineage.descendants, &node, descendant);
-    return descendant;
+    struct node_clone *clone;
+    HASH_FIND_PTR(map.clones, &node, clone);
+    return clone;
 }
 
 static void forget(CUgraphNode node)
 {
-    struct descendant *descendant = find(node);
-    if (descendant)
-        HASH_DEL(lineage.descendants, descendant);
-    free(descendant);
+    struct node_clone *clone = find(node);
+    if (clone)
+        HASH_DEL(map.clones, clone);
+    free(clone);
 }
 
-static struct descendant *insert(struct descendant *descendant)
+static struct node_clone *insert(struct node_clone *clone)
 {
-    if (descendant) {
-        HASH_ADD_PTR(lineage.descendants, node, descendant);
-        if (descendant->hh.tbl)
-            return descendant;
+    if (clone) {
+        HASH_ADD_PTR(map.clones, node, clone);
+        if (clone->hh.tbl)
+            return clone;
     }
-    free(descendant);
-    lineage.is_broken = true;
+    free(clone);
+    map.is_broken = true;
     queue_lose(EVENT_DIAGNOSTIC);
     return NULL;
 }
 
-static struct descendant *add(CUgraphNode node, CUgraphNode parent)
+static struct node_clone *add(CUgraphNode node, CUgraphNode parent)
 {
-    const struct descendant *known = find(parent);
-    CUgraphNode source = known ? known->source : parent;
+    const struct node_clone *known = find(parent);
+    CUgraphNode original = known ? known->original : parent;
     forget(node);
-    struct descendant *descendant = calloc(1, sizeof *descendant);
-    if (descendant) {
-        descendant->node = node;
-        descendant->source = source;
+    struct node_clone *clone = calloc(1, sizeof *clone);
+    if (clone) {
+        clone->node = node;
+        clone->original = original;
     }
-    return insert(descendant);
+    return insert(clone);
 }
 
-static void ask_id(struct descendant *descendant)
+static void ask_id(struct node_clone *clone)
 {
-    if (descendant && !descendant->is_destroyed &&
-        cupti.cuptiGetGraphNodeId(descendant->node, &descendant->id) != CUPTI_SUCCESS)
-        descendant->id = 0;
+    if (clone && !clone->is_destroyed &&
+        cupti.cuptiGetGraphNodeId(clone->node, &clone->id) != CUPTI_SUCCESS)
+        clone->id = 0;
 }
 
 /* The handle is about to be reused, so the entry's own address becomes its key. */
-static void retire(struct descendant *descendant)
+static void retire(struct node_clone *clone)
 {
-    if (!descendant)
+    if (!clone)
         return;
-    ask_id(descendant);
-    HASH_DEL(lineage.descendants, descendant);
-    descendant->node = (CUgraphNode)descendant;
-    descendant->is_destroyed = true;
-    insert(descendant);
+    ask_id(clone);
+    HASH_DEL(map.clones, clone);
+    clone->node = (CUgraphNode)clone;
+    clone->is_destroyed = true;
+    insert(clone);
 }
 
-bool lineage_take_resource(CUpti_CallbackId id, const CUpti_GraphData *data)
+bool node_clone_map_take_resource(CUpti_CallbackId id, const CUpti_GraphData *data)
 {
-    if (!lineage.is_open)
+    if (!map.is_open)
         return false;
     if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
         add(data->node, data->originalNode);
@@ -79,30 +79,30 @@ bool lineage_take_resource(CUpti_CallbackId id, const CUpti_GraphData *data)
     else if (id == RESOURCE_GRAPH_NODE_UPDATED) /* here originalNode is the executable's */
         ask_id(add(data->originalNode, data->node));
     else if (id == CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED)
-        for (struct descendant *each = lineage.descendants; each; each = each->hh.next)
+        for (struct node_clone *each = map.clones; each; each = each->hh.next)
             ask_id(each);
     return true;
 }
 
-bool lineage_descendants(const struct descendant **first)
+bool node_clone_map_list(const struct node_clone **first)
 {
-    *first = lineage.descendants;
-    return !lineage.is_broken;
+    *first = map.clones;
+    return !map.is_broken;
 }
 
-void lineage_end(void)
+void node_clone_map_end(void)
 {
-    struct descendant *descendant = lineage.descendants;
-    HASH_CLEAR(hh, lineage.descendants);
-    for (struct descendant *next; descendant; descendant = next) {
-        next = descendant->hh.next;
-        free(descendant);
+    struct node_clone *clone = map.clones;
+    HASH_CLEAR(hh, map.clones);
+    for (struct node_clone *next; clone; clone = next) {
+        next = clone->hh.next;
+        free(clone);
     }
-    lineage = (struct lineage){0};
+    map = (struct node_clone_map){0};
 }
 
-void lineage_begin(void)
+void node_clone_map_begin(void)
 {
-    lineage_end();
-    lineage.is_open = true;
+    node_clone_map_end();
+    map.is_open = true;
 }

@@ -13,20 +13,21 @@
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
-struct descendant {
-    CUgraphNode node, source;
+struct node_clone {
+    CUgraphNode node, original;
     uint64_t id; /* under which records name it; 0 if it is no node of the executable */
     bool is_destroyed;
     UT_hash_handle hh;
 };
 
-void lineage_begin(void);
-void lineage_end(void);
+void node_clone_map_begin(void);
+void node_clone_map_end(void);
 
-/* False outside lineage_begin() and lineage_end(); else the callback has been dealt with. */
-bool lineage_take_resource(CUpti_CallbackId id, const CUpti_GraphData *data);
+/* False outside node_clone_map_begin() and node_clone_map_end(); else the callback has been dealt
+ * with. */
+bool node_clone_map_take_resource(CUpti_CallbackId id, const CUpti_GraphData *data);
 
 /* The first, linked through hh.next. False if some could not be followed. */
-bool lineage_descendants(const struct descendant **first);
+bool node_clone_map_list(const struct node_clone **first);
 
 #endif

@@ -11,14 +11,14 @@ struct bytes {
     size_t size, capacity;
 };
 
-struct place {
+struct key_value {
     uint64_t key;
     uint64_t value;
 };
 
 struct snapshot {
-    struct bytes nodes, aliases, edges, symbols;
-    struct bytes places;             /* each node's index by its handle, sorted */
+    struct bytes nodes, node_ids, edges, symbols;
+    struct bytes node_indexes;       /* each node's index by its handle, sorted */
     struct bytes allocations;        /* each allocation's size by its address */
     struct bytes handles, edge_data; /* scratch */
     bool has_failed, has_conditional;
@@ -66,22 +66,22 @@ static bool require(struct snapshot *snapshot, bool condition)
 
 static uint32_t node_count(const struct snapshot *snapshot)
 {
-    return COUNT(snapshot->nodes, struct blueprint_node);
+    return COUNT(snapshot->nodes, struct graph_desc_node);
 }
 
-static struct blueprint_node *node_at(const struct snapshot *snapshot, uint32_t index)
+static struct graph_desc_node *node_at(const struct snapshot *snapshot, uint32_t index)
 {
-    return (struct blueprint_node *)(void *)snapshot->nodes.data + index;
+    return (struct graph_desc_node *)(void *)snapshot->nodes.data + index;
 }
 
-static CUgraphNode driver_node(const struct blueprint_node *node)
+static CUgraphNode driver_node(const struct graph_desc_node *node)
 {
     return (CUgraphNode)(uintptr_t)node->handle;
 }
 
 /* With no name, the node takes its first record's. */
-static void name_kernel(struct snapshot *snapshot, struct blueprint_node *node, CUfunction function,
-                        CUkernel kernel)
+static void name_kernel(struct snapshot *snapshot, struct graph_desc_node *node,
+                        CUfunction function, CUkernel kernel)
 {
     node->function = kernel ? handle_of(kernel) : handle_of(function);
     const char *symbol = NULL;
@@ -96,7 +96,7 @@ static void name_kernel(struct snapshot *snapshot, struct blueprint_node *node, 
     append(snapshot, &snapshot->symbols, "", 1);
 }
 
-static void describe_kernel(struct snapshot *snapshot, struct blueprint_node *node)
+static void describe_kernel(struct snapshot *snapshot, struct graph_desc_node *node)
 {
     CUDA_KERNEL_NODE_PARAMS launch = {0};
     node->operation.kind = NODE_KERNEL;
@@ -124,8 +124,8 @@ static struct operation describe_alloc(struct snapshot *snapshot, CUgraphNode no
 {
     CUDA_MEM_ALLOC_NODE_PARAMS request = {0};
     if (DRIVER_CALL(get_alloc, node, &request))
-        append(snapshot, &snapshot->allocations, &(struct place){request.dptr, request.bytesize},
-               sizeof(struct place));
+        append(snapshot, &snapshot->allocations,
+               &(struct key_value){request.dptr, request.bytesize}, sizeof(struct key_value));
     return (struct operation){NODE_ALLOC, .memory = MEMORY_DEVICE, .bytes = request.bytesize};
 }
 
@@ -133,10 +133,10 @@ static struct operation describe_alloc(struct snapshot *snapshot, CUgraphNode no
 static struct operation describe_free(const struct snapshot *snapshot, CUgraphNode node)
 {
     struct operation operation = {NODE_FREE, .memory = MEMORY_DEVICE};
-    const struct place *allocations = (const void *)snapshot->allocations.data;
+    const struct key_value *allocations = (const void *)snapshot->allocations.data;
     CUdeviceptr address = 0;
     if (DRIVER_CALL(get_free, node, &address))
-        for (uint32_t i = COUNT(snapshot->allocations, struct place); i-- && !operation.bytes;)
+        for (uint32_t i = COUNT(snapshot->allocations, struct key_value); i-- && !operation.bytes;)
             if (allocations[i].key == address)
                 operation.bytes = allocations[i].value;
     return operation;
@@ -164,7 +164,7 @@ static struct operation describe_plain(CUgraphNodeType type)
 
 static void add_node(struct snapshot *snapshot, CUgraphNode handle, uint32_t owner, uint32_t body)
 {
-    struct blueprint_node node = {
+    struct graph_desc_node node = {
         .handle = handle_of(handle), .owner = owner, .body = body, .symbol = NO_INDEX};
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     if (!require(snapshot, DRIVER_CALL(get_type, handle, &type)))
@@ -182,8 +182,8 @@ static void add_node(struct snapshot *snapshot, CUgraphNode handle, uint32_t own
     else
         node.operation = describe_plain(type);
 
-    append(snapshot, &snapshot->places, &(struct place){node.handle, node_count(snapshot)},
-           sizeof(struct place));
+    append(snapshot, &snapshot->node_indexes,
+           &(struct key_value){node.handle, node_count(snapshot)}, sizeof(struct key_value));
     append(snapshot, &snapshot->nodes, &node, sizeof node);
 }
 
@@ -201,33 +201,34 @@ static void add_graph(struct snapshot *snapshot, CUgraph graph, uint32_t owner, 
 
 static void add_owned(struct snapshot *snapshot, uint32_t index)
 {
-    struct blueprint_node *node = node_at(snapshot, index);
+    struct graph_desc_node *node = node_at(snapshot, index);
     if (node->operation.kind == NODE_CHILD_GRAPH) {
         CUgraph child = NULL;
         if (require(snapshot, DRIVER_CALL(get_child, driver_node(node), &child)))
             add_graph(snapshot, child, index, 0);
     } else if (node->operation.kind == NODE_CONDITIONAL) {
         snapshot->has_conditional = true;
-        const struct note *note = notes_find(driver_node(node));
-        if (!require(snapshot, note != NULL) || !note)
+        const struct side_entry *side_entry = graph_side_table_find(driver_node(node));
+        if (!require(snapshot, side_entry != NULL) || !side_entry)
             return;
-        node->operation.variant = note->variant;
-        for (uint32_t body = 0; body < note->body_count; body++)
-            add_graph(snapshot, note->bodies[body], index, body);
+        node->operation.variant = side_entry->variant;
+        for (uint32_t body = 0; body < side_entry->body_count; body++)
+            add_graph(snapshot, side_entry->bodies[body], index, body);
     }
 }
 
-static int compare_places(const void *a, const void *b)
+static int compare_keys(const void *a, const void *b)
 {
-    uint64_t left = ((const struct place *)a)->key, right = ((const struct place *)b)->key;
+    uint64_t left = ((const struct key_value *)a)->key, right = ((const struct key_value *)b)->key;
     return (left > right) - (left < right);
 }
 
 static uint32_t index_of(const struct snapshot *snapshot, CUgraphNode node)
 {
-    const struct place *place = bsearch(&(struct place){handle_of(node)}, snapshot->places.data,
-                                        node_count(snapshot), sizeof *place, compare_places);
-    return place ? (uint32_t)place->value : NO_INDEX;
+    const struct key_value *found =
+        bsearch(&(struct key_value){handle_of(node)}, snapshot->node_indexes.data,
+                node_count(snapshot), sizeof *found, compare_keys);
+    return found ? (uint32_t)found->value : NO_INDEX;
 }
 
 static bool get_dependencies(CUgraphNode node, CUgraphNode *nodes, CUgraphEdgeData *data,
@@ -237,10 +238,10 @@ static bool get_dependencies(CUgraphNode node, CUgraphNode *nodes, CUgraphEdgeDa
                                    : DRIVER_CALL(get_untyped_dependencies, node, nodes, count);
 }
 
-static void add_edges(struct snapshot *snapshot, struct blueprint_node *node)
+static void add_edges(struct snapshot *snapshot, struct graph_desc_node *node)
 {
     size_t count = 0;
-    node->first_edge = COUNT(snapshot->edges, struct blueprint_edge);
+    node->first_edge = COUNT(snapshot->edges, struct graph_desc_edge);
     if (!require(snapshot, get_dependencies(driver_node(node), NULL, NULL, &count)) || !count)
         return;
     CUgraphNode *nodes = scratch(snapshot, &snapshot->handles, count * sizeof *nodes);
@@ -250,66 +251,66 @@ static void add_edges(struct snapshot *snapshot, struct blueprint_node *node)
         return;
     node->edge_count = (uint32_t)count;
     for (size_t i = 0; i < count; i++) {
-        struct blueprint_edge edge = {index_of(snapshot, nodes[i]),
-                                      data[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC ||
-                                          data[i].from_port != 0};
+        struct graph_desc_edge edge = {index_of(snapshot, nodes[i]),
+                                       data[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC ||
+                                           data[i].from_port != 0};
         if (require(snapshot, edge.from != NO_INDEX))
             append(snapshot, &snapshot->edges, &edge, sizeof edge);
     }
 }
 
 /* Descendants of the driver's own nodes have no source among the program's. */
-static void add_aliases(struct snapshot *snapshot, const struct descendant *descendant)
+static void add_node_ids(struct snapshot *snapshot, const struct node_clone *clone)
 {
-    for (; descendant; descendant = descendant->hh.next) {
-        struct blueprint_alias alias = {descendant->id, index_of(snapshot, descendant->source)};
-        if (!alias.id || alias.node == NO_INDEX)
+    for (; clone; clone = clone->hh.next) {
+        struct graph_desc_node_id node_id = {clone->id, index_of(snapshot, clone->original)};
+        if (!node_id.id || node_id.node == NO_INDEX)
             continue;
-        enum node_kind kind = node_at(snapshot, alias.node)->operation.kind;
-        if (!descendant->is_destroyed || kind == NODE_MEMCPY || kind == NODE_MEMSET)
-            append(snapshot, &snapshot->aliases, &alias, sizeof alias);
+        enum node_kind kind = node_at(snapshot, node_id.node)->operation.kind;
+        if (!clone->is_destroyed || kind == NODE_MEMCPY || kind == NODE_MEMSET)
+            append(snapshot, &snapshot->node_ids, &node_id, sizeof node_id);
     }
 }
 
 static void push_and_free(const struct event *event, struct snapshot *snapshot)
 {
-    struct blueprint blueprint = {
+    struct graph_desc desc = {
         .node_count = node_count(snapshot),
-        .alias_count = COUNT(snapshot->aliases, struct blueprint_alias),
-        .edge_count = COUNT(snapshot->edges, struct blueprint_edge),
+        .node_id_count = COUNT(snapshot->node_ids, struct graph_desc_node_id),
+        .edge_count = COUNT(snapshot->edges, struct graph_desc_edge),
         .symbol_bytes = (uint32_t)snapshot->symbols.size,
     };
-    struct piece pieces[] = {
-        {&blueprint, sizeof blueprint},
+    struct tail_part parts[] = {
+        {&desc, sizeof desc},
         {snapshot->nodes.data, snapshot->nodes.size},
-        {snapshot->aliases.data, snapshot->aliases.size},
+        {snapshot->node_ids.data, snapshot->node_ids.size},
         {snapshot->edges.data, snapshot->edges.size},
         {snapshot->symbols.data, snapshot->symbols.size},
     };
-    queue_push_pieces(event, pieces, snapshot->has_failed ? 0 : sizeof pieces / sizeof *pieces);
+    queue_push_parts(event, parts, snapshot->has_failed ? 0 : sizeof parts / sizeof *parts);
 
-    struct bytes *all[] = {&snapshot->nodes,   &snapshot->aliases,  &snapshot->edges,
-                           &snapshot->symbols, &snapshot->places,   &snapshot->allocations,
+    struct bytes *all[] = {&snapshot->nodes,   &snapshot->node_ids,     &snapshot->edges,
+                           &snapshot->symbols, &snapshot->node_indexes, &snapshot->allocations,
                            &snapshot->handles, &snapshot->edge_data};
     for (size_t i = 0; i < sizeof all / sizeof *all; i++)
         free(all[i]->data);
 }
 
-bool snapshot_push_graph(const struct event *event, CUgraph graph,
-                         const struct descendant *descendants)
+bool snapshot_push_graph(const struct event *event, CUgraph graph, const struct node_clone *clones)
 {
     struct snapshot snapshot = {0};
-    caller.is_querying = true;
+    call_state.is_querying = true;
     add_graph(&snapshot, graph, NO_INDEX, 0);
     for (uint32_t i = 0; !snapshot.has_failed && i < node_count(&snapshot); i++)
         add_owned(&snapshot, i);
     if (!snapshot.has_failed && node_count(&snapshot)) {
-        qsort(snapshot.places.data, node_count(&snapshot), sizeof(struct place), compare_places);
+        qsort(snapshot.node_indexes.data, node_count(&snapshot), sizeof(struct key_value),
+              compare_keys);
         for (uint32_t i = 0; i < node_count(&snapshot); i++)
             add_edges(&snapshot, node_at(&snapshot, i));
-        add_aliases(&snapshot, descendants);
+        add_node_ids(&snapshot, clones);
     }
-    caller.is_querying = false;
+    call_state.is_querying = false;
     push_and_free(event, &snapshot);
     return snapshot.has_conditional;
 }
@@ -318,10 +319,10 @@ void snapshot_push_node(const struct event *event, struct operation operation, C
                         CUkernel kernel)
 {
     struct snapshot snapshot = {0};
-    struct blueprint_node node = {operation, .owner = NO_INDEX, .symbol = NO_INDEX};
-    caller.is_querying = true;
+    struct graph_desc_node node = {operation, .owner = NO_INDEX, .symbol = NO_INDEX};
+    call_state.is_querying = true;
     name_kernel(&snapshot, &node, function, kernel);
-    caller.is_querying = false;
+    call_state.is_querying = false;
     append(&snapshot, &snapshot.nodes, &node, sizeof node);
     push_and_free(event, &snapshot);
 }

@@ -11,8 +11,7 @@
 
 /* `descendants` give the blueprint its aliases, and may be NULL. Returns whether the graph has a
  * conditional. */
-bool snapshot_push_graph(const struct event *event, CUgraph graph,
-                         const struct descendant *descendants);
+bool snapshot_push_graph(const struct event *event, CUgraph graph, const struct node_clone *clones);
 
 /* A blueprint of one node. The function and the kernel are NULL unless the node is a kernel. */
 void snapshot_push_node(const struct event *event, struct operation operation, CUfunction function,

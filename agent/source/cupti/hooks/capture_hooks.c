@@ -1,40 +1,40 @@
 /* Calls and callbacks that build the program's graphs. */
 #include "queue/queue.h"
 #include "source/cupti/activity/activity_control.h"
-#include "source/cupti/hooks/graph_hooks.h"
 #include "source/cupti/graphs/graph_side_table.h"
 #include "source/cupti/graphs/snapshot.h"
+#include "source/cupti/hooks/graph_hooks.h"
 
 #include <stdio.h>
 
-static void push_object(enum event_kind kind, const void *handle, const void *origin)
+static void push_object(enum event_kind kind, const void *handle, const void *original)
 {
-    queue_push(&(struct event){kind, .object = {handle_of(handle), handle_of(origin)}});
+    queue_push(&(struct event){kind, .object = {handle_of(handle), handle_of(original)}});
 }
 
 void graphs_on_resource(CUpti_CallbackId id, const CUpti_GraphData *data)
 {
-    if (lineage_take_resource(id, data))
+    if (node_clone_map_take_resource(id, data))
         return;
     switch (id) {
     case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
-        caller.has_made_node = true;
+        call_state.has_made_node = true;
         push_object(EVENT_NODE_CREATED, data->node, NULL);
         break;
     case CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED:
         push_object(EVENT_NODE_CLONED, data->node, data->originalNode);
         break;
     case CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING:
-        notes_remove(data->node);
+        graph_side_table_remove(data->node);
         push_object(EVENT_NODE_DESTROYED, data->node, NULL);
         break;
     case CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING:
-        notes_remove(data->graph);
+        graph_side_table_remove(data->graph);
         push_object(EVENT_GRAPH_DESTROYED, data->graph, NULL);
         break;
     case CUPTI_CBID_RESOURCE_GRAPHEXEC_DESTROY_STARTING:
-        gate_forget_executable(handle_of(data->graphExec));
-        push_object(EVENT_EXECUTABLE_DESTROYED, data->graphExec, NULL);
+        activity_control_forget_graph_exec(handle_of(data->graphExec));
+        push_object(EVENT_GRAPH_EXEC_DESTROYED, data->graphExec, NULL);
         break;
     default:
         break;
@@ -63,7 +63,7 @@ static const char *capture_error_name(CUresult result)
 #undef NAME
 }
 
-static void push_error(const struct call *call, const struct event *event)
+static void push_error(const struct api_call *call, const struct event *event)
 {
     char text[256];
     const char *name = capture_error_name(call->result);
@@ -74,53 +74,53 @@ static void push_error(const struct call *call, const struct event *event)
     queue_push_text(event, text);
 }
 
-static void on_end(const struct call *call);
+static void on_end(const struct api_call *call);
 
-void capture_note_failed_call(const struct call *call)
+void capture_note_failed_call(const struct api_call *call)
 {
     if (capture_error_name(call->result) && call->hook->on_exit != on_end)
         push_error(call, &(struct event){.kind = EVENT_CAPTURE_BROKEN});
 }
 
-static void on_begin(const struct call *call)
+static void on_begin(const struct api_call *call)
 {
     if (call->result != CUDA_SUCCESS)
         return;
-    const void *extended = call_pointer(call, call->hook->object);
+    const void *extended = api_call_pointer(call, call->hook->object);
     if (extended)
-        notes_add(extended, VARIANT_NONE, NULL, 0);
-    queue_push(
-        &(struct event){EVENT_CAPTURE_BEGUN, .capture = {call_stream(call), handle_of(extended)}});
+        graph_side_table_add(extended, VARIANT_NONE, NULL, 0);
+    queue_push(&(struct event){EVENT_CAPTURE_BEGUN,
+                               .capture = {api_call_stream(call), handle_of(extended)}});
 }
 
 /* The graph is read now in case it is never instantiated, unless it is only a part of one. */
-static void on_end(const struct call *call)
+static void on_end(const struct api_call *call)
 {
-    struct event event = {EVENT_CAPTURE_FAILED, .capture = {call_stream(call)}};
+    struct event event = {EVENT_CAPTURE_FAILED, .capture = {api_call_stream(call)}};
     if (call->result != CUDA_SUCCESS) {
         push_error(call, &event);
         return;
     }
     event.kind = EVENT_CAPTURE_ENDED;
-    event.capture.graph = call_output(call, call->hook->object);
+    event.capture.graph = api_call_output(call, call->hook->object);
     CUgraph graph = (CUgraph)(uintptr_t)event.capture.graph;
-    if (!graph || notes_remove(graph))
+    if (!graph || graph_side_table_remove(graph))
         queue_push(&event);
     else
         snapshot_push_graph(&event, graph, NULL);
 }
 
-static void on_clone(const struct call *call)
+static void on_clone(const struct api_call *call)
 {
     const cuGraphClone_params *clone = call->parameters;
     if (call->result == CUDA_SUCCESS)
         push_object(EVENT_GRAPH_COPIED, *clone->phGraphClone, clone->originalGraph);
 }
 
-static void on_add_child(const struct call *call)
+static void on_add_child(const struct api_call *call)
 {
     if (call->result == CUDA_SUCCESS)
-        push_object(EVENT_GRAPH_COPIED, NULL, call_pointer(call, call->hook->object));
+        push_object(EVENT_GRAPH_COPIED, NULL, api_call_pointer(call, call->hook->object));
 }
 
 static enum variant variant_of(const CUDA_CONDITIONAL_NODE_PARAMS *conditional)
@@ -130,25 +130,25 @@ static enum variant variant_of(const CUDA_CONDITIONAL_NODE_PARAMS *conditional)
     return type < sizeof variants / sizeof *variants ? variants[type] : VARIANT_NONE;
 }
 
-static void note_new_node(const struct call *call, const CUgraphNode *node,
+static void note_new_node(const struct api_call *call, const CUgraphNode *node,
                           const CUgraphNodeParams *parameters)
 {
     if (call->result != CUDA_SUCCESS)
         return;
     if (parameters->type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
-        notes_add(*node, variant_of(&parameters->conditional), parameters->conditional.phGraph_out,
-                  parameters->conditional.size);
+        graph_side_table_add(*node, variant_of(&parameters->conditional),
+                             parameters->conditional.phGraph_out, parameters->conditional.size);
     else if (parameters->type == CU_GRAPH_NODE_TYPE_GRAPH)
         push_object(EVENT_GRAPH_COPIED, NULL, parameters->graph.graph);
 }
 
-static void on_add_node(const struct call *call)
+static void on_add_node(const struct api_call *call)
 {
     const cuGraphAddNode_params *add = call->parameters;
     note_new_node(call, add->phGraphNode, add->nodeParams);
 }
 
-static void on_add_node_with_edge_data(const struct call *call)
+static void on_add_node_with_edge_data(const struct api_call *call)
 {
     const cuGraphAddNode_v2_params *add = call->parameters;
     note_new_node(call, add->phGraphNode, add->nodeParams);

@@ -1,54 +1,54 @@
 /* Calls that make and change executables. */
 #include "queue/queue.h"
 #include "source/cupti/activity/activity_control.h"
+#include "source/cupti/graphs/snapshot.h"
 #include "source/cupti/hooks/graph_hooks.h"
 #include "source/cupti/operations.h"
-#include "source/cupti/graphs/snapshot.h"
 
 static atomic_bool must_admit_old_cupti;
 static _Thread_local bool is_building;
 
-void executables_expect_announcements(bool is_expected)
+void graph_exec_hooks_expect_node_updates(bool is_expected)
 {
     atomic_store(&must_admit_old_cupti, !is_expected);
 }
 
-static void enter_build(const struct call *call)
+static void enter_build(const struct api_call *call)
 {
     (void)call;
     is_building = true;
-    gate_enter_build();
-    lineage_begin();
+    activity_control_enter_build();
+    node_clone_map_begin();
 }
 
 /* An exit with no entry is of a call that began before tracing did. */
-static void leave_build(const struct call *call, enum event_kind kind, CUgraphExec executable,
+static void leave_build(const struct api_call *call, enum event_kind kind, CUgraphExec exec,
                         CUgraph graph)
 {
     if (!is_building)
         return;
     is_building = false;
-    gate_leave_build();
-    struct event event = {kind, .build = {handle_of(executable), handle_of(graph)}};
-    const struct descendant *descendants;
+    activity_control_leave_build();
+    struct event event = {kind, .build = {handle_of(exec), handle_of(graph)}};
+    const struct node_clone *clones;
     if (call->result == CUDA_SUCCESS) {
-        if (!lineage_descendants(&descendants))
+        if (!node_clone_map_list(&clones))
             queue_push(&event);
-        else if (snapshot_push_graph(&event, graph, descendants))
-            gate_always_trace(handle_of(executable));
+        else if (snapshot_push_graph(&event, graph, clones))
+            activity_control_always_trace(handle_of(exec));
     }
-    lineage_end();
+    node_clone_map_end();
 }
 
 /* Every version of these calls begins with the same two arguments. */
-static void on_instantiate(const struct call *call)
+static void on_instantiate(const struct api_call *call)
 {
     const cuGraphInstantiateWithFlags_params *build = call->parameters;
     leave_build(call, EVENT_INSTANTIATED, call->result == CUDA_SUCCESS ? *build->phGraphExec : NULL,
                 build->hGraph);
 }
 
-static void on_update(const struct call *call)
+static void on_update(const struct api_call *call)
 {
     const cuGraphExecUpdate_v2_params *update = call->parameters;
     if (atomic_exchange(&must_admit_old_cupti, false))
@@ -57,21 +57,21 @@ static void on_update(const struct call *call)
 }
 
 /* Likewise, each call that edits a node begins with the executable and the node. */
-static struct event edit_of(const struct call *call)
+static struct event edit_of(const struct api_call *call)
 {
     const cuGraphNodeSetEnabled_params *edit = call->parameters;
     return (struct event){EVENT_NODE_CHANGED,
                           .build = {handle_of(edit->hGraphExec), .node = handle_of(edit->hNode)}};
 }
 
-static void push_edit(const struct call *call, struct operation operation, CUfunction function,
+static void push_edit(const struct api_call *call, struct operation operation, CUfunction function,
                       CUkernel kernel)
 {
     struct event event = edit_of(call);
     snapshot_push_node(&event, operation, function, kernel);
 }
 
-static void push_child_edit(const struct call *call, CUgraph child)
+static void push_child_edit(const struct api_call *call, CUgraph child)
 {
     struct event event = edit_of(call);
     event.build.graph = handle_of(child);
@@ -80,34 +80,34 @@ static void push_child_edit(const struct call *call, CUgraph child)
 
 #define KERNEL_OF(launch) ((struct operation){NODE_KERNEL, .shape = SHAPE_OF(launch)})
 
-static void on_set_first_kernel(const struct call *call)
+static void on_set_first_kernel(const struct api_call *call)
 {
-    const CUDA_KERNEL_NODE_PARAMS_v1 *launch = call_pointer(call, call->hook->object);
+    const CUDA_KERNEL_NODE_PARAMS_v1 *launch = api_call_pointer(call, call->hook->object);
     if (call->result == CUDA_SUCCESS)
         push_edit(call, KERNEL_OF(launch), launch->func, NULL);
 }
 
-static void on_set_kernel(const struct call *call)
+static void on_set_kernel(const struct api_call *call)
 {
-    const CUDA_KERNEL_NODE_PARAMS_v2 *launch = call_pointer(call, call->hook->object);
+    const CUDA_KERNEL_NODE_PARAMS_v2 *launch = api_call_pointer(call, call->hook->object);
     if (call->result == CUDA_SUCCESS)
         push_edit(call, KERNEL_OF(launch), launch->func, launch->func ? NULL : launch->kern);
 }
 
-static void on_set_copy(const struct call *call)
+static void on_set_copy(const struct api_call *call)
 {
     if (call->result == CUDA_SUCCESS)
-        push_edit(call, operation_of_copy(call_pointer(call, call->hook->object)), NULL, NULL);
+        push_edit(call, operation_of_copy(api_call_pointer(call, call->hook->object)), NULL, NULL);
 }
 
-static void on_set_memset(const struct call *call)
+static void on_set_memset(const struct api_call *call)
 {
-    const CUDA_MEMSET_NODE_PARAMS *fill = call_pointer(call, call->hook->object);
+    const CUDA_MEMSET_NODE_PARAMS *fill = api_call_pointer(call, call->hook->object);
     if (call->result == CUDA_SUCCESS)
         push_edit(call, OPERATION_OF_MEMSET(fill), NULL, NULL);
 }
 
-static void on_set_child(const struct call *call)
+static void on_set_child(const struct api_call *call)
 {
     const cuGraphExecChildGraphNodeSetParams_params *edit = call->parameters;
     if (call->result == CUDA_SUCCESS)
@@ -115,9 +115,9 @@ static void on_set_child(const struct call *call)
 }
 
 /* Other types of node have no parameters that the trace shows. */
-static void on_set_any(const struct call *call)
+static void on_set_any(const struct api_call *call)
 {
-    const CUgraphNodeParams *node = call_pointer(call, call->hook->object);
+    const CUgraphNodeParams *node = api_call_pointer(call, call->hook->object);
     if (call->result != CUDA_SUCCESS)
         return;
     if (node->type == CU_GRAPH_NODE_TYPE_KERNEL)
@@ -131,7 +131,7 @@ static void on_set_any(const struct call *call)
         push_child_edit(call, node->graph.graph);
 }
 
-static void on_set_enabled(const struct call *call)
+static void on_set_enabled(const struct api_call *call)
 {
     struct event event = edit_of(call);
     event.kind = EVENT_NODE_SWITCHED;
@@ -150,7 +150,7 @@ static void on_set_enabled(const struct call *call)
         ONLY(call), NULL, handler, .object = ARGUMENT(call, parameters) \
     }
 
-const struct hook executable_hooks[] = {
+const struct hook graph_exec_hooks[] = {
     {ONLY(cuGraphInstantiate), enter_build, on_instantiate},
     {ONLY(cuGraphInstantiate_v2), enter_build, on_instantiate},
     {ONLY(cuGraphInstantiateWithFlags), enter_build, on_instantiate},

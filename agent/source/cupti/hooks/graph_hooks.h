@@ -12,9 +12,9 @@ enum {
 void graphs_on_resource(CUpti_CallbackId id, const CUpti_GraphData *data);
 
 /* A call that is forbidden during a capture breaks it. */
-void capture_note_failed_call(const struct call *call);
+void capture_note_failed_call(const struct api_call *call);
 
 /* Whether CUPTI says which nodes an update changed. */
-void executables_expect_announcements(bool is_expected);
+void graph_exec_hooks_expect_node_updates(bool is_expected);
 
 #endif

@@ -1,106 +1,107 @@
 /* Calls that launch kernels, graphs and host functions, and those that start and stop profiling. */
-#include "runtime/flush_thread.h"
 #include "queue/queue.h"
+#include "runtime/flush_thread.h"
 #include "source/cupti/activity/activity_control.h"
+#include "source/cupti/activity/foreign_client.h"
 #include "source/cupti/api_call.h"
 #include "source/cupti/operations.h"
-#include "source/cupti/activity/foreign_client.h"
 
-static void push_kernel(const struct call *call, CUfunction function, struct launch_shape shape,
+static void push_kernel(const struct api_call *call, CUfunction function, struct launch_shape shape,
                         CUstream stream)
 {
-    struct event event = call_work(call, (struct operation){NODE_KERNEL, .shape = shape});
-    event.work.stream = call_stream_of(call, handle_of(stream));
+    struct event event = api_call_work(call, (struct operation){NODE_KERNEL, .shape = shape});
+    event.work.stream = api_call_stream_of(call, handle_of(stream));
     event.work.function = handle_of(function);
     queue_push_text(&event, call->data->symbolName);
-    rival_after_launch(caller.rival_period);
+    foreign_client_after_launch(call_state.foreign_client_period);
 }
 
-static void on_launch(const struct call *call)
+static void on_launch(const struct api_call *call)
 {
     const cuLaunchKernel_params *launch = call->parameters;
-    if (call_leave_work(call))
+    if (api_call_leave_work(call))
         push_kernel(call, launch->f, SHAPE_OF(launch), launch->hStream);
 }
 
-static void on_cooperative_launch(const struct call *call)
+static void on_cooperative_launch(const struct api_call *call)
 {
     const cuLaunchCooperativeKernel_params *launch = call->parameters;
-    if (call_leave_work(call))
+    if (api_call_leave_work(call))
         push_kernel(call, launch->f, SHAPE_OF(launch), launch->hStream);
 }
 
-static void on_configured_launch(const struct call *call)
+static void on_configured_launch(const struct api_call *call)
 {
     const cuLaunchKernelEx_params *launch = call->parameters;
-    if (call_leave_work(call))
+    if (api_call_leave_work(call))
         push_kernel(call, launch->f, SHAPE_OF(launch->config), launch->config->hStream);
 }
 
 /* Its work stays unplaced. It is watched so that sampling has the records on for it. */
-static void on_multi_device_launch(const struct call *call)
+static void on_multi_device_launch(const struct api_call *call)
 {
-    call_leave_work(call);
+    api_call_leave_work(call);
 }
 
-static void on_unrecorded_launch(const struct call *call)
+static void on_unrecorded_launch(const struct api_call *call)
 {
-    if (call_leave_work(call))
+    if (api_call_leave_work(call))
         queue_push_diagnostic(DIAGNOSTIC_CUPTI_ERROR, 1,
                               "CUPTI does not see the deprecated %s; use cuLaunchKernel",
                               call->data->functionName);
 }
 
-static void on_host_function(const struct call *call)
+static void on_host_function(const struct api_call *call)
 {
-    call_push_host_call(call, (struct operation){NODE_HOST}, 0);
+    api_call_push_host_call(call, (struct operation){NODE_HOST}, 0);
 }
 
-static void enter_replay(const struct call *call)
+static void enter_replay(const struct api_call *call)
 {
-    caller.is_traced = gate_enter_replay(call_argument(call, call->hook->object), &caller.detail);
-    call_note_start(call);
+    call_state.is_traced = activity_control_enter_replay(
+        api_call_argument(call, call->hook->object), &call_state.detail);
+    api_call_note_start(call);
 }
 
-static void on_replay(const struct call *call)
+static void on_replay(const struct api_call *call)
 {
-    if (!caller.is_traced)
+    if (!call_state.is_traced)
         return;
-    caller.is_traced = false;
-    if (caller.detail != DETAIL_COUNTED)
-        gate_leave();
+    call_state.is_traced = false;
+    if (call_state.detail != DETAIL_COUNTED)
+        activity_control_leave();
     if (call->result == CUDA_SUCCESS)
         queue_push(&(struct event){
             .kind = EVENT_GRAPH_LAUNCH,
-            .replay = {call_stream(call), call_argument(call, call->hook->object), caller.start_ns,
-                       call->data->correlationId, caller.detail},
+            .replay = {api_call_stream(call), api_call_argument(call, call->hook->object),
+                       call_state.start_ns, call->data->correlationId, call_state.detail},
         });
 }
 
 /* Programs call these for other profilers too, so they count only where a pause was asked for. */
-static void on_profiler_start(const struct call *call)
+static void on_profiler_start(const struct api_call *call)
 {
     if (settings.is_paused && call->result == CUDA_SUCCESS)
-        pump_set_recording(true);
+        flush_thread_set_recording(true);
 }
 
-static void on_profiler_stop(const struct call *call)
+static void on_profiler_stop(const struct api_call *call)
 {
     if (settings.is_paused && call->result == CUDA_SUCCESS)
-        pump_set_recording(false);
+        flush_thread_set_recording(false);
 }
 
 const struct hook launch_hooks[] = {
-    {WITH_PTSZ(cuLaunchKernel), call_enter_work, on_launch},
-    {WITH_PTSZ(cuLaunchKernelEx), call_enter_work, on_configured_launch},
-    {WITH_PTSZ(cuLaunchCooperativeKernel), call_enter_work, on_cooperative_launch},
-    {ONLY(cuLaunch), call_enter_work, on_unrecorded_launch},
-    {ONLY(cuLaunchGrid), call_enter_work, on_unrecorded_launch},
-    {ONLY(cuLaunchGridAsync), call_enter_work, on_unrecorded_launch},
-    {ONLY(cuLaunchCooperativeKernelMultiDevice), call_enter_work, on_multi_device_launch},
-    {WITH_PTSZ(cuLaunchHostFunc), call_note_start, on_host_function,
+    {WITH_PTSZ(cuLaunchKernel), api_call_enter_work, on_launch},
+    {WITH_PTSZ(cuLaunchKernelEx), api_call_enter_work, on_configured_launch},
+    {WITH_PTSZ(cuLaunchCooperativeKernel), api_call_enter_work, on_cooperative_launch},
+    {ONLY(cuLaunch), api_call_enter_work, on_unrecorded_launch},
+    {ONLY(cuLaunchGrid), api_call_enter_work, on_unrecorded_launch},
+    {ONLY(cuLaunchGridAsync), api_call_enter_work, on_unrecorded_launch},
+    {ONLY(cuLaunchCooperativeKernelMultiDevice), api_call_enter_work, on_multi_device_launch},
+    {WITH_PTSZ(cuLaunchHostFunc), api_call_note_start, on_host_function,
      ARGUMENT(cuLaunchHostFunc, hStream)},
-    {WITH_PTSZ(cuStreamAddCallback), call_note_start, on_host_function,
+    {WITH_PTSZ(cuStreamAddCallback), api_call_note_start, on_host_function,
      ARGUMENT(cuStreamAddCallback, hStream)},
     {WITH_PTSZ(cuGraphLaunch), enter_replay, on_replay, ARGUMENT(cuGraphLaunch, hStream),
      ARGUMENT(cuGraphLaunch, hGraph)},

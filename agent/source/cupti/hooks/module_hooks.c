@@ -1,7 +1,7 @@
 #include "source/cupti/hooks/module_hooks.h"
 
-#include "code/ptx.h"
 #include "base/whole_file.h"
+#include "code/ptx.h"
 #include "queue/blob.h"
 #include "queue/queue.h"
 #include "source/cupti/sampling/pc_sampling.h"
@@ -24,7 +24,7 @@ static _Thread_local struct loaded {
     bool is_set;
 } loaded;
 
-void modules_on_loaded(const CUpti_ModuleResourceData *module)
+void module_hooks_on_loaded(const CUpti_ModuleResourceData *module)
 {
     size_t size = module->pCubin ? module->cubinSize : 0;
     if (!size)
@@ -32,53 +32,53 @@ void modules_on_loaded(const CUpti_ModuleResourceData *module)
     loaded = (struct loaded){module->moduleId, true};
     struct event event = {.kind = EVENT_MODULE_LOADED, .code = {.module = module->moduleId}};
     event.code.checksum = pc_sampling_checksum(module->pCubin, size);
-    cargo_push(event, module->pCubin, size);
+    blob_push(event, module->pCubin, size);
 }
 
-void modules_on_unloading(const CUpti_ModuleResourceData *module)
+void module_hooks_on_unloading(const CUpti_ModuleResourceData *module)
 {
     queue_push(&(struct event){.kind = EVENT_MODULE_UNLOADED, .code.module = module->moduleId});
 }
 
-static void forget_loaded(const struct call *call)
+static void forget_loaded(const struct api_call *call)
 {
     (void)call;
     loaded.is_set = false;
 }
 
-static struct two_pointers parameters_of(const struct call *call)
+static struct two_pointers parameters_of(const struct api_call *call)
 {
     struct two_pointers parameters;
     memcpy(&parameters, call->parameters, sizeof parameters);
     return parameters;
 }
 
-static struct event event_for(enum event_kind kind, const void *handle, const void *origin)
+static struct event event_for(enum event_kind kind, const void *handle, const void *original)
 {
     return (struct event){.kind = kind,
                           .code = {.handle = handle_of(handle),
-                                   .origin = handle_of(origin),
+                                   .original = handle_of(original),
                                    .module = loaded.id,
                                    .has_module = loaded.is_set}};
 }
 
 /* As 90 for sm_90; 0 if unknown. It is asked here, as the image may be gone after the call. */
-static unsigned device_architecture(const struct call *call)
+static unsigned device_architecture(const struct api_call *call)
 {
-    int32_t ordinal = call_stream(call).device;
+    int32_t ordinal = api_call_stream(call).device;
     CUdevice device;
     int major, minor;
-    caller.is_querying = true;
+    call_state.is_querying = true;
     bool is_known = DRIVER_CALL(get_device, &device, ordinal < 0 ? 0 : ordinal) &&
                     DRIVER_CALL(get_device_attribute, &major,
                                 CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) &&
                     DRIVER_CALL(get_device_attribute, &minor,
                                 CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
-    caller.is_querying = false;
+    call_state.is_querying = false;
     return is_known ? (unsigned)(10 * major + minor) : 0;
 }
 
-static void push_image(const struct call *call, struct cursor image)
+static void push_image(const struct api_call *call, struct cursor image)
 {
     struct event event = event_for(EVENT_IMAGE_LOADED, *parameters_of(call).result, NULL);
     event.code.is_library =
@@ -88,16 +88,16 @@ static void push_image(const struct call *call, struct cursor image)
         ptx = (struct packed_ptx){0};
     event.code.packing = ptx.packing;
     event.code.unpacked_size = ptx.unpacked_size;
-    cargo_push(event, ptx.bytes.at, ptx.bytes.left);
+    blob_push(event, ptx.bytes.at, ptx.bytes.left);
 }
 
-static void on_image(const struct call *call)
+static void on_image(const struct api_call *call)
 {
     if (call->result == CUDA_SUCCESS)
         push_image(call, ptx_image_bytes(parameters_of(call).source));
 }
 
-static void on_image_file(const struct call *call)
+static void on_image_file(const struct api_call *call)
 {
     if (call->result != CUDA_SUCCESS)
         return;
@@ -109,13 +109,13 @@ static void on_image_file(const struct call *call)
 }
 
 /* Before the call, as another thread may be given the handle before it returns. */
-static void on_unload(const struct call *call)
+static void on_unload(const struct api_call *call)
 {
-    uint64_t image = call_argument(call, call->hook->object);
+    uint64_t image = api_call_argument(call, call->hook->object);
     queue_push(&(struct event){.kind = EVENT_IMAGE_UNLOADED, .code.handle = image});
 }
 
-static void on_handle(const struct call *call)
+static void on_handle(const struct api_call *call)
 {
     if (call->result != CUDA_SUCCESS)
         return;

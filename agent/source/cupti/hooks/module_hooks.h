@@ -7,7 +7,7 @@
 
 extern const struct hook module_hooks[];
 
-void modules_on_loaded(const CUpti_ModuleResourceData *module);
-void modules_on_unloading(const CUpti_ModuleResourceData *module);
+void module_hooks_on_loaded(const CUpti_ModuleResourceData *module);
+void module_hooks_on_unloading(const CUpti_ModuleResourceData *module);
 
 #endif

@@ -3,58 +3,58 @@
 #include "queue/queue.h"
 #include "source/cupti/api_call.h"
 
-static void push_order(const struct call *call, enum event_kind kind)
+static void push_order(const struct api_call *call, enum event_kind kind)
 {
     if (call->result == CUDA_SUCCESS)
         queue_push(&(struct event){
-            kind, .order = {call_stream(call), call_argument(call, call->hook->object)}});
+            kind, .order = {api_call_stream(call), api_call_argument(call, call->hook->object)}});
 }
 
-static void push_new_stream(const struct call *call, unsigned flags)
+static void push_new_stream(const struct api_call *call, unsigned flags)
 {
     if (call->result == CUDA_SUCCESS)
         queue_push(&(struct event){
             .kind = EVENT_STREAM_CREATED,
-            .order = {call_stream_of(call, call_output(call, call->hook->object)),
+            .order = {api_call_stream_of(call, api_call_output(call, call->hook->object)),
                       .is_blocking = !(flags & CU_STREAM_NON_BLOCKING)},
         });
 }
 
-static void on_create_stream(const struct call *call)
+static void on_create_stream(const struct api_call *call)
 {
     push_new_stream(call, ((const cuStreamCreate_params *)call->parameters)->Flags);
 }
 
-static void on_create_priority_stream(const struct call *call)
+static void on_create_priority_stream(const struct api_call *call)
 {
     push_new_stream(call, ((const cuStreamCreateWithPriority_params *)call->parameters)->flags);
 }
 
-static void enter_destroy_stream(const struct call *call)
+static void enter_destroy_stream(const struct api_call *call)
 {
-    if (call_argument(call, call->hook->stream) > STREAM_PER_THREAD)
+    if (api_call_argument(call, call->hook->stream) > STREAM_PER_THREAD)
         push_order(call, EVENT_STREAM_DESTROYED);
 }
 
-static void on_record(const struct call *call)
+static void on_record(const struct api_call *call)
 {
-    push_order(call, EVENT_MARKER_RECORDED);
+    push_order(call, EVENT_CUDA_EVENT_RECORDED);
 }
 
-static void on_wait(const struct call *call)
+static void on_wait(const struct api_call *call)
 {
-    push_order(call, EVENT_MARKER_AWAITED);
+    push_order(call, EVENT_CUDA_EVENT_AWAITED);
 }
 
-static void enter_destroy_event(const struct call *call)
+static void enter_destroy_event(const struct api_call *call)
 {
-    push_order(call, EVENT_MARKER_DESTROYED);
+    push_order(call, EVENT_CUDA_EVENT_DESTROYED);
 }
 
-static void on_sync(const struct call *call)
+static void on_sync(const struct api_call *call)
 {
-    call_push_host_call(call, (struct operation){NODE_SYNC, call->hook->variant},
-                        call_argument(call, call->hook->object));
+    api_call_push_host_call(call, (struct operation){NODE_SYNC, call->hook->variant},
+                            api_call_argument(call, call->hook->object));
 }
 
 #define STREAM_AND_EVENT(call) ARGUMENT(call, hStream), ARGUMENT(call, hEvent)
@@ -68,13 +68,13 @@ const struct hook order_hooks[] = {
     {WITH_PTSZ(cuEventRecordWithFlags), NULL, on_record, STREAM_AND_EVENT(cuEventRecordWithFlags)},
     {WITH_PTSZ(cuStreamWaitEvent), NULL, on_wait, STREAM_AND_EVENT(cuStreamWaitEvent)},
     {ONLY(cuEventDestroy_v2), enter_destroy_event, .object = ARGUMENT(cuEventDestroy_v2, hEvent)},
-    {WITH_PTSZ(cuStreamSynchronize), call_note_start, on_sync,
+    {WITH_PTSZ(cuStreamSynchronize), api_call_note_start, on_sync,
      ARGUMENT(cuStreamSynchronize, hStream), .variant = VARIANT_STREAM_SYNC},
-    {ONLY(cuEventSynchronize), call_note_start, on_sync,
+    {ONLY(cuEventSynchronize), api_call_note_start, on_sync,
      .object = ARGUMENT(cuEventSynchronize, hEvent), .variant = VARIANT_EVENT_SYNC},
-    {ONLY(cuCtxSynchronize), call_note_start, on_sync, .variant = VARIANT_CONTEXT_SYNC},
+    {ONLY(cuCtxSynchronize), api_call_note_start, on_sync, .variant = VARIANT_CONTEXT_SYNC},
 #if CUDA_VERSION >= 13000
-    {ONLY(cuCtxSynchronize_v2), call_note_start, on_sync,
+    {ONLY(cuCtxSynchronize_v2), api_call_note_start, on_sync,
      .object = ARGUMENT(cuCtxSynchronize_v2, ctx), .variant = VARIANT_CONTEXT_SYNC},
 #endif
     {0},

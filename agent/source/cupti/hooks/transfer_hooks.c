@@ -3,90 +3,90 @@
 #include "source/cupti/api_call.h"
 #include "source/cupti/operations.h"
 
-static void push_transfer(const struct call *call, struct operation operation)
+static void push_transfer(const struct api_call *call, struct operation operation)
 {
     if (!operation.bytes) /* the driver does nothing */
         return;
-    struct event event = call_work(call, operation);
+    struct event event = api_call_work(call, operation);
     event.work.blocks_host = !call->hook->stream && operation.variant == VARIANT_DEVICE_TO_HOST;
     queue_push(&event);
 }
 
-static void on_copy(const struct call *call)
+static void on_copy(const struct api_call *call)
 {
-    if (call_leave_work(call))
+    if (api_call_leave_work(call))
         push_transfer(call, (struct operation){NODE_MEMCPY, call->hook->variant,
-                                               .bytes = call_argument(call, call->hook->size)});
+                                               .bytes = api_call_argument(call, call->hook->size)});
 }
 
-static void on_2d_copy(const struct call *call)
+static void on_2d_copy(const struct api_call *call)
 {
-    const CUDA_MEMCPY2D *copy = call_pointer(call, call->hook->object);
-    if (call_leave_work(call))
+    const CUDA_MEMCPY2D *copy = api_call_pointer(call, call->hook->object);
+    if (api_call_leave_work(call))
         push_transfer(
             call, (struct operation){NODE_MEMCPY,
                                      direction_between(copy->srcMemoryType, copy->dstMemoryType),
                                      .bytes = copy->WidthInBytes * copy->Height});
 }
 
-static void on_3d_copy(const struct call *call)
+static void on_3d_copy(const struct api_call *call)
 {
-    if (call_leave_work(call))
-        push_transfer(call, operation_of_copy(call_pointer(call, call->hook->object)));
+    if (api_call_leave_work(call))
+        push_transfer(call, operation_of_copy(api_call_pointer(call, call->hook->object)));
 }
 
-static void on_3d_peer_copy(const struct call *call)
+static void on_3d_peer_copy(const struct api_call *call)
 {
-    const CUDA_MEMCPY3D_PEER *copy = call_pointer(call, call->hook->object);
-    if (call_leave_work(call))
+    const CUDA_MEMCPY3D_PEER *copy = api_call_pointer(call, call->hook->object);
+    if (api_call_leave_work(call))
         push_transfer(call, (struct operation){NODE_MEMCPY, .bytes = copy->WidthInBytes *
                                                                      copy->Height * copy->Depth});
 }
 
 #if CUDA_VERSION >= 12080
-static void on_batch(const struct call *call)
+static void on_batch(const struct api_call *call)
 {
-    if (!call_leave_work(call))
+    if (!api_call_leave_work(call))
         return;
-    const size_t *sizes = call_pointer(call, call->hook->object);
+    const size_t *sizes = api_call_pointer(call, call->hook->object);
     struct operation operation = {NODE_MEMCPY};
-    for (size_t i = 0; i < call_argument(call, call->hook->size); i++)
+    for (size_t i = 0; i < api_call_argument(call, call->hook->size); i++)
         operation.bytes += sizes[i];
     push_transfer(call, operation);
 }
 
 /* Extents count elements, which are bytes unless an end is an array; then the size is unknown. */
-static void on_3d_batch(const struct call *call)
+static void on_3d_batch(const struct api_call *call)
 {
-    if (!call_leave_work(call))
+    if (!api_call_leave_work(call))
         return;
-    const CUDA_MEMCPY3D_BATCH_OP *copies = call_pointer(call, call->hook->object);
+    const CUDA_MEMCPY3D_BATCH_OP *copies = api_call_pointer(call, call->hook->object);
     struct operation operation = {NODE_MEMCPY};
     bool is_size_known = true;
-    for (size_t i = 0; i < call_argument(call, call->hook->size); i++) {
+    for (size_t i = 0; i < api_call_argument(call, call->hook->size); i++) {
         const CUextent3D *extent = &copies[i].extent;
         operation.bytes += extent->width * extent->height * extent->depth;
         is_size_known &= copies[i].src.type == CU_MEMCPY_OPERAND_TYPE_POINTER &&
                          copies[i].dst.type == CU_MEMCPY_OPERAND_TYPE_POINTER;
     }
     operation.bytes *= is_size_known;
-    struct event event = call_work(call, operation);
+    struct event event = api_call_work(call, operation);
     queue_push(&event);
 }
 #endif
 
-static void on_memset(const struct call *call)
+static void on_memset(const struct api_call *call)
 {
     const struct hook *hook = call->hook;
-    uint64_t rows = hook->height ? call_argument(call, hook->height) : 1;
-    if (call_leave_work(call))
+    uint64_t rows = hook->height ? api_call_argument(call, hook->height) : 1;
+    if (api_call_leave_work(call))
         push_transfer(call,
-                      (struct operation){NODE_MEMSET, .bytes = call_argument(call, hook->size) *
+                      (struct operation){NODE_MEMSET, .bytes = api_call_argument(call, hook->size) *
                                                                rows * hook->unit_bytes});
 }
 
-#define SYNC(call, handler) WITH_PTDS(call), call_enter_work, handler
-#define ASYNC(call, handler) WITH_PTSZ(call), call_enter_work, handler, ARGUMENT(call, hStream)
+#define SYNC(call, handler) WITH_PTDS(call), api_call_enter_work, handler
+#define ASYNC(call, handler) WITH_PTSZ(call), api_call_enter_work, handler, ARGUMENT(call, hStream)
 
 #define COPY(form, call, direction)                                                            \
     {                                                                                          \

@@ -1,7 +1,7 @@
 #include "source/cupti/sampling/pc_sampling.h"
 
-#include "queue/queue.h"
 #include "config/settings.h"
+#include "queue/queue.h"
 
 #include <cupti_pcsampling.h>
 #include <dlfcn.h>
@@ -21,12 +21,12 @@ enum {
     MAX_REASONS = 64,
     BATCH_PCS = 1024,
     FINAL_PCS = 65536, /* whatever is left at the end must fit */
-    LOCK_PATIENCE_S = 2,
+    LOCK_TIMEOUT_S = 2,
 };
 
 /* Each such reason has a twin that counts a subset of the same samples. */
 #define REASON_PREFIX "smsp__pcsamp_warps_issue_stalled_"
-#define TWIN_SUFFIX "_not_issued"
+#define NOT_ISSUED_SUFFIX "_not_issued"
 
 #define SAMPLING_FUNCTIONS(X)                   \
     X(cuptiPCSamplingEnable)                    \
@@ -62,11 +62,11 @@ static bool is_on;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sampler *samplers;
 
-static bool lock_with_patience(void)
+static bool lock_with_timeout(void)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += LOCK_PATIENCE_S;
+    deadline.tv_sec += LOCK_TIMEOUT_S;
     return pthread_mutex_timedlock(&lock, &deadline) == 0;
 }
 
@@ -199,7 +199,7 @@ void pc_sampling_add_context(CUcontext context)
 {
     if (!is_on)
         return;
-    if (!lock_with_patience()) {
+    if (!lock_with_timeout()) {
         report_refusal(CUPTI_ERROR_HARDWARE_BUSY);
         return;
     }
@@ -221,7 +221,7 @@ static const char *reason_name(const struct sampler *sampler, uint32_t id)
 {
     for (size_t i = 0; i < sampler->reason_count; i++) {
         const char *name = sampler->reason_names[i];
-        if (sampler->reason_ids[i] == id && !strstr(name, TWIN_SUFFIX) &&
+        if (sampler->reason_ids[i] == id && !strstr(name, NOT_ISSUED_SUFFIX) &&
             strncmp(name, REASON_PREFIX, strlen(REASON_PREFIX)) == 0)
             return name + strlen(REASON_PREFIX);
     }
@@ -237,10 +237,10 @@ static void push_pc(const struct sampler *sampler, const CUpti_PCSamplingPCData 
         const char *reason = reason_name(sampler, stall->pcSamplingStallReasonIndex);
         if (!reason || !stall->samples)
             continue;
-        struct piece names[] = {{function, strlen(function) + 1}, {reason, strlen(reason) + 1}};
-        queue_push_pieces(&(struct event){.kind = EVENT_SAMPLES,
-                                          .samples = {pc->cubinCrc, pc->pcOffset, stall->samples}},
-                          names, 2);
+        struct tail_part names[] = {{function, strlen(function) + 1}, {reason, strlen(reason) + 1}};
+        queue_push_parts(&(struct event){.kind = EVENT_PC_SAMPLES,
+                                         .samples = {pc->cubinCrc, pc->pcOffset, stall->samples}},
+                         names, 2);
     }
 }
 
@@ -286,7 +286,7 @@ static void sampler_stop(struct sampler *sampler)
 
 void pc_sampling_remove_context(CUcontext context)
 {
-    if (!is_on || !lock_with_patience())
+    if (!is_on || !lock_with_timeout())
         return;
     struct sampler *sampler;
     LL_SEARCH_SCALAR(samplers, sampler, context, context);
@@ -306,7 +306,7 @@ void pc_sampling_collect(void)
 
 void pc_sampling_finish(void)
 {
-    if (!is_on || !lock_with_patience())
+    if (!is_on || !lock_with_timeout())
         return;
     while (samplers)
         sampler_stop(samplers);

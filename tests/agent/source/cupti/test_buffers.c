@@ -91,7 +91,7 @@ static void finish(kernel_record *records, size_t first, size_t end)
 
 static kernel_record *lend(size_t launched, size_t finished)
 {
-    kernel_record *records = (kernel_record *)buffers_lend();
+    kernel_record *records = (kernel_record *)buffer_requested();
     ck_assert_ptr_nonnull(records);
     launch(records, 0, launched);
     finish(records, 0, finished);
@@ -100,12 +100,12 @@ static kernel_record *lend(size_t launched, size_t finished)
 
 static void take_back(kernel_record *records, size_t count)
 {
-    buffers_take_back((uint8_t *)records, count * sizeof *records);
+    buffer_completed((uint8_t *)records, count * sizeof *records);
 }
 
-static void note_arrivals(void *context, struct sender *sender, const struct event *event)
+static void note_arrivals(void *context, struct producer *producer, const struct event *event)
 {
-    (void)context, (void)sender;
+    (void)context, (void)producer;
     if (event->kind == EVENT_DIAGNOSTIC) {
         diagnostic_count++;
         return;
@@ -113,8 +113,8 @@ static void note_arrivals(void *context, struct sender *sender, const struct eve
     const struct record *records = event_tail(event);
     for (size_t i = 0; i < event->tail_bytes / sizeof *records; i++, arrival_count++) {
         last_end_ns = records[i].end_ns;
-        if (records[i].correlation < sizeof arrivals / sizeof *arrivals)
-            arrivals[records[i].correlation]++;
+        if (records[i].correlation_id < sizeof arrivals / sizeof *arrivals)
+            arrivals[records[i].correlation_id]++;
     }
 }
 
@@ -168,8 +168,8 @@ START_TEST(an_unfinished_kernel_hides_only_the_rest_of_its_buffer_and_nothing_co
     take_back(second, CAPACITY);
     take_back(third, 30);
     ck_assert_uint_eq(arrived(), launch_count);
-    for (uint32_t correlation = 1; correlation <= launch_count; correlation++)
-        ck_assert_uint_eq(arrivals[correlation], 1);
+    for (uint32_t correlation_id = 1; correlation_id <= launch_count; correlation_id++)
+        ck_assert_uint_eq(arrivals[correlation_id], 1);
 }
 END_TEST
 
@@ -224,39 +224,39 @@ END_TEST
 START_TEST(a_line_is_reached_when_the_buffers_lent_before_it_are_back)
 {
     kernel_record *before = lend(3, 3);
-    buffers_draw_line();
+    flush_barrier_set();
     lend(3, 0);
-    ck_assert(!buffers_have_reached_line());
+    ck_assert(!flush_barrier_reached());
     take_back(before, 3);
-    ck_assert(buffers_have_reached_line());
+    ck_assert(flush_barrier_reached());
 }
 END_TEST
 
 START_TEST(a_line_is_reached_when_later_work_in_its_buffer_has_been_read)
 {
     kernel_record *records = lend(3, 2);
-    buffers_draw_line();
+    flush_barrier_set();
     look_twice();
     launch(records, 3, 6);
     look_twice();
-    ck_assert(!buffers_have_reached_line());
+    ck_assert(!flush_barrier_reached());
     finish(records, 2, 4);
     look_twice();
-    ck_assert(buffers_have_reached_line());
+    ck_assert(flush_barrier_reached());
     ck_assert_uint_eq(arrived(), 4);
 }
 END_TEST
 
 START_TEST(only_finished_work_behind_an_unfinished_kernel_makes_a_flush_due)
 {
-    static kernel_record *queued[MAX_DAMMED_BUFFERS];
+    static kernel_record *queued[MAX_BLOCKED_BUFFERS];
     lend(CAPACITY, 0);
-    for (size_t i = 0; i < MAX_DAMMED_BUFFERS; i++)
+    for (size_t i = 0; i < MAX_BLOCKED_BUFFERS; i++)
         queued[i] = lend(CAPACITY, 0);
     collect_until_read();
     ck_assert_uint_eq(forced_flush_count, 0);
 
-    for (size_t i = 1; i < MAX_DAMMED_BUFFERS; i++)
+    for (size_t i = 1; i < MAX_BLOCKED_BUFFERS; i++)
         finish(queued[i], 0, CAPACITY);
     collect_until_read();
     ck_assert_uint_eq(forced_flush_count, 0);
@@ -266,14 +266,14 @@ START_TEST(only_finished_work_behind_an_unfinished_kernel_makes_a_flush_due)
 }
 END_TEST
 
-START_TEST(a_buffer_that_a_rival_has_freed_does_no_harm)
+START_TEST(a_buffer_that_a_foreign_client_has_freed_does_no_harm)
 {
     free(lend(3, 0));
     uint8_t *unmapped = (uint8_t *)lend(CAPACITY, CAPACITY);
     size_t page_bytes = (size_t)getpagesize();
     uint8_t *page = unmapped + page_bytes - (uintptr_t)unmapped % page_bytes;
     ck_assert_int_eq(mprotect(page, page_bytes, PROT_NONE), 0);
-    buffers_draw_line();
+    flush_barrier_set();
     look_twice();
     ck_assert_uint_eq(buffers_usage().filled_bytes, 0);
     ck_assert_uint_eq(arrived(), 0);
@@ -295,10 +295,10 @@ END_TEST
 /* The launch takes the place `place` in `records`, or with NULL none in our buffers. */
 static void launch_and_collect(kernel_record *records, size_t place)
 {
-    unsigned period = rival_before_launch();
+    unsigned period = foreign_client_before_launch();
     if (records)
         launch(records, place, place + 1);
-    rival_after_launch(period);
+    foreign_client_after_launch(period);
     activity_collect(0);
     arrived();
 }
@@ -336,7 +336,7 @@ static CUptiResult get_callback_state(uint32_t *is_enabled, CUpti_SubscriberHand
 START_TEST(the_end_of_the_subscription_ends_all_flushing_and_is_reported_once)
 {
     cupti.cuptiGetCallbackState = get_callback_state;
-    rival_watch((CUpti_SubscriberHandle)&is_subscribed);
+    foreign_client_watch((CUpti_SubscriberHandle)&is_subscribed);
     activity_collect(0);
     is_subscribed = false;
     activity_collect(0);
@@ -350,11 +350,11 @@ END_TEST
 START_TEST(a_launch_that_began_before_the_last_look_proves_nothing)
 {
     kernel_record *records = lend(0, 0);
-    unsigned period = rival_before_launch();
+    unsigned period = foreign_client_before_launch();
     launch_and_collect(records, 0);
     for (int i = 0; i < 5; i++) {
-        rival_after_launch(period);
-        ck_assert(!rival_has_taken_over());
+        foreign_client_after_launch(period);
+        ck_assert(!foreign_client_has_taken_over());
     }
 }
 END_TEST
@@ -374,7 +374,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_line_is_reached_when_the_buffers_lent_before_it_are_back);
     tcase_add_test(tests, a_line_is_reached_when_later_work_in_its_buffer_has_been_read);
     tcase_add_test(tests, only_finished_work_behind_an_unfinished_kernel_makes_a_flush_due);
-    tcase_add_test(tests, a_buffer_that_a_rival_has_freed_does_no_harm);
+    tcase_add_test(tests, a_buffer_that_a_foreign_client_has_freed_does_no_harm);
     tcase_add_test(tests, a_rivals_buffer_is_left_alone);
     tcase_add_test(tests, launches_that_leave_no_record_end_all_flushing_and_are_reported_once);
     tcase_add_test(tests, the_end_of_the_subscription_ends_all_flushing_and_is_reported_once);
