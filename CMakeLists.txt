@@ -35,6 +35,7 @@ endif()
 
 include(tools/cmake/dependencies.cmake)
 include(tools/cmake/embed.cmake)
+include(tools/cmake/layers.cmake)
 if(GRAPHAGENT_TESTS)
     enable_testing()
     include(tools/cmake/testing.cmake)

@@ -1,46 +1,62 @@
 #include "common/utf8.h"
 
-#include "base/alloc.h"
-
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
-/* The bytes of the character at `c`; 0 for the end, a broken or overlong form, or a surrogate. */
-static size_t character_size(const unsigned char *c)
+static bool is_scalar_value(uint32_t code)
 {
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    if (*c < 0xc0 || *c > 0xf4)
-        return *c && *c < 0x80;
-    size_t size = *c < 0xe0 ? 2 : *c < 0xf0 ? 3 : 4;
-    uint32_t point = *c & (0x7fU >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((c[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (c[i] & 0x3fU);
-    }
-    bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
-    return point >= least[size] && point <= 0x10ffff && !is_surrogate ? size : 0;
+    return code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
 }
 
-static size_t valid_prefix_size(const char *text)
+size_t utf8_decode(const char *text, uint32_t *code)
+{
+    static const uint32_t least[] = {[1] = 1, [2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    if ((*bytes & 0xc0) == 0x80 || *bytes > 0xf4)
+        return 0;
+    size_t size = *bytes < 0x80 ? 1 : *bytes < 0xe0 ? 2 : *bytes < 0xf0 ? 3 : 4;
+    uint32_t value = size == 1 ? *bytes : *bytes & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (bytes[i] & 0x3fU);
+    }
+    if (value < least[size] || !is_scalar_value(value))
+        return 0;
+    *code = value;
+    return size;
+}
+
+char *utf8_encode(char *out, uint32_t code)
+{
+    static const unsigned char first_bytes[] = {0x00, 0xc0, 0xe0, 0xf0};
+    if (!is_scalar_value(code))
+        code = UTF8_REPLACEMENT;
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (char)(first_bytes[more] | code >> (6 * more));
+    while (more--)
+        *out++ = (char)(0x80 | (code >> (6 * more) & 0x3f));
+    return out;
+}
+
+size_t utf8_valid_size(const char *text)
 {
     size_t size = 0;
-    for (size_t step; (step = character_size((const unsigned char *)text + size));)
+    uint32_t code;
+    for (size_t step; (step = utf8_decode(text + size, &code));)
         size += step;
     return size;
 }
 
-char *utf8_sanitize(const char *text)
+void utf8_escape_invalid(char *out, const char *text)
 {
-    if (!text[valid_prefix_size(text)])
-        return NULL;
-    char *sanitized = alloc_zeroed(strlen("\\xNN") * strlen(text) + 1), *end = sanitized;
     while (*text) {
-        size_t size = valid_prefix_size(text);
-        end = mempcpy(end, text, size);
+        size_t size = utf8_valid_size(text);
+        out = mempcpy(out, text, size);
         text += size;
         if (*text)
-            end += snprintf(end, sizeof "\\xNN", "\\x%02x", (unsigned char)*text++);
+            out += snprintf(out, sizeof "\\xNN", "\\x%02x", (unsigned char)*text++);
     }
-    return sanitized;
+    *out = '\0';
 }

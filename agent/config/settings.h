@@ -2,27 +2,12 @@
 #ifndef AGENT_CONFIG_SETTINGS_H
 #define AGENT_CONFIG_SETTINGS_H
 
+#include "common/rank.h"
+#include "common/setting_types.h"
+
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-enum mode {
-    MODE_FULL,
-    MODE_SAMPLE,
-    MODE_GRAPH
-};
-
-enum journal {
-    JOURNAL_AUTO,
-    JOURNAL_WAL,
-    JOURNAL_ROLLBACK,
-    JOURNAL_NOLOCK
-};
-
-struct replay_sampling {
-    enum mode mode;
-    uint32_t period; /* one replay in this many is traced */
-};
 
 /* A path is empty if its variable is unset. */
 struct settings {
@@ -34,7 +19,7 @@ struct settings {
 
     /* The process's surroundings at that time. */
     char cwd[PATH_MAX];
-    char rank[16];
+    char rank[RANK_MAX_DIGITS + 1]; /* empty if the process has none */
 };
 
 extern struct settings settings;
@@ -46,5 +31,8 @@ void settings_report(void);
 
 /* `path` as seen from the directory in which the agent started. False if it is too long. */
 bool settings_resolve(const char *path, char resolved[PATH_MAX]);
+
+/* Like settings_resolve(), for a pattern with %p, %h, %r and %%. */
+bool settings_expand(const char *pattern, char path[PATH_MAX]);
 
 #endif

@@ -4,30 +4,11 @@
 #define AGENT_EVENT_EVENT_H
 
 #include "code/ptx.h"
+#include "common/node_kind.h"
 #include "event/diagnostic.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-
-enum node_kind {
-    NODE_LAYER,
-    NODE_BRICK,
-    NODE_SCOPE,
-    NODE_KERNEL,
-    NODE_MEMCPY,
-    NODE_MEMSET,
-    NODE_ALLOC,
-    NODE_FREE,
-    NODE_SYNC,
-    NODE_HOST,
-    NODE_EVENT,
-    NODE_EMPTY,
-    NODE_CHILD_GRAPH,
-    NODE_CONDITIONAL,
-    NODE_GRAPH_LAUNCH,
-    NODE_FUNCTION,
-    NODE_OTHER,
-};
 
 /* Tells nodes of one kind apart, and gives them their name. */
 enum variant {

@@ -235,17 +235,6 @@ static inline int64_t clamp_to_signed(uint64_t value)
     return value > INT64_MAX ? INT64_MAX : (int64_t)value;
 }
 
-static inline bool kind_is_scope(enum node_kind kind)
-{
-    return kind == NODE_LAYER || kind == NODE_BRICK || kind == NODE_SCOPE;
-}
-
-/* Whether the device gives a record for each run. */
-static inline bool kind_is_measured(enum node_kind kind)
-{
-    return kind == NODE_KERNEL || kind == NODE_MEMCPY || kind == NODE_MEMSET;
-}
-
 /* With graph 0 and nothing else. */
 struct model *model_new(const struct trace_start *start, uint64_t max_nodes);
 

@@ -8,7 +8,7 @@ bool nodes_fit(const struct model *model, size_t count)
 static void reset_stats(struct node *node)
 {
     enum node_kind kind = node->operation.kind;
-    bool is_timed = kind_is_measured(kind) || kind == NODE_GRAPH_LAUNCH;
+    bool is_timed = node_kind_is_measured(kind) || kind == NODE_GRAPH_LAUNCH;
     node->stats = (struct stat_row){
         .node_id = node->id,
         .count = node->stats.count == UNKNOWN ? UNKNOWN : 0,

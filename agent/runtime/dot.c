@@ -3,7 +3,6 @@
 #include "config/install.h"
 #include "config/settings.h"
 #include "event/diagnostic.h"
-#include "store/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +16,7 @@
 bool dot_prefix_for(const char *trace_path, char prefix[PATH_MAX])
 {
     char wanted[PATH_MAX];
-    if (!path_expand(settings.db, wanted) || !path_expand(settings.dot, prefix))
+    if (!settings_expand(settings.db, wanted) || !settings_expand(settings.dot, prefix))
         return false;
     if (strcmp(wanted, trace_path) == 0 || strstr(settings.dot, "%p"))
         return true;

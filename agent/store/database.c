@@ -128,13 +128,18 @@ void row_add(struct row *row, int64_t value)
         sqlite3_bind_int64(row->statement, ++row->bound, value);
 }
 
+/* Many clients of SQLite refuse text that is not valid UTF-8. */
 void row_add_text(struct row *row, const char *text)
 {
     if (!row->statement)
         return;
-    char *sanitized = text ? utf8_sanitize(text) : NULL;
-    sqlite3_bind_text(row->statement, ++row->bound, sanitized ? sanitized : text, -1,
-                      sanitized ? free : SQLITE_STATIC);
+    if (!text || !text[utf8_valid_size(text)]) {
+        sqlite3_bind_text(row->statement, ++row->bound, text, -1, SQLITE_STATIC);
+        return;
+    }
+    char *escaped = alloc_zeroed(4 * strlen(text) + 1);
+    utf8_escape_invalid(escaped, text);
+    sqlite3_bind_text(row->statement, ++row->bound, escaped, -1, free);
 }
 
 void row_add_share(struct row *row, double share)

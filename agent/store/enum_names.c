@@ -1,25 +1,22 @@
 #include "store/enum_names.h"
 
 static const struct {
-    const char *kind, *name, *op;
+    const char *name, *op;
 } kinds[] = {
-    [NODE_LAYER] = {"layer"},
-    [NODE_BRICK] = {"brick"},
-    [NODE_SCOPE] = {"scope"},
-    [NODE_KERNEL] = {"kernel", "(unnamed kernel)"},
-    [NODE_MEMCPY] = {"memcpy", "memcpy", "Copy"},
-    [NODE_MEMSET] = {"memset", "memset", "Fill"},
-    [NODE_ALLOC] = {"alloc", "alloc"},
-    [NODE_FREE] = {"free", "free"},
-    [NODE_SYNC] = {"sync", "sync"},
-    [NODE_HOST] = {"host", "host function"},
-    [NODE_EVENT] = {"event", "event"},
-    [NODE_EMPTY] = {"empty", "empty"},
-    [NODE_CHILD_GRAPH] = {"child_graph", "child graph"},
-    [NODE_CONDITIONAL] = {"conditional", "conditional"},
-    [NODE_GRAPH_LAUNCH] = {"graph_launch", "(unknown graph)"},
-    [NODE_FUNCTION] = {"function", "(unnamed function)"},
-    [NODE_OTHER] = {"other", "other"},
+    [NODE_KERNEL] = {"(unnamed kernel)"},
+    [NODE_MEMCPY] = {"memcpy", "Copy"},
+    [NODE_MEMSET] = {"memset", "Fill"},
+    [NODE_ALLOC] = {"alloc"},
+    [NODE_FREE] = {"free"},
+    [NODE_SYNC] = {"sync"},
+    [NODE_HOST] = {"host function"},
+    [NODE_EVENT] = {"event"},
+    [NODE_EMPTY] = {"empty"},
+    [NODE_CHILD_GRAPH] = {"child graph"},
+    [NODE_CONDITIONAL] = {"conditional"},
+    [NODE_GRAPH_LAUNCH] = {"(unknown graph)"},
+    [NODE_FUNCTION] = {"(unnamed function)"},
+    [NODE_OTHER] = {"other"},
 };
 
 static const struct {
@@ -41,11 +38,6 @@ static const struct {
     [VARIANT_OVERFLOW] = {"(overflow)"},
     [VARIANT_REPORTED] = {"(reported)"},
 };
-
-const char *node_kind_name(enum node_kind kind)
-{
-    return kinds[kind].kind;
-}
 
 const char *edge_kind_name(enum edge_kind kind)
 {

@@ -4,7 +4,6 @@
 
 #include "model/model.h"
 
-const char *node_kind_name(enum node_kind kind);
 const char *edge_kind_name(enum edge_kind kind);
 const char *graph_origin_name(enum graph_origin origin);
 const char *direction_name(enum variant variant);

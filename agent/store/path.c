@@ -14,26 +14,6 @@ enum {
     SUFFIX_BYTES = HOST_NAME_MAX + 32
 };
 
-bool path_expand(const char *pattern, char path[PATH_MAX])
-{
-    char host[HOST_NAME_MAX + 1] = "", pid[16], expanded[PATH_MAX] = "";
-    gethostname(host, sizeof host - 1);
-    snprintf(pid, sizeof pid, "%d", getpid());
-    static const char letters[] = "phr%";
-    const char *values[] = {pid, host, *settings.rank ? settings.rank : "0", "%"};
-
-    size_t length = 0;
-    for (const char *c = pattern; *c; c++) {
-        const char *letter = *c == '%' && c[1] ? strchr(letters, c[1]) : NULL;
-        const char *part = letter ? values[letter - letters] : (char[]){*c, '\0'};
-        length += (size_t)snprintf(expanded + length, PATH_MAX - length, "%s", part);
-        if (length >= PATH_MAX)
-            return false;
-        c += letter != NULL;
-    }
-    return settings_resolve(expanded, path);
-}
-
 static int create(const char *path, const char *bytes, size_t size)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

@@ -6,9 +6,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The absolute path for a pattern with %p, %h, %r and %%. False if it is too long. */
-bool path_expand(const char *pattern, char path[PATH_MAX]);
-
 /* Makes a file that holds `bytes` at `path`, or under a name with the pid if that one is taken, and
  * leaves the name in `path`. No file is replaced. Returns 0 or an errno value. */
 int path_claim(char path[PATH_MAX], const void *bytes, size_t size);

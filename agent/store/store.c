@@ -72,7 +72,7 @@ static void create_file(struct store *store, struct model *model)
 struct store *store_open(struct model *model)
 {
     struct store *store = alloc_zeroed(sizeof *store);
-    if (path_expand(settings.db, store->path))
+    if (settings_expand(settings.db, store->path))
         create_file(store, model);
     else
         fail(store, ENAMETOOLONG);

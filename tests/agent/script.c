@@ -126,7 +126,7 @@ const struct node *script_work_under(int64_t graph_id, const char *path)
     const struct node *found = NULL;
     for (size_t i = 0; i < model->nodes.count; i++) {
         const struct node *node = model->nodes.items[i];
-        if (node->graph->id == graph_id && !kind_is_scope(node->operation.kind) &&
+        if (node->graph->id == graph_id && !node_kind_is_scope(node->operation.kind) &&
             strcmp(scope_path(node->parent), path) == 0) {
             ck_assert_ptr_null(found);
             found = node;

@@ -1,4 +1,4 @@
-/* link: agent_naming */
+/* link: agent_common */
 /* The input's first line is a name, and the rest is a user's rule file. */
 #include "common/naming/naming.h"
 #include "fuzz.h"

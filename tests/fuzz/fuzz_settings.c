@@ -3,7 +3,6 @@
 #include "common/utf8.h"
 #include "config/settings.h"
 #include "fuzz.h"
-#include "store/path.h"
 
 static void load_settings(const char *text)
 {
@@ -30,11 +29,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     load_settings(text);
 
     char path[PATH_MAX];
-    require(!path_expand(text, path) || path[0] == '/');
+    require(!settings_expand(text, path) || path[0] == '/');
 
-    char *sanitized = utf8_sanitize(text);
-    require(!sanitized || !utf8_sanitize(sanitized));
-    free(sanitized);
+    char *escaped = malloc(4 * strlen(text) + 1);
+    require(escaped != NULL);
+    utf8_escape_invalid(escaped, text);
+    require(!escaped[utf8_valid_size(escaped)]);
+    require(text[utf8_valid_size(text)] || strcmp(escaped, text) == 0);
+    free(escaped);
     free(text);
     return 0;
 }

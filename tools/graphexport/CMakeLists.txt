@@ -40,7 +40,7 @@ endif()
 target_link_libraries(graphexport_core PRIVATE static::z)
 
 # `record` checks a rules file with the agent's own parser.
-target_link_libraries(graphexport_core PRIVATE agent_naming)
+target_link_libraries(graphexport_core PRIVATE agent_common)
 
 add_executable(graphexport cmd/main.c)
 target_link_libraries(graphexport PRIVATE graphexport_core)

@@ -31,7 +31,7 @@ struct resolved_graph {
 static inline bool exec_node_is_measured(const struct exec_node *exec_node)
 {
     enum node_kind kind = exec_node->operation.kind;
-    return kind_is_measured(kind) && !exec_node->is_disabled &&
+    return node_kind_is_measured(kind) && !exec_node->is_disabled &&
            (kind == NODE_KERNEL || exec_node->operation.bytes);
 }
 

@@ -109,7 +109,7 @@ static void add_nodes(struct model *model, struct graph *graph,
             node->owner = graph->nodes[exec_node->owner];
         if (node->owner && node->owner->operation.kind == NODE_CONDITIONAL)
             node->body = exec_node->body;
-        if (exec_node->is_conditional && !kind_is_measured(exec_node->operation.kind))
+        if (exec_node->is_conditional && !node_kind_is_measured(exec_node->operation.kind))
             node->stats.count = UNKNOWN;
         node_touch(model, node);
         call_sites_attach(model, node, exec_node->caller);

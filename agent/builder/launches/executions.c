@@ -72,7 +72,7 @@ void execution_add_unplaced(struct model *model, const struct record *record, in
                             int64_t id)
 {
     model_diagnose(model, DIAGNOSTIC_WORK_UNPLACED, 1, "");
-    if (!kind_is_measured(record->operation.kind))
+    if (!node_kind_is_measured(record->operation.kind))
         return;
     struct node *node = eager_node_for_unplaced(model, record);
     execution_count(model, node, record);

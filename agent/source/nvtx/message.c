@@ -1,23 +1,11 @@
 #include "source/nvtx/message.h"
 
+#include "common/utf8.h"
 #include "queue/queue.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <wchar.h>
-
-/* By hand, as wcstombs() follows the program's locale. */
-static char *encode_utf8(char *end, uint32_t point)
-{
-    static const unsigned char first_bytes[] = {0x00, 0xc0, 0xe0, 0xf0};
-    if (point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))
-        point = 0xfffd;
-    int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    *end++ = (char)(first_bytes[more] | point >> (6 * more));
-    while (more--)
-        *end++ = (char)(0x80 | (point >> (6 * more) & 0x3f));
-    return end;
-}
 
 struct message message_of_wide(const wchar_t *text)
 {
@@ -30,7 +18,7 @@ struct message message_of_wide(const wchar_t *text)
     if (!converted)
         return (struct message){"(unknown)"};
     for (size_t i = 0; i < length; i++)
-        end = encode_utf8(end, (uint32_t)text[i]);
+        end = utf8_encode(end, (uint32_t)text[i]);
     *end = '\0';
     return (struct message){converted, converted};
 }

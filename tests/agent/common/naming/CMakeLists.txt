@@ -1,5 +1,5 @@
 # Every allocation goes through test_memory.c's hands, PCRE2's included.
-add_check_suites(agent_naming)
+add_check_suites(agent_common)
 if(TARGET agent_common_naming_test_memory)
     target_link_options(agent_common_naming_test_memory PRIVATE
         LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup)

@@ -1,0 +1,1 @@
+add_check_suites(agent_common)
