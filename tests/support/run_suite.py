@@ -19,7 +19,7 @@ TESTS = Path(__file__).resolve().parent.parent
 def is_excused(reason):
     """A case that cannot run under a sanitizer says so, and still runs in the plain build."""
     sanitized = os.environ.get("GRAPHAGENT_SANITIZE") and "sanitize" in reason.lower()
-    return reason == "needs a GPU" or bool(sanitized)
+    return reason in ("needs a GPU", "needs a second GPU") or bool(sanitized)
 
 
 class Result(unittest.TextTestResult):
