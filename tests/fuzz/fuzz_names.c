@@ -30,7 +30,7 @@ static void require_plain_text(const char *text)
 
 static void require_one_string(const char *text, enum text_syntax syntax)
 {
-    bool has_escapes = syntax != TEXT_HTML && syntax != TEXT_DOT_HTML;
+    bool has_escapes = syntax != TEXT_DOT_HTML;
     for (text++; *text != '"'; text++) {
         require(*text && (*text != '<' || syntax == TEXT_DOT || syntax == TEXT_DOT_TOOLTIP));
         text += has_escapes && *text == '\\';

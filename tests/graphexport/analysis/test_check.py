@@ -278,7 +278,7 @@ class Report(CheckCase):
 
     def test_the_receipt_is_shown(self):
         path = self.write(Builder(script="/src/bench.py", script_sha256="ab" * 32))
-        self.assertIn(f"bench.py, SHA-256 {'ab' * 32}", self.text(0, "check", path))
+        self.assertIn(f"bench.py · SHA-256 {'ab' * 32}", self.text(0, "check", path))
         self.assertEqual(self.report("check", path)[1]["receipt"]["script_sha256"], "ab" * 32)
 
     def test_hostile_names_stay_text(self):

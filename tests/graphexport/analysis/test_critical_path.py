@@ -132,7 +132,7 @@ class CriticalPath(Case):
         self.assertEqual(slacks(report), {"top": 0, "left": 0, "bottom": 0, "right": 40})
         figures = [report[key] for key in ("length_ns", "gaps_ns", "elapsed_ns", "summed_ns")]
         self.assertEqual((figures, report["timing"]), ([90, 5, 95, 120], "replayed"))
-        self.assertRegex(self.text("critical-path"), r"critical path +90 ns(.|\n)* 40 ns +right")
+        self.assertRegex(self.text("critical-path"), r"Critical path +90 ns(.|\n)* 40 ns +right")
 
     def test_dot_highlights_the_path_and_gives_the_rest_their_slack(self):
         graph, timings = self.diamond()

@@ -217,7 +217,7 @@ class Structure(DiffCase):
         first_in_layer = next(n for n in after.nodes if n.layer == 2 and n.kind == "kernel")
         self.assertEqual(
             [change["nodes"] for change in report["changes"]],
-            [[{"before": None, "after": first_in_layer.id}]],
+            [[{"before": None, "after": first_in_layer.id, "effect_ns": 1000}]],
         )
         self.assertEqual(report["edges"], {"added": 2, "removed": 1})
 
@@ -430,7 +430,7 @@ class Output(DiffCase):
         after = model()
         after.meta["complete"] = 0
         text = self.text(0, "diff", self.write(model()), self.write(after))
-        self.assertIn("About B:\nwarning: the trace is incomplete", text)
+        self.assertIn("warning: B: the trace is incomplete", text)
 
     def test_bad_usage_is_refused(self):
         path = self.write(model())

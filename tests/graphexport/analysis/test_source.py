@@ -94,15 +94,18 @@ class Source(unittest.TestCase):
         body.stats["count"] = None
         trace.replay(graph, whole_ns=1000)
         trace.write(self.path)
-        self.assertRegex(self.source(), r">100 ns +>1  eager +- +tuned_more")
-        self.assertIn("runs in conditionals left out", self.source("tuned_more"))
+        self.assertRegex(self.source(), r">100 ns +>1  eager +tuned_more")
+        self.assertIn("without the uncounted runs in conditionals", self.source("tuned_more"))
         self.assertTrue(self.kernels("tuned_more")[0]["has_uncounted"])
 
     def test_unplaced_work_keeps_to_the_columns(self):
         trace = build()
         trace.execute(trace.eager.scope("(unplaced)").kernel("stray"), 50)
         trace.write(self.path)
-        self.assertIn("  1  unsure    -  ", self.source())
+        heading, *rows = self.source().splitlines()
+        (stray,) = [row for row in rows if "stray" in row]
+        self.assertRegex(stray, r"50 ns +1  eager or replayed ")
+        self.assertEqual(stray.index("stray"), heading.index("kernel"))
 
     def test_lines_are_a_tree_with_inclusive_sums(self):
         lines = self.kernels("norm")[0]["lines"]
@@ -124,7 +127,7 @@ class Source(unittest.TestCase):
         text = self.source("norm")
         self.assertIn("defined at  /src/norm.cu:10\n", text)
         self.assertIn("called by   forward() at /src/model.cc:77\n", text)
-        self.assertRegex(text, r"100 samples .* not of one node\n +55.0%  math.cuh:3 +return v")
+        self.assertRegex(text, r"100 samples .* not of one node\n.*\n +55.0%  math.cuh:3 +return v")
         self.assertRegex(text, r"norm.cu:14\n.*    math.cuh:3 .*\[in square<float>\]\n")
         self.assertNotIn("jit.py", text)
         self.assertNotIn("\x1b", text)

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import select
 import signal
 import sqlite3
@@ -46,13 +47,15 @@ class Stats(Case):
             for value, wanted in zip(found, expected):
                 self.assertAlmostEqual(value, wanted, delta=wanted * 1e-9)
 
-    def test_text_has_plain_numbers(self):
+    def test_text_has_readable_units(self):
         self.run_kernel([4000, 1000, 3000, 2000])
-        heading, row = self.text("stats", "--quantiles", "0.25").splitlines()[1:]
+        title, _, heading, row = self.text("stats", "--quantiles", "0.25").splitlines()
+        self.assertEqual(title, "Times  GPU time of one execution · eager")
         self.assertEqual(
-            dict(zip(heading.split(), row.split())),
-            {"count": "4", "min": "1000", "max": "4000", "mean": "2500.0", "median": "2500.0",
-             "p25": "1750.0", "timing": "eager", "kernel": "k"},
+            dict(zip(heading.split(), re.split(" {2,}", row.strip()))),
+            {"total": "10.0 us", "share": "100.0%", "count": "4", "min": "1.00 us",
+             "max": "4.00 us", "mean": "2.50 us", "median": "2.50 us", "p25": "1.75 us",
+             "kernel": "k"},
         )  # fmt: skip
 
     def warm_up_then_replays(self):
@@ -212,7 +215,7 @@ class Roofline(Case):
     def test_an_unknown_architecture_gets_no_guess(self):
         self.trace.device["compute_major"] = 99
         self.assert_point("gemm", None, None)
-        self.assertIn("peak compute is unknown: give it with --peak-tflops", self.text("stats"))
+        self.assertIn("Peak compute    unknown: give it with --peak-tflops", self.text("stats"))
 
 
 class ReportedBricks(Case):

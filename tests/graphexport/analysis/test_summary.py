@@ -34,7 +34,7 @@ class Summary(Case):
             [gpu[key] for key in ("span_ns", "busy_ns", "idle_ns", "summed_ns", "replayed_ns")],
             [500, 250, 250, 300, None],
         )
-        self.assertIn("GPU busy 250 ns (50.0%) and idle 250 ns", self.text("summary"))
+        self.assertIn("busy 250 ns (50.0%) and idle 250 ns", self.text("summary"))
 
     def test_a_step_is_broken_down_by_category_layer_brick_and_kernel(self):
         self.decoder()
@@ -61,7 +61,11 @@ class Summary(Case):
 
     def test_a_scope_holds_the_replays_that_are_launched_in_it(self):
         self.decoder()
-        self.assertEqual(self.json("summary", "--scope", "step"), self.json("summary"))
+        scoped, whole = self.json("summary", "--scope", "step"), self.json("summary")
+        self.assertEqual(
+            (scoped.pop("filter")["scope"], whole.pop("filter")["scope"]), ("step", None)
+        )
+        self.assertEqual(scoped, whole)
 
     def test_a_scope_with_some_of_a_graphs_replays_gets_their_count_and_their_time(self):
         graph, step = self.trace.graph("g"), self.trace.eager.scope("step")
@@ -76,7 +80,7 @@ class Summary(Case):
         self.assertEqual(column(report["kernels"], "gpu_ns"), {"gemm": 270, "norm": 30})
         per_step = [report["per_step"][key] for key in ("gpu_ns", "kernels", "shared_out")]
         self.assertEqual(per_step, [300, 6, True])
-        self.assertIn("times are shared out", self.text("summary", "--scope", "draft"))
+        self.assertIn("times are prorated", self.text("summary", "--scope", "draft"))
 
     def test_rates_come_from_declared_elements_and_from_bytes(self):
         step = self.trace.eager.scope("step")
@@ -133,7 +137,7 @@ class Summary(Case):
         lines = self.text("summary").splitlines()
         self.assertLessEqual(len(lines), 50)
         self.assertLessEqual(max(map(len, lines)), 100)
-        self.assertIn("  … 75 more, down to 400 ns", lines)
+        self.assertIn("  … 75 more, down to 400 ns; --top 0 shows all", lines)
         self.assertEqual(lines[-1], "warning: the buffers ran out [records_lost]")
 
     def test_it_is_the_default_and_needs_no_executions(self):
@@ -163,7 +167,7 @@ class Summary(Case):
         self.assertNotIn("mislead", self.text("summary", "--scope", "steady"))
 
     def test_an_empty_trace_says_so(self):
-        self.assertIn("No GPU work was measured.", self.text("summary"))
+        self.assertIn("GPU      no work was measured", self.text("summary"))
 
     def test_hostile_names_stay_text_in_all_three_reports(self):
         name = "a\x1b[31m\n%s\udcff"
@@ -198,4 +202,4 @@ class PartOfTheRun(Case):
         self.trace.execute(self.trace.eager.kernel("train"), 9000)
         log = self.trace.eager.scope("log")
         self.repeat(log, 4, (log.kernel("sum"), 250))
-        self.assertIn("These steps hold only 10.0% of the GPU time", self.text("summary"))
+        self.assertIn("these steps hold only 10.0% of the GPU time", self.text("summary"))

@@ -94,7 +94,7 @@ static const struct {
     {TEXT_TERMINAL, 4, "abcde", "abc…"},
     {TEXT_TERMINAL, 4, "层层层", "层…"},
     {TEXT_DOT, 99, "\"\\&\n", "\\\"\\\\&amp;\\\\n"},
-    {TEXT_HTML, 99, "<a b='\"'>&", "&lt;a b=&#39;&quot;&#39;&gt;&amp;"},
+    {TEXT_DOT_HTML, 99, "<a b='\"'>&", "&lt;a b='&quot;'&gt;&amp;"},
     {TEXT_JSON, 99, "</script>\"\n\xe2\x80\xa8", "\\u003c/script>\\\"\\u000a\\u2028"},
 };
 

@@ -87,8 +87,8 @@ class CommandLine(Case):
         self.assertEqual(page.read_bytes(), (self.folder / "report.txt").read_bytes())
 
     def test_a_huge_upper_bound_is_named_only_when_it_is_passed(self):
-        self.assert_refused([self.db, "--top", "0"], "of at least 1, not '0'")
-        self.assert_refused([self.db, "--top", "3000000000"], "from 1 to 2147483647")
+        self.assert_refused([self.db, "--top=-1"], "of at least 0, not '-1'")
+        self.assert_refused([self.db, "--top", "3000000000"], "from 0 to 2147483647")
 
     def test_a_missing_trace_argument_gives_the_usage(self):
         self.assert_refused(["--tree"], "usage: graphexport DB --tree")

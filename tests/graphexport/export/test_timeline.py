@@ -40,7 +40,12 @@ class Viewed(Case):
         """The tracks by name. The engine drops a slice that does not nest, and must drop none."""
         file = self.folder / "timeline.json"
         self.export(self.db, *options, "--perfetto", "-o", file)
-        command = [VIEWER / "bin" / "node", TESTS / "graphexport" / "export" / "devtools.mjs", ENGINE, file]
+        command = [
+            VIEWER / "bin" / "node",
+            TESTS / "graphexport" / "export" / "devtools.mjs",
+            ENGINE,
+            file,
+        ]
         seen = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
         self.flows = Counter(tuple(flow) for flow in seen["flows"])
         self.document = json.loads(file.read_text(encoding="utf-8"))

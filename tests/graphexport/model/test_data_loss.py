@@ -7,7 +7,7 @@ from reports import Case, column
 from synthetic import chain
 
 
-class GapCase(Case):
+class LossCase(Case):
     def decode(self, replays=8):
         """Each step replays 100 ns of `norm` and 900 ns of `gemm`."""
         graph = self.trace.graph("decode")
@@ -31,7 +31,7 @@ class GapCase(Case):
         self.trace.diagnostic("records_lost", "dropped", "loss", count=len(launch_ids))
 
 
-class LostRecords(GapCase):
+class LostRecords(LossCase):
     def test_stats_leaves_out_a_replay_that_lost_a_kernel(self):
         self.decode()
         self.lose_gemms(3)
@@ -91,11 +91,11 @@ class LostRecords(GapCase):
         self.decode()
         self.lose_gemms(3)
         text = self.text("summary")
-        self.assertIn("GPU busy at least", text)
-        self.assertRegex(text, r"1 decode .* too low: has gaps")
+        self.assertIn("busy at least 8.00 us of 8.00 us", text)
+        self.assertRegex(text, r"1 decode .* too low: data was lost")
 
 
-class Killed(GapCase):
+class Killed(LossCase):
     """The launches of a killed program's last moments are in the trace, but not their times."""
 
     def setUp(self):
@@ -143,7 +143,7 @@ class Killed(GapCase):
         self.assertEqual(result.stdout.count('label ="Matmul"'), 1)
 
 
-class SizeLimit(GapCase):
+class SizeLimit(LossCase):
     def test_stats_leaves_out_a_scope_whose_early_work_was_dropped(self):
         epoch = self.trace.eager.scope("epoch")
         step = epoch.scope("step")
@@ -162,7 +162,7 @@ class SizeLimit(GapCase):
         self.assertEqual(self.json("critical-path")["length_ns"], 1000)
 
 
-class NoWork(GapCase):
+class NoWork(LossCase):
     def setUp(self):
         super().setUp()
         self.repeat(self.trace.eager.scope("step"), 3)
@@ -179,7 +179,7 @@ class NoWork(GapCase):
         self.assertIsNone(finding["scope"])
 
 
-class Labels(GapCase):
+class Labels(LossCase):
     def test_lost_samples_and_stacks_do_not_fail_a_check(self):
         self.decode()
         for code in ("sampling_unavailable", "samples_lost", "stacks_partial"):
@@ -189,7 +189,7 @@ class Labels(GapCase):
     def test_nor_are_they_gaps_to_diff(self):
         self.decode()
         self.trace.diagnostic("sampling_unavailable", "missing", "loss")
-        self.assertNotIn("gaps", self.text("diff", self.db))
+        self.assertNotIn("lacks", self.text("diff", self.db))
 
     def test_a_graph_that_no_sample_met_makes_the_step_a_lower_bound(self):
         _, step = self.decode()
@@ -204,7 +204,8 @@ class Labels(GapCase):
         graph, step = self.decode(replays=2)
         for _ in range(6):
             self.trace.replay(graph, under=step)
-        self.assertIn("~7.20 us in 8 runs of 1 node · replayed", self.text("source", "gemm"))
+        expected = r"GPU time +~7.20 us\nruns +8\nnodes +1\ntiming +replayed"
+        self.assertRegex(self.text("source", "gemm"), expected)
         (gemm,) = self.json("source", "gemm")["kernels"]
         self.assertEqual((gemm["total_ns"], gemm["estimated"]), (7200, True))
 
@@ -214,10 +215,10 @@ class Labels(GapCase):
         self.trace.execute(self.trace.eager.kernel("gemm"), 900)
         for _ in range(5):
             self.trace.replay(graph, whole_ns=1000)
-        expected = ">900 ns in 6 runs of 2 nodes · eager · 5 of the runs left out"
-        self.assertIn(expected, self.text("source", "gemm"))
+        expected = r">900 ns  without 5 unmeasured runs\nruns +6\nnodes +2\ntiming +eager"
+        self.assertRegex(self.text("source", "gemm"), expected)
 
     def test_ranks_says_that_work_was_replayed(self):
         self.decode()
-        self.assertIn("The GPU work is replayed.", self.text("ranks"))
+        self.assertIn("8 steps · replayed\n", self.text("ranks"))
         self.assertEqual(self.json("ranks")["ranks"][0]["timing"], "replayed")

@@ -73,7 +73,7 @@ class Step(Case):
         self.trace.execute(self.trace.eager.kernel("a"), 10)
         self.trace.execute(self.trace.eager.kernel("b"), 5)
         self.assert_step("the whole run", 1, 15)
-        self.assertIn("Totals of the whole run", self.text("summary"))
+        self.assertIn("Step   the whole run · eager\nTotal  15 ns", self.text("summary"))
 
     def test_a_scope_that_only_warmed_up_a_graph_gives_way_to_its_replay(self):
         model = self.trace.eager.scope("model")
@@ -174,10 +174,10 @@ class Step(Case):
         return self.text("summary")
 
     def test_the_share_of_sampled_steps_is_scaled_up(self):
-        self.assertIn("These steps hold only 20.0% of", self.sampled_beside_eager_work(4000))
+        self.assertIn("these steps hold only 20.0% of", self.sampled_beside_eager_work(4000))
 
     def test_a_sample_does_not_make_steps_look_minor(self):
-        self.assertNotIn("These steps hold only", self.sampled_beside_eager_work(1000))
+        self.assertNotIn("these steps hold only", self.sampled_beside_eager_work(1000))
 
     def test_a_graph_with_no_name_is_named_once(self):
         graph = self.trace.graph("graph 1")

@@ -51,7 +51,7 @@ class Unfinished(Case):
         self.whole_steps(4)
         self.half_a_step()
         self.assert_means_of(4)
-        self.assertIn("mean of 4 · an unfinished one is left out", self.text("summary"))
+        self.assertIn("4 steps · an unfinished one is left out", self.text("summary"))
 
     def test_also_when_the_program_exited_in_it(self):
         self.whole_steps(4)
@@ -114,7 +114,7 @@ class Unfinished(Case):
         self.trace.meta["complete"] = 1
         result = graphexport("diff", self.trace.write(self.db), killed)
         self.assertEqual(result.returncode, 0, result.stdout)
-        self.assertIn("The gaps in B may hide differences.", result.stdout)
+        self.assertIn("The data that B lacks may hide differences.", result.stdout)
 
     def test_check_finds_a_sync_before_a_launch_that_has_no_row_yet(self):
         self.whole_steps(3)

@@ -21,10 +21,12 @@ class Unplaced(Case):
         self.assertEqual(
             [gpu[f"{key}_ns"] for key in ("summed", "eager", "unsure")], [350, 50, 300]
         )
-        self.assertIn("50 ns eager, 0 ns replayed, 300 ns that may be either", self.text("summary"))
+        self.assertIn("50 ns eager · 300 ns eager or replayed", self.text("summary"))
 
-    def test_stats_give_it_an_unsure_row(self):
-        self.assertRegex(self.text("stats", "--by", "kernel"), r"unsure +stray")
+    def test_stats_do_not_call_it_eager(self):
+        self.assertRegex(
+            self.text("stats", "--by", "kernel"), r"· eager or replayed\n(.|\n)* stray"
+        )
 
     def test_diff_and_ranks_do_not_call_it_eager(self):
         self.trace.write(self.db)

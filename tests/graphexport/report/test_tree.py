@@ -16,16 +16,19 @@ class Tree(Case):
         self.assertEqual(
             self.output(self.db, "--tree", "--graph", "1").splitlines(),
             [
+                "Filter  --graph '1'",
+                "",
                 "graph 1: decode",
                 "capture · 4 kernels · 10 replays · 1.04 us of GPU time a replay",
-                " GPU time  share      mean      runs",
-                "   400 ns   3.8%     40 ns        10  embed  grid 1 · block 128",
-                "  10.0 us  96.2%   1.00 us        10  layer 0",
-                "  1.00 us   9.6%    100 ns        10  ├─ norm",
-                "  1.00 us   9.6%    100 ns        10  │  └─ rms<float>  grid 1 · block 128",
-                "  9.00 us  86.5%    900 ns        10  └─ mlp",
-                "  7.00 us  67.3%    700 ns        10     ├─ up  grid 32×4 · block 128",
-                "  2.00 us  19.2%    200 ns        10     └─ down  grid 1 · block 128 · mlp.cu:41",
+                "",
+                "  GPU time  share     mean  runs",
+                "    400 ns   3.8%    40 ns    10  embed  grid 1 · block 128",
+                "   10.0 us  96.2%  1.00 us    10  layer 0",
+                "   1.00 us   9.6%   100 ns    10  ├─ norm",
+                "   1.00 us   9.6%   100 ns    10  │  └─ rms<float>  grid 1 · block 128",
+                "   9.00 us  86.5%   900 ns    10  └─ mlp",
+                "   7.00 us  67.3%   700 ns    10     ├─ up  grid 32×4 · block 128",
+                "   2.00 us  19.2%   200 ns    10     └─ down  grid 1 · block 128 · mlp.cu:41",
             ],
         )
 
@@ -35,14 +38,14 @@ class Tree(Case):
         trace.execute(overflow, 500)
         trace.host_call(overflow, 10)
         trace.write(self.db)
-        self.assertEqual(self.output(self.db, "--tree").splitlines()[3].split()[:2], ["500", "ns"])
+        self.assertEqual(self.output(self.db, "--tree").splitlines()[4].split()[:2], ["500", "ns"])
 
     def test_a_module_does_not_repeat_its_parents_name(self):
         trace = Builder()
         layers = trace.eager.scope("model").scope("model.layers")
         layers.scope("model.layers.0").scope("model.layers.0.mlp")
         trace.write(self.db)
-        names = [line.split()[-1] for line in self.output(self.db, "--tree").splitlines()[3:]]
+        names = [line.split()[-1] for line in self.output(self.db, "--tree").splitlines()[4:]]
         self.assertEqual(names, ["model", "layers", "model.layers.0", "mlp"])
 
     def test_graphs_are_chosen_by_id_range_or_name(self):
@@ -202,7 +205,7 @@ class Tree(Case):
         for batch in (1, 2):
             trace.graph(f"graph {batch}").kernel("k", grid=(4 * batch, 1, 1))
         trace.write(self.db)
-        self.assertIn("\ngraph 2  (k: grid 8 · block 128)\n", self.output(self.db, "--tree"))
+        self.assertIn("\ngraph 2 (k: grid 8 · block 128)\n", self.output(self.db, "--tree"))
 
     def test_a_warning_names_its_subject_once(self):
         trace = decoder()

@@ -3,7 +3,6 @@
 #include "base/units.h"
 #include "model/step/expand.h"
 #include "model/step/typical_run.h"
-#include "report/caveats.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -151,46 +150,4 @@ void critical_path_free(struct critical_path *path)
         return;
     free(path->operations);
     free(path);
-}
-
-static json_t *operations_json(const struct operation *operations, size_t count, size_t max_rows)
-{
-    json_t *rows = json_array();
-    for (size_t i = 0; i < count && i < max_rows; i++) {
-        const struct operation *operation = &operations[i];
-        const struct node *node = operation->node;
-        json_array_append_new(
-            rows, json_pack("{so so so so so so so so so so so}", "node_id", json_known(node->id),
-                            "graph_id", json_known(node->graph->id), "name",
-                            json_text(node->short_name), "op", json_text(node->op), "scope",
-                            json_text(node->path), "start_ns", json_known(operation->start_ns),
-                            "duration_ns", json_known(operation->duration_ns), "slack_ns",
-                            json_known(operation->slack_ns), "gap_ns",
-                            json_known(operation->gap_ns), "device", json_known(operation->device),
-                            "stream", json_known(operation->stream)));
-    }
-    return rows;
-}
-
-json_t *critical_path_json(const struct critical_path *path, size_t max_rows)
-{
-    json_t *object = json_pack("{so ss so sI}", "step", step_json(path->step), "timing",
-                               timing_name(path->timing), "run_id", json_known(path->run_id),
-                               "median_of", (json_int_t)path->run_count);
-    json_object_update_new(
-        object, json_pack("{so so so so}", "length_ns", json_known(path->length_ns), "elapsed_ns",
-                          json_known(path->elapsed_ns), "gaps_ns", json_known(path->gaps_ns),
-                          "summed_ns", json_known(path->summed_ns)));
-    json_object_update_new(object, json_pack("{sI sI sI sI}", "operation_count",
-                                             (json_int_t)path->operation_count, "path_count",
-                                             (json_int_t)path->path_count, "untimed_count",
-                                             (json_int_t)path->untimed_count, "whole_count",
-                                             (json_int_t)path->whole_count));
-    json_object_set_new(object, "path",
-                        operations_json(path->operations, path->path_count, max_rows));
-    json_object_set_new(object, "off_path",
-                        operations_json(&path->operations[path->path_count],
-                                        path->operation_count - path->path_count, max_rows));
-    json_object_set_new(object, "caveats", caveats_json(path->step->trace));
-    return object;
 }

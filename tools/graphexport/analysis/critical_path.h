@@ -3,7 +3,6 @@
 #ifndef GRAPHEXPORT_ANALYSIS_CRITICAL_PATH_H
 #define GRAPHEXPORT_ANALYSIS_CRITICAL_PATH_H
 
-#include "cmd/command.h"
 #include "model/step/step.h"
 
 /* A node that ran several times in the step, as in a loop, is an operation for each run. */
@@ -40,17 +39,5 @@ struct critical_path *critical_path_find(const struct step *step, struct error *
 
 /* Takes NULL. */
 void critical_path_free(struct critical_path *path);
-
-/* A new object. Its "path" and "off_path" each hold at most `max_rows`: the first operations.
- * docs/where-time-goes.md has its keys. */
-json_t *critical_path_json(const struct critical_path *path, size_t max_rows);
-
-/* For people. A longer path than `max_rows` is shown by its longest operations and gaps. */
-void critical_path_write(const struct critical_path *path, const struct output *output,
-                         size_t max_rows);
-
-/* A digraph for each graph that has work in the step, with the path highlighted. */
-bool critical_path_draw(const struct critical_path *path, const struct report *report,
-                        struct error *err);
 
 #endif

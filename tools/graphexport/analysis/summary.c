@@ -104,6 +104,30 @@ static void step_amounts_set(struct summary *summary)
     }
 }
 
+static bool is_unsteady(const struct node *launch)
+{
+    const struct node_stats *stats = &launch->stats;
+    return stats->min_ns > 0 && stats->max_ns / 2 >= stats->min_ns &&
+           (double)node_mean_ns(launch) >= 1.25 * (double)stats->min_ns;
+}
+
+static void replays_survey(struct summary *summary, const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->graph_count; i++)
+        summary->fastest_replay_ns[i] = UNKNOWN;
+    for (size_t i = trace->node_count; i-- > 0;) {
+        const struct node *node = &trace->nodes[i];
+        if (!node->target || !is_known(node->stats.min_ns))
+            continue;
+        int64_t *fastest_ns = &summary->fastest_replay_ns[node->target->index];
+        if (node->stats.min_ns < known_or(*fastest_ns, INT64_MAX))
+            *fastest_ns = node->stats.min_ns;
+        if (step_has(summary->step, node) && summary_has_graph(summary, node->target) &&
+            is_unsteady(node))
+            summary->unsteady_launch = node;
+    }
+}
+
 static void host_time_set(struct summary *summary)
 {
     const struct step *step = summary->step;
@@ -273,10 +297,12 @@ struct summary *summary_create(const struct step *step, const struct selection *
         .selection = selection,
         .replays = selected_replays_create(step, selection),
         .has_whole_graph = selected_whole_graphs_create(step->trace, selection),
+        .fastest_replay_ns = memory_array(step->trace->graph_count, sizeof(int64_t)),
     };
     totals_set(summary, step->trace);
     step_amounts_set(summary);
     host_time_set(summary);
+    replays_survey(summary, step->trace);
 
     enum timing *timings = timings_create(step);
     struct row_member *members = memory_array(step->trace->node_count, sizeof *members);
@@ -295,6 +321,7 @@ void summary_free(struct summary *summary)
         free(summary->by[i].rows);
     free(summary->replays);
     free(summary->has_whole_graph);
+    free(summary->fastest_replay_ns);
     free(summary);
 }
 

@@ -2,7 +2,6 @@
 #ifndef GRAPHEXPORT_ANALYSIS_SUMMARY_H
 #define GRAPHEXPORT_ANALYSIS_SUMMARY_H
 
-#include "base/output.h"
 #include "model/step/selected_part.h"
 #include "model/step/step.h"
 #include "trace/selection.h"
@@ -39,6 +38,7 @@ struct summary {
     const struct selection *selection;
     struct selected_part *replays; /* by graph index */
     bool *has_whole_graph;         /* likewise */
+    int64_t *fastest_replay_ns;    /* likewise; UNKNOWN if no replay was measured */
 
     /* Of the whole trace, and UNKNOWN if nothing was measured. The first three are summed over the
      * devices: from a device's first start to its last end, it is either busy or idle. Idle time is
@@ -52,6 +52,10 @@ struct summary {
     bool step_has_overflow;  /* nor is the work in (overflow) nodes */
     bool step_is_prorated;   /* only some of a graph's replays are selected */
     bool host_has_captures;  /* step_host_ns is also of runs that only captured */
+    /* A graph_launch of the step whose slow replays, as on a shared GPU, put noise into every
+     * mean; NULL if there is none. */
+    const struct node *unsteady_launch;
+
     struct breakdown by[BREAKDOWN_COUNT];
 };
 
@@ -63,11 +67,5 @@ void summary_free(struct summary *summary);
 
 /* Whether it is a CUDA graph, or a failed capture, and selected or replayed in a selected scope. */
 bool summary_has_graph(const struct summary *summary, const struct graph *graph);
-
-/* A new object, with at most `max_rows` of each breakdown. docs/where-time-goes.md has its keys. */
-json_t *summary_json(const struct summary *summary, size_t max_rows);
-
-/* For people. It ends with the trace's caveats. */
-void summary_write(const struct summary *summary, const struct output *output, size_t max_rows);
 
 #endif

@@ -81,9 +81,8 @@ static const char *escape_find(uint32_t code, enum text_syntax syntax)
                            ['<'] = "&lt;",
                            ['>'] = "&gt;",
                            [']'] = "&#93;"},
-        [TEXT_HTML] =
-            {['"'] = "&quot;", ['\''] = "&#39;", ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;"},
         [TEXT_JSON] = {['"'] = "\\\"", ['\\'] = "\\\\", ['<'] = "\\u003c"},
+        [TEXT_JSON_REPORT] = {['"'] = "\\\"", ['\\'] = "\\\\"},
         [TEXT_JSON_SOURCE] = {['\n'] = "\n"},
     };
     return code < 128 ? escapes[syntax][code] : NULL;
@@ -91,7 +90,7 @@ static const char *escape_find(uint32_t code, enum text_syntax syntax)
 
 static void unprintable_write(FILE *out, uint32_t code, enum text_syntax syntax)
 {
-    if (syntax == TEXT_JSON || syntax == TEXT_JSON_SOURCE) {
+    if (syntax >= TEXT_JSON) {
         fprintf(out, "\\u%04x", code);
         return;
     }
@@ -153,11 +152,14 @@ size_t text_write_clipped(FILE *out, const char *text, enum text_syntax syntax, 
     return columns;
 }
 
-void text_write_padded(FILE *out, const char *text, size_t columns)
+size_t text_fitting_bytes(const char *text, size_t max_columns)
 {
-    for (size_t used = text_write_clipped(out, text, TEXT_TERMINAL, columns); used < columns;
-         used++)
-        fputc(' ', out);
+    const char *end = text;
+    size_t columns = 0;
+    for (const char *next = text; *next; end = next)
+        if ((columns += character_columns(character_read(&next).code)) > max_columns)
+            break;
+    return (size_t)(end - text);
 }
 
 char *text_valid_utf8(const char *text)

@@ -12,8 +12,8 @@ enum text_syntax {
     TEXT_DOT,         /* inside a quoted label */
     TEXT_DOT_TOOLTIP, /* inside a quoted tooltip, where Graphviz reads backslashes twice */
     TEXT_DOT_HTML,    /* inside one of Graphviz's HTML-like labels */
-    TEXT_HTML,        /* an element's content or a quoted attribute, of HTML or XML */
     TEXT_JSON,        /* inside a string; also safe inside a <script> element */
+    TEXT_JSON_REPORT, /* inside a string that people read too, so '<' stays */
     TEXT_JSON_SOURCE, /* a whole document, whose strings are escaped as far as JSON demands */
 };
 
@@ -23,11 +23,11 @@ void text_write(FILE *out, const char *text, enum text_syntax syntax);
 /* Writes at most `max_columns`, ending in an ellipsis if that cuts it. Returns the columns used. */
 size_t text_write_clipped(FILE *out, const char *text, enum text_syntax syntax, size_t max_columns);
 
-/* Writes exactly `columns` for a terminal: clipped, or padded on the right. */
-void text_write_padded(FILE *out, const char *text, size_t columns);
-
 /* The columns that `text` takes on a terminal. */
 size_t text_columns(const char *text);
+
+/* The length of the longest start of `text` that takes at most `max_columns`. */
+size_t text_fitting_bytes(const char *text, size_t max_columns);
 
 /* A copy with bad UTF-8 replaced and all else kept. The caller frees it. */
 char *text_valid_utf8(const char *text);

@@ -47,4 +47,12 @@ static inline int64_t known_round(double value)
     return (int64_t)(value < 0 ? value - 0.5 : value + 0.5);
 }
 
+static inline bool real_is_whole(double value)
+{
+    return fabs(value - round(value)) < 1e-6;
+}
+
+/* -1, 0 or 1, for qsort(), of two numbers or pointers of any one type. */
+#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
 #endif

@@ -71,6 +71,21 @@ char *memory_format(const char *format, ...)
     return text;
 }
 
+FILE *memory_stream_open(char **text)
+{
+    static size_t unread_length; /* the text ends with a NUL, but the stream must store it */
+    FILE *stream = open_memstream(text, &unread_length);
+    if (!stream)
+        memory_exhausted();
+    return stream;
+}
+
+void memory_stream_close(FILE *stream)
+{
+    if (ferror(stream) || fclose(stream) != 0)
+        memory_exhausted();
+}
+
 void *arena_array(struct arena *arena, size_t count, size_t item_bytes)
 {
     size_t units = (array_bytes(count, item_bytes) - 1) / sizeof(max_align_t) + 1;

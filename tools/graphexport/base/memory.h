@@ -4,6 +4,7 @@
 #define GRAPHEXPORT_BASE_MEMORY_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 #define ARRAY_COUNT(array) (sizeof(array) / sizeof(array)[0])
 
@@ -21,6 +22,10 @@ void *memory_grow(void *items, size_t count, size_t *capacity, size_t item_bytes
 
 char *memory_text(const char *text) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* A stream whose bytes are in `*text` once it is closed. The caller frees them. */
+FILE *memory_stream_open(char **text) __attribute__((returns_nonnull));
+void memory_stream_close(FILE *stream);
 
 /* Many small allocations that end together. Starts zeroed. */
 struct arena {

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -87,9 +88,18 @@ const char *output_style(const struct output *output, enum style style)
     return output->colour ? sequences[style] : "";
 }
 
-size_t output_columns(const struct output *output, size_t fallback)
+size_t output_width(const struct output *output)
 {
+    enum {
+        USUAL_WIDTH = 80,
+        MAX_WIDTH = 10000
+    };
     struct winsize size;
-    return ioctl(fileno(output->file), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col
-                                                                              : fallback;
+    if (ioctl(fileno(output->file), TIOCGWINSZ, &size) != 0)
+        return SIZE_MAX;
+    const char *columns = getenv("COLUMNS");
+    long width = columns ? strtol(columns, NULL, 10) : 0;
+    if (width > 0 && width <= MAX_WIDTH)
+        return (size_t)width;
+    return size.ws_col ? size.ws_col : USUAL_WIDTH;
 }

@@ -32,7 +32,7 @@ bool output_close(struct output *output, struct error *err);
 /* The escape sequence that starts `style`, or "" without colour. */
 const char *output_style(const struct output *output, enum style style);
 
-/* The terminal's width, or `fallback` if the output is not one. */
-size_t output_columns(const struct output *output, size_t fallback);
+/* A terminal's width, by COLUMNS if that is set. SIZE_MAX for a pipe or a file. */
+size_t output_width(const struct output *output);
 
 #endif

@@ -57,6 +57,35 @@ struct quantity percent_text(double part)
         return unknown;
     struct quantity quantity;
     snprintf(quantity.text, sizeof quantity.text, "%.1f%%", 100 * part);
+    return part > 0 && part < 0.0005 ? (struct quantity){"<0.1%"} : quantity;
+}
+
+struct quantity amount_text(double amount)
+{
+    if (real_is_whole(amount) || !(fabs(amount) < 100))
+        return count_text(known_round(amount));
+    struct quantity quantity;
+    snprintf(quantity.text, sizeof quantity.text, fabs(amount) < 0.01 ? "%.1g" : "%.2f", amount);
+    return quantity;
+}
+
+struct quantity real_text(double value)
+{
+    struct quantity quantity = unknown;
+    if (isfinite(value))
+        snprintf(quantity.text, sizeof quantity.text, value >= 1000 ? "%.0f" : "%.4g", value);
+    return quantity;
+}
+
+struct quantity rate_text(double per_s, const char *unit)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", NULL};
+    size_t prefix = 0;
+    for (; per_s >= 999.5 && prefixes[prefix + 1]; prefix++)
+        per_s /= 1000;
+    struct quantity quantity = unknown;
+    if (isfinite(per_s))
+        snprintf(quantity.text, sizeof quantity.text, "%.3g %s%s", per_s, prefixes[prefix], unit);
     return quantity;
 }
 

@@ -15,6 +15,10 @@ struct quantity bytes_text(int64_t bytes); /* 512 B, 4.10 kB, 237 MB: powers of 
 struct quantity count_text(int64_t count); /* 1,046 */
 struct quantity percent_text(double part); /* 0.125 reads 12.5%; NaN is unknown */
 
+struct quantity amount_text(double amount); /* in a mean step: 1,046, 0.33 or 0.002 */
+struct quantity real_text(double value);    /* to four digits: 1979, 66.91 */
+struct quantity rate_text(double per_s, const char *unit); /* 1.25 G, and then the unit */
+
 /* "s" unless `count` is 1. */
 const char *plural(int64_t count);
 

@@ -268,3 +268,16 @@ void arguments_free(struct arguments *arguments)
     free(arguments->operands);
     free(arguments->given);
 }
+
+bool report_options_read(const struct arguments *arguments, struct report_options *options,
+                         struct error *err)
+{
+    int64_t top = argument_flag(arguments, "all") ? 0 : -1;
+    if (!argument_integer(arguments, "top", 0, INT32_MAX, &top, err))
+        return false;
+    *options = (struct report_options){.format = arguments->json ? REPORT_JSON : REPORT_TEXT,
+                                       .top = top < 0    ? 0
+                                              : top == 0 ? REPORT_ALL_ROWS
+                                                         : (size_t)top};
+    return true;
+}

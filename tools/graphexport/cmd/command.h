@@ -8,6 +8,7 @@
 #define GRAPHEXPORT_CMD_COMMAND_H
 
 #include "base/output.h"
+#include "report/options.h"
 #include "trace/selection.h"
 
 /* The options that mean the same in every command that takes them. */
@@ -81,6 +82,10 @@ struct command {
 /* Both end with NULL. */
 extern const struct command *const command_verbs[];
 extern const struct command *const command_formats[];
+
+/* From --json and --top. */
+bool report_options_read(const struct arguments *arguments, struct report_options *options,
+                         struct error *err);
 
 /* Whether the option of this name was given. */
 bool argument_flag(const struct arguments *arguments, const char *name);

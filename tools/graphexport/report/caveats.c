@@ -1,112 +1,98 @@
 #include "report/caveats.h"
 
-#include "base/escape.h"
 #include "base/units.h"
+#include "report/render.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
-    MAX_LINES_PER_CODE = 3,
-    MAX_SUBJECT_COLUMNS = 80,
-    MAX_MESSAGE_COLUMNS = 400
+    MAX_LINES_PER_CODE = 3
 };
 
-static const struct diagnostic incomplete = {
-    .code = "incomplete",
-    .severity = "loss",
-    .message = "the trace is incomplete: the program is still running, or did not end cleanly",
-    .count = 1,
-};
-
-bool caveats_exist(const struct trace *trace)
+void caveat_list_add(struct section *parent, struct caveats caveats)
 {
-    return !trace->complete || trace->diagnostic_count > 0;
-}
-
-static void line_begin(const struct output *output, const char *path,
-                       const struct diagnostic *diagnostic)
-{
-    if (path) {
-        fputs("graphexport: ", output->file);
-        text_write(output->file, path, TEXT_TERMINAL);
-        fputs(": ", output->file);
+    struct section *list = list_add(parent, "caveats", NULL);
+    for (size_t i = 0; i < caveats.count; i++) {
+        struct section *row = row_add(list);
+        field_name(row, "code", NULL, caveats.items[i].code);
+        field_name(row, "severity", NULL, caveats.items[i].severity);
+        field_name(row, "subject", NULL, caveats.items[i].subject);
+        field_count(row, "count", NULL, caveats.items[i].count);
+        field_name(row, "message", NULL, caveats.items[i].message);
     }
-    bool is_note = strcmp(diagnostic->severity, "note") == 0;
-    fprintf(output->file, "%s%s:%s ", output_style(output, is_note ? STYLE_CYAN : STYLE_YELLOW),
-            is_note ? "note" : "warning", output_style(output, STYLE_PLAIN));
 }
 
 /* The agent ends a message with its subject, so that it reads whole in SQL. */
-static bool message_names_subject(const struct diagnostic *diagnostic)
+static bool message_names_subject(const struct diagnostic *caveat)
 {
-    size_t length = strlen(diagnostic->message);
-    size_t subject_length = strlen(diagnostic->subject);
+    size_t length = strlen(caveat->message);
+    size_t subject_length = strlen(caveat->subject);
     if (length <= subject_length)
         return false;
-    const char *tail = diagnostic->message + length - subject_length;
-    return tail[-1] == ' ' && strcmp(tail, diagnostic->subject) == 0;
+    const char *tail = caveat->message + length - subject_length;
+    return tail[-1] == ' ' && strcmp(tail, caveat->subject) == 0;
 }
 
-static void line_write(const struct output *output, const char *path,
-                       const struct diagnostic *diagnostic)
+/* Unlike note_add(), it keeps the line out of JSON's `notes`, as `caveats` has it. */
+static void text_add(struct section *parent, const struct diagnostic *caveat, const char *subject,
+                     const char *text)
 {
-    FILE *out = output->file;
-    line_begin(output, path, diagnostic);
-    text_write_clipped(out, diagnostic->message, TEXT_TERMINAL, MAX_MESSAGE_COLUMNS);
-    fputs(" [", out);
-    text_write_clipped(out, diagnostic->code, TEXT_TERMINAL, MAX_SUBJECT_COLUMNS);
-    if (diagnostic->subject && !message_names_subject(diagnostic)) {
-        fputs(": ", out);
-        text_write_clipped(out, diagnostic->subject, TEXT_TERMINAL, MAX_SUBJECT_COLUMNS);
-    }
-    if (diagnostic->count > 1)
-        fprintf(out, ", %s times", count_text(diagnostic->count).text);
-    fputs("]\n", out);
+    bool is_note = strcmp(caveat->severity, "note") == 0;
+    struct field *line = sentence_add(parent, is_note ? STYLE_CYAN : STYLE_YELLOW, "%s%s%s",
+                                      subject ? subject : "", subject ? ": " : "", text);
+    line->element.kind = is_note ? ELEMENT_NOTE : ELEMENT_WARNING;
 }
 
-static void lines_write(const struct output *output, const char *path, const struct trace *trace)
+void caveat_line_add(struct section *parent, const struct diagnostic *caveat, const char *subject)
 {
-    if (!trace->complete)
-        line_write(output, path, &incomplete);
-    for (size_t start = 0, end = 0; start < trace->diagnostic_count; start = end) {
-        const struct diagnostic *first = &trace->diagnostics[start];
-        for (; end < trace->diagnostic_count && !strcmp(trace->diagnostics[end].code, first->code);
-             end++)
+    bool has_subject = caveat->subject && !message_names_subject(caveat);
+    const char *times = caveat->count > 1
+                            ? document_format(parent, ", %s times", count_text(caveat->count).text)
+                            : "";
+    text_add(parent, caveat, subject,
+             document_format(parent, "%s [%s%s%s%s]", caveat->message, caveat->code,
+                             has_subject ? ": " : "", has_subject ? caveat->subject : "", times));
+}
+
+void caveat_lines_add(struct section *parent, struct caveats caveats, const char *subject)
+{
+    for (size_t start = 0, end = 0; start < caveats.count; start = end) {
+        const struct diagnostic *first = &caveats.items[start];
+        for (; end < caveats.count && strcmp(caveats.items[end].code, first->code) == 0; end++)
             if (end - start < MAX_LINES_PER_CODE)
-                line_write(output, path, &trace->diagnostics[end]);
-        if (end - start > MAX_LINES_PER_CODE) {
-            line_begin(output, path, first);
-            fprintf(output->file, "and %zu more like it, in the diagnostics view\n",
-                    end - start - MAX_LINES_PER_CODE);
-        }
+                caveat_line_add(parent, &caveats.items[end], subject);
+        if (end - start > MAX_LINES_PER_CODE)
+            text_add(parent, first, subject,
+                     document_format(parent, "and %zu more like it, in the diagnostics view",
+                                     end - start - MAX_LINES_PER_CODE));
     }
 }
 
-void caveats_write(const struct output *output, const struct trace *trace)
+void caveats_add(struct section *parent, const struct trace *trace)
 {
-    lines_write(output, NULL, trace);
+    struct caveats caveats = trace_caveats(trace, &parent->element.document->arena);
+    caveat_list_add(parent, caveats);
+    caveat_lines_add(parent, caveats, NULL);
+}
+
+static struct document *caveats_document(const struct trace *trace)
+{
+    struct document *document = document_create("caveats", &(struct report_options){0});
+    caveats_add(&document->root, trace);
+    return document;
 }
 
 void caveats_warn(const struct trace *trace)
 {
-    lines_write(&(struct output){.file = stderr}, trace->path, trace);
-}
-
-static json_t *diagnostic_json(const struct diagnostic *diagnostic)
-{
-    return json_pack("{so so so so so}", "code", json_text(diagnostic->code), "severity",
-                     json_text(diagnostic->severity), "subject", json_text(diagnostic->subject),
-                     "count", json_known(diagnostic->count), "message",
-                     json_text(diagnostic->message));
+    struct document *document = caveats_document(trace);
+    document_warn(document, trace->path);
+    document_free(document);
 }
 
 json_t *caveats_json(const struct trace *trace)
 {
-    json_t *caveats = json_array();
-    if (!trace->complete)
-        json_array_append_new(caveats, diagnostic_json(&incomplete));
-    for (size_t i = 0; i < trace->diagnostic_count; i++)
-        json_array_append_new(caveats, diagnostic_json(&trace->diagnostics[i]));
-    return caveats;
+    json_t *object = document_json(caveats_document(trace));
+    json_t *list = json_incref(json_object_get(object, "caveats"));
+    json_decref(object);
+    return list;
 }

@@ -1,22 +1,28 @@
-/* What every report owes its reader: that the trace is incomplete, or that something in it was
- * lost, inferred, folded or sampled. */
+/* A trace's caveats: that it is incomplete, or that something in it was lost, inferred or sampled.
+ */
 #ifndef GRAPHEXPORT_REPORT_CAVEATS_H
 #define GRAPHEXPORT_REPORT_CAVEATS_H
 
 #include "base/json.h"
-#include "base/output.h"
+#include "report/document.h"
 #include "trace/trace.h"
 
-bool caveats_exist(const struct trace *trace);
+/* The JSON list `caveats`, whose objects have the columns of the view `diagnostics`. */
+void caveat_list_add(struct section *parent, struct caveats caveats);
 
-/* For a report that people read: a line each, as "warning: ...". Nothing if there are none. */
-void caveats_write(const struct output *output, const struct trace *trace);
+/* For text, a note or a warning about one caveat, after `subject` unless that is NULL. */
+void caveat_line_add(struct section *parent, const struct diagnostic *caveat, const char *subject);
 
-/* For a format with no room for them: the same lines on stderr, with the trace's path. */
+/* The same for each, but only for the first few of one code. */
+void caveat_lines_add(struct section *parent, struct caveats caveats, const char *subject);
+
+/* Both the list and the lines, which is what most reports end with. */
+void caveats_add(struct section *parent, const struct trace *trace);
+
+/* For an export with no room for them: the lines on stderr, each with the trace's path. */
 void caveats_warn(const struct trace *trace);
 
-/* For the key "caveats" of a JSON report: a new array, maybe empty, of objects with the columns of
- * `diagnostics`. A trace that did not end cleanly has the code "incomplete" first. */
+/* For an export that has room: the list, as a new array. */
 json_t *caveats_json(const struct trace *trace);
 
 #endif

@@ -1,36 +1,60 @@
 #include "report/rank_warnings.h"
 
-#include "analysis/ranks/rank_list.h"
 #include "base/units.h"
-#include "report/line.h"
+#include "report/caveats.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct warnings {
-    const struct output *output;
-    const struct job *job;
-    const struct rank **concerned; /* room for every rank */
-    bool has_begun;
+enum {
+    FULL_BYTES = 60 /* of a rank_list: no further name starts after this */
 };
 
-/* The output, ready for a line. */
-static const struct output *line_begin(struct warnings *warnings)
+static bool goes_by_number(const struct rank *rank)
 {
-    if (!warnings->has_begun)
-        fputc('\n', warnings->output->file);
-    warnings->has_begun = true;
-    return warnings->output;
+    return rank->label != rank->path;
 }
 
-static void numbering_check(struct warnings *warnings)
+/* How many ranks, from the first, have consecutive numbers. */
+static size_t run_length(const struct rank *const *ranks, size_t count)
 {
-    const struct job *job = warnings->job;
-    int64_t previous = -1;
-    int64_t missing = 0;
-    int64_t first_missing = UNKNOWN;
-    int64_t first_shared = UNKNOWN;
+    size_t length = 1;
+    while (length < count && goes_by_number(ranks[0]) && goes_by_number(ranks[length]) &&
+           ranks[length]->number - 1 == ranks[length - 1]->number)
+        length++;
+    return length;
+}
+
+struct rank_list rank_list_of(const struct rank *const *ranks, size_t count)
+{
+    struct rank_list rank_list = {""};
+    size_t named = 0;
+    for (size_t used = 0; named < count && used < FULL_BYTES; used = strlen(rank_list.text)) {
+        const struct rank *rank = ranks[named];
+        size_t length = run_length(ranks + named, count - named);
+        char *end = rank_list.text + used;
+        size_t room = sizeof rank_list.text - used;
+        const char *lead = named > 0 ? ", " : count > 1 ? "ranks " : "rank ";
+        if (!goes_by_number(rank))
+            snprintf(end, room, "%s%.150s", named > 0 ? lead : "", rank->path);
+        else if (length == 1)
+            snprintf(end, room, "%s%" PRId64, lead, rank->number);
+        else
+            snprintf(end, room, "%s%" PRId64 "-%" PRId64, lead, rank->number,
+                     ranks[named + length - 1]->number);
+        named += length;
+    }
+    size_t used = strlen(rank_list.text);
+    if (named < count)
+        snprintf(rank_list.text + used, sizeof rank_list.text - used, " and %s more",
+                 count_text((int64_t)(count - named)).text);
+    return rank_list;
+}
+
+static void numbering_check(struct section *notes, const struct job *job)
+{
+    int64_t previous = -1, missing = 0, first_missing = UNKNOWN, first_shared = UNKNOWN;
     for (size_t i = 0; i < job->rank_count && is_known(job->ranks[i]->number); i++) {
         int64_t number = job->ranks[i]->number;
         if (number == previous) {
@@ -42,94 +66,69 @@ static void numbering_check(struct warnings *warnings)
         previous = number;
     }
     if (missing > 0)
-        line_print(line_begin(warnings), STYLE_YELLOW,
-                   "warning: there is no trace of %s rank%s below %" PRId64
-                   ", starting with rank %" PRId64,
-                   count_text(missing).text, plural(missing), previous, first_missing);
+        warning_add(notes,
+                    "there is no trace of %s rank%s below %" PRId64 ", starting with rank %" PRId64,
+                    count_text(missing).text, plural(missing), previous, first_missing);
     if (is_known(first_shared))
-        line_print(line_begin(warnings), STYLE_YELLOW,
-                   "warning: several traces are of rank %" PRId64
-                   ": they may be of its children, or of different runs",
-                   first_shared);
+        warning_add(notes,
+                    "several traces are of rank %" PRId64
+                    ": they may be of its children, or of different runs",
+                    first_shared);
 }
 
-static size_t left_out_gather(struct warnings *warnings, bool has_step)
+static size_t left_out_list(const struct job *job, bool has_step, const struct rank **ranks)
 {
-    const struct job *job = warnings->job;
     size_t count = 0;
     for (size_t i = 0; i < job->rank_count; i++)
         if (!job->ranks[i]->is_compared && (job->ranks[i]->step != NULL) == has_step)
-            warnings->concerned[count++] = job->ranks[i];
+            ranks[count++] = job->ranks[i];
     return count;
 }
 
-static void steps_check(struct warnings *warnings)
+static const struct diagnostic *caveat_find(struct caveats caveats, const char *code)
 {
-    size_t count = left_out_gather(warnings, false);
-    if (count > 0)
-        line_print(line_begin(warnings), STYLE_YELLOW,
-                   "warning: left out for having no scope that matches --step: %s",
-                   rank_list_of(warnings->concerned, count).text);
-    count = left_out_gather(warnings, true);
-    if (count > 0)
-        line_print(line_begin(warnings), STYLE_YELLOW,
-                   "warning: left out for having another step (%s%s): %s; --step chooses one",
-                   count > 1 ? "such as " : "", warnings->concerned[0]->step,
-                   rank_list_of(warnings->concerned, count).text);
+    for (size_t i = 0; i < caveats.count; i++)
+        if (strcmp(caveats.items[i].code, code) == 0)
+            return &caveats.items[i];
+    return NULL;
 }
 
-static const char *field(const json_t *caveat, const char *key)
+/* Each code gets one line, with its first message and all the ranks that have it. */
+static void caveats_check(struct section *notes, const struct job *job, const struct rank **ranks)
 {
-    return json_string_value(json_object_get(caveat, key));
-}
-
-/* Each code with the first caveat that has it, and the order of each rank that has it. */
-static json_t *caveats_group(const struct job *job)
-{
-    json_t *by_code = json_object();
+    struct caveats told = {0};
+    size_t capacity = 0;
     for (size_t i = 0; i < job->rank_count; i++) {
-        size_t index;
-        json_t *caveat;
-        json_array_foreach (job->ranks[i]->caveats, index, caveat) {
-            const char *code = field(caveat, "code");
-            if (!json_object_get(by_code, code))
-                json_object_set_new(by_code, code, json_pack("{sO s[]}", "first", caveat, "ranks"));
-            json_array_append_new(json_object_get(json_object_get(by_code, code), "ranks"),
-                                  json_integer((json_int_t)i));
+        for (size_t k = 0; k < job->ranks[i]->caveats.count; k++) {
+            struct diagnostic caveat = job->ranks[i]->caveats.items[k];
+            if (caveat_find(told, caveat.code))
+                continue;
+            size_t count = 0;
+            for (size_t other = i; other < job->rank_count; other++)
+                if (caveat_find(job->ranks[other]->caveats, caveat.code))
+                    ranks[count++] = job->ranks[other];
+            caveat.subject = NULL;
+            caveat.count = 1;
+            caveat_line_add(notes, &caveat, rank_list_of(ranks, count).text);
+            told.items = memory_grow(told.items, told.count, &capacity, sizeof caveat);
+            told.items[told.count++] = caveat;
         }
     }
-    return by_code;
+    free(told.items);
 }
 
-static void caveat_write(struct warnings *warnings, const json_t *group)
+void job_warnings_add(struct section *notes, const struct job *job)
 {
-    const json_t *orders = json_object_get(group, "ranks");
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(orders); i++) {
-        const struct rank *rank =
-            warnings->job->ranks[json_integer_value(json_array_get(orders, i))];
-        if (count == 0 || warnings->concerned[count - 1] != rank)
-            warnings->concerned[count++] = rank;
-    }
-    const json_t *first = json_object_get(group, "first");
-    bool is_note = strcmp(field(first, "severity"), "note") == 0;
-    line_print(line_begin(warnings), is_note ? STYLE_CYAN : STYLE_YELLOW, "%s: %s: %s [%s]",
-               is_note ? "note" : "warning", rank_list_of(warnings->concerned, count).text,
-               field(first, "message"), field(first, "code"));
-}
-
-void job_write_warnings(const struct output *output, const struct job *job)
-{
-    struct warnings warnings = {
-        .output = output,
-        .job = job,
-        .concerned = memory_array(job->rank_count, sizeof *warnings.concerned),
-    };
-    numbering_check(&warnings);
-    steps_check(&warnings);
-    json_t *by_code = caveats_group(job);
-    for (void *at = json_object_iter(by_code); at; at = json_object_iter_next(by_code, at))
-        caveat_write(&warnings, json_object_iter_value(at));
-    json_decref(by_code);
-    free(warnings.concerned);
+    numbering_check(notes, job);
+    const struct rank **ranks = memory_array(job->rank_count, sizeof *ranks);
+    size_t count = left_out_list(job, false, ranks);
+    if (count > 0)
+        warning_add(notes, "left out for having no scope that matches --step: %s",
+                    rank_list_of(ranks, count).text);
+    count = left_out_list(job, true, ranks);
+    if (count > 0)
+        warning_add(notes, "left out for having another step (%s%s): %s; --step chooses one",
+                    count > 1 ? "such as " : "", ranks[0]->step, rank_list_of(ranks, count).text);
+    caveats_check(notes, job, ranks);
+    free(ranks);
 }

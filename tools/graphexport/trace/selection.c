@@ -10,7 +10,7 @@ struct selection {
     bool *has_graph; /* by graph index */
     int *levels;     /* by node index: 1 for a matched scope or a root, and so on; 0 outside */
     bool *shows;     /* by node index */
-    bool is_by_scope;
+    struct filter filter;
 };
 
 bool glob_matches(const char *glob, const char *text)
@@ -141,7 +141,7 @@ struct selection *selection_create(const struct trace *trace, const struct filte
     selection->has_graph = memory_array(trace->graph_count, sizeof *selection->has_graph);
     selection->levels = memory_array(trace->node_count, sizeof *selection->levels);
     selection->shows = memory_array(trace->node_count, sizeof *selection->shows);
-    selection->is_by_scope = filter->scope != NULL;
+    selection->filter = *filter;
     if (selection_fill(selection, trace, filter, err))
         return selection;
     selection_free(selection);
@@ -158,6 +158,11 @@ void selection_free(struct selection *selection)
     free(selection);
 }
 
+const struct filter *selection_filter(const struct selection *selection)
+{
+    return &selection->filter;
+}
+
 bool selection_has_graph(const struct selection *selection, const struct graph *graph)
 {
     return selection->has_graph[graph->index];
@@ -170,7 +175,7 @@ bool selection_has(const struct selection *selection, const struct node *node)
 
 bool selection_has_replays(const struct selection *selection, const struct node *launch)
 {
-    return selection->is_by_scope && selection_has(selection, launch);
+    return selection->filter.scope && selection_has(selection, launch);
 }
 
 bool selection_shows(const struct selection *selection, const struct node *node)

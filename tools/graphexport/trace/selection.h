@@ -21,6 +21,9 @@ struct selection *selection_create(const struct trace *trace, const struct filte
 /* Takes NULL. */
 void selection_free(struct selection *selection);
 
+/* What it was made from. The text is borrowed from the filter that selection_create() got. */
+const struct filter *selection_filter(const struct selection *selection);
+
 /* With --scope, only the graphs that hold a match. */
 bool selection_has_graph(const struct selection *selection, const struct graph *graph);
 

@@ -85,6 +85,31 @@ const struct diagnostic *trace_diagnostic(const struct trace *trace, const char 
     return NULL;
 }
 
+struct caveats trace_caveats(const struct trace *trace, struct arena *arena)
+{
+    struct caveats caveats = {
+        arena_array(arena, trace->diagnostic_count + 1, sizeof *caveats.items), 0};
+    if (!trace->complete)
+        caveats.items[caveats.count++] = (struct diagnostic){
+            .code = "incomplete",
+            .severity = "loss",
+            .message =
+                "the trace is incomplete: the program is still running, or did not end cleanly",
+            .count = 1,
+        };
+    for (size_t i = 0; i < trace->diagnostic_count; i++) {
+        const struct diagnostic *diagnostic = &trace->diagnostics[i];
+        caveats.items[caveats.count++] = (struct diagnostic){
+            .code = arena_text(arena, diagnostic->code),
+            .severity = arena_text(arena, diagnostic->severity),
+            .message = arena_text(arena, diagnostic->message),
+            .subject = diagnostic->subject ? arena_text(arena, diagnostic->subject) : NULL,
+            .count = diagnostic->count,
+        };
+    }
+    return caveats;
+}
+
 const char *trace_meta(const struct trace *trace, const char *key)
 {
     for (size_t i = 0; i < trace->meta_count; i++)

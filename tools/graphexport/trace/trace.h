@@ -188,6 +188,16 @@ const struct device *trace_device(const struct trace *trace, int64_t id);
 const struct diagnostic *trace_diagnostic(const struct trace *trace, const char *code);
 const char *trace_meta(const struct trace *trace, const char *key);
 
+/* What every report owes its reader: the diagnostics, after one with the code "incomplete" if the
+ * program did not end cleanly. */
+struct caveats {
+    struct diagnostic *items;
+    size_t count;
+};
+
+/* A copy in `arena`, which may outlive the trace. */
+struct caveats trace_caveats(const struct trace *trace, struct arena *arena);
+
 /* UNKNOWN if there is none, or it is no integer. */
 int64_t trace_meta_integer(const struct trace *trace, const char *key);
 

@@ -95,7 +95,7 @@ class Spread(Case):
         self.write(trainer(0), trainer(1, timed_replays=1))
         self.assertEqual(spread(self.scopes()["step/forward"], "work"), (2020, 2020, 2020))
         self.assertEqual([rank["estimated"] for rank in self.report()["ranks"]], [False, True])
-        self.assertIn("estimated from a sample", self.text())
+        self.assertIn("estimated from the runs that were measured", self.text())
 
     def test_the_order_of_the_operands_does_not_matter(self):
         self.write(*(trainer(rank, cast=rank % 2) for rank in range(4)))
@@ -106,8 +106,8 @@ class Spread(Case):
     def test_the_text_starts_with_the_widest_spread(self):
         self.write(trainer(0, load_ns=200), trainer(1, load_ns=900))
         rows = self.text("--top", 2).split("the widest first\n")[1].splitlines()[1:5]
-        self.assertRegex(rows[2], r"200 ns to 900 ns  step/load$")
-        self.assertEqual(rows[3], "  and 6 more; --top 0 shows all")
+        self.assertRegex(rows[2], r"200 ns to 900 ns +step/load$")
+        self.assertEqual(rows[3], "  … 6 more; --top 0 shows all")
 
     def test_each_gives_a_line_for_each_trace(self):
         self.write(trainer(5, (1, 2)), trainer(3, (3, 4)))
@@ -250,7 +250,7 @@ class Variants(Case):
         self.write(*(trainer(rank, grid=rank + 1) for rank in range(11)))
         explained = [each["differences"] is not None for each in self.report()["variants"]]
         self.assertEqual(explained, [True] * 9 + [False] * 2)
-        self.assertIn("and 2 more; --json lists their ranks", self.text())
+        self.assertIn("… 2 more; --json lists their ranks", self.text())
 
 
 class Trouble(Case):

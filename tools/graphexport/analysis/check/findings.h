@@ -3,7 +3,6 @@
 #ifndef GRAPHEXPORT_ANALYSIS_CHECK_FINDINGS_H
 #define GRAPHEXPORT_ANALYSIS_CHECK_FINDINGS_H
 
-#include "base/output.h"
 #include "model/step/step.h"
 
 /* In the order of a report: first what makes figures wrong, then what makes them slow. */
@@ -35,8 +34,8 @@ struct finding {
     const char *scope; /* a path, with a star for many layers; "" at the top; NULL if it has none */
     const char *layers;    /* "0-15" if it stands for many; else NULL */
     const char *detail;    /* the CUDA error, the dtypes, the direction, ...; may be NULL */
-    bool is_of_size_limit; /* a gap that leaves the aggregates whole */
-    const char *problem, *cost, *fix; /* a line each, which says all of the rest */
+    bool is_of_size_limit; /* a loss that leaves the aggregates whole */
+    const char *problem, *cost, *remedy; /* a line each, which says all of the rest */
 
     enum finding_period period;
     double count;
@@ -79,9 +78,5 @@ const char *finding_code(enum finding_kind kind);
 
 /* The finding that a diagnostic gives; FINDING_KIND_COUNT if it gives none. */
 enum finding_kind diagnostic_finding_kind(const struct diagnostic *diagnostic);
-
-/* The report of `graphexport check`, as a new object and as text. */
-json_t *findings_json(const struct findings *findings);
-void findings_write(const struct output *output, const struct findings *findings);
 
 #endif

@@ -1,6 +1,5 @@
 /* The words for each kind of finding. */
 #include "analysis/check/context.h"
-#include "base/rate.h"
 #include "base/units.h"
 #include "trace/names.h"
 
@@ -11,7 +10,7 @@ static const struct message {
     const char *code;
     const char *one, *many; /* what is counted */
     const char *harm;       /* what no figure says; may be NULL */
-    const char *fix;
+    const char *remedy;
 } messages[FINDING_KIND_COUNT] = {
     [FINDING_FAILED_CAPTURE] =
         {"failed_capture", "eager run after a failed capture", "eager runs after a failed capture",
@@ -22,7 +21,7 @@ static const struct message {
                               "eager runs that were no warm-up",
                               "timings taken there are not a graph's",
                               "capture this work, and replay the graph in its place"},
-    [FINDING_LOST_RECORDS] = {"lost_records", "gap in the trace", "gaps in the trace",
+    [FINDING_LOST_RECORDS] = {"lost_records", "loss of data", "losses of data",
                               "counts and times may be too low, or in the wrong scope",
                               "remove the cause and record again; --mode sample:N and --paused "
                               "lighten the load"},
@@ -59,10 +58,10 @@ static const struct message {
 };
 
 static const struct message size_limit_message = {
-    .one = "gap in the trace",
-    .many = "gaps in the trace",
+    .one = "loss of data",
+    .many = "losses of data",
     .harm = "totals and means are right, but what needs single runs sees only the latest",
-    .fix = "raise --max-size, or write fewer runs with --mode sample:N or --paused",
+    .remedy = "raise --max-size, or write fewer runs with --mode sample:N or --paused",
 };
 
 static const char *const periods[] = {
@@ -105,12 +104,12 @@ void finding_describe(struct finding *finding, struct arena *arena)
     const char *detail = finding->detail ? finding->detail : "";
     char *problem =
         finding->count > 0
-            ? memory_format("%s %s%s%s%s", rate_text(finding->count).text,
+            ? memory_format("%s %s%s%s%s", amount_text(finding->count).text,
                             known_round(100 * finding->count) == 100 ? message->one : message->many,
                             periods[finding->period], *detail ? ": " : "", detail)
             : memory_text(detail);
     finding->problem = arena_text(arena, problem);
     finding->cost = arena_text(arena, cost_text(finding).text);
-    finding->fix = message->fix;
+    finding->remedy = message->remedy;
     free(problem);
 }

@@ -1,6 +1,6 @@
 /* Changes start as one instance each. They merge within a scope, and then across layers. */
 #include "analysis/diff/stages.h"
-#include "base/rate.h"
+#include "base/units.h"
 #include "trace/names.h"
 
 #include <math.h>
@@ -39,6 +39,14 @@ const char *change_kind_name(enum change_kind kind)
 double change_effect_ns(const struct change *change)
 {
     return change->gpu_ns[SIDE_B] - change->gpu_ns[SIDE_A];
+}
+
+double instance_effect_ns(const struct instance *instance)
+{
+    const struct work *before = instance->work[SIDE_A], *after = instance->work[SIDE_B];
+    return instance->edge
+               ? NAN
+               : instance->runs * ((after ? after->time.ns : 0) - (before ? before->time.ns : 0));
 }
 
 const struct work *instance_work(const struct instance *instance)
@@ -190,9 +198,9 @@ static struct strbuf contents_text(const struct change *change)
         return labels[0];
     struct strbuf contents = {""};
     for (size_t i = 0; i < count; i++)
-        strbuf_join(&contents, "%s × %s", rate_text(runs[i]).text, labels[i].text);
+        strbuf_join(&contents, "%s × %s", amount_text(runs[i]).text, labels[i].text);
     if (runs[MAX_LABELS] > 0)
-        strbuf_join(&contents, "%s more", rate_text(runs[MAX_LABELS]).text);
+        strbuf_join(&contents, "%s more", amount_text(runs[MAX_LABELS]).text);
     return contents;
 }
 
@@ -248,7 +256,7 @@ static void change_describe(struct change *change, struct arena *arena)
     if (!verb)
         verb = change_effect_ns(change) > 0 ? "more time for" : "less time for";
     const char *edges = known_round(change->runs) == 1 ? "edge" : "edges";
-    char *text = memory_format("%s %s %s", verb, rate_text(change->runs).text,
+    char *text = memory_format("%s %s %s", verb, amount_text(change->runs).text,
                                change->first->edge ? edges : change->op);
     change->text = arena_text(arena, text);
     free(text);

@@ -89,3 +89,27 @@ bool diff_mixes_timings(const struct diff *diff)
 {
     return timing_may_mix(diff->sides[SIDE_A].timing | diff->sides[SIDE_B].timing);
 }
+
+bool diff_has_roaming_stalls(const struct diff *diff)
+{
+    double work_delta_ns = 0;
+    for (int i = 0; i < SIDE_COUNT; i++)
+        for (size_t k = 0; k < diff->sides[i].work_count; k++) {
+            const struct work *work = &diff->sides[i].work[k];
+            if (work->node->kernel && isnan(work->time.ns))
+                return false;
+            work_delta_ns += (i == SIDE_B ? 1 : -1) * work->runs * fmax(work->time.ns, 0);
+        }
+    struct time_shift shift = diff_time_shift(diff, STEP_SUMMED);
+    return fabs(shift.ratio) > 0.1 && fabs(work_delta_ns) < fabs(shift.delta_ns) / 4 &&
+           !isnan(shift.noise_ns);
+}
+
+bool diff_has_uncounted_work(const struct diff *diff)
+{
+    for (int i = 0; i < SIDE_COUNT; i++)
+        for (size_t k = 0; k < diff->sides[i].work_count; k++)
+            if (work_is_uncounted(&diff->sides[i].work[k]))
+                return true;
+    return false;
+}

@@ -3,10 +3,7 @@
 #ifndef GRAPHEXPORT_ANALYSIS_DIFF_DIFF_H
 #define GRAPHEXPORT_ANALYSIS_DIFF_DIFF_H
 
-#include "base/output.h"
 #include "model/step/diff_input.h"
-
-#define DIFF_ALLOCATION_NOTE "allocated bytes are the driver's: a caching allocator hides its own"
 
 enum change_kind {
     CHANGE_MODE, /* between eager and replayed, or a capture that fails in one run only */
@@ -108,6 +105,13 @@ struct time_shift diff_time_shift(const struct diff *diff, enum step_measure mea
 /* Whether the timings are of different kinds, or of both kinds. */
 bool diff_mixes_timings(const struct diff *diff);
 
+/* Whether the step's time moved much further than the medians of its work add up to, as when
+ * stalls hit different work in each step. */
+bool diff_has_roaming_stalls(const struct diff *diff);
+
+/* Whether either run has work for which work_is_uncounted() holds. */
+bool diff_has_uncounted_work(const struct diff *diff);
+
 /* "added", "shape", "edge_removed", ... */
 const char *change_kind_name(enum change_kind kind);
 
@@ -116,10 +120,6 @@ const struct work *instance_work(const struct instance *instance);
 
 /* B's time less A's. */
 double change_effect_ns(const struct change *change);
-
-/* The report of `graphexport diff`: as a new object, as text, and as one digraph. */
-json_t *diff_json(const struct diff *diff);
-void diff_write(const struct output *output, const struct diff *diff);
-void diff_write_dot(FILE *out, const struct diff *diff);
+double instance_effect_ns(const struct instance *instance); /* NAN for an edge */
 
 #endif

@@ -3,7 +3,6 @@
 #include "analysis/ranks/comparability.h"
 #include "analysis/ranks/profile.h"
 #include "base/progress.h"
-#include "report/caveats.h"
 #include "trace/selection.h"
 
 #include <inttypes.h>
@@ -31,7 +30,7 @@ static struct rank *rank_add(struct job *job, const struct trace *trace, const c
         .host = host ? arena_text(&job->arena, host) : NULL,
         .step_count = UNKNOWN,
         .times = times_unknown(),
-        .caveats = caveats_json(trace),
+        .caveats = trace_caveats(trace, &job->arena),
     };
     job->ranks[job->rank_count++] = rank;
     return rank;
@@ -253,8 +252,7 @@ void job_free(struct job *job)
 {
     if (!job)
         return;
-    for (size_t i = 0; i < job->rank_count; i++)
-        json_decref(job->ranks[i]->caveats);
+
     for (size_t i = 0; i < job->variant_count; i++)
         graph_signature_free(&job->variants[i].difference);
     time_table_free(&job->scopes);

@@ -2,7 +2,6 @@
 #ifndef GRAPHEXPORT_ANALYSIS_RANKS_RANK_H
 #define GRAPHEXPORT_ANALYSIS_RANKS_RANK_H
 
-#include "base/json.h"
 #include "model/step/step.h"
 
 #include <stdbool.h>
@@ -50,7 +49,7 @@ struct rank {
     bool hides_collectives; /* some lie in replays that were timed only as a whole */
 
     uint64_t fingerprint; /* see analysis/ranks/graph_signature.h */
-    json_t *caveats;
+    struct caveats caveats;
     struct recording recording;
 };
 

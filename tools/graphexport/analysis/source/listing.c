@@ -181,3 +181,13 @@ const struct listing_frame *listing_next(const struct listing_frame *frame, int 
         frame = frame->caller;
     return frame ? frame->next : NULL;
 }
+
+char *ptx_load(const struct trace *trace, const struct function *function, struct error *err)
+{
+    struct query query = query_begin(trace, "SELECT ptx FROM kernel_code WHERE function_id = ?");
+    query_bind(&query, 1, function->id);
+    const char *text = query_next(&query) ? query_text(&query, 0) : NULL;
+    char *ptx = text ? memory_text(text) : NULL;
+    query_end(&query, err);
+    return ptx;
+}

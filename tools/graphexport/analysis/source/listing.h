@@ -2,20 +2,7 @@
 #ifndef GRAPHEXPORT_ANALYSIS_SOURCE_LISTING_H
 #define GRAPHEXPORT_ANALYSIS_SOURCE_LISTING_H
 
-#include "base/json.h"
-#include "base/output.h"
-#include "model/step/step.h"
-#include "trace/trace.h"
-
-/* A kernel and the sums over its selected nodes. */
-struct kernel_use {
-    const struct function *function;
-    int64_t node_count, run_count, total_ns;
-    enum timing timing;
-    bool estimated;        /* total_ns is scaled up from the runs that were measured */
-    int64_t untimed_count; /* runs that total_ns leaves out, as their nodes were never measured */
-    bool has_uncounted;    /* both sums leave out a conditional's body, whose runs are unknown */
-};
+#include "analysis/source/kernels.h"
 
 /* A line, reached through one chain of inlined calls. Its sums include what is inlined at it. */
 struct listing_frame {
@@ -62,14 +49,10 @@ bool listing_load(struct listing *listing, const struct trace *trace, struct ker
                   struct error *err);
 void listing_free(struct listing *listing);
 
+/* The PTX of the kernel's module, which the caller frees. NULL if the trace has none. */
+char *ptx_load(const struct trace *trace, const struct function *function, struct error *err);
+
 /* The frame after `frame` in a walk of the tree that leaves out those from `depth` on; 0 is all. */
 const struct listing_frame *listing_next(const struct listing_frame *frame, int depth);
-
-void listing_write(const struct output *output, const struct listing *listing, int depth);
-void listing_write_table(const struct output *output, const struct kernel_use *uses, size_t count);
-
-/* Each returns a new reference. */
-json_t *listing_json(const struct listing *listing, int depth);
-json_t *kernel_use_json(const struct kernel_use *use);
 
 #endif

@@ -1,25 +1,17 @@
-#include "analysis/summary.h"
 #include "cmd/step_option.h"
-
-enum {
-    DEFAULT_ROWS = 5
-};
+#include "report/reports.h"
 
 static enum status summary_report(struct report *report, struct error *err)
 {
-    const struct arguments *arguments = report->arguments;
-    int64_t max_rows = arguments->json ? INT32_MAX : DEFAULT_ROWS;
-    if (!argument_integer(arguments, "top", 1, INT32_MAX, &max_rows, err))
+    struct report_options options;
+    if (!report_options_read(report->arguments, &options, err))
         return STATUS_ERROR;
     struct step *step = step_of_summary(report, err);
     if (!step)
         return STATUS_ERROR;
 
     struct summary *summary = summary_create(step, report->selection);
-    if (arguments->json)
-        json_print(report->output.file, summary_json(summary, (size_t)max_rows));
-    else
-        summary_write(summary, &report->output, (size_t)max_rows);
+    document_write(summary_document(summary, &options), &report->output, err);
     summary_free(summary);
     step_free(step);
     return STATUS_OK;

@@ -1,5 +1,5 @@
-#include "analysis/check/findings.h"
 #include "cmd/command.h"
+#include "report/reports.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,10 +45,9 @@ static enum status check_report(struct report *report, struct error *err)
 
     struct step *step = step_choose(report->trace, arguments->step, err);
     struct findings *findings = step ? findings_create(step, &options, err) : NULL;
-    if (findings && arguments->json)
-        json_print(report->output.file, findings_json(findings));
-    else if (findings)
-        findings_write(&report->output, findings);
+    struct report_options format;
+    if (findings && report_options_read(arguments, &format, err))
+        document_write(check_document(findings, &format), &report->output, err);
 
     enum status status = findings && findings->count > 0 ? STATUS_FOUND : STATUS_OK;
     findings_free(findings);
@@ -72,6 +71,7 @@ const struct command verb_check = {
     .options =
         (const struct command_option[]){
             {"require-graph", "GLOB", "fail if such a scope or kernel ran eagerly after warm-up"},
+            {"top", "N", "rows of each table; 0 for all"},
             {"ignore", "CODE", "leave out findings of this kind; both options may be repeated"},
             {0},
         },

@@ -1,34 +1,29 @@
-#include "analysis/critical_path.h"
+#include "export/dot/critical_path.h"
 #include "cmd/step_option.h"
 #include "report/caveats.h"
+#include "report/reports.h"
 
-enum {
-    DEFAULT_ROWS = 10
-};
-
-static bool options_read(const struct arguments *arguments, int64_t *max_rows, struct error *err)
+static bool options_read(const struct arguments *arguments, struct report_options *options,
+                         struct error *err)
 {
     if (arguments->step && arguments->filter.graphs)
         return error_set(err, "give critical-path either a scope, with --step, or a --graph");
     if (arguments->json && argument_flag(arguments, "dot"))
         return error_set(err, "--dot cannot go with --json");
-    *max_rows = arguments->json || argument_flag(arguments, "all") ? INT32_MAX : DEFAULT_ROWS;
-    return argument_integer(arguments, "top", 1, INT32_MAX, max_rows, err);
+    return report_options_read(arguments, options, err);
 }
 
 static enum status critical_path_report(struct report *report, struct error *err)
 {
-    int64_t max_rows = 0;
-    if (!options_read(report->arguments, &max_rows, err))
+    struct report_options options;
+    if (!options_read(report->arguments, &options, err))
         return STATUS_ERROR;
     struct step *step = step_of_report(report, err);
     struct critical_path *path = step ? critical_path_find(step, err) : NULL;
     if (path && argument_flag(report->arguments, "dot"))
-        critical_path_draw(path, report, err);
-    else if (path && report->arguments->json)
-        json_print(report->output.file, critical_path_json(path, (size_t)max_rows));
+        critical_path_draw(report->output.file, path, err);
     else if (path)
-        critical_path_write(path, &report->output, (size_t)max_rows);
+        document_write(critical_path_document(path, &options), &report->output, err);
     else if (step)
         caveats_warn(report->trace); /* they may tell why nothing was measured */
     critical_path_free(path);

@@ -1,7 +1,8 @@
-#include "analysis/diff/diff.h"
+#include "export/dot/diff.h"
 #include "cmd/command.h"
 #include "export/html/page.h"
 #include "report/caveats.h"
+#include "report/reports.h"
 
 #include <math.h>
 
@@ -10,16 +11,15 @@ static const double max_percent = 1e6;
 static void report_write(const struct output *output, const struct diff *diff,
                          const struct arguments *arguments, struct error *err)
 {
-    if (arguments->json) {
-        json_print(output->file, diff_json(diff));
-    } else if (argument_flag(arguments, "dot")) {
+    struct report_options options;
+    if (argument_flag(arguments, "dot")) {
         caveats_warn(diff->sides[SIDE_A].trace);
         caveats_warn(diff->sides[SIDE_B].trace);
         diff_write_dot(output->file, diff);
     } else if (argument_flag(arguments, "html")) {
         page_write_diff(output->file, diff, err);
-    } else {
-        diff_write(output, diff);
+    } else if (report_options_read(arguments, &options, err)) {
+        document_write(diff_document(diff, &options), output, err);
     }
 }
 
@@ -76,6 +76,7 @@ const struct command verb_diff = {
             {"graph", "ID|GLOB", "take a replay of this graph as the step"},
             {"step-b", "GLOB", "the step's scope in B, if it has another name there"},
             {"max-slowdown", "PERCENT", "also fail if B's step takes this much more GPU time"},
+            {"top", "N", "rows of each table; 0 for all"},
             {"dot", NULL, "draw the changed work and its neighbours, for Graphviz"},
             {"html", NULL, "write one page that shows both runs, with the changes marked"},
             {0},

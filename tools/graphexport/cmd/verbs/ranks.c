@@ -1,8 +1,8 @@
-#include "report/ranks.h"
 #include "cmd/command.h"
+#include "report/reports.h"
 
 enum {
-    DEFAULT_TOP = 20,
+
     DEFAULT_THRESHOLD_PERCENT = 5
 };
 
@@ -12,13 +12,14 @@ static void each_write(const struct arguments *arguments, const struct output *o
     for (char **path = arguments->operands; *path && !error_is_set(err); path++) {
         struct job *job = job_read(path, 1, arguments->step, err);
         if (job)
-            job_write_json_line(output->file, job);
+            document_write(rank_document(job), output, err);
         job_free(job);
     }
 }
 
 static void comparison_write(const struct arguments *arguments, const struct output *output,
-                             double threshold, size_t top, struct error *err)
+                             double threshold, const struct report_options *format,
+                             struct error *err)
 {
     struct job *job =
         job_read(arguments->operands, (size_t)arguments->operand_count, arguments->step, err);
@@ -31,27 +32,24 @@ static void comparison_write(const struct arguments *arguments, const struct out
         return;
     }
     struct straggler straggler = straggler_find(job, threshold);
-    if (arguments->json)
-        job_write_json(output->file, job, &straggler);
-    else
-        job_write_text(output, job, &straggler, top);
+    document_write(ranks_document(job, &straggler, format), output, err);
     straggler_free(&straggler);
     job_free(job);
 }
 
 static enum status ranks_run(const struct arguments *arguments, struct error *err)
 {
-    int64_t top = DEFAULT_TOP;
+    struct report_options format;
     double percent = DEFAULT_THRESHOLD_PERCENT;
     struct output output;
-    if (!argument_integer(arguments, "top", 0, INT32_MAX, &top, err) ||
+    if (!report_options_read(arguments, &format, err) ||
         !argument_real(arguments, "threshold", 0, 100, &percent, err) ||
         !output_open(&output, arguments->output, err))
         return STATUS_ERROR;
     if (argument_flag(arguments, "each"))
         each_write(arguments, &output, err);
     else
-        comparison_write(arguments, &output, percent / 100, (size_t)top, err);
+        comparison_write(arguments, &output, percent / 100, &format, err);
     return output_close(&output, err) ? STATUS_OK : STATUS_ERROR;
 }
 

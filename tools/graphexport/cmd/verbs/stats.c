@@ -1,10 +1,10 @@
 #include "cmd/command.h"
-#include "report/stats_report.h"
+#include "report/reports.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static bool quantiles_parse(struct stats_report *stats, const char *list, struct error *err)
+static bool quantiles_parse(struct stats *stats, const char *list, struct error *err)
 {
     for (const char *next = list; *next;) {
         char *end;
@@ -64,7 +64,10 @@ static enum status stats_report(struct report *report, struct error *err)
 {
     const struct arguments *arguments = report->arguments;
     const char *quantiles = argument_text(arguments, "quantiles");
-    struct stats_report stats = {0};
+    struct report_options options;
+    if (!report_options_read(report->arguments, &options, err))
+        return STATUS_ERROR;
+    struct stats stats = {0};
     if (!quantiles_parse(&stats, quantiles ? quantiles : "0.9,0.99", err) ||
         !sampling_read(&stats.sampling, report, err) || !peaks_read(&stats.peaks, report, err))
         return STATUS_ERROR;
@@ -72,10 +75,7 @@ static enum status stats_report(struct report *report, struct error *err)
                                         : step_of_whole_run(report->trace);
     stats.sampling.step = step;
     if (step && samples_collect(&stats.samples, &stats.sampling, err)) {
-        if (arguments->json)
-            json_print(report->output.file, stats_json(&stats));
-        else
-            stats_write(&stats, &report->output);
+        document_write(stats_document(&stats, &options), &report->output, err);
     }
     samples_free(&stats.samples);
     step_free(step);
@@ -86,7 +86,7 @@ const struct command verb_stats = {
     .name = "stats",
     .usage = "stats DB [options]",
     .summary = "Count, extremes, mean, median and quantiles of times, and the roofline",
-    .description = "Times are plain nanoseconds. Eager and replayed runs have rows of their own.",
+    .description = "Text has the largest totals.  Eager and replayed runs have rows of their own.",
     .examples = "graphexport stats db.sqlite --scope step --depth 1 --skip 3\n"
                 "graphexport stats db.sqlite --by kernel --quantiles 0.2,0.8\n"
                 "graphexport stats db.sqlite --by brick --precision bfloat16",
@@ -96,6 +96,7 @@ const struct command verb_stats = {
         (const struct command_option[]){
             {"by", "scope|brick|kernel|op|graph", "what a row stands for; scope by default"},
             {"quantiles", "Q,...", "each from 0 to 1; 0.9,0.99 by default"},
+            {"top", "N", "rows of each table; 0 for all"},
             {"skip", "N", "leave out the first N runs of each scope, launch and graph"},
             {"step", "GLOB", "count only what ran in this scope, with its replays"},
             {"host", NULL, "take the host's time in each scope instead of the GPU's"},

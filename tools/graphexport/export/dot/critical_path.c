@@ -1,4 +1,4 @@
-#include "analysis/critical_path.h"
+#include "export/dot/critical_path.h"
 
 #include "base/units.h"
 #include "export/dot/dot.h"
@@ -95,10 +95,9 @@ static void edge_decorate(void *context, const struct edge *edge, struct dot_sty
     }
 }
 
-bool critical_path_draw(const struct critical_path *path, const struct report *report,
-                        struct error *err)
+bool critical_path_draw(FILE *out, const struct critical_path *path, struct error *err)
 {
-    const struct trace *trace = report->trace;
+    const struct trace *trace = path->step->trace;
     const struct step *step = path->step;
     struct filter filter = {.scope = step->scope_count == 1 ? step->scope->inner_path : NULL};
     struct selection *eager_part = selection_create(trace, &filter, err);
@@ -118,7 +117,7 @@ bool critical_path_draw(const struct critical_path *path, const struct report *r
     caveats_warn(trace);
     for (size_t i = 0; i < trace->graph_count; i++)
         if (highlight.has_work[i])
-            dot_write_graph(report->output.file, trace, &trace->graphs[i],
+            dot_write_graph(out, trace, &trace->graphs[i],
                             trace->graphs[i].id == 0 ? eager_part : NULL, &options);
     free(highlight.marks);
     free(highlight.has_work);

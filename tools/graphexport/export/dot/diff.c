@@ -1,7 +1,9 @@
 /* Draws the changed work and its neighbours, both runs in one picture. Work that both have is drawn
  * as B's. A change in many layers is drawn in the first of them. */
+#include "export/dot/diff.h"
+
 #include "analysis/diff/stages.h"
-#include "base/rate.h"
+#include "base/units.h"
 #include "export/dot/style.h"
 
 #include <inttypes.h>
@@ -108,18 +110,14 @@ static struct strbuf change_text(const struct box *box)
 {
     const struct change *change = box->change;
     struct strbuf caption = {""};
-    double effect_ns = 0;
-    for (int i = 0; i < SIDE_COUNT; i++)
-        if (box->instance->work[i])
-            effect_ns += (i == SIDE_B ? 1 : -1) * box->instance->work[i]->time.ns;
-    effect_ns *= box->instance->runs;
+    double effect_ns = instance_effect_ns(box->instance);
 
     strbuf_join(&caption, "%s", change_kind_name(change->kind));
     if (box->instance->runs != 1)
-        strbuf_join(&caption, "%s a step", rate_text(box->instance->runs).text);
+        strbuf_join(&caption, "%s a step", amount_text(box->instance->runs).text);
     if (!isnan(effect_ns))
-        strbuf_join(&caption, "%s",
-                    signed_text(effect_ns, duration_text(known_round(effect_ns))).text);
+        strbuf_join(&caption, "%s%s", effect_ns > 0 ? "+" : "",
+                    duration_text(known_round(effect_ns)).text);
     return caption;
 }
 

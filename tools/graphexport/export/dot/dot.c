@@ -64,7 +64,7 @@ static struct strbuf item_timing(const struct picture *picture, const struct ite
     else if (is_known(item_host_mean_ns(item)))
         strbuf_join(&timing, "%s on the host", duration_text(item_host_mean_ns(item)).text);
     if (!isnan(item_share(picture->outline, item)))
-        strbuf_join(&timing, "%s", item_share_text(picture->outline, item).text);
+        strbuf_join(&timing, "%s", percent_text(item_share(picture->outline, item)).text);
     int64_t usual_runs = graph->id != 0                    ? graph->launch_count
                          : item->parent->kind != ITEM_ROOT ? item->parent->runs
                                                            : 1;

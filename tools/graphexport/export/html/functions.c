@@ -1,6 +1,6 @@
 #include "export/html/functions.h"
 
-#include "analysis/source/listing.h"
+#include "report/reports.h"
 
 #include <inttypes.h>
 
@@ -24,17 +24,15 @@ static void list_cut(json_t *listing, const char *key, size_t max_count)
 static json_t *source_json(const struct trace *trace, const struct function *function,
                            struct error *err)
 {
-    struct listing listing;
-    json_t *source = json_null();
-    if (listing_load(&listing, trace, (struct kernel_use){.function = function}, err)) {
-        source = listing_json(&listing, 1);
-        json_object_del(source, "name");
-        json_object_del(source, "symbol");
-        list_cut(source, "lines", MAX_LINES);
-        list_cut(source, "hot_lines", MAX_HOT_LINES);
-        list_cut(source, "call_sites", MAX_CALL_SITES);
-    }
-    listing_free(&listing);
+    struct document *listing = listing_document(trace, function, err);
+    if (!listing)
+        return json_null();
+    json_t *source = document_json(listing);
+    json_object_del(source, "name");
+    json_object_del(source, "symbol");
+    list_cut(source, "lines", MAX_LINES);
+    list_cut(source, "hot_lines", MAX_HOT_LINES);
+    list_cut(source, "call_sites", MAX_CALL_SITES);
     return source;
 }
 

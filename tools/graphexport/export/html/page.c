@@ -1,6 +1,6 @@
 #include "export/html/page.h"
 
-#include "export/html/pairs.h"
+#include "report/reports.h"
 
 #include <string.h>
 
@@ -46,7 +46,7 @@ static const char *template_write(FILE *out, const char *template, const char *m
     return found + strlen(marker);
 }
 
-static void document_write(FILE *out, const json_t *data)
+static void template_fill(FILE *out, const json_t *data)
 {
     const char *rest = template_write(out, export_html_page_html, "<!-- styles -->");
     for (size_t i = 0; i < ARRAY_COUNT(styles); i++)
@@ -73,7 +73,7 @@ static bool page_finish(FILE *out, json_t *runs, json_t *diff, struct layouts *l
             message_print("the page has no pictures of graphs: %s", layout_err.message);
         json_object_set_new(data, "layouts", placed ? placed : json_null());
         json_object_set_new(data, "layout_error", json_text(placed ? NULL : layout_err.message));
-        document_write(out, data);
+        template_fill(out, data);
     }
     layouts_free(layouts);
     json_decref(data);
@@ -87,7 +87,24 @@ bool page_write(FILE *out, const struct run *run, struct error *err)
     return page_finish(out, runs, json_null(), &layouts, err);
 }
 
-/* The page opens on B, so that has the first call on the layouts. */
+/* What `diff --json` prints, and `pairs`: [node id in A, node id in B] for each piece of work that
+ * both runs have. */
+static json_t *diff_json(const struct diff *diff)
+{
+    json_t *object =
+        document_json(diff_document(diff, &(struct report_options){.format = REPORT_JSON}));
+    json_t *pairs = json_array();
+    for (size_t i = 0; i < diff->sides[SIDE_B].work_count; i++) {
+        const struct work *work = &diff->sides[SIDE_B].work[i];
+        if (work->match)
+            json_array_append_new(pairs, json_pack("[oo]", json_known(work->match->node->id),
+                                                   json_known(work->node->id)));
+    }
+    json_object_set_new(object, "pairs", pairs);
+    return object;
+}
+
+/* B goes first: the page opens on it, and the budget for layouts may not last for both. */
 bool page_write_diff(FILE *out, const struct diff *diff, struct error *err)
 {
     struct layouts layouts = {0};
@@ -101,5 +118,5 @@ bool page_write_diff(FILE *out, const struct diff *diff, struct error *err)
                                   run_json(&(struct run){step, step, &none, all}, &layouts, err));
         selection_free(all);
     }
-    return page_finish(out, runs, diff_with_pairs_json(diff), &layouts, err);
+    return page_finish(out, runs, diff_json(diff), &layouts, err);
 }

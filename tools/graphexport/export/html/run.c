@@ -1,11 +1,10 @@
 #include "export/html/run.h"
 
-#include "analysis/check/findings.h"
-#include "analysis/summary.h"
 #include "export/html/functions.h"
 #include "export/html/items.h"
 #include "export/html/timeline.h"
 #include "export/html/views.h"
+#include "report/reports.h"
 #include "trace/names.h"
 
 #include <string.h>
@@ -98,12 +97,17 @@ static json_t *filter_json(const struct filter *filter)
 static void analyses_add(json_t *object, const struct run_builder *builder, struct error *err)
 {
     struct summary *summary = summary_create(builder->summary_step, builder->selection);
-    json_object_set_new(object, "summary", summary_json(summary, MAX_BREAKDOWN_ROWS));
+    json_object_set_new(
+        object, "summary",
+        document_json(summary_document(
+            summary, &(struct report_options){.format = REPORT_JSON, .top = MAX_BREAKDOWN_ROWS})));
     summary_free(summary);
 
     struct findings *findings = findings_create(builder->step, &(struct check_options){0}, err);
     if (findings)
-        json_object_set_new(object, "check", findings_json(findings));
+        json_object_set_new(object, "check",
+                            document_json(check_document(
+                                findings, &(struct report_options){.format = REPORT_JSON})));
     findings_free(findings);
 }
 

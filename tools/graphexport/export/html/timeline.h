@@ -2,6 +2,7 @@
 #ifndef GRAPHEXPORT_EXPORT_HTML_TIMELINE_H
 #define GRAPHEXPORT_EXPORT_HTML_TIMELINE_H
 
+#include "base/json.h"
 #include "model/step/step.h"
 
 /* What the timelines of one trace have taken so far. Starts zeroed. */

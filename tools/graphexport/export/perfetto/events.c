@@ -1,8 +1,8 @@
 #include "export/perfetto/events.h"
 
+#include "base/digits.h"
 #include "base/escape.h"
 #include "export/stack.h"
-#include "export/table/digits.h"
 
 #include <inttypes.h>
 

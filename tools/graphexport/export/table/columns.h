@@ -3,7 +3,7 @@
 #ifndef GRAPHEXPORT_EXPORT_TABLE_COLUMNS_H
 #define GRAPHEXPORT_EXPORT_TABLE_COLUMNS_H
 
-#include "export/table/row.h"
+#include "base/row.h"
 #include "trace/selection.h"
 
 void graph_row_write(struct row *row, const struct graph *graph);

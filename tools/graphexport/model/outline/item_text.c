@@ -40,12 +40,6 @@ struct strbuf item_title(const struct item *item)
     return title;
 }
 
-struct quantity item_share_text(const struct outline *outline, const struct item *item)
-{
-    double share = item_share(outline, item);
-    return share > 0 && share < 0.0005 ? (struct quantity){"<0.1%"} : percent_text(share);
-}
-
 struct strbuf item_facts(const struct item *item)
 {
     if (item->kind == ITEM_WORK)

@@ -9,9 +9,6 @@
 /* "layer 0 … layer 15", "elementwise<add>", "case 2" */
 struct strbuf item_title(const struct item *item);
 
-/* "7.4%", "<0.1%" */
-struct quantity item_share_text(const struct outline *outline, const struct item *item);
-
 /* Its shape, or what a closed item holds. */
 struct strbuf item_facts(const struct item *item);
 

@@ -284,15 +284,6 @@ int64_t step_capture_runs(const struct step *step, const struct node *scope)
     return step->weights[scope->index].capture_runs;
 }
 
-const char *step_ending_text(const struct step *step)
-{
-    static const char *const texts[] = {
-        [ENDING_LEFT_OUT] = "an unfinished one is left out",
-        [ENDING_MAYBE_UNFINISHED] = "the last may be unfinished",
-    };
-    return texts[step->ending];
-}
-
 double step_time_share(const struct step *step)
 {
     struct step *run = step_of_whole_run(step->trace);
@@ -301,36 +292,6 @@ double step_time_share(const struct step *step)
     if (run_ns <= 0 || step->has_untimed_work || !is_known(step->gpu_ns))
         return NAN;
     return fmin((double)step->gpu_ns * (double)step->count / (double)run_ns, 1);
-}
-
-static json_t *paths_json(const struct node **scopes, size_t count)
-{
-    json_t *paths = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(paths, json_text(scopes[i]->inner_path));
-    return paths;
-}
-
-json_t *step_json(const struct step *step)
-{
-    static const char *const kinds[] = {
-        [STEP_NONE] = "none", [STEP_SCOPE] = "scope", [STEP_REPLAY] = "replay"};
-    static const char *const endings[] = {[ENDING_FINISHED] = "none",
-                                          [ENDING_LEFT_OUT] = "left out",
-                                          [ENDING_MAYBE_UNFINISHED] = "maybe counted"};
-    json_t *object = json_object();
-    json_object_set_new(object, "kind", json_string(kinds[step->kind]));
-    json_object_set_new(object, "description", json_text(step->description));
-    json_object_set_new(object, "count", json_integer(step->count));
-    json_object_set_new(object, "timing", json_string(timing_name(step->timing)));
-    json_object_set_new(object, "scopes", paths_json(step->scopes, step->scope_count));
-    json_object_set_new(object, "graph_id", json_known(step->graph ? step->graph->id : UNKNOWN));
-    json_object_set_new(object, "gpu_ns", json_known(step->gpu_ns));
-    json_object_set_new(object, "estimated", json_boolean(step->estimated));
-    json_object_set_new(object, "lacks_times", json_boolean(step->has_untimed_work));
-    json_object_set_new(object, "unfinished", json_string(endings[step->ending]));
-    json_object_set_new(object, "others", paths_json(step->others, step->other_count));
-    return object;
 }
 
 enum timing node_timing(const struct node *node)

@@ -3,7 +3,6 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_STEP_H
 #define GRAPHEXPORT_MODEL_STEP_STEP_H
 
-#include "base/json.h"
 #include "trace/trace.h"
 
 enum step_kind {
@@ -94,14 +93,8 @@ double step_total_ns(const struct step *step, const struct node *node);
 int64_t step_closed_runs(const struct step *step, const struct node *scope);
 int64_t step_capture_runs(const struct step *step, const struct node *scope);
 
-/* "an unfinished one is left out" or "the last may be unfinished"; NULL for ENDING_FINISHED. */
-const char *step_ending_text(const struct step *step);
-
 /* The part of the whole run's GPU time that all such steps take; NAN if that is unknown. */
 double step_time_share(const struct step *step);
-
-/* A new object. docs/where-time-goes.md has its keys. */
-json_t *step_json(const struct step *step);
 
 /* TIMING_REPLAYED in a CUDA graph and for a graph_launch; TIMING_UNKNOWN for the unplaced and
  * folded work of graph 0, where replayed work lands too; else TIMING_EAGER. */

@@ -1,6 +1,6 @@
 /* A row of named values, which is written as CSV or as JSON. */
-#ifndef GRAPHEXPORT_EXPORT_TABLE_ROW_H
-#define GRAPHEXPORT_EXPORT_TABLE_ROW_H
+#ifndef GRAPHEXPORT_BASE_ROW_H
+#define GRAPHEXPORT_BASE_ROW_H
 
 #include <stdbool.h>
 #include <stdint.h>

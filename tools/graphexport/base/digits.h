@@ -1,7 +1,7 @@
 /* Integers for the formats that write millions of them, where printf() would take most of the
  * time. */
-#ifndef GRAPHEXPORT_EXPORT_TABLE_DIGITS_H
-#define GRAPHEXPORT_EXPORT_TABLE_DIGITS_H
+#ifndef GRAPHEXPORT_BASE_DIGITS_H
+#define GRAPHEXPORT_BASE_DIGITS_H
 
 #include <stdint.h>
 #include <stdio.h>

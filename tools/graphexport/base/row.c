@@ -1,9 +1,9 @@
-#include "export/table/row.h"
+#include "base/row.h"
 
+#include "base/digits.h"
 #include "base/escape.h"
 #include "base/known.h"
 #include "base/memory.h"
-#include "export/table/digits.h"
 
 #include <math.h>
 #include <stdlib.h>

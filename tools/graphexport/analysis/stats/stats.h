@@ -1,0 +1,20 @@
+/* What `graphexport stats` reports on. */
+#ifndef GRAPHEXPORT_ANALYSIS_STATS_STATS_H
+#define GRAPHEXPORT_ANALYSIS_STATS_STATS_H
+
+#include "analysis/stats/roofline.h"
+#include "analysis/stats/samples.h"
+
+enum {
+    MAX_QUANTILES = 32
+};
+
+struct stats {
+    struct sampling sampling;
+    struct samples samples;
+    struct peaks peaks;
+    double quantiles[MAX_QUANTILES]; /* each from 0 to 1 */
+    size_t quantile_count;
+};
+
+#endif

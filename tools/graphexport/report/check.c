@@ -1,0 +1,166 @@
+#include "base/units.h"
+#include "model/step/data_loss.h"
+#include "report/caveats.h"
+#include "report/header.h"
+#include "report/reports.h"
+
+#include <string.h>
+
+enum {
+    FINDINGS_PER_KIND = 5 /* that text shows without --top, so that no kind hides the next */
+};
+
+static void file_add(struct section *provenance, const struct trace *trace, const char *label,
+                     const char *key, const char *digest_key)
+{
+    const char *file = trace_meta(trace, key), *digest = trace_meta(trace, digest_key);
+    field_name(provenance, key, NULL, file);
+    field_name(provenance, digest_key, NULL, digest);
+    if (file && digest)
+        field_join(field_name(provenance, NULL, label, basename(file)), "SHA-256 %s", digest);
+}
+
+static void work_add(struct section *object, const char *label, const char *key, const char *noun,
+                     int64_t count, int64_t gpu_ns)
+{
+    field_count(object, key, NULL, count);
+    field_duration(object, "gpu_ns", NULL, gpu_ns);
+    struct field *work = field_parts(object, label);
+    field_join(work, "%s %s%s", count_text(count).text, noun, plural(count));
+    if (is_known(gpu_ns))
+        field_join(work, "%s of measured GPU time", duration_text(gpu_ns).text);
+}
+
+static void header_add(struct section *root, const struct findings *findings)
+{
+    const struct trace *trace = findings->step->trace;
+    field_name(root, "trace", NULL, trace->path);
+    struct section *provenance = section_add(root, "receipt", NULL);
+    field_name(provenance, "command", NULL, trace_meta(trace, "command"));
+    file_add(provenance, trace, "Program", "executable", "executable_sha256");
+    file_add(provenance, trace, "Script", "script", "script_sha256");
+    work_add(section_add(root, "eager", NULL), "Eager", "runs", "run", findings->eager_runs,
+             findings->eager_ns);
+    work_add(section_add(root, "replayed", NULL), "Replayed", "replays", "replay",
+             findings->replays, findings->replayed_ns);
+
+    if (findings->step->kind != STEP_NONE) {
+        step_add(root, findings->step);
+    } else {
+        step_object_add(root, findings->step);
+        field_name(root, NULL, "Step",
+                   trace_has_losses(trace) ? "none that the trace shows"
+                                           : "none, as nothing repeats");
+    }
+    struct section *required = list_add(root, "required", NULL);
+    for (size_t i = 0; i < findings->required_count; i++)
+        field_name(required, NULL, NULL, findings->required_globs[i]);
+}
+
+static void finding_add(struct section *row, const struct finding *finding)
+{
+    static const char *const periods[] = {
+        [PERIOD_RUN] = "run", [PERIOD_STEP] = "step", [PERIOD_REPLAY] = "replay"};
+    const char *scope = finding->scope;
+    sentence_add(row, STYLE_RED, "%s: %s", finding_code(finding->kind), finding->problem);
+    field_join(field_parts(row, "  scope"), "%s%s%s",
+               !scope   ? "(the whole run)"
+               : *scope ? scope
+                        : "(outside any scope)",
+               finding->layers ? ", layers " : "", finding->layers ? finding->layers : "");
+
+    field_name(row, "code", NULL, finding_code(finding->kind));
+    field_path(row, "scope", NULL, scope);
+    field_name(row, "layers", NULL, finding->layers);
+    field_name(row, "problem", NULL, finding->problem);
+    field_name(row, "cost", "  cost", finding->cost);
+    field_name(row, "remedy", "  remedy", finding->remedy);
+    field_name(row, "detail", NULL, finding->detail);
+    field_name(row, "per", NULL, periods[finding->period]);
+    field_amount(row, "count", NULL, TYPE_COUNT, finding->count);
+    field_duration(row, "gpu_ns", NULL, known_round(finding->gpu_ns));
+    field_timing(row, NULL, finding->timing);
+    field_duration(row, "host_ns", NULL, known_round(finding->host_ns));
+    field_integer(row, "bytes", NULL, TYPE_BYTES, known_round(finding->bytes));
+    field_id(row, "graph_id", NULL, finding->graph ? finding->graph->id : UNKNOWN);
+    struct section *node_ids = list_add(row, "node_ids", NULL);
+    for (size_t i = 0; i < finding->node_count; i++)
+        field_id(node_ids, NULL, NULL, finding->nodes[i]->id);
+}
+
+static void findings_add(struct section *root, const struct findings *findings)
+{
+    const struct report_options *options = &root->element.document->options;
+    bool is_cut_by_kind = options->format == REPORT_TEXT && options->top == 0 && !options->sort;
+    struct section *table = table_add(
+        root, "findings", "",
+        (struct table_options){.rows = REPORT_ALL_ROWS, .is_csv = true, .as_paragraphs = true});
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        if (is_cut_by_kind && i >= FINDINGS_PER_KIND &&
+            finding[-FINDINGS_PER_KIND].kind == finding->kind)
+            table->omitted_count++;
+        else
+            finding_add(row_add(table), finding);
+    }
+}
+
+/* Text leaves out the caveats that are among the findings. */
+static void other_caveats_add(struct section *notes, const struct findings *findings)
+{
+    const struct trace *trace = findings->step->trace;
+    size_t counts[FINDING_KIND_COUNT + 1] = {0};
+    size_t failed_count = 0;
+    for (size_t i = 0; i < findings->count; i++)
+        counts[findings->items[i].kind]++;
+    for (size_t i = 0; i < trace->graph_count; i++)
+        failed_count += trace->graphs[i].failed;
+    bool has_all_failures = failed_count > 0 && counts[FINDING_FAILED_CAPTURE] == failed_count;
+
+    struct caveats caveats = trace_caveats(trace, &notes->element.document->arena);
+    caveat_list_add(notes, caveats);
+    size_t kept = 0;
+    for (size_t i = 0; i < caveats.count; i++)
+        if (counts[diagnostic_finding_kind(&caveats.items[i])] == 0 &&
+            !(has_all_failures && strcmp(caveats.items[i].code, "capture_failed") == 0))
+            caveats.items[kept++] = caveats.items[i];
+    caveat_lines_add(notes, (struct caveats){caveats.items, kept}, NULL);
+}
+
+static void notes_add(struct section *notes, const struct findings *findings)
+{
+    const struct step *step = findings->step;
+    if (step->kind != STEP_SCOPE)
+        note_add(
+            notes,
+            "eager syncs and pageable copies were not checked: that needs a range around the step");
+    if (step->other_count > 0)
+        note_add(notes, "--step checks another scope that repeats, such as '%s'",
+                 step->others[0]->inner_path);
+    if (trace_diagnostic(step->trace, "paused"))
+        note_add(notes,
+                 "unused and rebuilt graphs were not checked: replays go uncounted during a pause");
+    if (trace_has_losses(step->trace))
+        note_add(notes, "the data that the trace lacks may hide findings");
+    other_caveats_add(notes, findings);
+
+    int64_t count = (int64_t)findings->count;
+    sentence_add(notes, count ? STYLE_BOLD : STYLE_GREEN, "%s finding%s.",
+                 count ? count_text(count).text : "No", plural(count));
+    for (size_t i = 0; count == 0 && i < findings->required_count; i++)
+        sentence_add(notes, STYLE_PLAIN,
+                     trace_has_losses(step->trace)
+                         ? "The trace lacks data, so '%s' may still have run eagerly."
+                         : "After warm-up, '%s' ran only in CUDA graphs.",
+                     findings->required_globs[i]);
+}
+
+struct document *check_document(const struct findings *findings,
+                                const struct report_options *options)
+{
+    struct document *document = document_create("check", options);
+    header_add(&document->root, findings);
+    findings_add(&document->root, findings);
+    notes_add(section_add(&document->root, NULL, ""), findings);
+    return document;
+}

@@ -1,0 +1,27 @@
+/* What the figures of a report are of: its step and its filter, in the same words everywhere. */
+#ifndef GRAPHEXPORT_REPORT_HEADER_H
+#define GRAPHEXPORT_REPORT_HEADER_H
+
+#include "model/step/step.h"
+#include "report/document.h"
+#include "trace/selection.h"
+
+#define ESTIMATE_NOTE "~ marks an estimate from the runs that were measured"
+
+/* The JSON object `step`. docs/where-time-goes.md has its keys. */
+void step_object_add(struct section *parent, const struct step *step);
+
+/* Appends what follows a step's description in text: "100 steps · replayed". */
+void step_facts_join(struct field *field, const struct step *step, enum timing timing);
+
+/* The object, and for text "Step  one run of 'replay/step' · 100 steps · replayed". */
+void step_add(struct section *parent, const struct step *step);
+
+/* The JSON object `filter`. If it leaves anything out, text says "Filter  --scope 'layer 3'", and
+ * CSV has a note. */
+void filter_add(struct section *parent, const struct selection *selection);
+
+/* The key `timing`: "eager", "replayed" and so on. */
+void field_timing(struct section *parent, const char *label, enum timing timing);
+
+#endif

@@ -1,0 +1,11 @@
+/* The parts of document_write(). */
+#ifndef GRAPHEXPORT_REPORT_RENDERERS_H
+#define GRAPHEXPORT_REPORT_RENDERERS_H
+
+#include "report/document.h"
+
+void render_text(const struct output *output, const struct document *document);
+void render_json(FILE *out, const struct document *document);
+void render_csv(FILE *out, const struct document *document);
+
+#endif

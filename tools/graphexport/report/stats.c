@@ -1,0 +1,233 @@
+#include "base/units.h"
+#include "report/caveats.h"
+#include "report/header.h"
+#include "report/reports.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    ROWS = 20
+};
+
+static const char *const grouping_names[] = {
+    [GROUP_SCOPE] = "scope", [GROUP_BRICK] = "brick", [GROUP_KERNEL] = "kernel",
+    [GROUP_OP] = "op",       [GROUP_GRAPH] = "graph",
+};
+
+/* What the rows have in common. */
+struct stats_table {
+    const struct stats *stats;
+    const char *quantile_labels[MAX_QUANTILES];
+    const struct series **series; /* in the order of the rows */
+    double total_ns;              /* of all series; NAN for scopes, which may nest */
+    bool timings_differ, has_mixed_timing;
+};
+
+static const char *sample_meaning(const struct sampling *sampling)
+{
+    if (sampling->host_time)
+        return "host time of one run";
+    if (sampling->grouping == GROUP_GRAPH)
+        return "elapsed GPU time of one replay";
+    if (sampling->grouping == GROUP_KERNEL || sampling->grouping == GROUP_OP)
+        return "GPU time of one execution";
+    return "summed GPU time of one run";
+}
+
+static int largest_first(const void *left_item, const void *right_item)
+{
+    const struct series *left = *(const struct series *const *)left_item;
+    const struct series *right = *(const struct series *const *)right_item;
+    int order = COMPARE(right->total_ns, left->total_ns);
+    return order ? order : COMPARE(left, right);
+}
+
+/* JSON and CSV keep the order of the samples, unless --top asks for the largest. */
+static struct stats_table stats_table_create(const struct stats *stats,
+                                             const struct document *document)
+{
+    const struct samples *samples = &stats->samples;
+    enum grouping grouping = stats->sampling.grouping;
+    struct stats_table table = {
+        .stats = stats,
+        .series = memory_array(samples->series_count, sizeof *table.series),
+        .total_ns = grouping == GROUP_SCOPE || grouping == GROUP_BRICK ? NAN : 0,
+    };
+    for (size_t i = 0; i < stats->quantile_count; i++)
+        table.quantile_labels[i] =
+            document_format(&document->root, "p%g", 100 * stats->quantiles[i]);
+    for (size_t i = 0; i < samples->series_count; i++) {
+        const struct series *series = table.series[i] = &samples->series[i];
+        table.total_ns += series->total_ns;
+        table.timings_differ |= series->timing != samples->series->timing;
+        table.has_mixed_timing |= series->timing == TIMING_MIXED;
+    }
+    const struct report_options *options = &document->options;
+    if (options->format == REPORT_TEXT ||
+        (options->top > 0 && options->top < samples->series_count))
+        qsort(table.series, samples->series_count, sizeof *table.series, largest_first);
+    return table;
+}
+
+static bool has_roofline(const struct stats *stats, const struct series *series)
+{
+    return !stats->sampling.host_time && (!isnan(series->flops) || !isnan(series->bytes));
+}
+
+static struct roofline_point series_place(const struct stats *stats, const struct series *series)
+{
+    return roofline_place(&stats->peaks, series->flops, series->bytes, series_mean_ns(series));
+}
+
+static void identity_add(struct section *row, const struct stats_table *table,
+                         const struct series *series)
+{
+    enum grouping grouping = table->stats->sampling.grouping;
+    field_timing(row, table->timings_differ ? "timing" : NULL, series->timing);
+    field_id(row, "graph_id", grouping == GROUP_GRAPH ? "id" : "graph",
+             series->graph ? series->graph->id : UNKNOWN);
+    field_name(row, "name", NULL, series->name);
+    (grouping == GROUP_SCOPE ? field_path : field_name)(row, NULL, grouping_names[grouping],
+                                                        series->short_name);
+}
+
+static void series_add(struct section *row, const struct stats_table *table,
+                       const struct series *series)
+{
+    const struct stats *stats = table->stats;
+    field_duration(row, "total_ns", "total", known_round(series->total_ns));
+    field_real(row, "share", "share", TYPE_SHARE, series->total_ns / table->total_ns);
+    field_count(row, "count", "count", (int64_t)series->count);
+    field_duration(row, "min_ns", "min", series->samples_ns[0]);
+    field_duration(row, "max_ns", "max", series->samples_ns[series->count - 1]);
+    field_real(row, "mean_ns", "mean", TYPE_DURATION, series_mean_ns(series));
+    field_real(row, "median_ns", "median", TYPE_DURATION, series_quantile_ns(series, 0.5));
+    struct section *quantiles = list_add(row, "quantiles_ns", NULL);
+    for (size_t i = 0; i < stats->quantile_count; i++)
+        field_real(quantiles, NULL, table->quantile_labels[i], TYPE_DURATION,
+                   series_quantile_ns(series, stats->quantiles[i]));
+    identity_add(row, table, series);
+
+    if (!has_roofline(stats, series)) {
+        field_null(row, "roofline");
+        return;
+    }
+    struct roofline_point point = series_place(stats, series);
+    struct section *roofline = section_add(row, "roofline", NULL);
+    field_real(roofline, "flops", NULL, TYPE_NUMBER, series->flops);
+    field_real(roofline, "bytes", NULL, TYPE_BYTES, series->bytes);
+    field_real(roofline, "flops_per_s", NULL, TYPE_PER_SECOND, point.flops_per_s);
+    field_real(roofline, "bytes_per_s", NULL, TYPE_BYTES_PER_SECOND, point.bytes_per_s);
+    field_real(roofline, "flops_per_byte", NULL, TYPE_NUMBER, point.flops_per_byte);
+    field_name(roofline, "bound", NULL, point.bound);
+    field_real(roofline, "roof_share", NULL, TYPE_SHARE, point.roof_share);
+}
+
+static void peak_add(struct section *section, const char *label, const struct peak *peak,
+                     double per_unit, const char *unit)
+{
+    if (isnan(peak->per_s))
+        field_join(field_parts(section, label), "unknown: %s", peak->source);
+    else
+        field_join(field_parts(section, label), "%s %s, %s", real_text(peak->per_s / per_unit).text,
+                   unit, peak->source);
+}
+
+/* In text it is a table of its own, as the rows would be too wide with it. */
+static void roofline_add(struct section *root, const struct stats_table *table)
+{
+    const struct stats *stats = table->stats;
+    struct section *section = NULL, *rows = NULL;
+    bool is_exceeded = false;
+    for (size_t i = 0; i < stats->samples.series_count; i++) {
+        if (!has_roofline(stats, table->series[i]))
+            continue;
+        if (!section) {
+            section = section_add(root, NULL, "Roofline, by mean time");
+            peak_add(section, "Peak compute", &stats->peaks.flops, 1e12, "TFLOP/s");
+            peak_add(section, "Peak bandwidth", &stats->peaks.bytes, 1e9, "GB/s");
+            rows = table_add(section, NULL, "", (struct table_options){.rows = ROWS});
+        }
+        struct roofline_point point = series_place(stats, table->series[i]);
+        struct section *row = row_add(rows);
+        field_real(row, NULL, "TFLOP/s", TYPE_NUMBER, point.flops_per_s / 1e12);
+        field_real(row, NULL, "GB/s", TYPE_NUMBER, point.bytes_per_s / 1e9);
+        field_real(row, NULL, "FLOP/byte", TYPE_NUMBER, point.flops_per_byte);
+        field_name(row, NULL, "bound", point.bound);
+        field_real(row, NULL, "of roof", TYPE_SHARE, point.roof_share);
+        identity_add(row, table, table->series[i]);
+        is_exceeded |= point.roof_share > 1;
+    }
+    if (is_exceeded)
+        note_add(section, "above 100%%, the data came from a cache or the peak is too low; see "
+                          "--precision and --peak-tflops");
+}
+
+static void header_add(struct section *root, const struct stats_table *table)
+{
+    const struct stats *stats = table->stats;
+    const struct sampling *sampling = &stats->sampling;
+    field_name(root, "by", NULL, grouping_names[sampling->grouping]);
+    field_name(root, "sample", NULL, sample_meaning(sampling));
+    struct field *times = field_name(root, NULL, "Times", sample_meaning(sampling));
+    if (sampling->skip > 0)
+        field_join(times, "without the first %" PRId64 " of each", sampling->skip);
+    if (stats->samples.series_count > 0 && !table->timings_differ &&
+        stats->samples.series->timing != TIMING_NONE)
+        field_join(times, "%s", timing_name(stats->samples.series->timing));
+    if (sampling->step->kind == STEP_NONE)
+        field_null(root, "step");
+    else
+        step_add(root, sampling->step);
+    filter_add(root, sampling->selection);
+
+    struct section *quantiles = list_add(root, "quantiles", NULL);
+    for (size_t i = 0; i < stats->quantile_count; i++)
+        field_real(quantiles, NULL, NULL, TYPE_SHARE, stats->quantiles[i]);
+    struct section *peaks = section_add(root, "peaks", NULL);
+    field_real(peaks, "flops_per_s", NULL, TYPE_PER_SECOND, stats->peaks.flops.per_s);
+    field_name(peaks, "flops_source", NULL, stats->peaks.flops.source);
+    field_real(peaks, "bytes_per_s", NULL, TYPE_BYTES_PER_SECOND, stats->peaks.bytes.per_s);
+    field_name(peaks, "bytes_source", NULL, stats->peaks.bytes.source);
+}
+
+static void notes_add(struct section *notes, const struct stats_table *table)
+{
+    const struct samples *samples = &table->stats->samples;
+    field_count(notes, "skipped_count", NULL, samples->skipped_count);
+    field_count(notes, "unmeasured_count", NULL, samples->unmeasured_count);
+    field_flag(notes, "averages_captures", samples->averages_captures);
+    if (samples->series_count == 0)
+        note_add(notes, "no %s has such a time%s", grouping_names[table->stats->sampling.grouping],
+                 samples->skipped_count > 0 ? " after the runs that were skipped"
+                                            : ": try another --by, or --host");
+    if (table->has_mixed_timing)
+        note_add(notes,
+                 "in an eager and replayed row, each run holds both eager work and a replay");
+    if (samples->averages_captures)
+        note_add(
+            notes,
+            "where a graph holds several runs of a scope, a sample is their mean in one replay");
+    if (samples->unmeasured_count > 0)
+        note_add(notes, "%s %s", count_text(samples->unmeasured_count).text,
+                 samples->unmeasured_count == 1 ? "run or replay lacks times, and is left out"
+                                                : "runs or replays lack times, and are left out");
+    caveats_add(notes, table->stats->sampling.trace);
+}
+
+struct document *stats_document(const struct stats *stats, const struct report_options *options)
+{
+    struct document *document = document_create("stats", options);
+    struct section *root = &document->root;
+    struct stats_table table = stats_table_create(stats, document);
+    header_add(root, &table);
+    struct section *rows =
+        table_add(root, "rows", "", (struct table_options){.rows = ROWS, .is_csv = true});
+    for (size_t i = 0, needed = table_reserve(rows, stats->samples.series_count); i < needed; i++)
+        series_add(row_add(rows), &table, table.series[i]);
+    roofline_add(root, &table);
+    notes_add(section_add(root, NULL, ""), &table);
+    free(table.series);
+    return document;
+}
