@@ -1,28 +1,33 @@
-/* Memory for the writer thread.
+/* Allocation for the builder and the store.
  *
  * A graph that lacks a piece would give wrong answers, so a failed allocation ends the trace. These
- * functions therefore never return NULL: they jump back to alloc_guard(), and the graph is never
- * looked at again. Hash tables that include uthash through this header do the same. */
+ * functions and macros therefore never return a failure: they longjmp to oom_guard_run(), and the
+ * model must not be read again. */
 #ifndef AGENT_BASE_ALLOC_H
 #define AGENT_BASE_ALLOC_H
 
+#include <setjmp.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdlib.h>
 
-/* The result of `work`, or false if memory ran out in it. */
-bool alloc_guard(bool (*work)(void));
-_Noreturn void alloc_fail(void);
+struct oom_guard {
+    jmp_buf jump;
+};
 
-/* Zeroed. */
-__attribute__((malloc, returns_nonnull)) void *alloc_zeroed(size_t size);
-__attribute__((malloc, returns_nonnull)) char *alloc_strdup(const char *text);
-__attribute__((malloc, returns_nonnull, format(printf, 1, 2))) char *
-alloc_printf(const char *format, ...);
+/* The result of `work`, or false if an allocation through `oom` failed in it. Calls do not nest. */
+bool oom_guard_run(struct oom_guard *oom, bool (*work)(void *context), void *context);
+_Noreturn void alloc_fail(struct oom_guard *oom);
+
+/* The caller frees the results with free(). */
+__attribute__((malloc, returns_nonnull)) void *alloc_zeroed(struct oom_guard *oom, size_t size);
+__attribute__((malloc, returns_nonnull)) char *alloc_strdup(struct oom_guard *oom,
+                                                            const char *text);
+__attribute__((malloc, returns_nonnull, format(printf, 2, 3))) char *
+alloc_printf(struct oom_guard *oom, const char *format, ...);
 
 /* `items`, moved if need be so that `count` of them fit. */
-__attribute__((returns_nonnull)) void *alloc_grow(void *items, size_t *capacity, size_t count,
-                                                  size_t item_size);
+__attribute__((returns_nonnull)) void *alloc_grow(struct oom_guard *oom, void *items,
+                                                  size_t *capacity, size_t count, size_t item_size);
 
 #define ARRAY(type)             \
     struct {                    \
@@ -31,9 +36,9 @@ __attribute__((returns_nonnull)) void *alloc_grow(void *items, size_t *capacity,
     }
 
 /* The array's new last item, to be assigned to. */
-#define APPEND(array)                                                                              \
-    (*((array).items =                                                                             \
-           alloc_grow((array).items, &(array).capacity, (array).count + 1, sizeof *(array).items), \
+#define APPEND(oom, array)                                                                  \
+    (*((array).items = alloc_grow(oom, (array).items, &(array).capacity, (array).count + 1, \
+                                  sizeof *(array).items),                                   \
        &(array).items[(array).count++]))
 
 #define XXH_INLINE_ALL
@@ -41,12 +46,34 @@ __attribute__((returns_nonnull)) void *alloc_grow(void *items, size_t *capacity,
 
 #define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)XXH3_64bits(key, size))
 #define HASH_NONFATAL_OOM 1
-#define uthash_nonfatal_oom(item) alloc_fail()
 #include <uthash.h>
 #include <utlist.h>
 
+#define TABLE_ADD_KEYPTR(oom, table, bytes, size, item) \
+    do {                                                \
+        HASH_ADD_KEYPTR(hh, table, bytes, size, item);  \
+        if (!(item)->hh.tbl)                            \
+            alloc_fail(oom);                            \
+    } while (0)
+
 /* For a table whose items are keyed by their member `key`, which must have no padding. */
 #define TABLE_FIND(table, wanted, item) HASH_FIND(hh, table, wanted, sizeof *(wanted), item)
-#define TABLE_ADD(table, item) HASH_ADD(hh, table, key, sizeof(item)->key, item)
+#define TABLE_ADD(oom, table, item) \
+    TABLE_ADD_KEYPTR(oom, table, &(item)->key, sizeof(item)->key, item)
+
+/* Sets `item` to a new item of the table, zeroed but for its key. */
+#define TABLE_ADD_NEW(oom, table, new_key, item)    \
+    do {                                            \
+        (item) = alloc_zeroed(oom, sizeof *(item)); \
+        (item)->key = (new_key);                    \
+        TABLE_ADD(oom, table, item);                \
+    } while (0)
+
+#define TABLE_FIND_OR_ADD(oom, table, wanted, item)     \
+    do {                                                \
+        TABLE_FIND(table, wanted, item);                \
+        if (!(item))                                    \
+            TABLE_ADD_NEW(oom, table, *(wanted), item); \
+    } while (0)
 
 #endif

@@ -1,37 +1,56 @@
 #include "base/file.h"
 
-#include "base/alloc.h"
-
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    BLOCK_BYTES = 4096
+    FIRST_GUESS_BYTES = 4096
 };
 
-char *file_read(const char *path, size_t max_bytes, size_t *size)
+/* Reads until the end of the file, or `limit` bytes. It makes room for `guess` bytes first. */
+static char *read_prefix(const char *path, size_t guess, size_t limit, size_t *size)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return NULL;
-    char *text = NULL;
-    size_t capacity = 0;
-    ssize_t got = 0;
+    char *bytes = NULL;
+    ssize_t count;
     *size = 0;
     do {
-        *size += (size_t)got;
-        text = alloc_grow(text, &capacity, *size + BLOCK_BYTES + 1, 1);
-        got = read(fd, text + *size, BLOCK_BYTES);
-    } while (got > 0 && *size <= max_bytes);
-
-    int error = got < 0 ? errno : *size > max_bytes ? EFBIG : 0;
+        size_t room = MIN(MAX(guess, 2 * *size), limit);
+        char *grown = realloc(bytes, room + 1);
+        bytes = grown ? grown : bytes;
+        count = grown ? TEMP_FAILURE_RETRY(read(fd, bytes + *size, room - *size)) : -1;
+    } while (count > 0 && (*size += (size_t)count) < limit);
+    int error = errno;
     close(fd);
-    if (error) {
-        free(text);
+    if (count < 0) {
+        free(bytes);
         errno = error;
         return NULL;
     }
-    text[*size] = '\0';
-    return text;
+    bytes[*size] = '\0';
+    return bytes;
+}
+
+char *file_read(const char *path, size_t max_bytes, size_t *size)
+{
+    char *bytes = read_prefix(path, FIRST_GUESS_BYTES, max_bytes + 1, size);
+    if (!bytes || *size <= max_bytes)
+        return bytes;
+    free(bytes);
+    errno = EFBIG;
+    return NULL;
+}
+
+char *file_read_regular(const char *path, size_t max_bytes, size_t *size)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || (size_t)status.st_size > max_bytes)
+        return NULL;
+    return read_prefix(path, (size_t)status.st_size, (size_t)status.st_size, size);
 }

@@ -1,25 +1,27 @@
-/* From events to the model. It does no I/O but for warnings. */
+/* Turns events into a model, which a store writes to a file.
+ *
+ * Builder, model and store keep no global state, so a process may make several traces at once, each
+ * on one thread at a time. Call them inside oom_guard_run() on the model's guard. Their memory
+ * lasts until the process ends. */
 #ifndef AGENT_BUILDER_BUILDER_H
 #define AGENT_BUILDER_BUILDER_H
 
-#include "model/model.h"
-#include "queue/queue.h"
+#include "builder/state/state.h"
 
-/* The caller sets the model's `naming` before the first event. */
-struct model *builder_new(const struct trace_start *start, uint64_t max_nodes);
+struct builder *builder_new(struct model *model, const struct builder_options *options);
 
-void builder_consume(struct model *model, struct producer *producer, const struct event *event);
+void builder_consume(struct builder *builder, struct producer *producer, const struct event *event);
 
 /* All events up to this time on the events' clock have been consumed. */
-void builder_advance(struct model *model, int64_t time_ns);
+void builder_advance(struct builder *builder, int64_t time_ns);
 
 /* The program has asked for all its finished work, so none is held back any longer. */
-void builder_flush(struct model *model);
+void builder_flush(struct builder *builder);
 
 /* Brings the model's changes up to date, for the store to write them. */
-void builder_prepare_commit(struct model *model);
+void builder_prepare_commit(struct builder *builder);
 
 /* No more events will come. */
-void builder_finish(struct model *model);
+void builder_finish(struct builder *builder);
 
 #endif

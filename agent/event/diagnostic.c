@@ -1,10 +1,5 @@
 #include "event/diagnostic.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
 #define LOSS "loss"
 #define WARNING "warning"
 #define NOTE "note"
@@ -104,22 +99,4 @@ static const struct diagnostic_text texts[] = {
 const struct diagnostic_text *diagnostic_text(enum diagnostic diagnostic)
 {
     return &texts[diagnostic];
-}
-
-/* Avoids stdio, whose lock on stderr the program may hold. */
-void warn_user(const char *format, ...)
-{
-    char line[2048] = "graphagent: ";
-    size_t length = strlen(line);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line + length, sizeof line - length - 1, format, arguments);
-    va_end(arguments);
-
-    for (; line[length]; length++)
-        if ((unsigned char)line[length] < ' ')
-            line[length] = '?';
-    line[length++] = '\n';
-    if (write(STDERR_FILENO, line, length) < 0)
-        return; /* there is nobody else to tell */
 }

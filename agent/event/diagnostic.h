@@ -47,7 +47,4 @@ struct diagnostic_text {
 
 const struct diagnostic_text *diagnostic_text(enum diagnostic diagnostic);
 
-/* One line on stderr. */
-__attribute__((format(printf, 1, 2))) void warn_user(const char *format, ...);
-
 #endif

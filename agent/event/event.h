@@ -10,6 +10,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum {
+    MAX_NAME_BYTES = 256 * 1024 /* a longer name is truncated */
+};
+
 /* Tells nodes of one kind apart, and gives them their name. */
 enum variant {
     VARIANT_NONE,
@@ -95,11 +99,30 @@ struct device_facts {
     uint64_t memory_bytes;
 };
 
-/* See queue/blob.h. */
+/* Bytes that an event points to, as they are too large to carry. Its consumer takes them over. */
 struct blob {
-    void *bytes;
+    void *bytes; /* NULL if there are none */
     size_t size;
+    void (*free)(void *bytes);
 };
+
+static inline void blob_release(struct blob *blob)
+{
+    if (blob->bytes)
+        blob->free(blob->bytes);
+    *blob = (struct blob){0};
+}
+
+/* The thread that an event came from. */
+struct producer {
+    int32_t tid;
+    void *state; /* the consumer's own; NULL at first */
+};
+
+/* EVENT_STACK's tail is a list of frames, the innermost first. Each is 8 bytes and two strings: for
+ * native code an address within an object, the object's path and ""; for Python a line, a file and
+ * a function. The main program has this path. */
+#define MAIN_PROGRAM_PATH "/proc/self/exe"
 
 /* A namespace of ranges, with a stack of its own on each thread. Never freed. */
 struct domain {
@@ -153,7 +176,7 @@ enum event_kind {
     EVENT_IMAGE_UNLOADED,  /* code: its handle */
     EVENT_HANDLE_FOUND,    /* code: a handle, and the one that it was got from */
     EVENT_PC_SAMPLES,      /* samples + a function's symbol and a reason, as two strings */
-    EVENT_STACK,           /* the frames that hoststack/unwind.h describes */
+    EVENT_STACK,           /* a list of frames; see MAIN_PROGRAM_PATH */
 
     EVENT_DEVICE,          /* device + its name */
     EVENT_DEVICE_DETACHED, /* nothing: the program is ending, and later launches go unseen */
@@ -161,11 +184,6 @@ enum event_kind {
     EVENT_DIAGNOSTIC,      /* diagnostic + a detail */
     EVENT_RECORDING,       /* is_recording */
     EVENT_CLEAR,           /* nothing */
-
-    FIRST_STREAM_EVENT = EVENT_WORK,
-    FIRST_GRAPH_EVENT = EVENT_CAPTURE_BEGUN,
-    FIRST_CODE_EVENT = EVENT_MODULE_LOADED,
-    FIRST_AGENT_EVENT = EVENT_DEVICE,
 };
 
 struct event {

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Writes them as hoststack/unwind.h describes. False if there are none, or they cannot be read. */
+/* Writes them as the tail of an EVENT_STACK. False if there are none, or they cannot be read. */
 bool python_frames_write(FILE *frames);
 
 #endif

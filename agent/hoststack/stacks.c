@@ -1,7 +1,7 @@
 #include "hoststack/stacks.h"
 
 #include "hoststack/unwind.h"
-#include "runtime/flush_thread.h"
+#include "queue/recording.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,5 +1,6 @@
 #include "model/devices.h"
 
+#include "base/compare.h"
 #include "model/node.h"
 
 enum {
@@ -13,16 +14,6 @@ struct stream_name {
     UT_hash_handle hh;
 };
 
-struct activity_streams {
-    struct activity_stream *table, *recent;
-    struct stream_name *names;
-};
-
-struct activity_streams *activity_streams_new(void)
-{
-    return alloc_zeroed(sizeof(struct activity_streams));
-}
-
 static void reset_busy(struct device *device)
 {
     device->busy_ns = device->first_start_ns = device->last_end_ns = UNKNOWN;
@@ -35,17 +26,15 @@ static struct device *device_find(struct model *model, int64_t id)
     struct device *device;
     TABLE_FIND(model->devices, &id, device);
     if (!device) {
-        device = alloc_zeroed(sizeof *device);
-        device->key = id;
+        TABLE_ADD_NEW(model->oom, model->devices, id, device);
         reset_busy(device);
-        TABLE_ADD(model->devices, device);
     }
     return device;
 }
 
 struct activity_stream *activity_stream_of(struct model *model, const struct record *record)
 {
-    struct activity_streams *activity_streams = model->activity_streams;
+    struct activity_streams *activity_streams = &model->activity_streams;
     struct activity_stream_key key = {record->device, record->context, record->stream};
     if (activity_streams->recent && memcmp(&activity_streams->recent->key, &key, sizeof key) == 0)
         return activity_streams->recent;
@@ -53,11 +42,11 @@ struct activity_stream *activity_stream_of(struct model *model, const struct rec
     struct activity_stream *activity_stream;
     TABLE_FIND(activity_streams->table, &key, activity_stream);
     if (!activity_stream) {
-        activity_stream = alloc_zeroed(sizeof *activity_stream);
+        activity_stream = alloc_zeroed(model->oom, sizeof *activity_stream);
         activity_stream->key = key;
         activity_stream->id = HASH_COUNT(activity_streams->table) + 1;
         activity_stream->device = device_find(model, record->device);
-        TABLE_ADD(activity_streams->table, activity_stream);
+        TABLE_ADD(model->oom, activity_streams->table, activity_stream);
         MARK_CHANGED(model->changes.activity_streams, activity_stream);
     }
     return activity_streams->recent = activity_stream;
@@ -77,22 +66,17 @@ void activity_stream_bind(struct model *model, struct activity_stream *activity_
         return;
     activity_stream->stream_serial = stream_serial;
     struct stream_name *named;
-    TABLE_FIND(model->activity_streams->names, &stream_serial, named);
+    TABLE_FIND(model->activity_streams.names, &stream_serial, named);
     if (named)
         name_activity_stream(model, activity_stream, named->name);
 }
 
-void activity_streams_name_stream(struct model *model, uint64_t stream_serial, const char *name)
+void activity_streams_name(struct model *model, uint64_t stream_serial, const char *name)
 {
     struct stream_name *named;
-    TABLE_FIND(model->activity_streams->names, &stream_serial, named);
-    if (!named) {
-        named = alloc_zeroed(sizeof *named);
-        named->key = stream_serial;
-        TABLE_ADD(model->activity_streams->names, named);
-    }
+    TABLE_FIND_OR_ADD(model->oom, model->activity_streams.names, &stream_serial, named);
     named->name = model_intern(model, name);
-    for (struct activity_stream *activity_stream = model->activity_streams->table; activity_stream;
+    for (struct activity_stream *activity_stream = model->activity_streams.table; activity_stream;
          activity_stream = activity_stream->hh.next)
         if (activity_stream->stream_serial == stream_serial)
             name_activity_stream(model, activity_stream, named->name);
@@ -104,7 +88,7 @@ void device_describe(struct model *model, const struct device_facts *facts, cons
     if (device->name)
         return;
     device->facts = *facts;
-    device->name = alloc_strdup(name);
+    device->name = alloc_strdup(model->oom, name);
     if (device == model->devices)
         model_set_meta(model, "gpu", name);
     for (size_t i = 0; i < model->nodes.count; i++) { /* their occupancy is now known */
@@ -114,12 +98,7 @@ void device_describe(struct model *model, const struct device_facts *facts, cons
     }
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-    int64_t left = ((const struct interval *)a)->start_ns;
-    int64_t right = ((const struct interval *)b)->start_ns;
-    return (left > right) - (left < right);
-}
+DEFINE_COMPARATOR(compare_starts, struct interval, start_ns)
 
 /* Moves the part of the union that the fresh intervals may overlap back among them. */
 static void reopen_merged(struct model *model, struct device *device)
@@ -138,7 +117,7 @@ static void reopen_merged(struct model *model, struct device *device)
            device->merged.items[device->merged.count - 1].end_ns >= earliest_ns) {
         struct interval last = device->merged.items[--device->merged.count];
         device->busy_ns -= last.end_ns - last.start_ns;
-        APPEND(device->fresh) = last;
+        APPEND(model->oom, device->fresh) = last;
     }
 }
 
@@ -165,7 +144,7 @@ static void merge_busy(struct model *model, struct device *device)
         for (i++; i < device->fresh.count && fresh[i].start_ns <= span.end_ns; i++)
             if (fresh[i].end_ns > span.end_ns)
                 span.end_ns = fresh[i].end_ns;
-        APPEND(device->merged) = span;
+        APPEND(model->oom, device->merged) = span;
         sum_add(&device->busy_ns, span.end_ns - span.start_ns);
         if (span.end_ns > device->last_end_ns)
             device->last_end_ns = span.end_ns;
@@ -176,7 +155,7 @@ static void merge_busy(struct model *model, struct device *device)
 
 void device_add_busy(struct model *model, struct device *device, struct interval interval)
 {
-    APPEND(device->fresh) = interval;
+    APPEND(model->oom, device->fresh) = interval;
     if (device->fresh.count >= MAX_FRESH)
         merge_busy(model, device);
 }

@@ -4,13 +4,12 @@
 
 #include "model/model.h"
 
-struct activity_streams *activity_streams_new(void);
 struct activity_stream *activity_stream_of(struct model *model, const struct record *record);
 
 /* Says which of the program's streams the lane is, so that it gets that stream's name. */
 void activity_stream_bind(struct model *model, struct activity_stream *activity_stream,
                           uint64_t stream_serial);
-void activity_streams_name_stream(struct model *model, uint64_t stream_serial, const char *name);
+void activity_streams_name(struct model *model, uint64_t stream_serial, const char *name);
 
 void device_describe(struct model *model, const struct device_facts *facts, const char *name);
 void device_add_busy(struct model *model, struct device *device, struct interval interval);

@@ -1,7 +1,5 @@
 #include "model/model.h"
 
-#include "model/node.h"
-
 #include <string.h>
 
 enum {
@@ -14,16 +12,20 @@ struct interned {
     char text[];
 };
 
-struct model *model_new(const struct trace_start *start, uint64_t max_nodes)
+struct model *model_new(struct oom_guard *oom, const struct trace_start *start, uint64_t max_nodes,
+                        void (*warn)(const char *format, ...))
 {
-    struct model *model = alloc_zeroed(sizeof *model);
+    struct model *model = alloc_zeroed(oom, sizeof *model);
+    model->oom = oom;
     model->start = *start;
     model->max_nodes = max_nodes;
-    model->is_recording = start->is_recording;
-    model_add_graph(model, alloc_strdup("eager"), "", GRAPH_EAGER)->build_count = 1;
+    model->warn = warn;
+    model_add_graph(model, alloc_strdup(oom, "eager"), "", GRAPH_EAGER)->build_count = 1;
     model_set_meta_number(model, "complete", 0);
     model_set_meta_number(model, "start_unix_ns", start->start_unix_ns);
     model_set_meta_number(model, "recording", start->is_recording);
+    if (start->starts_paused)
+        model_diagnose(model, DIAGNOSTIC_PAUSED, 1, "");
     return model;
 }
 
@@ -33,9 +35,9 @@ const char *model_intern(struct model *model, const char *text)
     struct interned *entry;
     HASH_FIND(hh, model->texts, text, length, entry);
     if (!entry) {
-        entry = alloc_zeroed(sizeof *entry + length + 1);
+        entry = alloc_zeroed(model->oom, sizeof *entry + length + 1);
         memcpy(entry->text, text, length + 1);
-        HASH_ADD(hh, model->texts, text, length, entry);
+        TABLE_ADD_KEYPTR(model->oom, model->texts, entry->text, length, entry);
     }
     return entry->text;
 }
@@ -43,21 +45,21 @@ const char *model_intern(struct model *model, const char *text)
 struct graph *model_add_graph(struct model *model, char *name, const char *path,
                               enum graph_origin origin)
 {
-    struct graph *graph = alloc_zeroed(sizeof *graph);
+    struct graph *graph = alloc_zeroed(model->oom, sizeof *graph);
     graph->id = (int64_t)model->graphs.count;
     graph->name = name;
     graph->path = path;
     graph->origin = origin;
     graph->built_ns = model->now_ns;
-    APPEND(model->graphs) = graph;
+    APPEND(model->oom, model->graphs) = graph;
     MARK_CHANGED(model->changes.graphs, graph);
     model->has_content |= origin != GRAPH_EAGER;
     return graph;
 }
 
-static struct edge *edge_new(struct edge_key key, int64_t graph_id)
+static struct edge *edge_new(struct oom_guard *oom, struct edge_key key, int64_t graph_id)
 {
-    struct edge *edge = alloc_zeroed(sizeof *edge);
+    struct edge *edge = alloc_zeroed(oom, sizeof *edge);
     edge->key = key;
     edge->graph_id = graph_id;
     return edge;
@@ -72,8 +74,8 @@ void model_count_edge(struct model *model, const struct node *src, const struct 
     struct edge *edge;
     TABLE_FIND(model->edges, &key, edge);
     if (!edge) {
-        edge = edge_new(key, 0);
-        TABLE_ADD(model->edges, edge);
+        edge = edge_new(model->oom, key, 0);
+        TABLE_ADD(model->oom, model->edges, edge);
     }
     edge->count++;
     MARK_CHANGED(model->changes.edges, edge);
@@ -82,7 +84,8 @@ void model_count_edge(struct model *model, const struct node *src, const struct 
 void model_add_edge(struct model *model, const struct node *src, const struct node *dst,
                     enum edge_kind kind, bool is_programmatic)
 {
-    struct edge *edge = edge_new((struct edge_key){src->id, dst->id, kind}, dst->graph->id);
+    struct edge *edge =
+        edge_new(model->oom, (struct edge_key){src->id, dst->id, kind}, dst->graph->id);
     edge->count = 1;
     edge->is_programmatic = is_programmatic;
     MARK_CHANGED(model->changes.edges, edge);
@@ -107,14 +110,12 @@ void model_clear(struct model *model)
 {
     struct changes *changes = &model->changes;
     model->epoch++;
-    model->cleared_execution_id = model->ids.execution;
+
     changes->was_cleared = true;
     changes->batch++;
     changes->executions.count = changes->launches.count = changes->scope_runs.count = 0;
     changes->host_calls.count = changes->waits.count = 0;
 
-    for (size_t i = 0; i < model->nodes.count; i++)
-        node_clear(model, model->nodes.items[i]);
     for (struct edge *edge = model->edges; edge; edge = edge->hh.next)
         edge->count = 0;
     for (size_t i = 0; i < model->graphs.count; i++) {
@@ -145,11 +146,12 @@ void model_diagnose(struct model *model, enum diagnostic code, uint64_t count, c
         return;
     }
 
-    char *kept = alloc_printf("%.*s", MAX_SUBJECT_BYTES, subject);
-    APPEND(model->diagnostics) = (struct diagnostic_row){code, kept, clamp_to_signed(count)};
+    char *kept = alloc_printf(model->oom, "%.*s", MAX_SUBJECT_BYTES, subject);
+    APPEND(model->oom, model->diagnostics) =
+        (struct diagnostic_row){code, kept, clamp_to_signed(count)};
     const struct diagnostic_text *text = diagnostic_text(code);
-    if (text->is_printed)
-        warn_user("%s%s%s", text->message, *subject ? ": " : "", subject);
+    if (text->is_printed && model->warn)
+        model->warn("%s%s%s", text->message, *subject ? ": " : "", subject);
 }
 
 static struct meta_row *changed_meta(struct model *model, const char *key)
@@ -159,8 +161,8 @@ static struct meta_row *changed_meta(struct model *model, const char *key)
         if (strcmp(model->meta.items[i].key, key) == 0)
             row = &model->meta.items[i];
     if (!row) {
-        char *kept = alloc_strdup(key);
-        row = &APPEND(model->meta);
+        char *kept = alloc_strdup(model->oom, key);
+        row = &APPEND(model->oom, model->meta);
         *row = (struct meta_row){.key = kept};
     }
     free(row->text);
@@ -171,7 +173,7 @@ static struct meta_row *changed_meta(struct model *model, const char *key)
 
 void model_set_meta(struct model *model, const char *key, const char *text)
 {
-    char *kept = alloc_strdup(text);
+    char *kept = alloc_strdup(model->oom, text);
     changed_meta(model, key)->text = kept;
 }
 

@@ -5,6 +5,7 @@
 #define AGENT_MODEL_MODEL_H
 
 #include "base/alloc.h"
+#include "code/line_table.h"
 #include "event/event.h"
 #include "model/rows.h"
 #include "model/trace_start.h"
@@ -151,26 +152,51 @@ struct meta_row {
     bool is_changed;
 };
 
+struct kernel_lines {
+    const struct function *function;
+    int64_t code_bytes;
+    const char *state; /* function_code_rows.line_table */
+    struct line_table lines;
+    uint64_t ptx_hash; /* 0 if it has none */
+};
+
+struct ptx_row {
+    uint64_t hash;
+    char *text;
+};
+
+struct sample_row {
+    int64_t function_id, offset, count;
+    const char *reason;
+};
+
+struct call_site_row {
+    int64_t node_id, line;
+    const char *file, *object;
+};
+
 struct model {
+    struct oom_guard *oom;
     struct trace_start start;
+    void (*warn)(const char *format, ...); /* may be NULL */
     int64_t now_ns;
-    bool is_recording, was_paused;
-    bool wants_lines, wants_stacks;
     int64_t epoch; /* rises when the runs so far are cleared */
     struct row_ids ids;
-    int64_t cleared_execution_id; /* the last id before that */
     int64_t thread_count;
 
     ARRAY(struct graph *) graphs; /* by id */
     ARRAY(struct node *) nodes;   /* by id, less one */
     uint64_t max_nodes;
-    struct naming *naming;
     struct edge *edges; /* of graph 0 */
     struct device *devices;
+    struct activity_streams {
+        struct activity_stream *table, *recent;
+        struct stream_name *names;
+    } activity_streams;
+    struct interned *texts;
     ARRAY(struct diagnostic_row) diagnostics;
     ARRAY(struct meta_row) meta;
     bool has_content; /* something that deserves a file */
-    bool has_work, has_ranges;
 
     /* For the store to write, and to reset. */
     struct changes {
@@ -188,27 +214,11 @@ struct model {
         ARRAY(struct host_call_row) host_calls;
         ARRAY(struct wait_row) waits;
         ARRAY(int64_t) unclosed_runs; /* the ids of scope runs that will never get a duration */
+        ARRAY(struct kernel_lines) kernel_lines; /* the store frees their line tables */
+        ARRAY(struct ptx_row) ptx;               /* and their text */
+        ARRAY(struct sample_row) samples;
+        ARRAY(struct call_site_row) call_sites;
     } changes;
-
-    /* The private state of the builder's parts. */
-    struct interned *texts;
-    struct functions *functions;
-    struct kernel_identity *kernel_identity;
-    struct line_info *line_info;
-    struct call_sites *call_sites;
-    struct scope_entry *scope_tree;
-    struct scopes *scopes;
-    struct eager_groups *eager_groups;
-    struct streams *streams;
-    struct cuda_event *cuda_events;
-    struct captures *captures;
-    struct versions *versions;
-    struct graph_execs *graph_execs;
-    struct correlator *correlator;
-    struct replay *changed_replays;
-    struct conditionals *conditionals;
-    struct activity_streams *activity_streams;
-    struct allocation *allocations;
 };
 
 /* Puts an item that has `is_changed` and `next_changed` on its list, once. */
@@ -235,8 +245,10 @@ static inline int64_t clamp_to_signed(uint64_t value)
     return value > INT64_MAX ? INT64_MAX : (int64_t)value;
 }
 
-/* With graph 0 and nothing else. */
-struct model *model_new(const struct trace_start *start, uint64_t max_nodes);
+/* With graph 0 and nothing else. Whatever is given the model later fails through `oom`. `warn`
+ * prints the diagnostics that must not wait for a report. */
+struct model *model_new(struct oom_guard *oom, const struct trace_start *start, uint64_t max_nodes,
+                        void (*warn)(const char *format, ...));
 
 /* The one copy of this text, which lives as long as the model. */
 const char *model_intern(struct model *model, const char *text);
@@ -253,7 +265,7 @@ void model_count_edge(struct model *model, const struct node *src, const struct 
 void model_add_edge(struct model *model, const struct node *src, const struct node *dst,
                     enum edge_kind kind, bool is_programmatic);
 
-/* Forgets all runs and aggregates, and hides graph 0 until it runs again. */
+/* Forgets all runs, and the counts of edges and graphs. See also nodes_clear(). */
 void model_clear(struct model *model);
 
 /* Also tells the user, once, where the diagnostic asks for that. */

@@ -29,8 +29,8 @@ static void reset_stats(struct node *node)
 struct node *node_new(struct model *model, struct graph *graph, struct node *parent,
                       const struct operation *operation, struct function *function)
 {
-    struct node *node = alloc_zeroed(sizeof *node);
-    APPEND(model->nodes) = node;
+    struct node *node = alloc_zeroed(model->oom, sizeof *node);
+    APPEND(model->oom, model->nodes) = node;
     node->id = (int64_t)model->nodes.count;
     node->graph = graph;
     node->parent = parent;
@@ -177,11 +177,14 @@ struct stat_row node_stats(const struct node *node)
     return stats;
 }
 
-void node_clear(struct model *model, struct node *node)
+void nodes_clear(struct model *model)
 {
-    reset_stats(node);
-    if (node->graph->id == 0)
-        node->is_visible = false;
-    else
-        node_touch(model, node);
+    for (size_t i = 0; i < model->nodes.count; i++) {
+        struct node *node = model->nodes.items[i];
+        reset_stats(node);
+        if (node->graph->id == 0)
+            node->is_visible = false;
+        else
+            node_touch(model, node);
+    }
 }

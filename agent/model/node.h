@@ -38,6 +38,7 @@ void nodes_propagate_totals(struct model *model);
 /* The aggregates, as far as they are known. */
 struct stat_row node_stats(const struct node *node);
 
-void node_clear(struct model *model, struct node *node);
+/* Resets all aggregates, and hides the nodes of graph 0 until they run again. */
+void nodes_clear(struct model *model);
 
 #endif

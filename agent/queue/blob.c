@@ -10,32 +10,28 @@ enum {
     BUDGET_BYTES = 512 << 20
 };
 
-static atomic_size_t underway_bytes;
+static atomic_size_t queued_bytes;
 
 void blob_push(struct event event, const void *bytes, size_t size)
 {
     deferred_free_run();
-    bool fits = size && atomic_load(&underway_bytes) + size <= BUDGET_BYTES;
+    bool fits = size && atomic_load(&queued_bytes) + size <= BUDGET_BYTES;
     void *copy =
         fits ? malloc(size < DEFERRED_FREE_MIN_BYTES ? DEFERRED_FREE_MIN_BYTES : size) : NULL;
-    event.code.blob = (struct blob){copy, copy ? size : 0};
+    event.code.blob = (struct blob){copy, copy ? size : 0, deferred_free_add};
     if (copy)
         memcpy(copy, bytes, size);
-    atomic_fetch_add(&underway_bytes, event.code.blob.size);
-    if (!queue_push_parts(&event, NULL, 0))
-        free(blob_receive(&event).bytes);
-    else if (copy)
+    atomic_fetch_add(&queued_bytes, event.code.blob.size);
+    if (!queue_push_parts(&event, NULL, 0)) {
+        blob_note_received(&event);
+        free(copy);
+    } else if (copy) {
         eventcount_notify(&queue_backlog);
+    }
 }
 
-struct blob blob_receive(const struct event *event)
+void blob_note_received(const struct event *event)
 {
-    atomic_fetch_sub(&underway_bytes, event->code.blob.size);
-    return event->code.blob;
-}
-
-void blob_release(struct blob *blob)
-{
-    deferred_free_add(blob->bytes);
-    *blob = (struct blob){0};
+    if (event->kind == EVENT_MODULE_LOADED || event->kind == EVENT_IMAGE_LOADED)
+        atomic_fetch_sub(&queued_bytes, event->code.blob.size);
 }

@@ -1,15 +1,14 @@
-/* Bytes that an event points to rather than carries, as they would fill the queues' budget and
- * hold up the program. They have a budget of their own, over which they are left behind. */
+/* Blobs travel beside the queues, since a cubin would fill the queues' budget and block the
+ * program. They have a budget of their own. Past it, an event goes without its blob. */
 #ifndef AGENT_QUEUE_BLOB_H
 #define AGENT_QUEUE_BLOB_H
 
 #include "event/event.h"
 
-/* Pushes `event` with a copy of the bytes as `event.code.cargo`, or with none. */
+/* Pushes `event` with a copy of the bytes as `event.code.blob`, or with an empty blob. */
 void blob_push(struct event event, const void *bytes, size_t size);
 
-/* For the consumer, once for each such event. It releases the cargo when it is done with it. */
-struct blob blob_receive(const struct event *event);
-void blob_release(struct blob *blob);
+/* The consumer calls this for every event, to take the event's blob off the budget. */
+void blob_note_received(const struct event *event);
 
 #endif

@@ -1,8 +1,6 @@
 #include "queue/queue.h"
 
 #include "base/block_pool.h"
-#include "config/settings.h"
-#include "hoststack/stacks.h"
 #include "queue/deferred_free.h"
 
 #include <errno.h>
@@ -54,6 +52,7 @@ struct eventcount queue_backlog;
 static _Thread_local struct push_state this_thread;
 static pthread_key_t exit_key;
 static void (*first_push_hook)(void);
+static queue_observer *after_push_hook;
 static atomic_bool is_open;
 static _Atomic(struct queue *) arrivals;
 static struct queue *queues;        /* the consumer's */
@@ -220,8 +219,8 @@ bool queue_push_parts(const struct event *event, const struct tail_part *parts, 
         queue && has_room(event->kind) && report_loss(queue) && append(queue, event, parts, count);
     if (!is_queued)
         queue_lose(event->kind);
-    else if (settings.stacks)
-        stacks_follow(event, count ? parts[0] : (struct tail_part){0});
+    else if (after_push_hook)
+        after_push_hook(event, count ? parts[0] : (struct tail_part){0});
     errno = host_errno;
     return is_queued;
 }
@@ -268,6 +267,11 @@ bool queue_open(void (*before_first_push)(void))
     first_push_hook = before_first_push;
     atomic_store(&is_open, true);
     return true;
+}
+
+void queue_observe(queue_observer *after_push)
+{
+    after_push_hook = after_push;
 }
 
 void queue_close(void)

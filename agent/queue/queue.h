@@ -14,19 +14,9 @@
 
 #define QUEUE_TIMEOUT_NS (5 * SECOND_NS)
 
-enum {
-    MAX_NAME_BYTES = 256 * 1024
-};
-
 struct tail_part {
     const void *bytes;
     size_t size;
-};
-
-/* A thread, as the consumer sees it. */
-struct producer {
-    int32_t tid;
-    void *state; /* the consumer's own; NULL at first */
 };
 
 /* Rung when a backlog builds up. */
@@ -36,6 +26,11 @@ extern struct eventcount queue_backlog;
  * thread that has no queue yet. */
 bool queue_open(void (*before_first_push)(void));
 void queue_close(void);
+
+/* `after_push`, which may be NULL, runs on the pushing thread after each event that was queued, and
+ * may push events itself. Set it before other threads push. */
+typedef void queue_observer(const struct event *event, struct tail_part first_part);
+void queue_observe(queue_observer *after_push);
 
 /* In a forked child: abandons the parent's events, and stays open. */
 void queue_reset_after_fork(void);

@@ -1,15 +1,13 @@
 #include "runtime/command.h"
 
-#include "base/alloc.h"
-
 #include <fnmatch.h>
 #include <string.h>
 
-char *command_quote(const char *arguments, size_t size)
+char *command_quote(struct oom_guard *oom, const char *arguments, size_t size)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                 "0123456789_-+=.,/:@%";
-    char *command = alloc_zeroed(4 * size + 4), *end = command;
+    char *command = alloc_zeroed(oom, 4 * size + 4), *end = command;
     for (const char *word = arguments; word < arguments + size; word += strlen(word) + 1) {
         const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
         end = stpcpy(stpcpy(end, word == arguments ? "" : " "), quote);

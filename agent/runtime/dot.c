@@ -1,8 +1,8 @@
 #include "runtime/dot.h"
 
+#include "base/warn.h"
 #include "config/install.h"
 #include "config/settings.h"
-#include "event/diagnostic.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,6 +2,7 @@
 
 #include "queue/deferred_free.h"
 #include "queue/queue.h"
+#include "queue/recording.h"
 #include "runtime/worker.h"
 
 #include <pthread.h>
@@ -22,24 +23,19 @@ static struct worker worker;
 static struct eventcount wake;
 static _Atomic(const struct tracer_ops *) tracer;
 static atomic_int pending_command;
-static atomic_bool is_recording, was_flush_whole, must_end_process;
+static atomic_bool was_flush_whole, must_end_process;
 
 /* Keeps the flag, the source and the order of EVENT_RECORDING in step. Taken before the source's
  * own locks. */
 static pthread_mutex_t switch_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_finished;
 
-bool recording_is_on(void)
-{
-    return atomic_load_explicit(&is_recording, memory_order_relaxed);
-}
-
 void flush_thread_set_recording(bool is_on)
 {
     pthread_mutex_lock(&switch_lock);
-    if (is_on != atomic_load(&is_recording)) {
+    if (is_on != atomic_load(&recording_flag)) {
         const struct tracer_ops *attached = has_finished ? NULL : atomic_load(&tracer);
-        atomic_store(&is_recording, is_on);
+        atomic_store(&recording_flag, is_on);
         queue_push(&(struct event){.kind = EVENT_RECORDING, .is_recording = is_on});
         if (attached)
             attached->set_recording(is_on);
@@ -56,7 +52,7 @@ void flush_thread_request_recording(bool is_on)
 void flush_thread_attach(const struct tracer_ops *attached)
 {
     pthread_mutex_lock(&switch_lock);
-    attached->set_recording(atomic_load(&is_recording));
+    attached->set_recording(atomic_load(&recording_flag));
     atomic_store(&tracer, attached);
     pthread_mutex_unlock(&switch_lock);
 }

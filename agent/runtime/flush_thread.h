@@ -23,7 +23,6 @@ void flush_thread_reset_after_fork(void);
 
 void flush_thread_attach(const struct tracer_ops *attached);
 
-bool recording_is_on(void);
 void flush_thread_set_recording(bool is_on);
 
 /* Like flush_thread_set_recording(), for a thread that must not call the source. */

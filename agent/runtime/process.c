@@ -4,6 +4,7 @@
 #include "config/settings.h"
 #include "runtime/command.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,6 +53,15 @@ void file_digests_advance(struct file_digests *file_digests, struct model *model
             digest_advance(&file_digests->digests[i], model);
 }
 
+/* NULL if the file cannot be read. */
+static char *read_proc_file(struct model *model, const char *path, size_t max_bytes, size_t *size)
+{
+    char *text = file_read(path, max_bytes, size);
+    if (!text && errno == ENOMEM)
+        alloc_fail(model->oom);
+    return text;
+}
+
 static void describe_program(struct model *model, struct file_digests *file_digests)
 {
     char executable[PATH_MAX] = "";
@@ -60,10 +70,10 @@ static void describe_program(struct model *model, struct file_digests *file_dige
     digest_begin(&file_digests->digests[0], "executable_sha256", "/proc/self/exe");
 
     size_t size;
-    char *arguments = file_read("/proc/self/cmdline", MAX_COMMAND_BYTES, &size);
+    char *arguments = read_proc_file(model, "/proc/self/cmdline", MAX_COMMAND_BYTES, &size);
     if (!arguments)
         return;
-    char *command = command_quote(arguments, size);
+    char *command = command_quote(model->oom, arguments, size);
     model_set_meta(model, "command", command);
     free(command);
 
@@ -79,7 +89,8 @@ static void describe_program(struct model *model, struct file_digests *file_dige
 static void describe_driver(struct model *model)
 {
     size_t size;
-    char *banner = file_read("/proc/driver/nvidia/version", BLOCK_BYTES, &size), *position;
+    char *banner = read_proc_file(model, "/proc/driver/nvidia/version", BLOCK_BYTES, &size),
+         *position;
     for (char *word = banner ? strtok_r(banner, " \n", &position) : NULL; word;
          word = strtok_r(NULL, " \n", &position)) {
         if (strchr(word, '.') && !word[strspn(word, "0123456789.")]) {

@@ -1,8 +1,11 @@
 #include "runtime/session.h"
 
+#include "base/warn.h"
 #include "config/install.h"
 #include "config/settings.h"
+#include "hoststack/stacks.h"
 #include "queue/queue.h"
+#include "queue/recording.h"
 #include "runtime/dot.h"
 #include "runtime/flush_thread.h"
 #include "runtime/writer.h"
@@ -52,6 +55,7 @@ static void restart_after_fork(void)
 static bool start_threads(bool is_injected)
 {
     settings_load();
+    queue_observe(settings.stacks ? stacks_follow : NULL);
     owner = getpid();
     int64_t start_ns = clock_now_ns();
     realtime_offset_ns = clock_read_ns(CLOCK_REALTIME) - start_ns;

@@ -16,7 +16,7 @@ static bool has_reported_slow_rule;
 
 static void report(struct model *model, const char *error)
 {
-    char *subject = alloc_printf("GRAPHAGENT_RULES: %s", error);
+    char *subject = alloc_printf(model->oom, "GRAPHAGENT_RULES: %s", error);
     model_diagnose(model, DIAGNOSTIC_BAD_SETTING, 1, subject);
     free(subject);
 }
@@ -28,6 +28,8 @@ static struct naming *load_users(struct model *model)
     errno = ENAMETOOLONG;
     char *text =
         settings_resolve(settings.rules, path) ? file_read(path, MAX_RULES_BYTES, &size) : NULL;
+    if (!text && errno == ENOMEM)
+        alloc_fail(model->oom);
     struct naming *naming = NULL;
     if (text)
         naming = naming_new(text, size, settings.rules, error, sizeof error);
@@ -40,21 +42,19 @@ static struct naming *load_users(struct model *model)
     return naming;
 }
 
-void user_rules_load(struct model *model)
+struct naming *user_rules_load(struct model *model)
 {
     char error[ERROR_BYTES];
     has_reported_slow_rule = false;
-    if (*settings.rules)
-        model->naming = load_users(model);
-    if (!model->naming)
-        model->naming = naming_new(NULL, 0, "", error, sizeof error);
-    if (!model->naming)
-        alloc_fail();
+    struct naming *naming = *settings.rules ? load_users(model) : NULL;
+    if (!naming && !(naming = naming_new(NULL, 0, "", error, sizeof error)))
+        alloc_fail(model->oom);
+    return naming;
 }
 
-void user_rules_check(struct model *model)
+void user_rules_check(struct model *model, const struct naming *naming)
 {
-    size_t line = naming_abandoned_line(model->naming);
+    size_t line = naming_abandoned_line(naming);
     if (!line || has_reported_slow_rule)
         return;
     has_reported_slow_rule = true;

@@ -5,10 +5,10 @@
 
 #include "model/model.h"
 
-/* Sets the model's `naming`. */
-void user_rules_load(struct model *model);
+/* A rules file that cannot be used becomes a diagnostic in `model`. */
+struct naming *user_rules_load(struct model *model);
 
 /* Reports, once, a rule of the user's that proved too slow. */
-void user_rules_check(struct model *model);
+void user_rules_check(struct model *model, const struct naming *naming);
 
 #endif

@@ -1,12 +1,17 @@
 #include "runtime/writer.h"
 
 #include "base/alloc.h"
+#include "base/warn.h"
 #include "builder/builder.h"
+#include "code/dwarf_plugin.h"
 #include "common/naming/naming.h"
+#include "config/install.h"
 #include "config/settings.h"
+#include "queue/blob.h"
 #include "queue/queue.h"
 #include "runtime/flush_thread.h"
 #include "runtime/process.h"
+#include "runtime/sqlite_setup.h"
 #include "runtime/user_rules.h"
 #include "runtime/worker.h"
 #include "store/store.h"
@@ -35,9 +40,12 @@ static atomic_bool has_failed, is_committed;
 
 /* The thread's own. */
 static struct writer {
+    struct oom_guard oom;
     struct model *model;
+    struct builder *builder;
     struct store *store;
     struct file_digests file_digests;
+    char dwarf_plugin_path[PATH_MAX];
     uint64_t lost_count;
     int64_t commit_due_ns, poll_due_ns;
 } writer;
@@ -85,6 +93,17 @@ static void poll_periodic(void)
         flush_thread_end_process();
 }
 
+/* Tells `graphexport record` where the trace is. */
+static void announce_path(const char *path)
+{
+    int fd = *settings.list ? open(settings.list, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return;
+    ssize_t written = write(fd, path, strlen(path) + 1);
+    (void)written; /* the list is a courtesy */
+    close(fd);
+}
+
 /* The file is made when there is something to put in it, or when `control` needs it, which for a
  * forked child is once it uses a device. */
 static void open_store_if_due(void)
@@ -94,7 +113,15 @@ static void open_store_if_due(void)
     if (writer.store || !(writer.model->has_content || needs_control || store_is_due(writer.model)))
         return;
     process_describe(writer.model, &writer.file_digests);
-    writer.store = store_open(writer.model);
+    char path[PATH_MAX];
+    struct store_options options = {
+        .path = settings_expand(settings.db, path) ? path : NULL,
+        .journal = settings.journal,
+        .max_bytes = settings.max_size_bytes,
+        .on_created = announce_path,
+        .write_errno = &sqlite_write_errno,
+    };
+    writer.store = store_open(writer.model, &options);
     if (store_is_open(writer.store))
         atomic_store(&published_path, store_path(writer.store));
 }
@@ -102,7 +129,8 @@ static void open_store_if_due(void)
 static void consume(void *unused, struct producer *producer, const struct event *event)
 {
     (void)unused;
-    builder_consume(writer.model, producer, event);
+    blob_note_received(event);
+    builder_consume(writer.builder, producer, event);
     if (store_is_due(writer.model)) {
         open_store_if_due();
         store_write_runs(writer.store, writer.model);
@@ -123,12 +151,12 @@ static bool work_round(struct work_request request)
     int64_t now_ns = clock_now_ns();
     queue_drain(now_ns, consume, NULL);
     count_lost_events();
-    builder_advance(writer.model, now_ns);
+    builder_advance(writer.builder, now_ns);
     if (request.is_requested)
-        builder_flush(writer.model);
-    user_rules_check(writer.model);
+        builder_flush(writer.builder);
+    user_rules_check(writer.model, writer.builder->options.naming);
     if (request.is_last)
-        builder_finish(writer.model);
+        builder_finish(writer.builder);
 
     open_store_if_due();
     if (!writer.store) {
@@ -137,17 +165,30 @@ static bool work_round(struct work_request request)
     }
     file_digests_advance(&writer.file_digests, writer.model, request.is_last);
     if (!request.is_last && (request.is_requested || now_ns >= writer.commit_due_ns)) {
-        builder_prepare_commit(writer.model);
+        builder_prepare_commit(writer.builder);
         atomic_store(&is_committed, store_commit(writer.store, writer.model));
         writer.commit_due_ns = now_ns + COMMIT_NS;
     }
     return store_is_open(writer.store);
 }
 
-static bool work(void)
+static void create_builder(void)
 {
-    writer.model = builder_new(&trace_start, settings.max_nodes);
-    user_rules_load(writer.model);
+    writer.model = model_new(&writer.oom, &trace_start, settings.max_nodes, warn_user);
+    bool has_plugin = install_path(DWARF_PLUGIN_FILE, writer.dwarf_plugin_path);
+    struct builder_options options = {
+        .naming = user_rules_load(writer.model),
+        .wants_lines = settings.lines || settings.pc_sampling,
+        .wants_stacks = settings.stacks,
+        .dwarf_plugin_path = has_plugin ? writer.dwarf_plugin_path : NULL,
+    };
+    writer.builder = builder_new(writer.model, &options);
+}
+
+static bool work(void *unused)
+{
+    (void)unused;
+    create_builder();
     for (;;) {
         struct work_request request = worker_begin_round(&worker);
         if (!work_round(request))
@@ -164,13 +205,22 @@ static bool work(void)
         store_remove(writer.store);
         return true;
     }
-    builder_prepare_commit(writer.model);
+    builder_prepare_commit(writer.builder);
     return store_finish(writer.store, writer.model);
 }
 
-static bool abandon(void)
+static bool abandon(void *unused)
 {
-    store_abandon(writer.store);
+    (void)unused;
+    struct store *store = writer.store;
+    if (store && store_error(store))
+        warn_user(
+            "cannot write %s: %s; the program runs on %s", store_path(store), store_error(store),
+            store_has_file(store) ? "and the trace ends here" : "untraced (see GRAPHAGENT_DB)");
+    else
+        warn_user("out of memory; the program runs on and the trace ends here");
+    if (store)
+        store_abandon(store);
     return true;
 }
 
@@ -178,11 +228,11 @@ static void *run(void *unused)
 {
     (void)unused;
     own_descriptors();
-    if (!alloc_guard(work)) {
+    if (!oom_guard_run(&writer.oom, work, NULL)) {
         atomic_store(&has_failed, true);
         queue_close();
         flush_thread_request_stop();
-        alloc_guard(abandon);
+        oom_guard_run(&writer.oom, abandon, NULL);
     }
     worker_exit(&worker);
     return NULL;
@@ -193,7 +243,7 @@ bool writer_start(const struct trace_start *given)
     trace_start = *given;
     writer = (struct writer){0};
     atomic_store(&published_path, NULL);
-    store_prepare();
+    sqlite_setup();
     return worker_start(&worker, &queue_backlog, "graphagent", NAMING_STACK_BYTES, run);
 }
 

@@ -1,8 +1,6 @@
 #include "store/code_rows.h"
 
-#include "base/whole_file.h"
-#include "builder/symbols/call_sites.h"
-#include "builder/symbols/line_info.h"
+#include "base/file.h"
 #include "common/naming/naming.h"
 
 enum {
@@ -14,7 +12,7 @@ enum {
 static char *read_source(const struct source_file *file)
 {
     size_t size;
-    char *text = whole_file_read(file->path, MAX_SOURCE_BYTES, &size);
+    char *text = file_read_regular(file->path, MAX_SOURCE_BYTES, &size);
     if (text && file->size_bytes && size != file->size_bytes) {
         free(text);
         return NULL;
@@ -28,7 +26,7 @@ static void write_texts(struct database *database, const struct line_table *tabl
     char *text = read_source(&table->files[file]);
     ARRAY(char *) lines = {0};
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        APPEND(lines) = line;
+        APPEND(database->oom, lines) = line;
     for (size_t i = 0; i < table->frame_count; i++) {
         const struct source_frame *frame = &table->frames[i];
         if (frame->file != file || !frame->line || frame->line > lines.count)
@@ -52,8 +50,8 @@ static void write_frame(struct database *database, const struct kernel_lines *ke
     const struct source_frame *frame = &kernel_lines->lines.frames[index];
     char *inlined = frame->function ? naming_demangle(frame->function) : NULL;
     if (frame->function && !inlined)
-        alloc_fail();
-    struct row row = row_begin(database, "frame");
+        alloc_fail(database->oom);
+    struct row row = row_insert(database, "frame_rows");
     row_add(&row, kernel_lines->function->id);
     row_add(&row, (int64_t)index);
     row_add(&row, frame->caller < 0 ? UNKNOWN : frame->caller);
@@ -67,7 +65,7 @@ static void write_frame(struct database *database, const struct kernel_lines *ke
 static void write_lines(struct database *database, const struct kernel_lines *kernel_lines)
 {
     const struct line_table *table = &kernel_lines->lines;
-    int64_t *file_ids = alloc_zeroed(table->file_count * sizeof *file_ids);
+    int64_t *file_ids = alloc_zeroed(database->oom, table->file_count * sizeof *file_ids);
     for (uint32_t i = 0; i < table->file_count; i++) {
         struct row row = row_begin(database, "file");
         row_add_text(&row, table->files[i].path);
@@ -79,7 +77,7 @@ static void write_lines(struct database *database, const struct kernel_lines *ke
     for (size_t i = 0; i < table->range_count; i++) {
         const struct code_range *range = &table->ranges[i];
         int64_t values[] = {kernel_lines->function->id, range->start, range->end, range->frame};
-        struct row row = row_begin(database, "code_range");
+        struct row row = row_insert(database, "code_range_rows");
         row_add_all(&row, values, sizeof values);
         row_end(&row);
     }
@@ -120,32 +118,32 @@ static void write_samples(struct database *database, const struct sample_row *sa
 
 static void write_call_site(struct database *database, const struct call_site_row *call)
 {
-    struct row row = row_begin(database, "call_site");
+    struct row row = row_insert(database, "call_site_rows");
     row_add(&row, call->node_id);
-    row_add_text(&row, call->frame->file);
-    row_add(&row, call->frame->line);
-    row_add_text(&row, call->frame->object);
+    row_add_text(&row, call->file);
+    row_add(&row, call->line);
+    row_add_text(&row, call->object);
     row_end(&row);
 }
 
 bool code_rows_are_pending(const struct model *model)
 {
-    const struct line_info *line_info = model->line_info;
-    return line_info->kernels.count || line_info->ptx.count || line_info->samples.count ||
-           model->call_sites->rows.count;
+    const struct changes *changes = &model->changes;
+    return changes->kernel_lines.count || changes->ptx.count || changes->samples.count ||
+           changes->call_sites.count;
 }
 
 void code_rows_write(struct database *database, struct model *model)
 {
-    struct line_info *line_info = model->line_info;
-    for (size_t i = 0; i < line_info->kernels.count; i++)
-        write_kernel_lines(database, &line_info->kernels.items[i]);
-    for (size_t i = 0; i < line_info->ptx.count; i++)
-        write_ptx(database, &line_info->ptx.items[i]);
-    for (size_t i = 0; i < line_info->samples.count; i++)
-        write_samples(database, &line_info->samples.items[i]);
-    for (size_t i = 0; i < model->call_sites->rows.count; i++)
-        write_call_site(database, &model->call_sites->rows.items[i]);
-    line_info->kernels.count = line_info->ptx.count = line_info->samples.count = 0;
-    model->call_sites->rows.count = 0;
+    struct changes *changes = &model->changes;
+    for (size_t i = 0; i < changes->kernel_lines.count; i++)
+        write_kernel_lines(database, &changes->kernel_lines.items[i]);
+    for (size_t i = 0; i < changes->ptx.count; i++)
+        write_ptx(database, &changes->ptx.items[i]);
+    for (size_t i = 0; i < changes->samples.count; i++)
+        write_samples(database, &changes->samples.items[i]);
+    for (size_t i = 0; i < changes->call_sites.count; i++)
+        write_call_site(database, &changes->call_sites.items[i]);
+    changes->kernel_lines.count = changes->ptx.count = changes->samples.count = 0;
+    changes->call_sites.count = 0;
 }

@@ -3,9 +3,7 @@
 #include "common/utf8.h"
 
 #include <assert.h>
-#include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum {
     ROWS_PER_INSERT = 64
@@ -22,24 +20,6 @@ struct prepared {
     UT_hash_handle hh;
 };
 
-static int write_errno;
-
-static ssize_t write_noting_errno(int fd, const void *bytes, size_t size, off64_t offset)
-{
-    ssize_t written = pwrite64(fd, bytes, size, offset);
-    if (written < 0)
-        write_errno = errno;
-    return written;
-}
-
-void database_watch_writes(void)
-{
-    sqlite3_vfs *vfs = sqlite3_vfs_find("unix");
-    for (int i = 0; vfs && i < 2; i++)
-        vfs->xSetSystemCall(vfs, i ? "pwrite" : "pwrite64",
-                            (sqlite3_syscall_ptr)write_noting_errno);
-}
-
 bool database_check(struct database *database, int result)
 {
     if (result == SQLITE_OK || result == SQLITE_DONE || result == SQLITE_ROW ||
@@ -49,6 +29,7 @@ bool database_check(struct database *database, int result)
     int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN
                     ? sqlite3_system_errno(database->connection)
                     : 0;
+    int write_errno = database->write_errno ? *database->write_errno : 0;
     if (write_errno && (cause || code == SQLITE_IOERR || code == SQLITE_FULL))
         cause = write_errno;
     snprintf(database->error, sizeof database->error, "%s",
@@ -75,24 +56,34 @@ void database_close(struct database *database)
     database->connection = NULL;
 }
 
-/* The statement's text with its list of values `rows` times, for the caller to free. */
-static char *text_of(const char *name, size_t rows)
+/* The text of a statement of statements.sql, for the caller to free. */
+static char *named_text(struct database *database, const char *name)
 {
     char heading[64];
     snprintf(heading, sizeof heading, "-- name: %s\n", name);
     const char *start = strstr(store_statements_sql, heading);
     assert(start);
-    size_t length = strcspn(start, ";");
-    const char *values = rows > 1 ? memrchr(start, '(', length) : start + length;
-    size_t values_length = length - (size_t)(values - start);
+    return alloc_printf(database->oom, "%.*s", (int)strcspn(start, ";"), start);
+}
 
-    char *text = alloc_zeroed(length + (rows - 1) * (values_length + 1) + 1);
-    char *end = mempcpy(text, start, length);
-    for (size_t i = 1; i < rows; i++)
-        end = mempcpy(mempcpy(end, ",", 1), values, values_length);
+/* The text of a REPLACE of `rows` rows into every column of `table`, for the caller to free. */
+static char *insert_text(struct database *database, const char *table, size_t rows)
+{
+    struct row query = row_begin(database, "column_count");
+    row_add_text(&query, table);
+    size_t columns = (size_t)row_end(&query);
+
+    char *text = alloc_zeroed(database->oom, sizeof "REPLACE INTO  VALUES " + strlen(table) +
+                                                 rows * (2 * columns + 2));
+    char *end = stpcpy(stpcpy(stpcpy(text, "REPLACE INTO "), table), " VALUES ");
+    for (size_t i = 0; i < rows * columns; i++)
+        end = stpcpy(end, i == 0 ? "(?" : i % columns ? ",?" : "),(?");
+    *end = ')';
     return text;
 }
 
+/* `name` is a table that takes `rows` rows at once, or with no rows a statement of statements.sql.
+ */
 static struct row begin(struct database *database, const char *name, size_t rows)
 {
     if (!database_is_ok(database))
@@ -101,10 +92,8 @@ static struct row begin(struct database *database, const char *name, size_t rows
     struct prepared *prepared;
     TABLE_FIND(database->statements, &key, prepared);
     if (!prepared) {
-        prepared = alloc_zeroed(sizeof *prepared);
-        prepared->key = key;
-        TABLE_ADD(database->statements, prepared);
-        char *text = text_of(name, rows);
+        TABLE_ADD_NEW(database->oom, database->statements, key, prepared);
+        char *text = rows ? insert_text(database, name, rows) : named_text(database, name);
         database_check(database,
                        sqlite3_prepare_v3(database->connection, text, -1, SQLITE_PREPARE_PERSISTENT,
                                           &prepared->statement, NULL));
@@ -115,7 +104,12 @@ static struct row begin(struct database *database, const char *name, size_t rows
 
 struct row row_begin(struct database *database, const char *name)
 {
-    return begin(database, name, 1);
+    return begin(database, name, 0);
+}
+
+struct row row_insert(struct database *database, const char *table)
+{
+    return begin(database, table, 1);
 }
 
 void row_add(struct row *row, int64_t value)
@@ -137,7 +131,7 @@ void row_add_text(struct row *row, const char *text)
         sqlite3_bind_text(row->statement, ++row->bound, text, -1, SQLITE_STATIC);
         return;
     }
-    char *escaped = alloc_zeroed(4 * strlen(text) + 1);
+    char *escaped = alloc_zeroed(row->database->oom, 4 * strlen(text) + 1);
     utf8_escape_invalid(escaped, text);
     sqlite3_bind_text(row->statement, ++row->bound, escaped, -1, free);
 }
@@ -163,8 +157,8 @@ int64_t row_end(struct row *row)
 {
     if (!row->statement)
         return 0;
-    assert(row->bound == sqlite3_bind_parameter_count(row->statement));
-    int result = sqlite3_step(row->statement);
+    bool is_whole = row->bound == sqlite3_bind_parameter_count(row->statement);
+    int result = is_whole ? sqlite3_step(row->statement) : SQLITE_RANGE;
     int64_t value = result == SQLITE_ROW ? sqlite3_column_int64(row->statement, 0)
                                          : sqlite3_changes(row->database->connection);
     database_check(row->database, result);
@@ -172,12 +166,12 @@ int64_t row_end(struct row *row)
     return value;
 }
 
-void database_insert(struct database *database, const char *name, const void *rows, size_t count,
+void database_insert(struct database *database, const char *table, const void *rows, size_t count,
                      size_t row_size)
 {
     for (size_t done = 0, taken; done < count; done += taken) {
         taken = count - done >= ROWS_PER_INSERT ? ROWS_PER_INSERT : 1;
-        struct row row = begin(database, name, taken);
+        struct row row = begin(database, table, taken);
         row_add_all(&row, (const char *)rows + done * row_size, taken * row_size);
         row_end(&row);
     }

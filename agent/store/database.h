@@ -8,6 +8,8 @@
 #include <sqlite3.h>
 
 struct database {
+    struct oom_guard *oom;
+    const int *write_errno; /* see struct store_options */
     sqlite3 *connection;
     struct prepared *statements;
     char error[256]; /* empty while all is well */
@@ -25,9 +27,6 @@ static inline bool database_is_ok(const struct database *database)
     return !*database->error;
 }
 
-/* Lets errors name why a write failed, which SQLite forgets while it cleans up. */
-void database_watch_writes(void);
-
 /* Makes `result` the error unless it is a success, and returns whether all is well. */
 bool database_check(struct database *database, int result);
 
@@ -36,6 +35,9 @@ void database_close(struct database *database);
 
 /* `name` is one of statements.sql, and must be a literal. */
 struct row row_begin(struct database *database, const char *name);
+
+/* Inserts or replaces a row, with a value for each column. `table` must be a literal. */
+struct row row_insert(struct database *database, const char *table);
 
 /* UNKNOWN, NULL and a negative share are stored as NULL. Text is borrowed until row_end(). */
 void row_add(struct row *row, int64_t value);
@@ -49,7 +51,7 @@ void row_add_all(struct row *row, const void *members, size_t size);
 int64_t row_end(struct row *row);
 
 /* Inserts `count` structs of `row_size` bytes that have only int64_t members. */
-void database_insert(struct database *database, const char *name, const void *rows, size_t count,
+void database_insert(struct database *database, const char *table, const void *rows, size_t count,
                      size_t row_size);
 
 #endif

@@ -61,7 +61,7 @@ static void unmark_wal(const char *path)
 
 static bool try_journal(struct database *database, const char *path, enum journal journal)
 {
-    *database = (struct database){0};
+    *database = (struct database){database->oom, database->write_errno};
     const char *vfs = journal == JOURNAL_NOLOCK ? "unix-none" : NULL;
     if (!database_check(database,
                         sqlite3_open_v2(path, &database->connection, SQLITE_OPEN_READWRITE, vfs)))

@@ -2,7 +2,7 @@
 #ifndef AGENT_STORE_JOURNAL_H
 #define AGENT_STORE_JOURNAL_H
 
-#include "config/settings.h"
+#include "common/setting_types.h"
 #include "store/database.h"
 
 /* Returns the journal in use. A failure is left in the database. */

@@ -1,7 +1,5 @@
 #include "store/path.h"
 
-#include "config/settings.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -87,14 +85,4 @@ void path_remove_companions(const char *path)
         snprintf(companion, sizeof companion, "%s%s", path, suffixes[i]);
         unlink(companion);
     }
-}
-
-void path_announce(const char *path)
-{
-    int fd = *settings.list ? open(settings.list, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return;
-    ssize_t written = write(fd, path, strlen(path) + 1);
-    (void)written; /* the list is a courtesy */
-    close(fd);
 }

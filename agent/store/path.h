@@ -13,7 +13,4 @@ int path_claim(char path[PATH_MAX], const void *bytes, size_t size);
 /* Removes what SQLite keeps beside a database. */
 void path_remove_companions(const char *path);
 
-/* Tells `graphexport record` of the trace. */
-void path_announce(const char *path);
-
 #endif

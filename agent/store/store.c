@@ -19,6 +19,7 @@ extern const char schema_tables_sql[], schema_views_sql[], schema_code_sql[], st
 struct store {
     struct database database;
     struct retention retention;
+    uint64_t max_bytes;
     char path[PATH_MAX];
     bool has_file;
 };
@@ -33,18 +34,19 @@ const char *store_path(const struct store *store)
     return store->path;
 }
 
+bool store_has_file(const struct store *store)
+{
+    return store->has_file;
+}
+
+const char *store_error(const struct store *store)
+{
+    return database_is_ok(&store->database) ? NULL : store->database.error;
+}
+
 static void fail(struct store *store, int error)
 {
     snprintf(store->database.error, sizeof store->database.error, "%s", strerrordesc_np(error));
-}
-
-/* This copy of SQLite is the writer's alone. With no locks it cannot be left locked by a fork. */
-void store_prepare(void)
-{
-    sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    sqlite3_initialize();
-    database_watch_writes();
 }
 
 /* The first version is put together in memory, so that the file is a trace from its first moment.
@@ -69,18 +71,21 @@ static void create_file(struct store *store, struct model *model)
         fail(store, error);
 }
 
-struct store *store_open(struct model *model)
+struct store *store_open(struct model *model, const struct store_options *options)
 {
-    struct store *store = alloc_zeroed(sizeof *store);
-    if (settings_expand(settings.db, store->path))
+    struct store *store = alloc_zeroed(model->oom, sizeof *store);
+    store->database = (struct database){model->oom, options->write_errno};
+    store->max_bytes = options->max_bytes;
+    if (options->path && snprintf(store->path, PATH_MAX, "%s", options->path) < PATH_MAX)
         create_file(store, model);
     else
         fail(store, ENAMETOOLONG);
     if (!store->has_file)
         return store;
 
-    path_announce(store->path);
-    if (journal_open(&store->database, store->path, settings.journal) != JOURNAL_WAL)
+    if (options->on_created)
+        options->on_created(store->path);
+    if (journal_open(&store->database, store->path, options->journal) != JOURNAL_WAL)
         model_diagnose(model, DIAGNOSTIC_JOURNAL_FALLBACK, 1, "");
     return store;
 }
@@ -102,7 +107,7 @@ void store_write_runs(struct store *store, struct model *model)
     if (model->changes.was_cleared)
         database_run_script(&store->database, store_clear_sql);
     model->changes.was_cleared = false;
-    timeline_rows_write(&store->database, model, &store->retention, settings.max_size_bytes);
+    timeline_rows_write(&store->database, model, &store->retention, store->max_bytes);
 }
 
 static bool commit(struct store *store, struct model *model, bool must_succeed)
@@ -148,12 +153,7 @@ static void admit_lack_of_memory(struct store *store)
 
 void store_abandon(struct store *store)
 {
-    if (store && !database_is_ok(&store->database))
-        warn_user("cannot write %s: %s; the program runs on %s", store->path, store->database.error,
-                  store->has_file ? "and the trace ends here" : "untraced (see GRAPHAGENT_DB)");
-    else
-        warn_user("out of memory; the program runs on and the trace ends here");
-    if (!store || !store->database.connection)
+    if (!store->database.connection)
         return;
     if (store_is_open(store))
         admit_lack_of_memory(store);

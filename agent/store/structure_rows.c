@@ -33,7 +33,7 @@ static void write_meta(struct database *database, struct model *model)
         if (!meta->is_changed)
             continue;
         meta->is_changed = false;
-        struct row row = row_begin(database, "meta");
+        struct row row = row_insert(database, "meta_rows");
         row_add_text(&row, meta->key);
         if (meta->text)
             row_add_text(&row, meta->text);
@@ -50,7 +50,7 @@ void structure_rows_write_diagnostic(struct database *database,
     char message[2048];
     snprintf(message, sizeof message, "%s%s%s", text->message, *diagnostic->subject ? ": " : "",
              diagnostic->subject);
-    struct row row = row_begin(database, "diagnostic");
+    struct row row = row_insert(database, "diagnostic_rows");
     row_add_text(&row, text->code);
     row_add_text(&row, diagnostic->subject);
     row_add_text(&row, text->severity);
@@ -63,7 +63,7 @@ static void write_device(struct database *database, const struct device *device)
 {
     const struct device_facts *facts = &device->facts;
     bool is_known = device->name != NULL;
-    struct row row = row_begin(database, "device");
+    struct row row = row_insert(database, "device_rows");
     row_add(&row, device->key);
     row_add_text(&row, device->name);
     row_add(&row, known_if(facts->compute_major > 0, facts->compute_major));
@@ -81,7 +81,7 @@ static void write_device(struct database *database, const struct device *device)
 static void write_activity_stream(struct database *database,
                                   const struct activity_stream *activity_stream)
 {
-    struct row row = row_begin(database, "stream");
+    struct row row = row_insert(database, "stream_rows");
     row_add(&row, activity_stream->id);
     row_add(&row, activity_stream->key.device);
     row_add(&row, activity_stream->key.context);
@@ -92,7 +92,7 @@ static void write_activity_stream(struct database *database,
 
 static void write_thread(struct database *database, const struct thread_row *thread)
 {
-    struct row row = row_begin(database, "thread");
+    struct row row = row_insert(database, "thread_rows");
     row_add(&row, thread->id);
     row_add(&row, thread->tid);
     row_add_text(&row, thread->name);
@@ -101,7 +101,7 @@ static void write_thread(struct database *database, const struct thread_row *thr
 
 static void write_graph(struct database *database, const struct graph *graph)
 {
-    struct row row = row_begin(database, "graph");
+    struct row row = row_insert(database, "graph_rows");
     row_add(&row, graph->id);
     row_add_text(&row, graph->name);
     row_add_text(&row, graph->path);
@@ -125,7 +125,7 @@ static const char *format_hash(uint64_t hash, char text[HASH_TEXT_BYTES])
 static void write_function(struct database *database, const struct function *function)
 {
     char ptx_hash[HASH_TEXT_BYTES], code_hash[HASH_TEXT_BYTES];
-    struct row row = row_begin(database, "function");
+    struct row row = row_insert(database, "function_rows");
     row_add(&row, function->id);
     row_add_text(&row, function->symbol);
     row_add_text(&row, function->name);
@@ -154,7 +154,7 @@ static void write_kernel(struct database *database, const struct model *model,
     const struct launch_shape *shape = &node->operation.shape;
     const struct kernel_usage *usage = &node->usage;
     bool is_reported = node->operation.variant == VARIANT_REPORTED;
-    struct row row = row_begin(database, "kernel");
+    struct row row = row_insert(database, "kernel_rows");
     row_add(&row, node->id);
     const uint32_t *dimensions[] = {shape->grid, shape->block, usage->cluster};
     for (size_t i = 0; i < sizeof dimensions / sizeof *dimensions; i++)
@@ -173,7 +173,7 @@ static void write_kernel(struct database *database, const struct model *model,
 static void write_transfer(struct database *database, const struct node *node)
 {
     const struct operation *operation = &node->operation;
-    struct row row = row_begin(database, "transfer");
+    struct row row = row_insert(database, "transfer_rows");
     row_add(&row, node->id);
     row_add_text(&row, direction_name(operation->variant));
     row_add_text(&row, memory_kind_name(operation->memory));
@@ -187,7 +187,7 @@ static void write_node(struct database *database, const struct model *model,
 {
     enum node_kind kind = node->operation.kind;
     const struct function *function = node->function;
-    struct row row = row_begin(database, "node");
+    struct row row = row_insert(database, "node_rows");
     row_add(&row, node->id);
     row_add(&row, node->graph->id);
     row_add(&row, id_of(node->parent));
@@ -222,7 +222,7 @@ static void write_nodes(struct database *database, struct model *model)
     ARRAY(struct node *) nodes = {0};
     FOR_CHANGED (node, model->changes.nodes)
         if (node->is_visible)
-            APPEND(nodes) = node;
+            APPEND(model->oom, nodes) = node;
     if (!nodes.count)
         return;
     qsort(nodes.items, nodes.count, sizeof *nodes.items, compare_ids);
@@ -233,7 +233,7 @@ static void write_nodes(struct database *database, struct model *model)
             write_node(database, model, node);
         node->is_row_changed = false;
         struct stat_row stats = node_stats(node);
-        struct row row = row_begin(database, "stats");
+        struct row row = row_insert(database, "stat_rows");
         row_add_all(&row, &stats, sizeof stats);
         row_end(&row);
     }
@@ -242,7 +242,7 @@ static void write_nodes(struct database *database, struct model *model)
 
 static void write_edge(struct database *database, const struct edge *edge)
 {
-    struct row row = row_begin(database, "edge");
+    struct row row = row_insert(database, "edge_rows");
     row_add(&row, edge->key.src);
     row_add(&row, edge->key.dst);
     row_add_text(&row, edge_kind_name((enum edge_kind)edge->key.kind));

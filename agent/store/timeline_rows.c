@@ -61,11 +61,11 @@ static void add_mark(struct retention *retention, struct model *model, size_t ro
     if (retention->rows_since_last < MAX_ROWS_PER_MARK &&
         retention->rows_since_last < max_bytes / ROOMY_ROW_BYTES / MIN_MARKS)
         return;
-    struct retention_mark *mark = alloc_zeroed(sizeof *mark);
+    struct retention_mark *mark = alloc_zeroed(model->oom, sizeof *mark);
     mark->ids = model->ids;
     mark->time_ns = model->now_ns;
     for (size_t i = 0; i < model->changes.unclosed_runs.count; i++)
-        APPEND(mark->unclosed_runs) = model->changes.unclosed_runs.items[i];
+        APPEND(model->oom, mark->unclosed_runs) = model->changes.unclosed_runs.items[i];
     model->changes.unclosed_runs.count = 0;
     DL_APPEND(retention->list, mark);
     retention->rows_since_last = 0;
@@ -91,10 +91,10 @@ static void sort_executions(struct execution_row *rows, size_t count)
     }
 }
 
-#define INSERT(name, array)                                                                   \
-    do {                                                                                      \
-        database_insert(database, name, (array).items, (array).count, sizeof *(array).items); \
-        (array).count = 0;                                                                    \
+#define INSERT(table, array)                                                                   \
+    do {                                                                                       \
+        database_insert(database, table, (array).items, (array).count, sizeof *(array).items); \
+        (array).count = 0;                                                                     \
     } while (0)
 
 void timeline_rows_write(struct database *database, struct model *model,

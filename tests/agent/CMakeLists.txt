@@ -1,5 +1,5 @@
 add_library(agent_script STATIC script.c)
-target_link_libraries(agent_script PUBLIC agent_parts PkgConfig::CHECK)
+target_link_libraries(agent_script PUBLIC agent_cupti PkgConfig::CHECK)
 add_check_suites(agent_script)
 
 add_executable(nvtx_forms source/nvtx/nvtx_forms.c)

@@ -7,6 +7,8 @@
 #include <check.h>
 
 struct model *model;
+struct builder *builder;
+static struct oom_guard oom; /* never jumped to: no allocation fails here */
 static struct producer producer;
 static int64_t time_ns;
 static uint64_t next_handle = 0x1000;
@@ -14,21 +16,22 @@ static uint64_t next_handle = 0x1000;
 void script_begin(uint64_t max_nodes)
 {
     char error[256];
-    model = builder_new(&(struct trace_start){.is_recording = true, .has_nvtx_variable = true},
-                        max_nodes);
-    model->naming = naming_new(NULL, 0, "", error, sizeof error);
+    model = model_new(&oom, &(struct trace_start){.is_recording = true, .has_nvtx_variable = true},
+                      max_nodes, NULL);
+    builder =
+        builder_new(model, &(struct builder_options){naming_new(NULL, 0, "", error, sizeof error)});
     producer = (struct producer){.tid = 1};
 }
 
 void script_send(struct event event, const void *tail, size_t tail_bytes)
 {
-    struct event *whole = alloc_zeroed(sizeof *whole + tail_bytes);
+    struct event *whole = alloc_zeroed(&oom, sizeof *whole + tail_bytes);
     *whole = event;
     whole->tail_bytes = (uint32_t)tail_bytes;
     whole->time_ns = ++time_ns;
     if (tail_bytes)
         memcpy(whole + 1, tail, tail_bytes);
-    builder_consume(model, &producer, whole);
+    builder_consume(builder, &producer, whole);
     free(whole);
 }
 
@@ -109,7 +112,7 @@ void script_record(const char *symbol, uint32_t correlation_id, uint64_t graph_n
 
 void script_commit(void)
 {
-    builder_prepare_commit(model);
+    builder_prepare_commit(builder);
     struct changes *changes = &model->changes;
     changes->executions.count = changes->launches.count = changes->scope_runs.count = 0;
     changes->batch++;
@@ -117,8 +120,8 @@ void script_commit(void)
 
 void script_finish(void)
 {
-    builder_finish(model);
-    builder_prepare_commit(model);
+    builder_finish(builder);
+    builder_prepare_commit(builder);
 }
 
 const struct node *script_work_under(int64_t graph_id, const char *path)

@@ -18,6 +18,7 @@ struct sketch_node {
 };
 
 extern struct model *model;
+extern struct builder *builder;
 
 void script_begin(uint64_t max_nodes);
 void script_send(struct event event, const void *tail, size_t tail_bytes);

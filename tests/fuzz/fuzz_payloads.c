@@ -1,4 +1,4 @@
-/* link: agent_code cuda::headers */
+/* link: agent_nvtx */
 /* The input is an NVTX payload schema, and then a payload. The parser is included, so that its
  * ranges end here and start no trace. */
 #include "source/nvtx/payloads.c" // NOLINT(bugprone-suspicious-include)

@@ -1,4 +1,4 @@
-/* link: agent_parts */
+/* link: agent_config */
 /* The input is the value of every setting, the pattern of a trace's path, and a name to store. */
 #include "common/utf8.h"
 #include "config/settings.h"

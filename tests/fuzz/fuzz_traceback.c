@@ -1,4 +1,4 @@
-/* link: agent_code */
+/* link: agent_hoststack */
 /* The input is a line of a traceback that Python dumped. The parser is private, and so included. */
 #include "hoststack/python_frames.c" // NOLINT(bugprone-suspicious-include)
 

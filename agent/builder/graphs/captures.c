@@ -1,13 +1,6 @@
 #include "builder/graphs/captures.h"
 
-#include "builder/scopes/scope_tree.h"
 #include "builder/scopes/scopes.h"
-
-struct made_node {
-    uint64_t key;          /* its handle */
-    struct scope_run *run; /* held */
-    UT_hash_handle hh;
-};
 
 struct captured_graph {
     uint64_t key;                  /* its handle */
@@ -25,92 +18,27 @@ struct capture {
     UT_hash_handle hh;
 };
 
-struct captures {
-    struct made_node *nodes;
-    struct captured_graph *graphs;
-    struct capture *open;
-    uint64_t serial;
-};
-
-struct captures *captures_new(void)
-{
-    return alloc_zeroed(sizeof(struct captures));
-}
-
-static struct made_node *node_find(const struct model *model, uint64_t handle)
-{
-    struct made_node *node;
-    TABLE_FIND(model->captures->nodes, &handle, node);
-    return node;
-}
-
-void captures_add_node(struct model *model, uint64_t handle, struct scope_run *run)
-{
-    struct made_node *node = node_find(model, handle);
-    if (!node) {
-        node = alloc_zeroed(sizeof *node);
-        node->key = handle;
-        TABLE_ADD(model->captures->nodes, node);
-    }
-    scope_run_hold(run);
-    scope_run_release(node->run);
-    node->run = run;
-}
-
-void captures_clone_node(struct model *model, uint64_t handle, uint64_t original)
-{
-    const struct made_node *node = node_find(model, original);
-    if (node)
-        captures_add_node(model, handle, node->run);
-    else
-        captures_remove_node(model, handle);
-}
-
-void captures_remove_node(struct model *model, uint64_t handle)
-{
-    struct made_node *node = node_find(model, handle);
-    if (!node)
-        return;
-    HASH_DEL(model->captures->nodes, node);
-    scope_run_release(node->run);
-    free(node);
-}
-
-struct scope_run *captures_hold_run(struct model *model, uint64_t handle)
-{
-    const struct made_node *node = node_find(model, handle);
-    return node ? scope_run_hold(node->run)
-                : scope_run_detached(scope_special(model, NULL, "(unknown)"));
-}
-
-void captures_forget_nodes(struct model *model)
-{
-    while (model->captures->nodes)
-        captures_remove_node(model, model->captures->nodes->key);
-}
-
-static struct captured_graph *graph_find(const struct model *model, uint64_t handle)
+static struct captured_graph *graph_find(const struct builder *builder, uint64_t handle)
 {
     struct captured_graph *graph;
-    TABLE_FIND(model->captures->graphs, &handle, graph);
+    TABLE_FIND(builder->captures.graphs, &handle, graph);
     return graph;
 }
 
-static struct captured_graph *graph_add(struct model *model, uint64_t handle, struct node *scope)
+static struct captured_graph *graph_add(struct builder *builder, uint64_t handle,
+                                        struct node *scope)
 {
-    struct captured_graph *graph = graph_find(model, handle);
+    struct captured_graph *graph = graph_find(builder, handle);
     if (!graph) {
-        graph = alloc_zeroed(sizeof *graph);
-        graph->key = handle;
+        TABLE_ADD_NEW(builder->oom, builder->captures.graphs, handle, graph);
         graph->scope = scope;
-        TABLE_ADD(model->captures->graphs, graph);
     }
     return graph;
 }
 
-struct provenance captures_use_graph(struct model *model, uint64_t handle)
+struct provenance captures_use_graph(struct builder *builder, uint64_t handle)
 {
-    struct captured_graph *graph = graph_find(model, handle);
+    struct captured_graph *graph = graph_find(builder, handle);
     if (!graph)
         return (struct provenance){GRAPH_EXPLICIT};
     resolved_graph_free(graph->unused);
@@ -118,120 +46,120 @@ struct provenance captures_use_graph(struct model *model, uint64_t handle)
     return (struct provenance){GRAPH_CAPTURE, graph->scope};
 }
 
-void captures_copy_graph(struct model *model, uint64_t copy, uint64_t original)
+void captures_copy_graph(struct builder *builder, uint64_t copy, uint64_t original)
 {
-    struct provenance provenance = captures_use_graph(model, original);
+    struct provenance provenance = captures_use_graph(builder, original);
     if (copy && provenance.origin == GRAPH_CAPTURE)
-        graph_add(model, copy, provenance.scope);
+        graph_add(builder, copy, provenance.scope);
 }
 
-void captures_remove_graph(struct model *model, uint64_t handle)
+void captures_remove_graph(struct builder *builder, uint64_t handle)
 {
-    struct captured_graph *graph = graph_find(model, handle);
+    struct captured_graph *graph = graph_find(builder, handle);
     if (!graph)
         return;
     if (graph->unused)
-        version_of(model, graph->unused, (struct provenance){GRAPH_CAPTURE, graph->scope}, NULL);
-    HASH_DEL(model->captures->graphs, graph);
+        version_of(builder, graph->unused, (struct provenance){GRAPH_CAPTURE, graph->scope}, NULL);
+    HASH_DEL(builder->captures.graphs, graph);
     resolved_graph_free(graph->unused);
     free(graph);
 }
 
-static struct capture *capture_find(const struct model *model, uint64_t serial)
+static struct capture *capture_find(const struct builder *builder, uint64_t serial)
 {
     struct capture *capture;
-    TABLE_FIND(model->captures->open, &serial, capture);
+    TABLE_FIND(builder->captures.open, &serial, capture);
     return capture;
 }
 
-bool capture_is_open(const struct model *model, uint64_t capture)
+bool capture_is_open(const struct builder *builder, uint64_t capture)
 {
-    return capture && capture_find(model, capture);
+    return capture && capture_find(builder, capture);
 }
 
-static void capture_close(struct model *model, struct capture *capture)
+static void capture_close(struct builder *builder, struct capture *capture)
 {
     if (!capture)
         return;
-    HASH_DEL(model->captures->open, capture);
+    HASH_DEL(builder->captures.open, capture);
     free(capture);
 }
 
-static struct capture *capture_on(struct model *model, const struct thread *thread,
+static struct capture *capture_on(struct builder *builder, const struct thread *thread,
                                   const struct event *event)
 {
-    return capture_find(model, stream_find(model, thread, event->capture.stream)->capture);
+    return capture_find(builder, stream_find(builder, thread, event->capture.stream)->capture);
 }
 
-void captures_begin(struct model *model, struct thread *thread, const struct event *event)
+void captures_begin(struct builder *builder, struct thread *thread, const struct event *event)
 {
-    capture_close(model, capture_on(model, thread, event)); /* its end was lost */
-    struct capture *capture = alloc_zeroed(sizeof *capture);
-    capture->key = ++model->captures->serial;
+    capture_close(builder, capture_on(builder, thread, event)); /* its end was lost */
+    struct capture *capture;
+    TABLE_ADD_NEW(builder->oom, builder->captures.open, ++builder->captures.serial, capture);
     capture->thread_serial = thread->serial;
-    capture->scope = run_scope(scopes_current(model, thread));
-    TABLE_ADD(model->captures->open, capture);
-    stream_find(model, thread, event->capture.stream)->capture = capture->key;
+    capture->scope = run_scope(scopes_current(builder, thread));
+    stream_find(builder, thread, event->capture.stream)->capture = capture->key;
     if (event->capture.graph)
-        graph_add(model, event->capture.graph, capture->scope);
+        graph_add(builder, event->capture.graph, capture->scope);
 }
 
 /* A forbidden call breaks the captures of its own thread; one from a thread that has none may break
  * anyone's. The error counts only for a capture that then fails. */
-void captures_break(struct model *model, struct thread *thread, const struct event *event)
+void captures_break(struct builder *builder, struct thread *thread, const struct event *event)
 {
     bool has_own = false;
-    for (struct capture *capture = model->captures->open; capture; capture = capture->hh.next)
+    for (struct capture *capture = builder->captures.open; capture; capture = capture->hh.next)
         has_own |= capture->thread_serial == thread->serial;
-    for (struct capture *capture = model->captures->open; capture; capture = capture->hh.next) {
+    for (struct capture *capture = builder->captures.open; capture; capture = capture->hh.next) {
         if (!capture->error && (!has_own || capture->thread_serial == thread->serial)) {
-            capture->error = model_intern(model, event_text(event));
-            capture->error_scope = run_scope(scopes_current(model, thread));
+            capture->error = model_intern(builder->model, event_text(event));
+            capture->error_scope = run_scope(scopes_current(builder, thread));
         }
     }
 }
 
-void captures_end(struct model *model, struct thread *thread, const struct event *event)
+void captures_end(struct builder *builder, struct thread *thread, const struct event *event)
 {
-    struct capture *capture = capture_on(model, thread, event);
+    struct capture *capture = capture_on(builder, thread, event);
     const struct graph_desc *desc = event_graph_desc(event);
-    if (!graph_find(model, event->capture.graph)) { /* else it extended a graph */
+    if (!graph_find(builder, event->capture.graph)) { /* else it extended a graph */
         struct captured_graph *graph =
-            graph_add(model, event->capture.graph, capture ? capture->scope : NULL);
-        graph->unused = desc ? resolved_graph_new(model, desc) : NULL;
+            graph_add(builder, event->capture.graph, capture ? capture->scope : NULL);
+        graph->unused = desc ? resolved_graph_new(builder, desc) : NULL;
     }
-    capture_close(model, capture);
+    capture_close(builder, capture);
 }
 
-static void capture_fail(struct model *model, struct capture *capture)
+static void capture_fail(struct builder *builder, struct capture *capture)
 {
     const char *path = scope_path(capture->error_scope);
-    version_of_failure(model, capture->scope, capture->error, path);
-    char *subject = alloc_printf("%s%s%s", capture->error, *path ? ", under " : "", path);
-    model_diagnose(model, DIAGNOSTIC_CAPTURE_FAILED, 1, subject);
+    version_of_failure(builder, capture->scope, capture->error, path);
+    char *subject =
+        alloc_printf(builder->oom, "%s%s%s", capture->error, *path ? ", under " : "", path);
+    model_diagnose(builder->model, DIAGNOSTIC_CAPTURE_FAILED, 1, subject);
     free(subject);
-    capture_close(model, capture);
+    capture_close(builder, capture);
 }
 
-void captures_fail(struct model *model, struct thread *thread, const struct event *event)
+void captures_fail(struct builder *builder, struct thread *thread, const struct event *event)
 {
-    struct capture *capture = capture_on(model, thread, event);
+    struct capture *capture = capture_on(builder, thread, event);
     if (!capture)
         return;
     if (!capture->error) {
-        capture->error = model_intern(model, event_text(event));
-        capture->error_scope = run_scope(scopes_current(model, thread));
+        capture->error = model_intern(builder->model, event_text(event));
+        capture->error_scope = run_scope(scopes_current(builder, thread));
     }
-    capture_fail(model, capture);
+    capture_fail(builder, capture);
 }
 
-void captures_finish(struct model *model)
+void captures_finish(struct builder *builder)
 {
     struct captured_graph *graph, *next_graph;
-    HASH_ITER (hh, model->captures->graphs, graph, next_graph)
-        captures_remove_graph(model, graph->key);
+    HASH_ITER (hh, builder->captures.graphs, graph, next_graph)
+        captures_remove_graph(builder, graph->key);
     struct capture *capture, *next_capture;
-    HASH_ITER (hh, model->captures->open, capture, next_capture)
+    HASH_ITER (hh, builder->captures.open, capture, next_capture)
         if (capture->error)
-            capture_fail(model, capture);
+            capture_fail(builder, capture);
 }

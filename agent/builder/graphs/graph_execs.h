@@ -23,24 +23,27 @@ struct graph_exec {
     bool is_edited;        /* the version is stale */
     struct node *scope;    /* open at the last edit */
 
-    struct conditionals *conditionals; /* for loops.c; NULL unless it has conditionals */
+    /* Set by conditionals_add(); NULL unless the graph has a conditional node. */
+    struct conditionals *conditionals;
+    void (*free_conditionals)(struct builder *builder, struct conditionals *conditionals);
     UT_hash_handle hh;
 };
 
-struct graph_execs *graph_execs_new(void);
-
-void graph_execs_instantiate(struct model *model, struct node *scope, const struct event *event);
-void graph_execs_update(struct model *model, struct node *scope, const struct event *event);
-void graph_execs_change_node(struct model *model, struct node *scope, const struct event *event);
-void graph_execs_switch_node(struct model *model, const struct event *event);
-void graph_execs_destroy(struct model *model, uint64_t handle);
+/* NULL if the graph could not be read. */
+struct graph_exec *graph_execs_instantiate(struct builder *builder, struct node *scope,
+                                           const struct event *event);
+void graph_execs_update(struct builder *builder, struct node *scope, const struct event *event);
+void graph_execs_change_node(struct builder *builder, struct node *scope,
+                             const struct event *event);
+void graph_execs_switch_node(struct builder *builder, const struct event *event);
+void graph_execs_destroy(struct builder *builder, uint64_t handle);
 
 /* After lost events: any executable may have changed. */
-void graph_execs_forget(struct model *model);
+void graph_execs_forget(struct builder *builder);
 
 /* For a launch: with its version up to date, and a reference for the caller. NULL if unknown. */
-struct graph_exec *graph_exec_hold(struct model *model, uint64_t handle);
-void graph_exec_release(struct model *model, struct graph_exec *exec);
+struct graph_exec *graph_exec_hold(struct builder *builder, uint64_t handle);
+void graph_exec_release(struct builder *builder, struct graph_exec *exec);
 
 /* NO_INDEX if the id is none of its nodes'. */
 uint32_t graph_exec_node_index(const struct graph_exec *exec, uint64_t id);

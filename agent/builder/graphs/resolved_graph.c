@@ -1,8 +1,8 @@
 #include "builder/graphs/resolved_graph.h"
 
-#include "builder/graphs/captures.h"
+#include "builder/graphs/node_scopes.h"
 #include "builder/symbols/call_sites.h"
-#include "builder/symbols/functions.h"
+#include "builder/symbols/kernel_identity.h"
 
 static void link_to_owner(struct resolved_graph *resolved, uint32_t index)
 {
@@ -17,11 +17,11 @@ static void link_to_owner(struct resolved_graph *resolved, uint32_t index)
     exec_node->is_conditional = owner->is_conditional || owner->operation.kind == NODE_CONDITIONAL;
 }
 
-struct resolved_graph *resolved_graph_new(struct model *model, const struct graph_desc *desc)
+struct resolved_graph *resolved_graph_new(struct builder *builder, const struct graph_desc *desc)
 {
-    struct resolved_graph *resolved = alloc_zeroed(sizeof *resolved);
-    resolved->nodes = alloc_zeroed(desc->node_count * sizeof *resolved->nodes);
-    resolved->edges = alloc_zeroed(desc->edge_count * sizeof *resolved->edges);
+    struct resolved_graph *resolved = alloc_zeroed(builder->oom, sizeof *resolved);
+    resolved->nodes = alloc_zeroed(builder->oom, desc->node_count * sizeof *resolved->nodes);
+    resolved->edges = alloc_zeroed(builder->oom, desc->edge_count * sizeof *resolved->edges);
     resolved->node_count = desc->node_count;
     resolved->edge_count = desc->edge_count;
     memcpy(resolved->edges, graph_desc_edges(desc), resolved->edge_count * sizeof *resolved->edges);
@@ -30,9 +30,10 @@ struct resolved_graph *resolved_graph_new(struct model *model, const struct grap
         const struct graph_desc_node *node = &graph_desc_nodes(desc)[i];
         resolved->nodes[i] = (struct exec_node){
             .operation = node->operation,
-            .function = function_launched(model, graph_desc_symbol(desc, node), node->function),
-            .run = captures_hold_run(model, node->handle),
-            .caller = call_site_of_handle(model, node->handle),
+            .function =
+                kernel_identity_resolve(builder, graph_desc_symbol(desc, node), node->function),
+            .run = node_scopes_hold_run(builder, node->handle),
+            .caller = call_site_of_handle(builder, node->handle),
             .handle = node->handle,
             .owner = node->owner,
             .body = node->body,

@@ -41,7 +41,7 @@ static inline const struct graph_desc *event_graph_desc(const struct event *even
     return event->tail_bytes ? event_tail(event) : NULL;
 }
 
-struct resolved_graph *resolved_graph_new(struct model *model, const struct graph_desc *desc);
+struct resolved_graph *resolved_graph_new(struct builder *builder, const struct graph_desc *desc);
 void resolved_graph_free(struct resolved_graph *resolved);
 
 /* Equal for plans with equal work, edges and scopes. */

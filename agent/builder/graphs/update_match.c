@@ -7,7 +7,7 @@ struct update_match {
     ARRAY(struct pair) implied;
 };
 
-static bool pair_one(struct update_match *match, struct pair pair)
+static bool pair_one(struct oom_guard *oom, struct update_match *match, struct pair pair)
 {
     if (match->partners[pair.new_index] == pair.old_index)
         return true;
@@ -21,24 +21,25 @@ static bool pair_one(struct update_match *match, struct pair pair)
     match->partners[pair.new_index] = pair.old_index;
     match->is_taken[pair.old_index] = true;
     for (uint32_t i = 0; i < new->edge_count; i++)
-        APPEND(match->implied) = (struct pair){match->old->edges[old->first_edge + i].from,
-                                               match->new->edges[new->first_edge + i].from};
+        APPEND(oom, match->implied) = (struct pair){match->old->edges[old->first_edge + i].from,
+                                                    match->new->edges[new->first_edge + i].from};
     if (old->owner != NO_INDEX && new->owner != NO_INDEX)
-        APPEND(match->implied) = (struct pair){old->owner, new->owner};
+        APPEND(oom, match->implied) = (struct pair){old->owner, new->owner};
     return true;
 }
 
-static bool pair_with_ancestors(struct update_match *match, struct pair pair)
+static bool pair_with_ancestors(struct oom_guard *oom, struct update_match *match, struct pair pair)
 {
-    APPEND(match->implied) = pair;
+    APPEND(oom, match->implied) = pair;
     while (match->implied.count)
-        if (!pair_one(match, match->implied.items[--match->implied.count]))
+        if (!pair_one(oom, match, match->implied.items[--match->implied.count]))
             return false;
     return true;
 }
 
 /* Pairs the `count` slots from `first` in each plan, which are one owner's. */
-static bool pair_sinks(struct update_match *match, struct pair first, uint32_t count)
+static bool pair_sinks(struct oom_guard *oom, struct update_match *match, struct pair first,
+                       uint32_t count)
 {
     uint32_t old = first.old_index, old_end = old + count;
     for (uint32_t new = first.new_index; new < first.new_index + count; new ++) {
@@ -46,14 +47,14 @@ static bool pair_sinks(struct update_match *match, struct pair first, uint32_t c
             continue;
         while (old < old_end && (!match->old->nodes[old].is_sink || match->is_taken[old]))
             old++;
-        if (old == old_end || !pair_with_ancestors(match, (struct pair){old, new}))
+        if (old == old_end || !pair_with_ancestors(oom, match, (struct pair){old, new}))
             return false;
     }
     return true;
 }
 
-static bool pair_all(struct update_match *match, uint32_t owner, const struct pair *changed,
-                     size_t changed_count)
+static bool pair_all(struct oom_guard *oom, struct update_match *match, uint32_t owner,
+                     const struct pair *changed, size_t changed_count)
 {
     const struct resolved_graph *old = match->old, *new = match->new;
     uint32_t first = owner == NO_INDEX ? 0 : old->nodes[owner].first_owned;
@@ -61,9 +62,9 @@ static bool pair_all(struct update_match *match, uint32_t owner, const struct pa
     if (count != new->top_count)
         return false;
     for (size_t i = 0; i < changed_count; i++)
-        if (!pair_with_ancestors(match, changed[i]))
+        if (!pair_with_ancestors(oom, match, changed[i]))
             return false;
-    if (!pair_sinks(match, (struct pair){first, 0}, count))
+    if (!pair_sinks(oom, match, (struct pair){first, 0}, count))
         return false;
 
     for (uint32_t i = 0; i < new->node_count; i++) {
@@ -71,26 +72,26 @@ static bool pair_all(struct update_match *match, uint32_t owner, const struct pa
         if (match->partners[i] == NO_INDEX)
             return false;
         struct pair owned = {old->nodes[match->partners[i]].first_owned, exec_node->first_owned};
-        if (!pair_sinks(match, owned, exec_node->owned_count))
+        if (!pair_sinks(oom, match, owned, exec_node->owned_count))
             return false;
     }
     return true;
 }
 
-bool update_match_apply(struct resolved_graph *resolved, uint32_t owner,
+bool update_match_apply(struct oom_guard *oom, struct resolved_graph *resolved, uint32_t owner,
                         const struct resolved_graph *update, const struct pair *changed,
                         size_t changed_count)
 {
     struct update_match match = {
         .old = resolved,
         .new = update,
-        .partners = alloc_zeroed(update->node_count * sizeof *match.partners),
-        .is_taken = alloc_zeroed(resolved->node_count * sizeof *match.is_taken),
+        .partners = alloc_zeroed(oom, update->node_count * sizeof *match.partners),
+        .is_taken = alloc_zeroed(oom, resolved->node_count * sizeof *match.is_taken),
     };
     for (uint32_t i = 0; i < update->node_count; i++)
         match.partners[i] = NO_INDEX;
 
-    bool is_paired = pair_all(&match, owner, changed, changed_count);
+    bool is_paired = pair_all(oom, &match, owner, changed, changed_count);
     for (uint32_t i = 0; is_paired && i < update->node_count; i++) {
         struct exec_node *exec_node = &resolved->nodes[match.partners[i]];
         struct scope_run *before = exec_node->run;

@@ -14,7 +14,7 @@ struct pair {
 /* Gives the slots under `owner` in `plan`, or all for NO_INDEX, the work and scopes of their
  * partners in `update`. `announced` are pairs known beforehand. False if the topologies differ,
  * which leaves `plan` as it was. */
-bool update_match_apply(struct resolved_graph *resolved, uint32_t owner,
+bool update_match_apply(struct oom_guard *oom, struct resolved_graph *resolved, uint32_t owner,
                         const struct resolved_graph *update, const struct pair *changed,
                         size_t changed_count);
 

@@ -15,65 +15,53 @@ struct name_use {
     UT_hash_handle hh;
 };
 
-struct versions {
-    struct fingerprint_bucket *buckets;
-    struct name_use *names;
-    uint64_t visit;
-};
-
-struct versions *versions_new(void)
+static size_t count_name(struct builder *builder, const char *name)
 {
-    return alloc_zeroed(sizeof(struct versions));
-}
-
-static size_t count_name(struct model *model, const char *name)
-{
-    name = model_intern(model, name);
+    name = model_intern(builder->model, name);
     struct name_use *use;
-    TABLE_FIND(model->versions->names, &name, use);
+    TABLE_FIND(builder->versions.names, &name, use);
     if (!use) {
-        use = alloc_zeroed(sizeof *use);
-        use->key = name;
-        use->count = strcmp(name, model->graphs.items[0]->name) == 0;
-        TABLE_ADD(model->versions->names, use);
+        TABLE_ADD_NEW(builder->oom, builder->versions.names, name, use);
+        use->count = strcmp(name, builder->model->graphs.items[0]->name) == 0;
     }
     return ++use->count;
 }
 
 /* Takes over `name`. */
-static char *make_unique(struct model *model, char *name)
+static char *make_unique(struct builder *builder, char *name)
 {
-    size_t count = count_name(model, name);
+    size_t count = count_name(builder, name);
     if (count == 1)
         return name;
-    char *numbered = alloc_printf("%s #%zu", name, count);
+    char *numbered = alloc_printf(builder->oom, "%s #%zu", name, count);
     free(name);
-    return make_unique(model, numbered);
+    return make_unique(builder, numbered);
 }
 
-static struct fingerprint_bucket *bucket_find(const struct model *model, XXH128_hash_t fingerprint)
+static struct fingerprint_bucket *bucket_find(const struct builder *builder,
+                                              XXH128_hash_t fingerprint)
 {
     struct fingerprint_bucket *bucket;
-    TABLE_FIND(model->versions->buckets, &fingerprint, bucket);
+    TABLE_FIND(builder->versions.buckets, &fingerprint, bucket);
     return bucket;
 }
 
-static struct graph *graph_add(struct model *model, XXH128_hash_t fingerprint,
+static struct graph *graph_add(struct builder *builder, XXH128_hash_t fingerprint,
                                struct provenance provenance)
 {
     const char *path = scope_path(provenance.scope);
-    char *name = *path ? alloc_strdup(path) : alloc_printf("graph %zu", model->graphs.count);
-    struct graph *graph = model_add_graph(model, make_unique(model, name), path, provenance.origin);
+    char *name = *path ? alloc_strdup(builder->oom, path)
+                       : alloc_printf(builder->oom, "graph %zu", builder->model->graphs.count);
+    struct graph *graph =
+        model_add_graph(builder->model, make_unique(builder, name), path, provenance.origin);
 
-    struct fingerprint_bucket *bucket = bucket_find(model, fingerprint);
+    struct fingerprint_bucket *bucket = bucket_find(builder, fingerprint);
     if (bucket) {
         graph->same_as = bucket->first;
         bucket->last->next_alike = graph;
     } else {
-        bucket = alloc_zeroed(sizeof *bucket);
-        bucket->key = fingerprint;
+        TABLE_ADD_NEW(builder->oom, builder->versions.buckets, fingerprint, bucket);
         bucket->first = graph;
-        TABLE_ADD(model->versions->buckets, bucket);
     }
     bucket->last = graph;
     return graph;
@@ -91,14 +79,14 @@ static struct node *copy_scope(struct model *model, struct graph *graph, struct 
     copy->inner_path = scope->inner_path;
     copy->layer = scope->layer;
     copy->category = scope->category;
-    APPEND(graph->scopes) = copy;
+    APPEND(model->oom, graph->scopes) = copy;
     return scope->copy = copy;
 }
 
 static void add_nodes(struct model *model, struct graph *graph,
                       const struct resolved_graph *resolved)
 {
-    graph->nodes = alloc_zeroed(resolved->node_count * sizeof *graph->nodes);
+    graph->nodes = alloc_zeroed(model->oom, resolved->node_count * sizeof *graph->nodes);
     graph->node_count = resolved->node_count;
     for (uint32_t i = 0; i < resolved->node_count; i++) {
         const struct exec_node *exec_node = &resolved->nodes[i];
@@ -130,13 +118,13 @@ static void add_edges(struct model *model, const struct graph *graph,
 
 /* A replay repeats each captured run of a scope. A scope that lies wholly inside conditionals has
  * no known count. */
-static void counters_scopes(struct model *model, const struct graph *graph,
+static void counters_scopes(struct builder *builder, const struct graph *graph,
                             const struct resolved_graph *resolved)
 {
     for (size_t i = 0; i < graph->scopes.count; i++)
         graph->scopes.items[i]->per_replay = (struct counters){0};
 
-    uint64_t visit = ++model->versions->visit;
+    uint64_t visit = ++builder->versions.visit;
     for (uint32_t i = 0; i < resolved->node_count; i++) {
         struct node *scope = graph->nodes[i]->parent;
         struct scope_run *run = resolved->nodes[i].is_conditional ? NULL : resolved->nodes[i].run;
@@ -153,10 +141,10 @@ static void counters_scopes(struct model *model, const struct graph *graph,
             graph->scopes.items[i]->stats.count = UNKNOWN;
 }
 
-static struct graph *find_reusable(const struct model *model, XXH128_hash_t fingerprint,
+static struct graph *find_reusable(const struct builder *builder, XXH128_hash_t fingerprint,
                                    const struct version_set *version_set)
 {
-    const struct fingerprint_bucket *bucket = bucket_find(model, fingerprint);
+    const struct fingerprint_bucket *bucket = bucket_find(builder, fingerprint);
     struct graph *unowned = NULL;
     for (struct graph *graph = bucket ? bucket->first : NULL; graph; graph = graph->next_alike) {
         if (graph->version_set == version_set)
@@ -182,43 +170,44 @@ static bool graph_fits(struct model *model, size_t node_count)
     return fits;
 }
 
-struct graph *version_of(struct model *model, const struct resolved_graph *resolved,
+struct graph *version_of(struct builder *builder, const struct resolved_graph *resolved,
                          struct provenance provenance, struct version_set *version_set)
 {
+    struct model *model = builder->model;
     XXH128_hash_t fingerprint = resolved_graph_fingerprint(resolved);
-    struct graph *graph = find_reusable(model, fingerprint, version_set);
+    struct graph *graph = find_reusable(builder, fingerprint, version_set);
     if (!graph) {
         if (!graph_fits(model, resolved->node_count))
             return NULL;
         if (!provenance.scope)
             provenance.scope = resolved_graph_common_scope(resolved);
-        graph = graph_add(model, fingerprint, provenance);
+        graph = graph_add(builder, fingerprint, provenance);
         add_nodes(model, graph, resolved);
         add_edges(model, graph, resolved);
     }
     if (version_set && !graph->version_set) {
         graph->version_set = version_set;
-        APPEND(version_set->graphs) = graph;
+        APPEND(builder->oom, version_set->graphs) = graph;
     }
-    counters_scopes(model, graph, resolved);
+    counters_scopes(builder, graph, resolved);
     count_build(model, graph);
     return graph;
 }
 
-void version_of_failure(struct model *model, struct node *scope, const char *error,
+void version_of_failure(struct builder *builder, struct node *scope, const char *error,
                         const char *error_path)
 {
     const void *identity[] = {scope, error, error_path}; /* each has one address */
     XXH128_hash_t fingerprint = XXH3_128bits(identity, sizeof identity);
-    struct graph *graph = find_reusable(model, fingerprint, NULL);
+    struct graph *graph = find_reusable(builder, fingerprint, NULL);
     if (!graph) {
-        if (!graph_fits(model, 0))
+        if (!graph_fits(builder->model, 0))
             return;
-        graph = graph_add(model, fingerprint, (struct provenance){GRAPH_CAPTURE, scope});
+        graph = graph_add(builder, fingerprint, (struct provenance){GRAPH_CAPTURE, scope});
         graph->error = error;
         graph->error_path = error_path;
     }
-    count_build(model, graph);
+    count_build(builder->model, graph);
 }
 
 void version_set_release(struct version_set *version_set)

@@ -14,14 +14,12 @@ struct version_set {
     ARRAY(struct graph *) graphs;
 };
 
-struct versions *versions_new(void);
-
 /* The graph for this build of the plan: an earlier one of the holder's, one that nobody holds, or a
  * new one. NULL if it is new and past the node budget. `holder` may be NULL. */
-struct graph *version_of(struct model *model, const struct resolved_graph *resolved,
+struct graph *version_of(struct builder *builder, const struct resolved_graph *resolved,
                          struct provenance provenance, struct version_set *version_set);
 
-void version_of_failure(struct model *model, struct node *scope, const char *error,
+void version_of_failure(struct builder *builder, struct node *scope, const char *error,
                         const char *error_path);
 
 void version_set_release(struct version_set *version_set);

@@ -8,24 +8,19 @@ struct allocation {
     UT_hash_handle hh;
 };
 
-void allocations_add(struct model *model, const struct event *event)
+void allocations_add(struct builder *builder, const struct event *event)
 {
     struct allocation *allocation;
-    TABLE_FIND(model->allocations, &event->call.object, allocation);
-    if (!allocation) {
-        allocation = alloc_zeroed(sizeof *allocation);
-        allocation->key = event->call.object;
-        TABLE_ADD(model->allocations, allocation);
-    }
+    TABLE_FIND_OR_ADD(builder->oom, builder->allocations, &event->call.object, allocation);
     allocation->made_ns = event->time_ns;
     allocation->previous = allocation->current;
     allocation->current = event->call.operation;
 }
 
-struct operation allocations_remove(struct model *model, const struct event *event)
+struct operation allocations_remove(struct builder *builder, const struct event *event)
 {
     struct allocation *allocation;
-    TABLE_FIND(model->allocations, &event->call.object, allocation);
+    TABLE_FIND(builder->allocations, &event->call.object, allocation);
     if (!allocation)
         return event->call.operation;
 
@@ -33,7 +28,7 @@ struct operation allocations_remove(struct model *model, const struct event *eve
     struct operation freed = is_reused ? allocation->previous : allocation->current;
     freed.kind = NODE_FREE;
     if (!is_reused) {
-        HASH_DEL(model->allocations, allocation);
+        HASH_DEL(builder->allocations, allocation);
         free(allocation);
     }
     return freed;

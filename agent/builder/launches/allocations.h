@@ -2,11 +2,11 @@
 #ifndef AGENT_BUILDER_LAUNCHES_ALLOCATIONS_H
 #define AGENT_BUILDER_LAUNCHES_ALLOCATIONS_H
 
-#include "model/model.h"
+#include "builder/state/state.h"
 
-void allocations_add(struct model *model, const struct event *event);
+void allocations_add(struct builder *builder, const struct event *event);
 
 /* The free, with its size and kind of memory if the allocation was seen. */
-struct operation allocations_remove(struct model *model, const struct event *event);
+struct operation allocations_remove(struct builder *builder, const struct event *event);
 
 #endif

@@ -1,8 +1,9 @@
 #include "builder/launches/conditionals.h"
 
 #include "base/clock.h"
+#include "base/compare.h"
 #include "builder/launches/executions.h"
-#include "builder/launches/replays.h"
+#include "builder/launches/replay_records.h"
 
 /* A launch call that has not returned may already have made records. */
 #define CALL_TIMEOUT_NS (50 * MILLISECOND_NS)
@@ -57,13 +58,30 @@ static bool propagate_position(const struct resolved_graph *resolved, unsigned c
     return is_raised;
 }
 
-void conditionals_add(struct model *model, struct graph_exec *exec)
+static void lose_record(struct builder *builder, const struct record *record)
+{
+    execution_add_unplaced(builder, record, UNKNOWN, ++builder->model->ids.execution);
+}
+
+static void conditionals_free(struct builder *builder, struct conditionals *conditionals)
+{
+    for (size_t i = 0; i < conditionals->held_records.count; i++)
+        lose_record(builder, &conditionals->held_records.items[i]);
+    DL_DELETE(builder->conditionals, conditionals);
+    free(conditionals->held_records.items);
+    free(conditionals->position);
+    free(conditionals);
+}
+
+void conditionals_add(struct builder *builder, struct graph_exec *exec)
 {
     const struct resolved_graph *resolved = exec->resolved;
-    struct conditionals *conditionals = exec->conditionals = alloc_zeroed(sizeof *conditionals);
+    struct conditionals *conditionals = exec->conditionals =
+        alloc_zeroed(builder->oom, sizeof *conditionals);
+    exec->free_conditionals = conditionals_free;
     conditionals->exec = exec;
-    conditionals->position = alloc_zeroed(resolved->node_count);
-    DL_APPEND(model->conditionals, conditionals);
+    conditionals->position = alloc_zeroed(builder->oom, resolved->node_count);
+    DL_APPEND(builder->conditionals, conditionals);
 
     for (uint32_t i = 0; i < resolved->node_count; i++)
         if (exec_node_is_measured(&resolved->nodes[i]) && !resolved->nodes[i].is_conditional)
@@ -76,24 +94,6 @@ void conditionals_add(struct model *model, struct graph_exec *exec)
                 propagate_position(resolved, conditionals->position, resolved->node_count - 1 - i);
         }
     }
-}
-
-static void lose_record(struct model *model, const struct record *record)
-{
-    execution_add_unplaced(model, record, UNKNOWN, ++model->ids.execution);
-}
-
-void conditionals_remove(struct model *model, struct graph_exec *exec)
-{
-    struct conditionals *conditionals = exec->conditionals;
-    if (!conditionals)
-        return;
-    for (size_t i = 0; i < conditionals->held_records.count; i++)
-        lose_record(model, &conditionals->held_records.items[i]);
-    DL_DELETE(model->conditionals, conditionals);
-    free(conditionals->held_records.items);
-    free(conditionals->position);
-    free(conditionals);
 }
 
 void conditionals_add_replay(struct replay *replay)
@@ -135,12 +135,7 @@ static bool is_of_evicted(const struct conditionals *conditionals, const struct 
            !is_past(conditionals->evicted, conditionals->replays, record, position);
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-    int64_t left = ((const struct record *)a)->start_ns;
-    int64_t right = ((const struct record *)b)->start_ns;
-    return (left > right) - (left < right);
-}
+DEFINE_COMPARATOR(compare_starts, struct record, start_ns)
 
 /* The newest replay that had ended before the record began, or the oldest. */
 static struct replay *first_candidate(const struct conditionals *conditionals,
@@ -165,10 +160,12 @@ static struct replay *next_begun(const struct replay *replay)
 
 /* A record waits for the sure work of its replay and of the next, which CUPTI may hold back for
  * good. The records of later replays pass it. */
-static void place_held(struct model *model, struct conditionals *conditionals, enum place_mode mode)
+static void place_held(struct builder *builder, struct conditionals *conditionals,
+                       enum place_mode mode)
 {
     bool must_place = mode == PLACE_ALL;
-    int64_t cutoff_ns = mode == PLACE_FLUSHED ? INT64_MAX : model->now_ns - CALL_TIMEOUT_NS;
+    int64_t cutoff_ns =
+        mode == PLACE_FLUSHED ? INT64_MAX : builder->model->now_ns - CALL_TIMEOUT_NS;
     struct record *records = conditionals->held_records.items;
     qsort(records, conditionals->held_records.count, sizeof *records, compare_starts);
     struct replay *replay = first_candidate(conditionals, records), *begun = next_begun(replay);
@@ -179,13 +176,13 @@ static void place_held(struct model *model, struct conditionals *conditionals, e
         if (!replay || (!record->is_timed && conditionals->exec->has_changed)) {
             if (!must_place && !replay)
                 return;
-            lose_record(model, record);
+            lose_record(builder, record);
             continue;
         }
         unsigned char position =
             conditionals->position[graph_exec_node_index(conditionals->exec, record->graph_node)];
         if (is_of_evicted(conditionals, record, position)) {
-            lose_record(model, record);
+            lose_record(builder, record);
             continue;
         }
         while (begun && record->is_timed &&
@@ -206,34 +203,34 @@ static void place_held(struct model *model, struct conditionals *conditionals, e
         while (!is_certain && replay->next &&
                is_past(replay->unconditional_span, replay->next, record, position))
             replay = replay->next;
-        if (replay->pending->epoch == model->epoch) {
-            replay_take_record(model, replay, record);
-            model_diagnose(model, DIAGNOSTIC_LAUNCH_INFERRED, 1, "");
+        if (replay->pending->epoch == builder->model->epoch) {
+            replay_take_record(builder, replay, record);
+            model_diagnose(builder->model, DIAGNOSTIC_LAUNCH_INFERRED, 1, "");
         }
     }
     conditionals->held_records.count = waiting_count;
 }
 
-bool conditionals_take_record(struct model *model, const struct record *record)
+bool conditionals_take_record(struct builder *builder, const struct record *record)
 {
     if (record->correlation_id || !record->graph_node)
         return false;
-    for (struct conditionals *conditionals = model->conditionals; conditionals;
+    for (struct conditionals *conditionals = builder->conditionals; conditionals;
          conditionals = conditionals->next) {
         if (graph_exec_node_index(conditionals->exec, record->graph_node) == NO_INDEX)
             continue;
         if (conditionals->held_records.count >= MAX_HELD_RECORDS)
-            place_held(model, conditionals, PLACE_ALL);
-        APPEND(conditionals->held_records) = *record;
+            place_held(builder, conditionals, PLACE_ALL);
+        APPEND(builder->oom, conditionals->held_records) = *record;
         return true;
     }
     return false;
 }
 
-void conditionals_advance(struct model *model, enum place_mode mode)
+void conditionals_advance(struct builder *builder, enum place_mode mode)
 {
-    for (struct conditionals *conditionals = model->conditionals; conditionals;
+    for (struct conditionals *conditionals = builder->conditionals; conditionals;
          conditionals = conditionals->next)
         if (conditionals->held_records.count)
-            place_held(model, conditionals, mode);
+            place_held(builder, conditionals, mode);
 }

@@ -6,15 +6,14 @@
 #include "builder/launches/pending_launch.h"
 
 /* For an executable with conditionals. */
-void conditionals_add(struct model *model, struct graph_exec *exec);
+void conditionals_add(struct builder *builder, struct graph_exec *exec);
 
 /* These do nothing for one without. */
-void conditionals_remove(struct model *model, struct graph_exec *exec);
 void conditionals_add_replay(struct replay *replay);
 void conditionals_remove_replay(struct replay *replay);
 
 /* Keeps the record until its replay can be told. False if it is from no known conditional. */
-bool conditionals_take_record(struct model *model, const struct record *record);
+bool conditionals_take_record(struct builder *builder, const struct record *record);
 
 /* Which of the kept records to place. */
 enum place_mode {
@@ -23,6 +22,6 @@ enum place_mode {
     PLACE_ALL
 };
 
-void conditionals_advance(struct model *model, enum place_mode mode);
+void conditionals_advance(struct builder *builder, enum place_mode mode);
 
 #endif

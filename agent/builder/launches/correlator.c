@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "builder/launches/conditionals.h"
 #include "builder/launches/executions.h"
-#include "builder/launches/replays.h"
+#include "builder/launches/replay_records.h"
 
 #define UNMATCHED_TIMEOUT_NS (3 * SECOND_NS) /* for the launch call to return */
 #define PAUSE_SLACK_NS (10 * MILLISECOND_NS) /* the two clocks differ a little */
@@ -49,9 +49,9 @@ struct correlator {
     bool is_paused, is_resuming;
 };
 
-struct correlator *correlator_new(const struct trace_start *start)
+struct correlator *correlator_new(struct oom_guard *oom, const struct trace_start *start)
 {
-    struct correlator *correlator = alloc_zeroed(sizeof *correlator);
+    struct correlator *correlator = alloc_zeroed(oom, sizeof *correlator);
     correlator->complete.capacity = MAX_COMPLETE;
     correlator->conditional.capacity = MAX_CONDITIONAL;
     correlator->is_paused = !start->is_recording;
@@ -60,18 +60,19 @@ struct correlator *correlator_new(const struct trace_start *start)
     return correlator;
 }
 
-void correlator_pause(struct model *model)
+void correlator_pause(struct builder *builder)
 {
-    struct correlator *correlator = model->correlator;
+    struct correlator *correlator = builder->correlator;
     if (!correlator->is_paused)
-        correlator->pauses[correlator->pause_count++ % MAX_PAUSES].start_ns = model->now_ns;
+        correlator->pauses[correlator->pause_count++ % MAX_PAUSES].start_ns =
+            builder->model->now_ns;
     correlator->is_paused = true;
     correlator->is_resuming = false;
 }
 
-void correlator_resume(struct model *model)
+void correlator_resume(struct builder *builder)
 {
-    model->correlator->is_resuming = model->correlator->is_paused;
+    builder->correlator->is_resuming = builder->correlator->is_paused;
 }
 
 static bool fell_in_pause(const struct correlator *correlator, const struct record *record)
@@ -100,11 +101,14 @@ static void leave_waiting(struct correlator *correlator, struct pending_launch *
 }
 
 /* It has left its list. */
-static void discard(struct model *model, struct pending_launch *pending)
+static void discard(struct builder *builder, struct pending_launch *pending)
 {
-    struct correlator *correlator = model->correlator;
-    if (pending->replay)
-        replay_retire(model, pending->replay);
+    struct model *model = builder->model;
+    struct correlator *correlator = builder->correlator;
+    if (pending->replay) {
+        conditionals_remove_replay(pending->replay);
+        replay_retire(builder, pending->replay);
+    }
     if (is_current(model, pending) && !pending->is_complete) {
         model_diagnose(model, DIAGNOSTIC_WORK_UNTIMED, pending->expected - pending->received,
                        scope_path(pending->node->parent));
@@ -118,30 +122,30 @@ static void discard(struct model *model, struct pending_launch *pending)
     free(pending);
 }
 
-static void retire_waiting(struct model *model, struct pending_launch *pending)
+static void retire_waiting(struct builder *builder, struct pending_launch *pending)
 {
-    leave_waiting(model->correlator, pending);
-    discard(model, pending);
+    leave_waiting(builder->correlator, pending);
+    discard(builder, pending);
 }
 
-static void retire_complete(struct model *model, struct complete_fifo *fifo,
+static void retire_complete(struct builder *builder, struct complete_fifo *fifo,
                             struct pending_launch *pending)
 {
     DL_DELETE(fifo->launches, pending);
     fifo->cost -= pending->cost;
-    discard(model, pending);
+    discard(builder, pending);
 }
 
-static void evict_down_to(struct model *model, struct complete_fifo *fifo, size_t cost)
+static void evict_down_to(struct builder *builder, struct complete_fifo *fifo, size_t cost)
 {
     while (fifo->launches && fifo->cost > cost)
-        retire_complete(model, fifo, fifo->launches);
+        retire_complete(builder, fifo, fifo->launches);
 }
 
-static void join_complete(struct model *model, struct pending_launch *pending)
+static void join_complete(struct builder *builder, struct pending_launch *pending)
 {
     struct complete_fifo *fifo = pending->fifo;
-    evict_down_to(model, fifo, fifo->capacity - pending->cost);
+    evict_down_to(builder, fifo, fifo->capacity - pending->cost);
     pending->is_complete = true;
     DL_APPEND(fifo->launches, pending);
     fifo->cost += pending->cost;
@@ -163,31 +167,32 @@ static struct pending_launch *find(struct correlator *correlator, uint32_t corre
     return correlator->recent;
 }
 
-struct pending_launch *correlator_add_launch(struct model *model, uint32_t correlation_id,
+struct pending_launch *correlator_add_launch(struct builder *builder, uint32_t correlation_id,
                                              struct node *node, uint32_t expected,
                                              const struct graph_exec *exec)
 {
-    struct correlator *correlator = model->correlator;
+    struct correlator *correlator = builder->correlator;
     struct pending_launch *wrapped = find(correlator, correlation_id);
     if (wrapped && wrapped->is_complete)
-        retire_complete(model, wrapped->fifo, wrapped);
+        retire_complete(builder, wrapped->fifo, wrapped);
     else if (wrapped)
-        retire_waiting(model, wrapped);
+        retire_waiting(builder, wrapped);
     if (correlator->waiting && correlator->waiting_count >= MAX_WAITING)
-        retire_waiting(model, correlator->waiting);
+        retire_waiting(builder, correlator->waiting);
     if (correlator->is_resuming) {
         correlator->is_paused = correlator->is_resuming = false;
         correlator->pauses[(correlator->pause_count - 1) % MAX_PAUSES].resumed_correlation_id =
             correlation_id;
     }
 
-    struct pending_launch *pending = alloc_zeroed(sizeof *pending);
-    *pending = (struct pending_launch){correlation_id, model->epoch, model->now_ns, node, expected};
+    struct pending_launch *pending = alloc_zeroed(builder->oom, sizeof *pending);
+    *pending = (struct pending_launch){correlation_id, builder->model->epoch,
+                                       builder->model->now_ns, node, expected};
     pending->fifo = exec && exec->conditionals ? &correlator->conditional : &correlator->complete;
     pending->cost = cost_of(exec);
-    TABLE_ADD(correlator->table, pending);
+    TABLE_ADD(builder->oom, correlator->table, pending);
     if (!expected) {
-        join_complete(model, pending);
+        join_complete(builder, pending);
         return pending;
     }
     DL_APPEND(correlator->waiting, pending);
@@ -197,87 +202,88 @@ struct pending_launch *correlator_add_launch(struct model *model, uint32_t corre
     return pending;
 }
 
-static bool place(struct model *model, const struct record *record)
+static bool place(struct builder *builder, const struct record *record)
 {
+    struct model *model = builder->model;
     struct pending_launch *pending =
-        record->correlation_id ? find(model->correlator, record->correlation_id) : NULL;
+        record->correlation_id ? find(builder->correlator, record->correlation_id) : NULL;
     if (!pending)
-        return conditionals_take_record(model, record);
+        return conditionals_take_record(builder, record);
 
     bool was_expected = true;
     if (is_current(model, pending) && pending->replay)
-        was_expected = replay_take_record(model, pending->replay, record);
+        was_expected = replay_take_record(builder, pending->replay, record);
     else if (is_current(model, pending))
         execution_add_eager(model, pending, record);
 
     pending->received += was_expected;
     if (!pending->is_complete && pending->received >= pending->expected) {
-        leave_waiting(model->correlator, pending);
-        join_complete(model, pending);
+        leave_waiting(builder->correlator, pending);
+        join_complete(builder, pending);
         if (pending->replay)
             replay_complete(model, pending->replay);
     }
     return true;
 }
 
-static void give_up_on(struct model *model, const struct record *record)
+static void give_up_on(struct builder *builder, const struct record *record)
 {
-    if (!fell_in_pause(model->correlator, record))
-        execution_add_unplaced(model, record, UNKNOWN, ++model->ids.execution);
+    if (!fell_in_pause(builder->correlator, record))
+        execution_add_unplaced(builder, record, UNKNOWN, ++builder->model->ids.execution);
 }
 
-void correlator_take_record(struct model *model, const struct record *record)
+void correlator_take_record(struct builder *builder, const struct record *record)
 {
-    struct correlator *correlator = model->correlator;
-    if (place(model, record))
+    struct correlator *correlator = builder->correlator;
+    if (place(builder, record))
         return;
     if (correlator->unmatched.count < MAX_UNMATCHED)
-        APPEND(correlator->unmatched) =
-            (struct unmatched_record){*record, model->now_ns, model->epoch};
+        APPEND(builder->oom, correlator->unmatched) =
+            (struct unmatched_record){*record, builder->model->now_ns, builder->model->epoch};
     else
-        give_up_on(model, record);
+        give_up_on(builder, record);
 }
 
-static void retry_unmatched(struct model *model, int64_t give_up_before_ns)
+static void retry_unmatched(struct builder *builder, int64_t give_up_before_ns)
 {
-    struct correlator *correlator = model->correlator;
+    struct correlator *correlator = builder->correlator;
     size_t kept = 0;
     for (size_t i = 0; i < correlator->unmatched.count; i++) {
         struct unmatched_record *unmatched = &correlator->unmatched.items[i];
-        if (place(model, &unmatched->record))
+        if (place(builder, &unmatched->record))
             continue;
         if (unmatched->arrived_ns >= give_up_before_ns)
             correlator->unmatched.items[kept++] = *unmatched;
-        else if (unmatched->epoch == model->epoch)
-            give_up_on(model, &unmatched->record);
+        else if (unmatched->epoch == builder->model->epoch)
+            give_up_on(builder, &unmatched->record);
     }
     correlator->unmatched.count = kept;
 }
 
-void correlator_advance(struct model *model)
+void correlator_advance(struct builder *builder)
 {
-    retry_unmatched(model, model->now_ns - UNMATCHED_TIMEOUT_NS);
-    conditionals_advance(model, PLACE_CERTAIN);
+    retry_unmatched(builder, builder->model->now_ns - UNMATCHED_TIMEOUT_NS);
+    conditionals_advance(builder, PLACE_CERTAIN);
 }
 
-void correlator_prepare_commit(struct model *model)
+void correlator_prepare_commit(struct builder *builder)
 {
-    struct correlator *correlator = model->correlator;
+    struct correlator *correlator = builder->correlator;
     while (correlator->unchecked &&
-           correlator->unchecked->launched_ns < model->now_ns - OVERDUE_NS) {
-        if (!correlator->unchecked->replay && is_current(model, correlator->unchecked))
-            execution_add_untimed(model, correlator->unchecked);
+           correlator->unchecked->launched_ns < builder->model->now_ns - OVERDUE_NS) {
+        if (!correlator->unchecked->replay && is_current(builder->model, correlator->unchecked))
+            execution_add_untimed(builder->model, correlator->unchecked);
         correlator->unchecked = correlator->unchecked->next;
     }
-    replays_queue_rows(model);
+    replays_queue_rows(builder);
 }
 
-void correlator_finish(struct model *model)
+void correlator_finish(struct builder *builder)
 {
-    retry_unmatched(model, INT64_MAX);
-    conditionals_advance(model, PLACE_ALL);
-    while (model->correlator->waiting)
-        retire_waiting(model, model->correlator->waiting);
-    evict_down_to(model, &model->correlator->complete, 0);
-    evict_down_to(model, &model->correlator->conditional, 0);
+    retry_unmatched(builder, INT64_MAX);
+    conditionals_advance(builder, PLACE_ALL);
+    while (builder->correlator->waiting)
+        retire_waiting(builder, builder->correlator->waiting);
+    evict_down_to(builder, &builder->correlator->complete, 0);
+    evict_down_to(builder, &builder->correlator->conditional, 0);
 }

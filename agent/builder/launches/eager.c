@@ -8,6 +8,7 @@
 #include "builder/scopes/scopes.h"
 #include "builder/symbols/call_sites.h"
 #include "builder/symbols/functions.h"
+#include "builder/symbols/kernel_identity.h"
 #include "model/node.h"
 
 static void count_run(struct model *model, struct node *node, uint64_t bytes)
@@ -21,43 +22,46 @@ static bool gives_record(const struct operation *operation)
     return operation->variant != VARIANT_HOST_TO_HOST;
 }
 
-void eager_launch(struct model *model, struct thread *thread, const struct event *event)
+void eager_launch(struct builder *builder, struct thread *thread, const struct event *event)
 {
+    struct model *model = builder->model;
     const struct operation *operation = &event->work.operation;
-    struct scope_run *run = scopes_current(model, thread);
-    struct stream *stream = stream_find(model, thread, event->work.stream);
-    struct function *function = function_launched(model, event_text(event), event->work.function);
-    struct node *node = eager_node_for_work(model, run, operation, function, stream->device);
-    call_sites_note_run(model, thread, node);
+    struct scope_run *run = scopes_current(builder, thread);
+    struct stream *stream = stream_find(builder, thread, event->work.stream);
+    struct function *function =
+        kernel_identity_resolve(builder, event_text(event), event->work.function);
+    struct node *node = eager_node_for_work(builder, run, operation, function, stream->device);
+    call_sites_note_run(builder, thread, node);
     count_run(model, node, operation->bytes);
 
-    struct pending_launch *pending = correlator_add_launch(model, event->work.correlation_id, node,
-                                                           gives_record(operation), NULL);
+    struct pending_launch *pending = correlator_add_launch(builder, event->work.correlation_id,
+                                                           node, gives_record(operation), NULL);
     pending->execution_id = ++model->ids.execution;
     pending->scope_run_id = scope_run_id(model, run);
     pending->bytes = clamp_to_signed(operation->bytes);
     pending->stream_serial = stream->serial;
-    stream_order_launch(model, thread, stream, node, pending->expected ? pending->execution_id : 0,
-                        UNKNOWN);
+    stream_order_launch(builder, thread, stream, node,
+                        pending->expected ? pending->execution_id : 0, UNKNOWN);
     if (event->work.blocks_host)
         stream_order_block_host(model, thread, stream);
 }
 
-void eager_host_call(struct model *model, struct thread *thread, const struct event *event)
+void eager_host_call(struct builder *builder, struct thread *thread, const struct event *event)
 {
+    struct model *model = builder->model;
     struct operation operation = event->call.operation;
     if (operation.kind == NODE_ALLOC)
-        allocations_add(model, event);
+        allocations_add(builder, event);
     if (operation.kind == NODE_FREE)
-        operation = allocations_remove(model, event);
-    if (!model->is_recording)
+        operation = allocations_remove(builder, event);
+    if (!builder->is_recording)
         return;
 
-    struct scope_run *run = scopes_current(model, thread);
+    struct scope_run *run = scopes_current(builder, thread);
     struct node *node =
-        eager_node_for_work(model, run, &operation, NULL, event->call.stream.device);
+        eager_node_for_work(builder, run, &operation, NULL, event->call.stream.device);
     int64_t duration_ns = event->time_ns - event->call.start_ns;
-    call_sites_note_run(model, thread, node);
+    call_sites_note_run(builder, thread, node);
     count_run(model, node, operation.bytes);
     node_add_host_time(model, node, duration_ns);
     struct host_call_row row = {
@@ -69,13 +73,13 @@ void eager_host_call(struct model *model, struct thread *thread, const struct ev
         .bytes = operation.bytes ? clamp_to_signed(operation.bytes) : UNKNOWN,
         .next_execution_id = model->ids.execution + 1,
     };
-    APPEND(model->changes.host_calls) = row;
+    APPEND(builder->oom, model->changes.host_calls) = row;
 
     if (operation.kind == NODE_SYNC)
-        stream_order_sync(model, thread, node, event);
+        stream_order_sync(builder, thread, node, event);
     else if (event->call.is_stream_ordered)
-        stream_order_launch(model, thread, stream_find(model, thread, event->call.stream), node, 0,
-                            UNKNOWN);
+        stream_order_launch(builder, thread, stream_find(builder, thread, event->call.stream), node,
+                            0, UNKNOWN);
 }
 
 static void add_reported(struct model *model, struct scope_run *run, struct node *node,
@@ -91,33 +95,35 @@ static void add_reported(struct model *model, struct scope_run *run, struct node
         .stream_id = UNKNOWN,
         .bytes = UNKNOWN,
     };
-    APPEND(model->changes.executions) = row;
+    APPEND(model->oom, model->changes.executions) = row;
     count_run(model, node, 0);
     node_add_execution(model, node, row.duration_ns);
 }
 
-void eager_report_kernel(struct model *model, struct thread *thread, const struct event *event)
+void eager_report_kernel(struct builder *builder, struct thread *thread, const struct event *event)
 {
-    struct scope_run *run = scopes_current(model, thread);
-    struct function *function = function_find(model, event_text(event), event->report.ptx_hash, 0);
+    struct scope_run *run = scopes_current(builder, thread);
+    struct function *function =
+        function_find(builder, event_text(event), event->report.ptx_hash, 0);
     struct operation operation = {NODE_KERNEL, VARIANT_REPORTED, .shape = event->report.shape};
-    struct node *node = eager_node_for_work(model, run, &operation, function, -1);
-    call_sites_note_run(model, thread, node);
-    add_reported(model, run, node, event);
+    struct node *node = eager_node_for_work(builder, run, &operation, function, -1);
+    call_sites_note_run(builder, thread, node);
+    add_reported(builder->model, run, node, event);
 }
 
 /* The time goes to a node under the brick, as only work has executions. */
-void eager_report_brick(struct model *model, struct thread *thread, const struct event *event)
+void eager_report_brick(struct builder *builder, struct thread *thread, const struct event *event)
 {
-    struct scope_run *parent = scopes_current(model, thread);
+    struct scope_run *parent = scopes_current(builder, thread);
     struct node *scope =
-        scope_for_range(model, run_scope(parent), NULL, event_text(event), NODE_BRICK);
+        scope_for_range(builder, run_scope(parent), NULL, event_text(event), NODE_BRICK);
     struct scope_run *run =
-        scope ? scope_run_open(model, thread, parent, scope, event->report.elements)
+        scope ? scope_run_open(builder->model, thread, parent, scope, event->report.elements)
               : scope_run_hold(parent);
     if (scope)
         run->row.start_ns = UNKNOWN;
     struct operation operation = {NODE_OTHER, VARIANT_REPORTED};
-    add_reported(model, run, eager_node_for_work(model, run, &operation, NULL, -1), event);
+    add_reported(builder->model, run, eager_node_for_work(builder, run, &operation, NULL, -1),
+                 event);
     scope_run_release(run);
 }

@@ -4,9 +4,9 @@
 
 #include "builder/state/thread.h"
 
-void eager_launch(struct model *model, struct thread *thread, const struct event *event);
-void eager_host_call(struct model *model, struct thread *thread, const struct event *event);
-void eager_report_kernel(struct model *model, struct thread *thread, const struct event *event);
-void eager_report_brick(struct model *model, struct thread *thread, const struct event *event);
+void eager_launch(struct builder *builder, struct thread *thread, const struct event *event);
+void eager_host_call(struct builder *builder, struct thread *thread, const struct event *event);
+void eager_report_kernel(struct builder *builder, struct thread *thread, const struct event *event);
+void eager_report_brick(struct builder *builder, struct thread *thread, const struct event *event);
 
 #endif

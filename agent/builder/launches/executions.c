@@ -30,7 +30,7 @@ void execution_add(struct model *model, struct node *node, const struct record *
     }
     if (node->stats.count < node->stats.timed_count) /* one launch gave several records */
         node->stats.count = node->stats.timed_count;
-    APPEND(model->changes.executions) = row;
+    APPEND(model->oom, model->changes.executions) = row;
 }
 
 void execution_add_eager(struct model *model, struct pending_launch *pending,
@@ -50,7 +50,7 @@ void execution_add_untimed(struct model *model, struct pending_launch *pending)
     if (pending->has_row)
         return;
     pending->has_row = true;
-    APPEND(model->changes.executions) = (struct execution_row){
+    APPEND(model->oom, model->changes.executions) = (struct execution_row){
         .id = pending->execution_id,
         .node_id = pending->node->id,
         .launch_id = UNKNOWN,
@@ -68,14 +68,14 @@ void execution_count(struct model *model, struct node *node, const struct record
                       &(struct counters){1, .bytes = clamp_to_signed(record->operation.bytes)});
 }
 
-void execution_add_unplaced(struct model *model, const struct record *record, int64_t launch_id,
+void execution_add_unplaced(struct builder *builder, const struct record *record, int64_t launch_id,
                             int64_t id)
 {
-    model_diagnose(model, DIAGNOSTIC_WORK_UNPLACED, 1, "");
+    model_diagnose(builder->model, DIAGNOSTIC_WORK_UNPLACED, 1, "");
     if (!node_kind_is_measured(record->operation.kind))
         return;
-    struct node *node = eager_node_for_unplaced(model, record);
-    execution_count(model, node, record);
-    execution_add(model, node, record,
+    struct node *node = eager_node_for_unplaced(builder, record);
+    execution_count(builder->model, node, record);
+    execution_add(builder->model, node, record,
                   (struct execution_row){id, .launch_id = launch_id, .scope_run_id = UNKNOWN});
 }

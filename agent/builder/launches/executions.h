@@ -14,7 +14,7 @@ void execution_add_eager(struct model *model, struct pending_launch *pending,
 /* A row with no times, which the record replaces if it comes. */
 void execution_add_untimed(struct model *model, struct pending_launch *pending);
 
-void execution_add_unplaced(struct model *model, const struct record *record, int64_t launch_id,
+void execution_add_unplaced(struct builder *builder, const struct record *record, int64_t launch_id,
                             int64_t id);
 
 /* Counts a run that only its record tells of. */

@@ -2,49 +2,17 @@
 
 #include "builder/launches/conditionals.h"
 #include "builder/launches/correlator.h"
-#include "builder/launches/executions.h"
+#include "builder/launches/replay_records.h"
 #include "builder/launches/stream_order.h"
 #include "builder/scopes/eager_nodes.h"
 #include "builder/scopes/scopes.h"
 #include "builder/symbols/call_sites.h"
-#include "builder/symbols/functions.h"
-#include "model/devices.h"
 #include "model/node.h"
-#include "queue/queue.h"
 
 /* Ids set aside, to keep launch order, where the number of executions cannot be foreseen. */
 enum {
     UNBOUNDED_IDS = 1 << 20
 };
-
-static void mark_changed(struct model *model, struct replay *replay)
-{
-    if (replay->is_changed)
-        return;
-    replay->is_changed = true;
-    DL_APPEND2(model->changed_replays, replay, changed_prev, changed_next);
-}
-
-static bool is_current(const struct model *model, const struct replay *replay)
-{
-    return replay->pending->epoch == model->epoch;
-}
-
-static void queue_row(struct model *model, struct replay *replay)
-{
-    if (!replay->is_changed)
-        return;
-    replay->is_changed = false;
-    DL_DELETE2(model->changed_replays, replay, changed_prev, changed_next);
-    if (is_current(model, replay))
-        APPEND(model->changes.launches) = replay->row;
-}
-
-void replays_queue_rows(struct model *model)
-{
-    while (model->changed_replays)
-        queue_row(model, model->changed_replays);
-}
 
 struct expected_records {
     uint32_t unconditional_count;
@@ -82,19 +50,20 @@ static void note_detail(struct model *model, const struct replay *replay)
         model_diagnose(model, DIAGNOSTIC_WHOLE_GRAPHS, 1, "");
 }
 
-void replays_launch(struct model *model, struct thread *thread, const struct event *event)
+void replays_launch(struct builder *builder, struct thread *thread, const struct event *event)
 {
-    struct scope_run *run = scopes_current(model, thread);
-    struct stream *stream = stream_find(model, thread, event->replay.stream);
-    struct graph_exec *exec = graph_exec_hold(model, event->replay.exec);
+    struct model *model = builder->model;
+    struct scope_run *run = scopes_current(builder, thread);
+    struct stream *stream = stream_find(builder, thread, event->replay.stream);
+    struct graph_exec *exec = graph_exec_hold(builder, event->replay.exec);
     struct graph *graph = exec ? exec->version : NULL;
-    struct node *node = eager_node_for_replay(model, run, graph, stream->device);
-    call_sites_note_run(model, thread, node);
+    struct node *node = eager_node_for_replay(builder, run, graph, stream->device);
+    call_sites_note_run(builder, thread, node);
     struct expected_records expected = expected_records_of(exec, event->replay.detail);
     struct pending_launch *pending = correlator_add_launch(
-        model, event->replay.correlation_id, node, expected.unconditional_count, exec);
+        builder, event->replay.correlation_id, node, expected.unconditional_count, exec);
 
-    struct replay *replay = pending->replay = alloc_zeroed(sizeof *replay);
+    struct replay *replay = pending->replay = alloc_zeroed(builder->oom, sizeof *replay);
     *replay = (struct replay){
         .row = {.id = ++model->ids.launch,
                 .node_id = node->id,
@@ -115,7 +84,7 @@ void replays_launch(struct model *model, struct thread *thread, const struct eve
         .pending = pending,
     };
     model->ids.execution += expected.ids;
-    mark_changed(model, replay);
+    replay_mark_changed(builder, replay);
     note_detail(model, replay);
 
     node_count_runs(model, node, 1);
@@ -123,158 +92,6 @@ void replays_launch(struct model *model, struct thread *thread, const struct eve
     if (graph)
         version_count_replay(model, graph, exec->resolved, event->replay.detail);
     conditionals_add_replay(replay);
-    stream_order_launch(model, thread, stream, node, replay->row.first_execution_id,
+    stream_order_launch(builder, thread, stream, node, replay->row.first_execution_id,
                         replay->row.id);
-}
-
-static int64_t next_execution_id(struct model *model, struct replay *replay)
-{
-    if (replay->used_ids < replay->reserved_ids)
-        return replay->row.first_execution_id + replay->used_ids++;
-    mark_changed(model, replay);
-    return replay->row.last_execution_id = ++model->ids.execution;
-}
-
-static struct interval widened(struct interval span, const struct record *record)
-{
-    if (span.start_ns == UNKNOWN || record->start_ns < span.start_ns)
-        span.start_ns = record->start_ns;
-    if (record->end_ns > span.end_ns)
-        span.end_ns = record->end_ns;
-    return span;
-}
-
-static void extend_row(struct model *model, struct replay *replay, const struct record *record)
-{
-    struct launch_row *row = &replay->row;
-    struct interval span = {UNKNOWN, UNKNOWN};
-    if (row->start_ns != UNKNOWN)
-        span = (struct interval){row->start_ns, row->start_ns + row->duration_ns};
-    span = widened(span, record);
-    row->start_ns = span.start_ns;
-    row->duration_ns = span.end_ns - span.start_ns;
-    mark_changed(model, replay);
-}
-
-static void take_whole(struct model *model, struct replay *replay, const struct record *record)
-{
-    struct node *node = replay->pending->node;
-    if (!record->is_timed) {
-        model_diagnose(model, DIAGNOSTIC_WORK_UNTIMED, 1, scope_path(node->parent));
-        return;
-    }
-    struct activity_stream *activity_stream = activity_stream_of(model, record);
-    replay->row.stream_id = activity_stream->id;
-    extend_row(model, replay, record);
-    node_add_execution(model, node, record->end_ns - record->start_ns);
-    device_add_busy(model, activity_stream->device,
-                    (struct interval){record->start_ns, record->end_ns});
-}
-
-/* A record that names another kernel than its node would put time in the wrong place. */
-static bool fits_node(struct model *model, struct node *node, const struct record *record)
-{
-    if (node->operation.kind != NODE_KERNEL || !record->symbol ||
-        record->symbol == node->checked_symbol)
-        return true;
-    if (!node->function) { /* the driver would not tell */
-        node->function = function_launched(model, record->symbol, 0);
-        node_touch_row(model, node);
-    } else if (strncmp(node->function->symbol, record->symbol, MAX_NAME_BYTES) != 0) {
-        model_diagnose(model, DIAGNOSTIC_NODE_MISMATCH, 1, node->graph->name);
-        return false;
-    }
-    node->checked_symbol = record->symbol;
-    return true;
-}
-
-/* The time of a graph's node is also its graph_launch's, whereas graph 0 counts its own. */
-static void add_to_launch(struct model *model, struct replay *replay, const struct record *record)
-{
-    struct node *node = replay->pending->node;
-    int64_t duration_ns = record->end_ns - record->start_ns;
-    if (replay->summed_ns == UNKNOWN)
-        sum_add(&node->stats.timed_count, 1);
-    sum_add(&replay->summed_ns, duration_ns);
-    node_add_total(model, node, duration_ns);
-}
-
-/* After an update, some records go on describing the work that the executable was instantiated
- * with: the size of a small copy, and all of a conditional's body. Their times are right. The
- * record of a copy that ran as a kernel has no size at all. */
-static struct record without_stale_facts(const struct node *node, const struct record *record,
-                                         bool is_conditional)
-{
-    struct record fresh = *record;
-    fresh.operation.bytes = node->operation.bytes;
-    if (is_conditional && !(record->symbol && node->function &&
-                            strcmp(record->symbol, node->function->symbol) == 0)) {
-        fresh.operation.kind = NODE_OTHER;
-        fresh.symbol = NULL;
-    }
-    return fresh;
-}
-
-bool replay_take_record(struct model *model, struct replay *replay, const struct record *record)
-{
-    bool is_whole = record->operation.kind == NODE_GRAPH_LAUNCH;
-    if (is_whole && replay->row.detail == DETAIL_WHOLE)
-        take_whole(model, replay, record);
-    if (is_whole || replay->row.detail != DETAIL_NODES)
-        return is_whole; /* the device may go on tracing a replay that is only counted */
-
-    const struct graph_exec *exec = replay->exec;
-    uint32_t index = exec ? graph_exec_node_index(exec, record->graph_node) : NO_INDEX;
-    bool is_unconditional = index != NO_INDEX && !exec->resolved->nodes[index].is_conditional;
-    struct node *node = index != NO_INDEX && replay->graph ? replay->graph->nodes[index] : NULL;
-    struct execution_row row = {next_execution_id(model, replay), .launch_id = replay->row.id,
-                                .scope_run_id = UNKNOWN};
-    if (record->is_timed)
-        extend_row(model, replay, record);
-    if (record->is_timed && is_unconditional)
-        replay->unconditional_span = widened(replay->unconditional_span, record);
-
-    struct record fresh;
-    if (node && (exec->has_changed || record->operation.kind != node->operation.kind)) {
-        fresh = without_stale_facts(node, record, !is_unconditional);
-        record = &fresh;
-    }
-    if (node && fits_node(model, node, record)) {
-        if (!is_unconditional)
-            execution_count(model, node, record);
-        execution_add(model, node, record, row);
-        if (record->is_timed)
-            add_to_launch(model, replay, record);
-    } else if (index != NO_INDEX && !node) {
-        node = eager_node_for_overflow(model, replay->pending->node->parent);
-        execution_count(model, node, record);
-        execution_add(model, node, record, row);
-    } else {
-        execution_add_unplaced(model, record, row.launch_id, row.id);
-    }
-    return is_unconditional;
-}
-
-static void sum_up(struct model *model, struct replay *replay)
-{
-    if (replay->is_summed_up || replay->summed_ns == UNKNOWN || !is_current(model, replay))
-        return;
-    replay->is_summed_up = true;
-    node_add_extreme(replay->pending->node, replay->summed_ns);
-    node_touch(model, replay->pending->node);
-}
-
-void replay_complete(struct model *model, struct replay *replay)
-{
-    if (replay->exec && !replay->exec->resolved->has_conditional)
-        sum_up(model, replay);
-}
-
-void replay_retire(struct model *model, struct replay *replay)
-{
-    conditionals_remove_replay(replay);
-    if (replay->pending->is_complete)
-        sum_up(model, replay);
-    queue_row(model, replay);
-    graph_exec_release(model, replay->exec);
 }

@@ -11,59 +11,60 @@ struct cuda_event {
 };
 
 /* Gives `arrival` a row of `waits` for `point`, unless the stream is past that already. */
-static bool wait_for(struct model *model, struct stream *stream, const struct stream_pos *arrival,
-                     struct stream_pos pos, enum wait_reason reason)
+static bool wait_for(struct builder *builder, struct stream *stream,
+                     const struct stream_pos *arrival, struct stream_pos pos,
+                     enum wait_reason reason)
 {
     const struct stream_pos *passed = vector_clock_find(&stream->waited_for, pos.stream_serial);
     if (pos.stream_serial == stream->serial || !pos.execution_id ||
         (passed && passed->execution_id >= pos.execution_id))
         return false;
     pos.reached_id = arrival->execution_id;
-    vector_clock_add(&stream->waited_for, pos);
-    if (pos.execution_id <= model->cleared_execution_id)
+    vector_clock_add(builder->oom, &stream->waited_for, pos);
+    if (pos.execution_id <= builder->cleared_execution_id)
         return false;
-    APPEND(model->changes.waits) = (struct wait_row){arrival->execution_id, pos.execution_id,
-                                                     arrival->launch_id, pos.launch_id, reason};
+    APPEND(builder->oom, builder->model->changes.waits) = (struct wait_row){
+        arrival->execution_id, pos.execution_id, arrival->launch_id, pos.launch_id, reason};
     return true;
 }
 
 /* A node with no execution gets the edges, and leaves the rows to the next one that has. */
-static void follow_cuda_events(struct model *model, struct stream *stream,
+static void follow_cuda_events(struct builder *builder, struct stream *stream,
                                const struct stream_pos *arrival, bool has_execution)
 {
     for (size_t i = 0; i < stream->awaited.positions.count; i++) {
         struct stream_pos *pos = &stream->awaited.positions.items[i];
         if (pos->node && pos->stream_serial != stream->serial)
-            model_count_edge(model, pos->node, arrival->node, EDGE_DEPENDS);
+            model_count_edge(builder->model, pos->node, arrival->node, EDGE_DEPENDS);
         pos->node = NULL;
         if (has_execution)
-            wait_for(model, stream, arrival, *pos, WAIT_FOR_EVENT);
+            wait_for(builder, stream, arrival, *pos, WAIT_FOR_EVENT);
     }
     if (has_execution)
         stream->awaited.positions.count = 0;
 }
 
-static void follow_stream(struct model *model, struct stream *stream,
+static void follow_stream(struct builder *builder, struct stream *stream,
                           const struct stream_pos *arrival, const struct stream *other)
 {
-    if (wait_for(model, stream, arrival, other->last, WAIT_FOR_DEFAULT_STREAM))
-        model_count_edge(model, other->last.node, arrival->node, EDGE_DEPENDS);
+    if (wait_for(builder, stream, arrival, other->last, WAIT_FOR_DEFAULT_STREAM))
+        model_count_edge(builder->model, other->last.node, arrival->node, EDGE_DEPENDS);
 }
 
-static void follow_default_stream(struct model *model, struct stream *stream,
+static void follow_default_stream(struct builder *builder, struct stream *stream,
                                   const struct stream_pos *arrival)
 {
     const struct context *context = stream->context;
     if (stream->is_blocking && context->legacy)
-        follow_stream(model, stream, arrival, context->legacy);
+        follow_stream(builder, stream, arrival, context->legacy);
     if (stream != context->legacy || !context->blocking_count)
         return;
     for (const struct stream *other = context->streams; other; other = other->next)
         if (other->is_blocking)
-            follow_stream(model, stream, arrival, other);
+            follow_stream(builder, stream, arrival, other);
 }
 
-static void follow_host(struct model *model, struct thread *thread, struct stream *stream,
+static void follow_host(struct builder *builder, struct thread *thread, struct stream *stream,
                         const struct stream_pos *arrival)
 {
     if (!thread->sync_node || (stream->last.thread_serial == thread->serial &&
@@ -72,13 +73,13 @@ static void follow_host(struct model *model, struct thread *thread, struct strea
     bool needs_edge = !thread->has_launched_since_sync;
     for (size_t i = 0; i < thread->finished.positions.count; i++)
         needs_edge |=
-            wait_for(model, stream, arrival, thread->finished.positions.items[i], WAIT_FOR_HOST);
+            wait_for(builder, stream, arrival, thread->finished.positions.items[i], WAIT_FOR_HOST);
     if (needs_edge && thread->sync_node != stream->last.node)
-        model_count_edge(model, thread->sync_node, arrival->node, EDGE_DEPENDS);
+        model_count_edge(builder->model, thread->sync_node, arrival->node, EDGE_DEPENDS);
     thread->has_launched_since_sync = true;
 }
 
-void stream_order_launch(struct model *model, struct thread *thread, struct stream *stream,
+void stream_order_launch(struct builder *builder, struct thread *thread, struct stream *stream,
                          struct node *node, int64_t execution_id, int64_t launch_id)
 {
     struct stream_pos arrival = stream->last;
@@ -89,85 +90,84 @@ void stream_order_launch(struct model *model, struct thread *thread, struct stre
         arrival.thread_serial = thread->serial;
     }
     if (stream->last.node)
-        model_count_edge(model, stream->last.node, node, EDGE_SEQUENCE);
-    follow_cuda_events(model, stream, &arrival, execution_id != 0);
+        model_count_edge(builder->model, stream->last.node, node, EDGE_SEQUENCE);
+    follow_cuda_events(builder, stream, &arrival, execution_id != 0);
     if (execution_id) {
-        follow_default_stream(model, stream, &arrival);
-        follow_host(model, thread, stream, &arrival);
+        follow_default_stream(builder, stream, &arrival);
+        follow_host(builder, thread, stream, &arrival);
     }
     stream->last = arrival;
 }
 
-static void add_unless_passed(struct vector_clock *clock, const struct stream *stream,
-                              const struct stream *other)
+static void add_unless_passed(struct oom_guard *oom, struct vector_clock *clock,
+                              const struct stream *stream, const struct stream *other)
 {
     const struct stream_pos *passed = vector_clock_find(&stream->waited_for, other->serial);
     if (!passed || passed->execution_id < other->last.execution_id)
-        vector_clock_add(clock, other->last);
+        vector_clock_add(oom, clock, other->last);
 }
 
 /* Adds all that must end before something put on the stream now could start. */
-static void add_stream_end(struct vector_clock *clock, const struct stream *stream)
+static void add_stream_end(struct oom_guard *oom, struct vector_clock *clock,
+                           const struct stream *stream)
 {
-    vector_clock_add(clock, stream->last);
-    vector_clock_merge(clock, &stream->awaited);
+    vector_clock_add(oom, clock, stream->last);
+    vector_clock_merge(oom, clock, &stream->awaited);
     const struct context *context = stream->context;
     if (stream->is_blocking && context->legacy)
-        add_unless_passed(clock, stream, context->legacy);
+        add_unless_passed(oom, clock, stream, context->legacy);
     if (stream != context->legacy || !context->blocking_count)
         return;
     for (const struct stream *other = context->streams; other; other = other->next)
         if (other->is_blocking)
-            add_unless_passed(clock, stream, other);
+            add_unless_passed(oom, clock, stream, other);
 }
 
-static struct cuda_event *cuda_event_find(const struct model *model, uint64_t handle)
+static struct cuda_event *cuda_event_find(const struct builder *builder, uint64_t handle)
 {
     struct cuda_event *cuda_event;
-    TABLE_FIND(model->cuda_events, &handle, cuda_event);
+    TABLE_FIND(builder->cuda_events, &handle, cuda_event);
     return cuda_event;
 }
 
-void stream_order_record_event(struct model *model, struct stream *stream, uint64_t handle)
+void stream_order_record_event(struct builder *builder, struct stream *stream, uint64_t handle)
 {
-    struct cuda_event *cuda_event = cuda_event_find(model, handle);
-    if (!cuda_event) {
-        cuda_event = alloc_zeroed(sizeof *cuda_event);
-        cuda_event->key = handle;
-        TABLE_ADD(model->cuda_events, cuda_event);
-    }
+    struct cuda_event *cuda_event = cuda_event_find(builder, handle);
+    if (!cuda_event)
+        TABLE_ADD_NEW(builder->oom, builder->cuda_events, handle, cuda_event);
     cuda_event->clock.positions.count = 0;
-    cuda_event->capture = capture_is_open(model, stream->capture) ? stream->capture : 0;
+    cuda_event->capture = capture_is_open(builder, stream->capture) ? stream->capture : 0;
     if (!cuda_event->capture)
-        add_stream_end(&cuda_event->clock, stream);
+        add_stream_end(builder->oom, &cuda_event->clock, stream);
 }
 
-void stream_order_wait_event(struct model *model, struct stream *stream, uint64_t handle)
+void stream_order_wait_event(struct builder *builder, struct stream *stream, uint64_t handle)
 {
-    const struct cuda_event *cuda_event = cuda_event_find(model, handle);
-    if (!cuda_event || capture_is_open(model, stream->capture))
+    const struct cuda_event *cuda_event = cuda_event_find(builder, handle);
+    if (!cuda_event || capture_is_open(builder, stream->capture))
         return;
     stream->capture = cuda_event->capture;
-    vector_clock_merge(&stream->awaited, &cuda_event->clock);
+    vector_clock_merge(builder->oom, &stream->awaited, &cuda_event->clock);
 }
 
-void stream_order_destroy_event(struct model *model, uint64_t handle)
+void stream_order_destroy_event(struct builder *builder, uint64_t handle)
 {
-    struct cuda_event *cuda_event = cuda_event_find(model, handle);
+    struct cuda_event *cuda_event = cuda_event_find(builder, handle);
     if (!cuda_event)
         return;
-    HASH_DEL(model->cuda_events, cuda_event);
+    HASH_DEL(builder->cuda_events, cuda_event);
     vector_clock_free(&cuda_event->clock);
     free(cuda_event);
 }
 
-static void add_context_end(struct vector_clock *clock, struct context *context)
+static void add_context_end(struct oom_guard *oom, struct vector_clock *clock,
+                            struct context *context)
 {
-    vector_clock_merge(clock, &context->of_destroyed_streams);
+    vector_clock_merge(oom, clock, &context->of_destroyed_streams);
     context->of_destroyed_streams.positions.count = 0;
     for (const struct stream *stream = context->streams; stream; stream = stream->next) {
-        vector_clock_add(clock, stream->last);
-        vector_clock_merge(clock, &stream->awaited);
+        vector_clock_add(oom, clock, stream->last);
+        vector_clock_merge(oom, clock, &stream->awaited);
     }
     for (const struct stream *stream = context->streams; stream; stream = stream->next)
         vector_clock_drop_implied(clock, &stream->waited_for, stream->last.execution_id);
@@ -195,7 +195,7 @@ static void drop_superseded(struct thread *thread, const struct vector_clock *en
 static void note_finished(struct model *model, struct thread *thread, struct stream_pos pos)
 {
     pos.reached_id = model->ids.execution + 1;
-    vector_clock_add(&thread->finished, pos);
+    vector_clock_add(model->oom, &thread->finished, pos);
 }
 
 static void note_sync(struct model *model, struct thread *thread, struct node *node)
@@ -205,23 +205,23 @@ static void note_sync(struct model *model, struct thread *thread, struct node *n
     thread->has_launched_since_sync = false;
 }
 
-void stream_order_sync(struct model *model, struct thread *thread, struct node *node,
+void stream_order_sync(struct builder *builder, struct thread *thread, struct node *node,
                        const struct event *event)
 {
     struct vector_clock ended = {0};
     if (event->call.operation.variant == VARIANT_EVENT_SYNC) {
-        const struct cuda_event *cuda_event = cuda_event_find(model, event->call.object);
+        const struct cuda_event *cuda_event = cuda_event_find(builder, event->call.object);
         if (cuda_event)
-            vector_clock_merge(&ended, &cuda_event->clock);
+            vector_clock_merge(builder->oom, &ended, &cuda_event->clock);
     } else if (event->call.operation.variant == VARIANT_STREAM_SYNC) {
-        const struct stream *stream = stream_find(model, thread, event->call.stream);
-        add_stream_end(&ended, stream);
+        const struct stream *stream = stream_find(builder, thread, event->call.stream);
+        add_stream_end(builder->oom, &ended, stream);
         vector_clock_drop_implied(&thread->finished, &stream->waited_for,
                                   stream->last.execution_id);
     } else {
         struct context *context = context_find(
-            model, event->call.object ? event->call.object : event->call.stream.context);
-        add_context_end(&ended, context);
+            builder, event->call.object ? event->call.object : event->call.stream.context);
+        add_context_end(builder->oom, &ended, context);
         for (const struct stream *stream = context->streams; stream; stream = stream->next)
             vector_clock_drop_implied(&thread->finished, &stream->waited_for,
                                       stream->last.execution_id);
@@ -234,11 +234,11 @@ void stream_order_sync(struct model *model, struct thread *thread, struct node *
         if (known && known->execution_id >= pos.execution_id && known->node == pos.node)
             continue; /* this wait had nothing new on that stream */
         if (pos.node)
-            model_count_edge(model, pos.node, node, EDGE_DEPENDS);
-        note_finished(model, thread, pos);
+            model_count_edge(builder->model, pos.node, node, EDGE_DEPENDS);
+        note_finished(builder->model, thread, pos);
     }
     vector_clock_free(&ended);
-    note_sync(model, thread, node);
+    note_sync(builder->model, thread, node);
 }
 
 void stream_order_block_host(struct model *model, struct thread *thread,

@@ -7,15 +7,15 @@
 
 /* Puts a run of `node` at the end of the stream. `execution_id` is 0 if it has no execution, and
  * `launch_id` UNKNOWN unless it is a replay. */
-void stream_order_launch(struct model *model, struct thread *thread, struct stream *stream,
+void stream_order_launch(struct builder *builder, struct thread *thread, struct stream *stream,
                          struct node *node, int64_t execution_id, int64_t launch_id);
 
-void stream_order_record_event(struct model *model, struct stream *stream, uint64_t handle);
-void stream_order_wait_event(struct model *model, struct stream *stream, uint64_t handle);
-void stream_order_destroy_event(struct model *model, uint64_t handle);
+void stream_order_record_event(struct builder *builder, struct stream *stream, uint64_t handle);
+void stream_order_wait_event(struct builder *builder, struct stream *stream, uint64_t handle);
+void stream_order_destroy_event(struct builder *builder, uint64_t handle);
 
 /* The host has waited, at `node`, for what the call names. */
-void stream_order_sync(struct model *model, struct thread *thread, struct node *node,
+void stream_order_sync(struct builder *builder, struct thread *thread, struct node *node,
                        const struct event *event);
 
 /* The host has waited for the stream's last work, inside the call that launched it. */

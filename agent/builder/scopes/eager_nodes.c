@@ -1,7 +1,7 @@
 #include "builder/scopes/eager_nodes.h"
 
 #include "builder/scopes/scope_tree.h"
-#include "builder/symbols/functions.h"
+#include "builder/symbols/kernel_identity.h"
 #include "model/node.h"
 
 enum {
@@ -23,26 +23,14 @@ struct eager_group {
     UT_hash_handle hh;
 };
 
-struct eager_groups {
-    struct eager_group *table;
-};
-
-struct eager_groups *eager_groups_new(void)
-{
-    return alloc_zeroed(sizeof(struct eager_groups));
-}
-
 /* NULL if it is new and may not be added. */
-static struct eager_group *group_find(struct model *model, const struct eager_node_key *key,
+static struct eager_group *group_find(struct builder *builder, const struct eager_node_key *key,
                                       bool may_add)
 {
     struct eager_group *group;
-    TABLE_FIND(model->eager_groups->table, key, group);
-    if (!group && may_add) {
-        group = alloc_zeroed(sizeof *group);
-        group->key = *key;
-        TABLE_ADD(model->eager_groups->table, group);
-    }
+    TABLE_FIND(builder->eager_groups, key, group);
+    if (!group && may_add)
+        TABLE_ADD_NEW(builder->oom, builder->eager_groups, *key, group);
     return group;
 }
 
@@ -54,17 +42,17 @@ static struct node *group_add_node(struct model *model, struct eager_group *grou
         node_new(model, model->graphs.items[0], key->parent, operation, key->function);
     node->target = key->target;
     node->device = key->device < 0 ? UNKNOWN : key->device;
-    APPEND(group->nodes) = node;
+    APPEND(model->oom, group->nodes) = node;
     return node;
 }
 
-struct node *eager_node_for_overflow(struct model *model, struct node *scope)
+struct node *eager_node_for_overflow(struct builder *builder, struct node *scope)
 {
     struct eager_node_key key = {scope, .device = -1, .operation = {NODE_OTHER, VARIANT_OVERFLOW}};
-    struct eager_group *group = group_find(model, &key, true);
-    model_diagnose(model, DIAGNOSTIC_NODES_FOLDED, 1, "");
+    struct eager_group *group = group_find(builder, &key, true);
+    model_diagnose(builder->model, DIAGNOSTIC_NODES_FOLDED, 1, "");
     return group->nodes.count ? group->nodes.items[0]
-                              : group_add_node(model, group, &key.operation);
+                              : group_add_node(builder->model, group, &key.operation);
 }
 
 static size_t next_occurrence(struct model *model, struct scope_run *run,
@@ -79,23 +67,23 @@ static size_t next_occurrence(struct model *model, struct scope_run *run,
         model_diagnose(model, DIAGNOSTIC_OCCURRENCES_FOLDED, 1, run->scope->inner_path);
         return MAX_OCCURRENCES - 1;
     }
-    APPEND(run->occurrences) = (struct occurrence){group, 1};
+    APPEND(model->oom, run->occurrences) = (struct occurrence){group, 1};
     return 0;
 }
 
 /* With no `run`, the site has one node. */
-static struct node *node_of(struct model *model, const struct eager_node_key *key,
+static struct node *node_of(struct builder *builder, const struct eager_node_key *key,
                             struct scope_run *run, const struct operation *operation)
 {
-    bool may_add = nodes_fit(model, 1);
-    struct eager_group *group = group_find(model, key, may_add);
+    bool may_add = nodes_fit(builder->model, 1);
+    struct eager_group *group = group_find(builder, key, may_add);
     if (!group)
-        return eager_node_for_overflow(model, key->parent);
-    size_t occurrence = run ? next_occurrence(model, run, group) : 0;
+        return eager_node_for_overflow(builder, key->parent);
+    size_t occurrence = run ? next_occurrence(builder->model, run, group) : 0;
     if (occurrence < group->nodes.count)
         return group->nodes.items[occurrence];
-    return may_add ? group_add_node(model, group, operation)
-                   : eager_node_for_overflow(model, key->parent);
+    return may_add ? group_add_node(builder->model, group, operation)
+                   : eager_node_for_overflow(builder, key->parent);
 }
 
 /* After a clear, a node describes what has run since. */
@@ -117,7 +105,7 @@ static void note_variation(struct model *model, struct node *node, const struct 
     node_touch_row(model, node);
 }
 
-struct node *eager_node_for_work(struct model *model, struct scope_run *run,
+struct node *eager_node_for_work(struct builder *builder, struct scope_run *run,
                                  const struct operation *operation, struct function *function,
                                  int64_t device)
 {
@@ -126,27 +114,27 @@ struct node *eager_node_for_work(struct model *model, struct scope_run *run,
         key.operation.shape = (struct launch_shape){0};
         key.operation.bytes = 0;
     }
-    struct node *node = node_of(model, &key, run, operation);
+    struct node *node = node_of(builder, &key, run, operation);
     if (!node->is_visible && node->operation.variant != VARIANT_OVERFLOW)
         start_afresh(node, operation);
-    note_variation(model, node, operation);
+    note_variation(builder->model, node, operation);
     return node;
 }
 
-struct node *eager_node_for_replay(struct model *model, struct scope_run *run, struct graph *target,
-                                   int64_t device)
+struct node *eager_node_for_replay(struct builder *builder, struct scope_run *run,
+                                   struct graph *target, int64_t device)
 {
     struct eager_node_key key = {run_scope(run), NULL, target, device, {NODE_GRAPH_LAUNCH}};
-    return node_of(model, &key, NULL, &key.operation);
+    return node_of(builder, &key, NULL, &key.operation);
 }
 
-struct node *eager_node_for_unplaced(struct model *model, const struct record *record)
+struct node *eager_node_for_unplaced(struct builder *builder, const struct record *record)
 {
     struct eager_node_key key = {
-        .parent = scope_special(model, NULL, "(unplaced)"),
-        .function = record->symbol ? function_launched(model, record->symbol, 0) : NULL,
+        .parent = scope_special(builder, NULL, "(unplaced)"),
+        .function = record->symbol ? kernel_identity_resolve(builder, record->symbol, 0) : NULL,
         .device = record->device,
         .operation = record->operation,
     };
-    return node_of(model, &key, NULL, &key.operation);
+    return node_of(builder, &key, NULL, &key.operation);
 }

@@ -4,21 +4,19 @@
 
 #include "builder/scopes/scope_run.h"
 
-struct eager_groups *eager_groups_new(void);
-
 /* Each call takes the next occurrence in `run`. `device` is negative if unknown. */
-struct node *eager_node_for_work(struct model *model, struct scope_run *run,
+struct node *eager_node_for_work(struct builder *builder, struct scope_run *run,
                                  const struct operation *operation, struct function *function,
                                  int64_t device);
 
 /* `target` is NULL if the graph is unknown or was folded. */
-struct node *eager_node_for_replay(struct model *model, struct scope_run *run, struct graph *target,
-                                   int64_t device);
+struct node *eager_node_for_replay(struct builder *builder, struct scope_run *run,
+                                   struct graph *target, int64_t device);
 
 /* Under (unplaced), by what the record says. */
-struct node *eager_node_for_unplaced(struct model *model, const struct record *record);
+struct node *eager_node_for_unplaced(struct builder *builder, const struct record *record);
 
 /* Takes the time of whatever the budget has no node for. */
-struct node *eager_node_for_overflow(struct model *model, struct node *scope);
+struct node *eager_node_for_overflow(struct builder *builder, struct node *scope);
 
 #endif

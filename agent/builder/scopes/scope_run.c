@@ -6,7 +6,8 @@ int64_t thread_store(struct model *model, struct thread *thread)
 {
     if (!thread->row_id)
         thread->row_id = ++model->thread_count;
-    APPEND(model->changes.threads) = (struct thread_row){thread->row_id, thread->tid, thread->name};
+    APPEND(model->oom, model->changes.threads) =
+        (struct thread_row){thread->row_id, thread->tid, thread->name};
     return thread->row_id;
 }
 
@@ -36,7 +37,7 @@ static void queue_row(struct model *model, struct scope_run *run)
     }
     run->batch = changes->batch;
     run->row_index = changes->scope_runs.count;
-    APPEND(changes->scope_runs) = run->row;
+    APPEND(model->oom, changes->scope_runs) = run->row;
 }
 
 int64_t scope_run_id(struct model *model, struct scope_run *run)
@@ -53,9 +54,9 @@ int64_t scope_run_id(struct model *model, struct scope_run *run)
     return run->row.id;
 }
 
-struct scope_run *scope_run_detached(struct node *scope)
+struct scope_run *scope_run_detached(struct oom_guard *oom, struct node *scope)
 {
-    struct scope_run *run = alloc_zeroed(sizeof *run);
+    struct scope_run *run = alloc_zeroed(oom, sizeof *run);
     run->references = 1;
     run->scope = scope;
     run->epoch = run->batch = UNKNOWN;
@@ -65,7 +66,7 @@ struct scope_run *scope_run_detached(struct node *scope)
 struct scope_run *scope_run_open(struct model *model, struct thread *thread,
                                  struct scope_run *parent, struct node *scope, uint64_t elements)
 {
-    struct scope_run *run = scope_run_detached(scope);
+    struct scope_run *run = scope_run_detached(model->oom, scope);
     run->parent = scope_run_hold(parent);
     run->counters = (struct counters){.runs = 1, .elements = clamp_to_signed(elements)};
     run->is_open = true;
@@ -85,7 +86,7 @@ void scope_run_close(struct model *model, struct scope_run *run, int64_t duratio
     if (run->epoch != model->epoch)
         return;
     if (duration_ns == UNKNOWN) {
-        APPEND(model->changes.unclosed_runs) = run->row.id;
+        APPEND(model->oom, model->changes.unclosed_runs) = run->row.id;
         return;
     }
     queue_row(model, run);

@@ -31,7 +31,7 @@ struct scope_run *scope_run_open(struct model *model, struct thread *thread,
                                  struct scope_run *parent, struct node *scope, uint64_t elements);
 
 /* A run that only carries its scope, which lies at the top. It never gets a row. */
-struct scope_run *scope_run_detached(struct node *scope);
+struct scope_run *scope_run_detached(struct oom_guard *oom, struct node *scope);
 
 /* `duration_ns` is UNKNOWN if the end was not seen. */
 void scope_run_close(struct model *model, struct scope_run *run, int64_t duration_ns);

@@ -2,18 +2,18 @@
 #ifndef AGENT_BUILDER_SCOPES_SCOPE_TREE_H
 #define AGENT_BUILDER_SCOPES_SCOPE_TREE_H
 
-#include "model/model.h"
+#include "builder/state/state.h"
 
 /* The scope for a range of that name under `parent`; NULL if the range makes none. A `kind` of
  * NODE_SCOPE leaves the kind to the naming rules. */
-struct node *scope_for_range(struct model *model, struct node *parent, const char *domain,
+struct node *scope_for_range(struct builder *builder, struct node *parent, const char *domain,
                              const char *name, enum node_kind kind);
 
 /* Whether a range of that name, once cleaned, has the scope's name. */
-bool scope_is_named(struct model *model, const struct node *scope, const char *domain,
+bool scope_is_named(struct builder *builder, const struct node *scope, const char *domain,
                     const char *name);
 
 /* A scope of the agent's own, which the node budget does not stop. */
-struct node *scope_special(struct model *model, struct node *parent, const char *name);
+struct node *scope_special(struct builder *builder, struct node *parent, const char *name);
 
 #endif

@@ -24,18 +24,6 @@ struct thread_name {
     UT_hash_handle hh;
 };
 
-struct scopes {
-    struct thread *threads;
-    uint64_t thread_serial;
-    struct thread_name *early_names; /* of threads that have yet to say anything */
-    struct range *started;           /* open start/end ranges, oldest first */
-};
-
-struct scopes *scopes_new(void)
-{
-    return alloc_zeroed(sizeof(struct scopes));
-}
-
 static struct range *newest_range(const struct thread *thread)
 {
     return thread->ranges ? thread->ranges->prev : NULL;
@@ -46,27 +34,27 @@ static struct range *older_range(const struct thread *thread, const struct range
     return range == thread->ranges ? NULL : range->prev;
 }
 
-struct scope_run *scopes_current(const struct model *model, const struct thread *thread)
+struct scope_run *scopes_current(const struct builder *builder, const struct thread *thread)
 {
     const struct range *range = newest_range(thread);
-    const struct range *started = model->scopes->started;
+    const struct range *started = builder->scopes.started;
     if (!range && started)
         range = ELMT_FROM_HH(started->hh.tbl, started->hh.tbl->tail);
     return range ? range->run : NULL;
 }
 
-static struct range *range_open(struct model *model, struct thread *thread,
+static struct range *range_open(struct builder *builder, struct thread *thread,
                                 struct scope_run *parent, struct node *scope, uint64_t elements)
 {
-    struct range *range = alloc_zeroed(sizeof *range);
+    struct range *range = alloc_zeroed(builder->oom, sizeof *range);
     range->thread = thread;
     range->owns_run = scope != NULL;
-    range->run =
-        scope ? scope_run_open(model, thread, parent, scope, elements) : scope_run_hold(parent);
+    range->run = scope ? scope_run_open(builder->model, thread, parent, scope, elements)
+                       : scope_run_hold(parent);
     DL_APPEND(thread->ranges, range);
     thread->range_count++;
-    if (scope && model->is_recording)
-        scope_run_id(model, range->run);
+    if (scope && builder->is_recording)
+        scope_run_id(builder->model, range->run);
     return range;
 }
 
@@ -79,30 +67,30 @@ static void range_leave_thread(struct range *range)
     range->thread = NULL;
 }
 
-static void range_close(struct model *model, struct range *range, bool is_end_seen)
+static void range_close(struct builder *builder, struct range *range, bool is_end_seen)
 {
     if (range->owns_run)
-        scope_run_close(model, range->run,
-                        is_end_seen ? model->now_ns - range->run->row.start_ns : UNKNOWN);
+        scope_run_close(builder->model, range->run,
+                        is_end_seen ? builder->model->now_ns - range->run->row.start_ns : UNKNOWN);
     if (range->key) /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the table outlives its items */
-        HASH_DEL(model->scopes->started, range);
+        HASH_DEL(builder->scopes.started, range);
     range_leave_thread(range);
     scope_run_release(range->run);
     free(range);
 }
 
-static void range_abandon(struct model *model, struct range *range)
+static void range_abandon(struct builder *builder, struct range *range)
 {
     if (range->domain && range->owns_run)
-        model_diagnose(model, DIAGNOSTIC_UNCLOSED_RANGE, 1, range->run->scope->inner_path);
-    range_close(model, range, false);
+        model_diagnose(builder->model, DIAGNOSTIC_UNCLOSED_RANGE, 1, range->run->scope->inner_path);
+    range_close(builder, range, false);
 }
 
-static void range_end(struct model *model, struct thread *thread, struct range *range)
+static void range_end(struct builder *builder, struct thread *thread, struct range *range)
 {
     if (range->owns_run)
         thread->last_closed = range->run->scope->inner_path;
-    range_close(model, range, true);
+    range_close(builder, range, true);
 }
 
 static void report_stray(struct model *model, const struct thread *thread)
@@ -111,21 +99,21 @@ static void report_stray(struct model *model, const struct thread *thread)
                    thread->last_closed ? thread->last_closed : "(none)");
 }
 
-static struct node *scope_of(struct model *model, const struct scope_run *parent,
+static struct node *scope_of(struct builder *builder, const struct scope_run *parent,
                              const struct event *event)
 {
-    model->has_ranges = true;
-    return scope_for_range(model, run_scope(parent), event->range.domain->name, event_text(event),
+    builder->has_ranges = true;
+    return scope_for_range(builder, run_scope(parent), event->range.domain->name, event_text(event),
                            event->range.kind);
 }
 
 /* The producer says that nothing is pushed, so whatever is still on the stack was lost track of. */
-static void close_pushed(struct model *model, struct thread *thread)
+static void close_pushed(struct builder *builder, struct thread *thread)
 {
     struct range *range, *next;
     DL_FOREACH_SAFE (thread->ranges, range, next)
         if (!range->key)
-            range_close(model, range, false);
+            range_close(builder, range, false);
     thread->untracked_pushes = 0;
 }
 
@@ -134,23 +122,23 @@ static bool has_lost_track(const struct thread *thread)
     return thread->ranges && !thread->ranges->domain;
 }
 
-void scopes_push(struct model *model, struct thread *thread, const struct event *event)
+void scopes_push(struct builder *builder, struct thread *thread, const struct event *event)
 {
     if (event->range.is_outermost && has_lost_track(thread))
-        close_pushed(model, thread);
+        close_pushed(builder, thread);
     if (thread->range_count >= MAX_THREAD_RANGES) {
         thread->untracked_pushes++;
         return;
     }
     struct scope_run *parent = thread->ranges ? newest_range(thread)->run : NULL;
-    range_open(model, thread, parent, scope_of(model, parent, event), event->range.elements)
+    range_open(builder, thread, parent, scope_of(builder, parent, event), event->range.elements)
         ->domain = event->range.domain;
 }
 
-void scopes_pop(struct model *model, struct thread *thread, const struct event *event)
+void scopes_pop(struct builder *builder, struct thread *thread, const struct event *event)
 {
     if (event->range.is_stray) {
-        report_stray(model, thread);
+        report_stray(builder->model, thread);
         return;
     }
     if (thread->untracked_pushes) {
@@ -162,9 +150,9 @@ void scopes_pop(struct model *model, struct thread *thread, const struct event *
     while (range && (range->key || range->domain != event->range.domain))
         range = older_range(thread, range);
     if (range)
-        range_end(model, thread, range);
+        range_end(builder, thread, range);
     if (event->range.is_outermost && has_lost_track(thread))
-        close_pushed(model, thread);
+        close_pushed(builder, thread);
 }
 
 static bool is_wholly_open(const struct scope_run *run)
@@ -177,7 +165,7 @@ static bool is_wholly_open(const struct scope_run *run)
 /* Start/end ranges may overlap without end, as a server's requests do. The tree stays finite
  * because such a range never goes under one that has outlived its own parent, nor under its
  * namesake. */
-static struct scope_run *parent_for_start(struct model *model, const struct thread *thread,
+static struct scope_run *parent_for_start(struct builder *builder, const struct thread *thread,
                                           const struct event *event)
 {
     const struct range *range = newest_range(thread);
@@ -186,42 +174,42 @@ static struct scope_run *parent_for_start(struct model *model, const struct thre
     if (!range || !range->run)
         return NULL;
     struct scope_run *run = range->run;
-    bool is_namesake = range->key && scope_is_named(model, run->scope, event->range.domain->name,
+    bool is_namesake = range->key && scope_is_named(builder, run->scope, event->range.domain->name,
                                                     event_text(event));
     return is_namesake ? run->parent : run;
 }
 
-void scopes_start(struct model *model, struct thread *thread, const struct event *event)
+void scopes_start(struct builder *builder, struct thread *thread, const struct event *event)
 {
-    struct scopes *scopes = model->scopes;
+    struct scopes *scopes = &builder->scopes;
     if (HASH_COUNT(scopes->started) >= MAX_STARTED_RANGES)
-        range_abandon(model, scopes->started);
+        range_abandon(builder, scopes->started);
 
-    struct scope_run *parent = parent_for_start(model, thread, event);
-    struct range *range =
-        range_open(model, thread, parent, scope_of(model, parent, event), event->range.elements);
+    struct scope_run *parent = parent_for_start(builder, thread, event);
+    struct range *range = range_open(builder, thread, parent, scope_of(builder, parent, event),
+                                     event->range.elements);
     range->domain = event->range.domain;
     range->key = event->range.id;
-    TABLE_ADD(scopes->started, range);
+    TABLE_ADD(builder->oom, scopes->started, range);
 }
 
-void scopes_end(struct model *model, struct thread *thread, const struct event *event)
+void scopes_end(struct builder *builder, struct thread *thread, const struct event *event)
 {
     struct range *range;
-    TABLE_FIND(model->scopes->started, &event->range.id, range);
+    TABLE_FIND(builder->scopes.started, &event->range.id, range);
     if (range)
-        range_end(model, thread, range);
+        range_end(builder, thread, range);
     else
-        report_stray(model, thread);
+        report_stray(builder->model, thread);
 }
 
-void scopes_lose_track(struct model *model, struct thread *thread)
+void scopes_lose_track(struct builder *builder, struct thread *thread)
 {
-    close_pushed(model, thread);
+    close_pushed(builder, thread);
     struct range *range, *next; /* the end of any started range may be among the lost events */
-    HASH_ITER (hh, model->scopes->started, range, next)
-        range_close(model, range, false);
-    range_open(model, thread, NULL, scope_special(model, NULL, "(unknown)"), 0);
+    HASH_ITER (hh, builder->scopes.started, range, next)
+        range_close(builder, range, false);
+    range_open(builder, thread, NULL, scope_special(builder, NULL, "(unknown)"), 0);
 }
 
 static void name_thread(struct model *model, struct thread *thread, const char *name)
@@ -230,10 +218,10 @@ static void name_thread(struct model *model, struct thread *thread, const char *
     thread_store(model, thread);
 }
 
-struct thread *scopes_add_thread(struct model *model, int64_t tid)
+struct thread *scopes_add_thread(struct builder *builder, int64_t tid)
 {
-    struct scopes *scopes = model->scopes;
-    struct thread *thread = alloc_zeroed(sizeof *thread);
+    struct scopes *scopes = &builder->scopes;
+    struct thread *thread = alloc_zeroed(builder->oom, sizeof *thread);
     thread->tid = tid;
     thread->serial = ++scopes->thread_serial;
     DL_APPEND(scopes->threads, thread);
@@ -241,57 +229,52 @@ struct thread *scopes_add_thread(struct model *model, int64_t tid)
     struct thread_name *early;
     TABLE_FIND(scopes->early_names, &tid, early);
     if (early) {
-        name_thread(model, thread, early->name);
+        name_thread(builder->model, thread, early->name);
         HASH_DEL(scopes->early_names, early);
         free(early);
     }
     return thread;
 }
 
-void scopes_name_thread(struct model *model, int64_t tid, const char *name)
+void scopes_name_thread(struct builder *builder, int64_t tid, const char *name)
 {
-    struct scopes *scopes = model->scopes;
-    name = model_intern(model, name);
+    struct scopes *scopes = &builder->scopes;
+    name = model_intern(builder->model, name);
     struct thread *thread;
     DL_SEARCH_SCALAR(scopes->threads, thread, tid, tid);
     if (thread) {
-        name_thread(model, thread, name);
+        name_thread(builder->model, thread, name);
         return;
     }
     struct thread_name *early;
-    TABLE_FIND(scopes->early_names, &tid, early);
-    if (!early) {
-        early = alloc_zeroed(sizeof *early);
-        early->key = tid;
-        TABLE_ADD(scopes->early_names, early);
-    }
+    TABLE_FIND_OR_ADD(builder->oom, scopes->early_names, &tid, early);
     early->name = name;
 }
 
-static void abandon_pushed(struct model *model, struct thread *thread)
+static void abandon_pushed(struct builder *builder, struct thread *thread)
 {
     struct range *range, *next;
     DL_FOREACH_SAFE (thread->ranges, range, next) {
         if (range->key)
             range_leave_thread(range);
         else
-            range_abandon(model, range);
+            range_abandon(builder, range);
     }
 }
 
-void scopes_remove_thread(struct model *model, struct thread *thread)
+void scopes_remove_thread(struct builder *builder, struct thread *thread)
 {
-    abandon_pushed(model, thread);
-    DL_DELETE(model->scopes->threads, thread);
+    abandon_pushed(builder, thread);
+    DL_DELETE(builder->scopes.threads, thread);
     vector_clock_free(&thread->finished);
     free(thread);
 }
 
-void scopes_finish(struct model *model)
+void scopes_finish(struct builder *builder)
 {
-    for (struct thread *thread = model->scopes->threads; thread; thread = thread->next)
-        abandon_pushed(model, thread);
+    for (struct thread *thread = builder->scopes.threads; thread; thread = thread->next)
+        abandon_pushed(builder, thread);
     struct range *range, *next;
-    HASH_ITER (hh, model->scopes->started, range, next)
-        range_abandon(model, range);
+    HASH_ITER (hh, builder->scopes.started, range, next)
+        range_abandon(builder, range);
 }

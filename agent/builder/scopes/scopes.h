@@ -4,26 +4,24 @@
 
 #include "builder/scopes/scope_run.h"
 
-struct scopes *scopes_new(void);
-
-struct thread *scopes_add_thread(struct model *model, int64_t tid);
-void scopes_name_thread(struct model *model, int64_t tid, const char *name);
+struct thread *scopes_add_thread(struct builder *builder, int64_t tid);
+void scopes_name_thread(struct builder *builder, int64_t tid, const char *name);
 
 /* Closes the ranges that it pushed, and frees it. */
-void scopes_remove_thread(struct model *model, struct thread *thread);
+void scopes_remove_thread(struct builder *builder, struct thread *thread);
 
 /* The run under which the thread's work lies now. */
-struct scope_run *scopes_current(const struct model *model, const struct thread *thread);
+struct scope_run *scopes_current(const struct builder *builder, const struct thread *thread);
 
-void scopes_push(struct model *model, struct thread *thread, const struct event *event);
-void scopes_pop(struct model *model, struct thread *thread, const struct event *event);
-void scopes_start(struct model *model, struct thread *thread, const struct event *event);
-void scopes_end(struct model *model, struct thread *thread, const struct event *event);
+void scopes_push(struct builder *builder, struct thread *thread, const struct event *event);
+void scopes_pop(struct builder *builder, struct thread *thread, const struct event *event);
+void scopes_start(struct builder *builder, struct thread *thread, const struct event *event);
+void scopes_end(struct builder *builder, struct thread *thread, const struct event *event);
 
 /* After lost events: until the thread's stack is known again, its work lies under (unknown). */
-void scopes_lose_track(struct model *model, struct thread *thread);
+void scopes_lose_track(struct builder *builder, struct thread *thread);
 
 /* Reports the ranges that are still open. */
-void scopes_finish(struct model *model);
+void scopes_finish(struct builder *builder);
 
 #endif

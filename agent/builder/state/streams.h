@@ -33,19 +33,20 @@ struct context {
     UT_hash_handle hh;
 };
 
-struct streams *streams_new(void);
-
 /* A stream that was not seen before is taken to be non-blocking. */
-struct stream *stream_find(struct model *model, const struct thread *thread, struct stream_ref ref);
+struct stream *stream_find(struct builder *builder, const struct thread *thread,
+                           struct stream_ref ref);
 
-void streams_create(struct model *model, const struct thread *thread, const struct event *event);
-void streams_destroy(struct model *model, const struct thread *thread, const struct event *event);
-void streams_destroy_context(struct model *model, uint64_t handle);
-void streams_remove_thread(struct model *model, const struct thread *thread);
+void streams_create(struct builder *builder, const struct thread *thread,
+                    const struct event *event);
+void streams_destroy(struct builder *builder, const struct thread *thread,
+                     const struct event *event);
+void streams_destroy_context(struct builder *builder, uint64_t handle);
+void streams_remove_thread(struct builder *builder, const struct thread *thread);
 
 /* NULL unless the program made a stream with this handle. */
-struct stream *stream_with_handle(const struct model *model, uint64_t handle);
+struct stream *stream_with_handle(const struct builder *builder, uint64_t handle);
 
-struct context *context_find(struct model *model, uint64_t handle);
+struct context *context_find(struct builder *builder, uint64_t handle);
 
 #endif

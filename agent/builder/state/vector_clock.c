@@ -12,7 +12,7 @@ const struct stream_pos *vector_clock_find(const struct vector_clock *clock, uin
     return NULL;
 }
 
-void vector_clock_add(struct vector_clock *clock, struct stream_pos pos)
+void vector_clock_add(struct oom_guard *oom, struct vector_clock *clock, struct stream_pos pos)
 {
     if (!pos.node && !pos.execution_id)
         return;
@@ -30,13 +30,14 @@ void vector_clock_add(struct vector_clock *clock, struct stream_pos pos)
     if (clock->positions.count == MAX_STREAMS)
         *oldest = pos;
     else
-        APPEND(clock->positions) = pos;
+        APPEND(oom, clock->positions) = pos;
 }
 
-void vector_clock_merge(struct vector_clock *clock, const struct vector_clock *other)
+void vector_clock_merge(struct oom_guard *oom, struct vector_clock *clock,
+                        const struct vector_clock *other)
 {
     for (size_t i = 0; i < other->positions.count; i++)
-        vector_clock_add(clock, other->positions.items[i]);
+        vector_clock_add(oom, clock, other->positions.items[i]);
 }
 
 void vector_clock_drop_implied(struct vector_clock *clock, const struct vector_clock *waited_for,

@@ -2,7 +2,7 @@
 #ifndef AGENT_BUILDER_STATE_VECTOR_CLOCK_H
 #define AGENT_BUILDER_STATE_VECTOR_CLOCK_H
 
-#include "model/model.h"
+#include "builder/state/state.h"
 
 /* A place in a stream's order. */
 struct stream_pos {
@@ -24,8 +24,9 @@ struct vector_clock {
 const struct stream_pos *vector_clock_find(const struct vector_clock *clock,
                                            uint64_t stream_serial);
 
-void vector_clock_add(struct vector_clock *clock, struct stream_pos pos);
-void vector_clock_merge(struct vector_clock *clock, const struct vector_clock *other);
+void vector_clock_add(struct oom_guard *oom, struct vector_clock *clock, struct stream_pos pos);
+void vector_clock_merge(struct oom_guard *oom, struct vector_clock *clock,
+                        const struct vector_clock *other);
 
 /* Drops the points that lie before execution `execution_id` of a stream with this `past`. */
 void vector_clock_drop_implied(struct vector_clock *clock, const struct vector_clock *waited_for,

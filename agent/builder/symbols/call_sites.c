@@ -4,7 +4,10 @@
 #include "model/node.h"
 
 struct call_site {
-    struct stack_frame key;
+    struct call_site_key {
+        struct call_site *caller;
+        struct stack_frame frame;
+    } key;
     struct node *eager; /* its node in graph 0 */
     struct node *copy;  /* and in the graph that was last built */
     UT_hash_handle hh;
@@ -24,37 +27,28 @@ struct last_event {
     UT_hash_handle hh;
 };
 
-struct call_sites *call_sites_new(void)
-{
-    return alloc_zeroed(sizeof(struct call_sites));
-}
-
-static struct call_site *intern_stack(struct model *model, const struct event *event)
+static struct call_site *intern_stack(struct builder *builder, const struct event *event)
 {
     size_t count;
-    struct stack_frame *frames = frames_resolve(model, event, &count);
+    struct stack_frame *frames = frames_resolve(builder, event, &count);
     struct call_site *site = NULL;
     for (size_t i = 0; i < count; i++) {
-        frames[i].caller = site;
-        TABLE_FIND(model->call_sites->tree, &frames[i], site);
-        if (!site) {
-            site = alloc_zeroed(sizeof *site);
-            site->key = frames[i];
-            TABLE_ADD(model->call_sites->tree, site);
-        }
+        struct call_site_key key = {site, frames[i]};
+        TABLE_FIND_OR_ADD(builder->oom, builder->call_sites.tree, &key, site);
     }
     free(frames);
     return site;
 }
 
-struct call_site *call_site_of_handle(const struct model *model, uint64_t handle)
+struct call_site *call_site_of_handle(const struct builder *builder, uint64_t handle)
 {
     struct node_caller *entry;
-    TABLE_FIND(model->call_sites->node_callers, &handle, entry);
+    TABLE_FIND(builder->call_sites.node_callers, &handle, entry);
     return entry ? entry->site : NULL;
 }
 
-static void set_node_caller(struct call_sites *call_sites, uint64_t handle, struct call_site *site)
+static void set_node_caller(struct oom_guard *oom, struct call_sites *call_sites, uint64_t handle,
+                            struct call_site *site)
 {
     struct node_caller *entry;
     TABLE_FIND(call_sites->node_callers, &handle, entry);
@@ -63,9 +57,8 @@ static void set_node_caller(struct call_sites *call_sites, uint64_t handle, stru
         free(entry);
     }
     if (site) {
-        entry = alloc_zeroed(sizeof *entry);
-        *entry = (struct node_caller){.key = handle, .site = site};
-        TABLE_ADD(call_sites->node_callers, entry);
+        TABLE_ADD_NEW(oom, call_sites->node_callers, handle, entry);
+        entry->site = site;
     }
 }
 
@@ -90,9 +83,11 @@ static struct node *node_of_site(struct model *model, struct call_site *site, st
         return NULL;
     }
     *node = node_new(model, graph, NULL, &(struct operation){.kind = NODE_FUNCTION}, NULL);
-    (*node)->name = site->key.function;
+    const struct stack_frame *frame = &site->key.frame;
+    (*node)->name = frame->function;
     (*node)->stats.count = UNKNOWN;
-    APPEND(model->call_sites->rows) = (struct call_site_row){(*node)->id, &site->key};
+    APPEND(model->oom, model->changes.call_sites) =
+        (struct call_site_row){(*node)->id, frame->line, frame->file, frame->object};
     return *node;
 }
 
@@ -124,48 +119,45 @@ void call_sites_attach(struct model *model, struct node *work, struct call_site 
         link_callers(model, work);
 }
 
-static struct last_event *last_event_of(struct call_sites *call_sites, const struct thread *thread)
+static struct last_event *last_event_of(struct oom_guard *oom, struct call_sites *call_sites,
+                                        const struct thread *thread)
 {
     struct last_event *last;
-    TABLE_FIND(call_sites->last_events, &thread->serial, last);
-    if (!last) {
-        last = alloc_zeroed(sizeof *last);
-        last->key = thread->serial;
-        TABLE_ADD(call_sites->last_events, last);
-    }
+    TABLE_FIND_OR_ADD(oom, call_sites->last_events, &thread->serial, last);
     return last;
 }
 
 /* A clear hides the nodes of graph 0 and drops their edges, so a hidden node is linked anew. */
-void call_sites_note_run(struct model *model, struct thread *thread, struct node *work)
+void call_sites_note_run(struct builder *builder, struct thread *thread, struct node *work)
 {
-    if (!model->wants_stacks)
+    if (!builder->options.wants_stacks)
         return;
-    last_event_of(model->call_sites, thread)->work = work;
+    last_event_of(builder->oom, &builder->call_sites, thread)->work = work;
     if (!work->is_visible)
-        link_callers(model, work);
+        link_callers(builder->model, work);
 }
 
-void call_sites_observe(struct model *model, struct thread *thread, const struct event *event)
+void call_sites_observe(struct builder *builder, struct thread *thread, const struct event *event)
 {
     if (event->kind == EVENT_DIAGNOSTIC) /* taking the stack may have caused it */
         return;
-    struct last_event *last = last_event_of(model->call_sites, thread);
+    struct last_event *last = last_event_of(builder->oom, &builder->call_sites, thread);
     if (event->kind == EVENT_STACK && last->work)
-        call_sites_attach(model, last->work, intern_stack(model, event));
+        call_sites_attach(builder->model, last->work, intern_stack(builder, event));
     else if (event->kind == EVENT_STACK && last->node_handle)
-        set_node_caller(model->call_sites, last->node_handle, intern_stack(model, event));
+        set_node_caller(builder->oom, &builder->call_sites, last->node_handle,
+                        intern_stack(builder, event));
     else if (event->kind == EVENT_NODE_CLONED)
-        set_node_caller(model->call_sites, event->object.handle,
-                        call_site_of_handle(model, event->object.original));
+        set_node_caller(builder->oom, &builder->call_sites, event->object.handle,
+                        call_site_of_handle(builder, event->object.original));
     else if (event->kind == EVENT_NODE_DESTROYED)
-        set_node_caller(model->call_sites, event->object.handle, NULL);
+        set_node_caller(builder->oom, &builder->call_sites, event->object.handle, NULL);
     else if (event->kind == EVENT_LOSS)
-        forget_node_callers(model->call_sites);
+        forget_node_callers(&builder->call_sites);
     last->work = NULL;
     last->node_handle = event->kind == EVENT_NODE_CREATED ? event->object.handle : 0;
     if (event->kind == EVENT_THREAD_ENDED) {
-        HASH_DEL(model->call_sites->last_events, last);
+        HASH_DEL(builder->call_sites.last_events, last);
         free(last);
     }
 }

@@ -1,32 +1,28 @@
 #include "builder/symbols/code_cache.h"
 
-#include "queue/blob.h"
+#include "base/compare.h"
 
 static uint64_t hash_name(const char *name)
 {
     return XXH3_64bits(name, strlen(name));
 }
 
-static int compare_kernels(const void *left, const void *right)
-{
-    const struct module_kernel *a = left, *b = right;
-    return (a->name_hash > b->name_hash) - (a->name_hash < b->name_hash);
-}
+DEFINE_COMPARATOR(compare_kernels, struct module_kernel, name_hash)
 
-struct module *module_new(uint64_t id, struct blob blob)
+struct module *module_new(struct oom_guard *oom, uint64_t id, struct blob blob)
 {
     struct cubin cubin;
     if (cubin_open(&cubin, blob.bytes, blob.size) != CODE_OK) {
         blob_release(&blob);
         return NULL;
     }
-    struct module *module = alloc_zeroed(sizeof *module);
+    struct module *module = alloc_zeroed(oom, sizeof *module);
     *module = (struct module){.id = id, .blob = blob, .cubin = cubin};
     module->had_lines = cubin_find_section(&cubin, ".debug_line");
     for (uint32_t i = 0; i < cubin.symbol_count; i++) {
         struct cubin_symbol symbol = cubin_symbol(&cubin, i);
         if (symbol.is_kernel)
-            APPEND(module->kernels) = (struct module_kernel){hash_name(symbol.name), 0, i};
+            APPEND(oom, module->kernels) = (struct module_kernel){hash_name(symbol.name), 0, i};
     }
     if (module->kernels.count)
         qsort(module->kernels.items, module->kernels.count, sizeof *module->kernels.items,

@@ -35,7 +35,7 @@ struct image {
 };
 
 /* Takes over the cargo. NULL if it is no cubin that can be read. */
-struct module *module_new(uint64_t id, struct blob blob);
+struct module *module_new(struct oom_guard *oom, uint64_t id, struct blob blob);
 void module_free(struct module *module);
 
 /* NULL if the module has no such kernel. */

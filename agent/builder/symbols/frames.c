@@ -1,8 +1,8 @@
 #include "builder/symbols/frames.h"
 
+#include "builder/symbols/host_symbols.h"
 #include "code/cursor.h"
 #include "common/naming/naming.h"
-#include "hoststack/host_symbols.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -54,7 +54,7 @@ static const char *last_component(const char *path)
 static const char *intern_owned(struct model *model, char *text)
 {
     if (!text)
-        alloc_fail();
+        alloc_fail(model->oom);
     const char *interned = model_intern(model, text);
     free(text);
     return interned;
@@ -64,12 +64,13 @@ static struct stack_frame frame_of(struct model *model, const struct host_frame 
                                    const char *object, uint64_t address)
 {
     struct stack_frame frame = {.object = object, .line = UNKNOWN};
-    frame.function = intern_owned(
-        model, described->symbol ? naming_demangle(described->symbol)
-                                 : alloc_printf("%s+%#" PRIx64, last_component(object), address));
+    frame.function =
+        intern_owned(model, described->symbol ? naming_demangle(described->symbol)
+                                              : alloc_printf(model->oom, "%s+%#" PRIx64,
+                                                             last_component(object), address));
     if (described->file && described->directory)
-        frame.file =
-            intern_owned(model, alloc_printf("%s/%s", described->directory, described->file));
+        frame.file = intern_owned(
+            model, alloc_printf(model->oom, "%s/%s", described->directory, described->file));
     else if (described->file)
         frame.file = model_intern(model, described->file);
     if (described->line)
@@ -77,44 +78,42 @@ static struct stack_frame frame_of(struct model *model, const struct host_frame 
     return frame;
 }
 
-static struct host_symbols *host_symbols(struct model *model)
+static struct host_symbols *host_symbols(struct builder *builder)
 {
-    struct call_sites *call_sites = model->call_sites;
-    if (call_sites->symbols)
-        return call_sites->symbols;
-    if (!(call_sites->symbols = host_symbols_new()))
-        alloc_fail();
-    if (host_symbols_trouble(call_sites->symbols))
-        model_diagnose(model, DIAGNOSTIC_STACKS_PARTIAL, 1,
-                       host_symbols_trouble(call_sites->symbols));
-    return call_sites->symbols;
+    if (builder->host_symbols)
+        return builder->host_symbols;
+    if (!(builder->host_symbols = host_symbols_new(builder->options.dwarf_plugin_path)))
+        alloc_fail(builder->oom);
+    const char *error = host_symbols_error(builder->host_symbols);
+    if (error)
+        model_diagnose(builder->model, DIAGNOSTIC_STACKS_PARTIAL, 1, error);
+    return builder->host_symbols;
 }
 
-static const struct host_address *describe(struct model *model, const char *path, uint64_t address)
+static const struct host_address *describe(struct builder *builder, const char *path,
+                                           uint64_t address)
 {
-    struct address_key key = {model_intern(model, path), address};
+    struct address_key key = {model_intern(builder->model, path), address};
     struct host_address *entry;
-    TABLE_FIND(model->call_sites->addresses, &key, entry);
+    TABLE_FIND(builder->host_addresses, &key, entry);
     if (entry)
         return entry;
-    entry = alloc_zeroed(sizeof *entry);
-    entry->key = key;
-    TABLE_ADD(model->call_sites->addresses, entry);
+    TABLE_ADD_NEW(builder->oom, builder->host_addresses, key, entry);
 
-    struct host_symbols *symbols = host_symbols(model);
+    struct host_symbols *symbols = host_symbols(builder);
     struct host_frame described[MAX_INLINED] = {0};
     entry->count = matches(cuda_objects, last_component(path))
                        ? 1
                        : host_symbols_describe(symbols, path, address, described, MAX_INLINED);
-    const char *object = model_intern(model, host_symbols_name(symbols, path));
-    entry->frames = alloc_zeroed(entry->count * sizeof *entry->frames);
+    const char *object = model_intern(builder->model, host_symbols_name(symbols, path));
+    entry->frames = alloc_zeroed(builder->oom, entry->count * sizeof *entry->frames);
     for (size_t i = 0; i < entry->count; i++)
-        entry->frames[i] = frame_of(model, &described[i], object, address);
+        entry->frames[i] = frame_of(builder->model, &described[i], object, address);
     return entry;
 }
 
 /* The innermost first. */
-static frame_list read_frames(struct model *model, const struct event *event)
+static frame_list read_frames(struct builder *builder, const struct event *event)
 {
     frame_list frames = {0};
     for (struct cursor tail = cursor_new(event_tail(event), event->tail_bytes); tail.left;) {
@@ -122,15 +121,15 @@ static frame_list read_frames(struct model *model, const struct event *event)
         const char *path = cursor_string(&tail);
         const char *python_name = cursor_string(&tail);
         if (*python_name) {
-            struct stack_frame frame = {.function = model_intern(model, python_name),
-                                        .file = model_intern(model, path),
+            struct stack_frame frame = {.function = model_intern(builder->model, python_name),
+                                        .file = model_intern(builder->model, path),
                                         .line = position ? clamp_to_signed(position) : UNKNOWN};
-            APPEND(frames) = frame;
+            APPEND(builder->oom, frames) = frame;
             continue;
         }
-        const struct host_address *address = describe(model, path, position);
+        const struct host_address *address = describe(builder, path, position);
         for (size_t i = address->count; i--;)
-            APPEND(frames) = address->frames[i];
+            APPEND(builder->oom, frames) = address->frames[i];
     }
     return frames;
 }
@@ -144,14 +143,14 @@ static bool is_nameless(const struct stack_frame *frame)
 
 /* nvcc gives each kernel a host function of its name, which calls a stub that has that name after
  * its mark, mangled or not. After a tail call only the stub is on the stack. */
-static bool is_kernel_of_stub(const char *function, const char *stub)
+static bool is_kernel_of_stub(struct oom_guard *oom, const char *function, const char *stub)
 {
     const char *end = function + strcspn(function, "<("), *name = end;
     while (name > function && name[-1] != ':' && name[-1] != ' ')
         name--;
     int length = (int)(end - name);
-    char *pattern = alloc_printf("*" STUB_MARK "_Z*%d%.*s*", length, length, name);
-    char *plain_pattern = alloc_printf("*" STUB_MARK "%.*s[<(]*", length, name);
+    char *pattern = alloc_printf(oom, "*" STUB_MARK "_Z*%d%.*s*", length, length, name);
+    char *plain_pattern = alloc_printf(oom, "*" STUB_MARK "%.*s[<(]*", length, name);
     bool is_match = matches((const char *[]){pattern, plain_pattern, NULL}, stub);
     free(pattern);
     free(plain_pattern);
@@ -159,14 +158,14 @@ static bool is_kernel_of_stub(const char *function, const char *stub)
 }
 
 /* The frames from the innermost on that are CUDA's or generated by nvcc. */
-static size_t count_cuda_frames(frame_list frames)
+static size_t count_cuda_frames(struct oom_guard *oom, frame_list frames)
 {
     size_t count = 0;
     for (size_t i = 0; i < frames.count; i++) {
         const struct stack_frame *frame = &frames.items[i];
         if (matches(cuda_objects, last_component(frame->object)) ||
             matches(cuda_functions, frame->function) || strstr(frame->function, STUB_MARK) ||
-            (i && is_kernel_of_stub(frame->function, frame[-1].function)))
+            (i && is_kernel_of_stub(oom, frame->function, frame[-1].function)))
             count = i + 1;
         else if (!is_nameless(frame))
             break;
@@ -180,14 +179,15 @@ static bool is_start_up(const struct stack_frame *frame)
            matches(start_functions, frame->function);
 }
 
-struct stack_frame *frames_resolve(struct model *model, const struct event *event, size_t *count)
+struct stack_frame *frames_resolve(struct builder *builder, const struct event *event,
+                                   size_t *count)
 {
-    frame_list frames = read_frames(model, event), own = {0};
-    size_t first = count_cuda_frames(frames), end = frames.count;
+    frame_list frames = read_frames(builder, event), own = {0};
+    size_t first = count_cuda_frames(builder->oom, frames), end = frames.count;
     while (end > first && is_start_up(&frames.items[end - 1]))
         end--;
     while (end > first)
-        APPEND(own) = frames.items[--end];
+        APPEND(builder->oom, own) = frames.items[--end];
     free(frames.items);
     *count = own.count;
     return own.items;

@@ -2,10 +2,17 @@
 #ifndef AGENT_BUILDER_SYMBOLS_FRAMES_H
 #define AGENT_BUILDER_SYMBOLS_FRAMES_H
 
-#include "builder/symbols/call_sites.h"
+#include "builder/state/state.h"
 
-/* The program's own frames, inlined ones included, the outermost first and with no `caller`. Those
+/* Its strings are interned. All members but `function` may be unknown. */
+struct stack_frame {
+    const char *function, *file, *object;
+    int64_t line;
+};
+
+/* The program's own frames, inlined ones included, the outermost first. Those
  * of the C library's start-up and of CUDA are left out. The caller frees the array. */
-struct stack_frame *frames_resolve(struct model *model, const struct event *event, size_t *count);
+struct stack_frame *frames_resolve(struct builder *builder, const struct event *event,
+                                   size_t *count);
 
 #endif

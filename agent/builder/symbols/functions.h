@@ -2,15 +2,10 @@
 #ifndef AGENT_BUILDER_SYMBOLS_FUNCTIONS_H
 #define AGENT_BUILDER_SYMBOLS_FUNCTIONS_H
 
-#include "model/model.h"
-
-struct functions *functions_new(void);
-
-/* The function behind the driver's `handle`, which is 0 if unknown. NULL for an empty symbol. */
-struct function *function_launched(struct model *model, const char *symbol, uint64_t handle);
+#include "builder/state/state.h"
 
 /* The function with these hashes, each 0 if unknown. NULL for an empty symbol. */
-struct function *function_find(struct model *model, const char *symbol, uint64_t ptx_hash,
+struct function *function_find(struct builder *builder, const char *symbol, uint64_t ptx_hash,
                                uint64_t code_hash);
 
 #endif

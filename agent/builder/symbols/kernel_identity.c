@@ -3,7 +3,6 @@
 #include "builder/symbols/code_cache.h"
 #include "builder/symbols/functions.h"
 #include "builder/symbols/line_info.h"
-#include "queue/blob.h"
 
 /* Of the cubins and PTX that wait for their kernels to run. */
 enum {
@@ -18,21 +17,6 @@ struct handle {
     struct handle *prev, *next; /* of that image, or of the strays */
     UT_hash_handle hh;
 };
-
-struct kernel_identity {
-    struct module *loaded; /* the oldest first */
-    struct image *images;
-    struct handle *handles, *unowned_handles;
-    uint64_t image_count;
-    size_t held_bytes;
-    bool has_started_late;
-    bool has_missed_module; /* so an unclaimed module may not be the only one of its kind */
-};
-
-struct kernel_identity *kernel_identity_new(void)
-{
-    return alloc_zeroed(sizeof(struct kernel_identity));
-}
 
 static struct handle **list_of(struct kernel_identity *identity, struct image *image)
 {
@@ -49,13 +33,13 @@ static void handle_remove(struct kernel_identity *identity, struct handle *handl
     free(handle);
 }
 
-static struct handle *handle_add(struct kernel_identity *identity, uint64_t key,
-                                 struct image *image)
+static struct handle *handle_add(struct oom_guard *oom, struct kernel_identity *identity,
+                                 uint64_t key, struct image *image)
 {
-    struct handle *handle = alloc_zeroed(sizeof *handle), **list = list_of(identity, image);
+    struct handle *handle = alloc_zeroed(oom, sizeof *handle), **list = list_of(identity, image);
     handle->key = key;
     handle->image = image;
-    TABLE_ADD(identity->handles, handle);
+    TABLE_ADD(oom, identity->handles, handle);
     DL_APPEND(*list, handle);
     return handle;
 }
@@ -83,10 +67,10 @@ static char *release_image_ptx(struct kernel_identity *identity, struct image *i
     return image_release_ptx(image);
 }
 
-static void keep_to_budget(struct model *model)
+static void keep_to_budget(struct builder *builder)
 {
-    struct kernel_identity *identity = model->kernel_identity;
-    size_t budget = model->wants_lines ? BUDGET_WITH_LINES_BYTES : BUDGET_BYTES;
+    struct kernel_identity *identity = &builder->kernel_identity;
+    size_t budget = builder->options.wants_lines ? BUDGET_WITH_LINES_BYTES : BUDGET_BYTES;
     for (struct module *module = identity->loaded; module && identity->held_bytes > budget;
          module = module->next) {
         identity->held_bytes -= module->blob.size;
@@ -98,18 +82,18 @@ static void keep_to_budget(struct model *model)
         free(release_image_ptx(identity, image));
 }
 
-static void load_module(struct model *model, const struct event *event)
+static void load_module(struct builder *builder, const struct event *event)
 {
-    struct kernel_identity *identity = model->kernel_identity;
-    struct blob blob = blob_receive(event);
+    struct kernel_identity *identity = &builder->kernel_identity;
+    struct blob blob = event->code.blob;
     identity->has_missed_module |= !blob.bytes;
-    struct module *module = module_new(event->code.module, blob);
+    struct module *module = module_new(builder->oom, event->code.module, blob);
     if (!module)
         return;
     module->checksum = event->code.checksum;
     DL_APPEND(identity->loaded, module);
     identity->held_bytes += blob.size;
-    keep_to_budget(model);
+    keep_to_budget(builder);
 }
 
 static void unload_module(struct kernel_identity *identity, struct module *module)
@@ -136,7 +120,7 @@ static void unload_image(struct kernel_identity *identity, uint64_t key)
 }
 
 /* Notes the handle that a call on `image` gave, and the module that the call loaded. */
-static void note_call(struct kernel_identity *identity, struct image *image,
+static void note_call(struct oom_guard *oom, struct kernel_identity *identity, struct image *image,
                       const struct event *event)
 {
     struct module *module =
@@ -151,56 +135,56 @@ static void note_call(struct kernel_identity *identity, struct image *image,
     if (handle)
         handle_remove(identity, handle);
     if (image)
-        handle_add(identity, event->code.handle, image);
+        handle_add(oom, identity, event->code.handle, image);
 }
 
-static void load_image(struct model *model, const struct event *event)
+static void load_image(struct builder *builder, const struct event *event)
 {
-    struct kernel_identity *identity = model->kernel_identity;
+    struct kernel_identity *identity = &builder->kernel_identity;
     unload_image(identity, event->code.handle);
-    struct image *image = alloc_zeroed(sizeof *image);
+    struct image *image = alloc_zeroed(builder->oom, sizeof *image);
     image->key = event->code.handle;
     image->serial = ++identity->image_count;
     image->is_library = event->code.is_library;
-    image->blob = blob_receive(event);
+    image->blob = event->code.blob;
     image->ptx =
         (struct packed_ptx){event->code.packing, cursor_new(image->blob.bytes, image->blob.size),
                             event->code.unpacked_size};
-    TABLE_ADD(identity->images, image);
+    TABLE_ADD(builder->oom, identity->images, image);
     identity->held_bytes += image->blob.size;
-    note_call(identity, image, event);
-    keep_to_budget(model);
+    note_call(builder->oom, identity, image, event);
+    keep_to_budget(builder);
 }
 
-void kernel_identity_consume(struct model *model, const struct event *event)
+void kernel_identity_consume(struct builder *builder, const struct event *event)
 {
-    struct kernel_identity *identity = model->kernel_identity;
+    struct kernel_identity *identity = &builder->kernel_identity;
     struct handle *original;
     switch (event->kind) {
     case EVENT_MODULE_LOADED:
-        load_module(model, event);
+        load_module(builder, event);
         break;
     case EVENT_MODULE_UNLOADED:
         unload_module(identity, module_with_id(identity, event->code.module));
         break;
     case EVENT_IMAGE_LOADED:
-        load_image(model, event);
+        load_image(builder, event);
         break;
     case EVENT_IMAGE_UNLOADED:
         unload_image(identity, event->code.handle);
         break;
     case EVENT_HANDLE_FOUND:
         TABLE_FIND(identity->handles, &event->code.original, original);
-        note_call(identity, original ? original->image : NULL, event);
+        note_call(builder->oom, identity, original ? original->image : NULL, event);
         break;
     default:
         break;
     }
 }
 
-void kernel_identity_lose_track(struct model *model)
+void kernel_identity_lose_track(struct builder *builder)
 {
-    struct kernel_identity *identity = model->kernel_identity;
+    struct kernel_identity *identity = &builder->kernel_identity;
     identity->has_missed_module = true;
     handles_remove_all(identity, NULL);
     struct image *image, *next;
@@ -208,9 +192,9 @@ void kernel_identity_lose_track(struct model *model)
         unload_image(identity, image->key);
 }
 
-void kernel_identity_start_late(struct model *model)
+void kernel_identity_start_late(struct builder *builder)
 {
-    model->kernel_identity->has_started_late = true;
+    builder->kernel_identity.has_started_late = true;
 }
 
 struct match {
@@ -255,18 +239,18 @@ static struct match find_code(struct kernel_identity *identity, const char *symb
     return match;
 }
 
-static struct function *identify(struct model *model, const char *symbol, struct image *image)
+static struct function *identify(struct builder *builder, const char *symbol, struct image *image)
 {
-    struct match match = find_code(model->kernel_identity, symbol, image);
-    char *ptx = image ? release_image_ptx(model->kernel_identity, image) : NULL;
+    struct match match = find_code(&builder->kernel_identity, symbol, image);
+    char *ptx = image ? release_image_ptx(&builder->kernel_identity, image) : NULL;
     uint64_t loaded_ptx_hash = image ? image->ptx_hash : 0;
-    line_info_add_ptx(model, loaded_ptx_hash, ptx);
+    line_info_add_ptx(builder, loaded_ptx_hash, ptx);
 
     bool is_certain = match.count && match.is_unanimous;
     struct function *function =
-        function_find(model, symbol, loaded_ptx_hash, is_certain ? match.kernel->code_hash : 0);
+        function_find(builder, symbol, loaded_ptx_hash, is_certain ? match.kernel->code_hash : 0);
     if (is_certain)
-        line_info_add_kernel(model, function, match.module, match.kernel);
+        line_info_add_kernel(builder, function, match.module, match.kernel);
     return function;
 }
 
@@ -282,15 +266,18 @@ static bool has_unlike_devices(const struct model *model)
     return false;
 }
 
-struct function *kernel_identity_resolve(struct model *model, const char *symbol, uint64_t key)
+struct function *kernel_identity_resolve(struct builder *builder, const char *symbol, uint64_t key)
 {
+    if (!*symbol)
+        return NULL;
     struct handle *handle;
-    TABLE_FIND(model->kernel_identity->handles, &key, handle);
-    if (!key || (handle && handle->image && handle->image->is_library && has_unlike_devices(model)))
-        return function_find(model, symbol, 0, 0);
+    TABLE_FIND(builder->kernel_identity.handles, &key, handle);
+    if (!key || (handle && handle->image && handle->image->is_library &&
+                 has_unlike_devices(builder->model)))
+        return function_find(builder, symbol, 0, 0);
     if (!handle)
-        handle = handle_add(model->kernel_identity, key, NULL);
+        handle = handle_add(builder->oom, &builder->kernel_identity, key, NULL);
     if (!handle->function || strcmp(handle->function->symbol, symbol) != 0)
-        handle->function = identify(model, symbol, handle->image);
+        handle->function = identify(builder, symbol, handle->image);
     return handle->function;
 }

@@ -7,20 +7,19 @@
 #ifndef AGENT_BUILDER_SYMBOLS_KERNEL_IDENTITY_H
 #define AGENT_BUILDER_SYMBOLS_KERNEL_IDENTITY_H
 
-#include "model/model.h"
-
-struct kernel_identity *kernel_identity_new(void);
+#include "builder/state/state.h"
 
 /* Takes the events from EVENT_MODULE_LOADED to EVENT_HANDLE_FOUND. */
-void kernel_identity_consume(struct model *model, const struct event *event);
+void kernel_identity_consume(struct builder *builder, const struct event *event);
 
 /* Some of those events were lost. */
-void kernel_identity_lose_track(struct model *model);
+void kernel_identity_lose_track(struct builder *builder);
 
 /* Modules were loaded before the agent started. */
-void kernel_identity_start_late(struct model *model);
+void kernel_identity_start_late(struct builder *builder);
 
-/* A hash that is not certain is left unknown. `symbol` is not empty; `key` is the handle, or 0. */
-struct function *kernel_identity_resolve(struct model *model, const char *symbol, uint64_t key);
+/* The function behind the driver's handle `key`, which is 0 if unknown. A hash that is not certain
+ * is left unknown. NULL for an empty symbol. */
+struct function *kernel_identity_resolve(struct builder *builder, const char *symbol, uint64_t key);
 
 #endif

@@ -13,43 +13,37 @@ struct sampled_symbol {
     UT_hash_handle hh;
 };
 
-struct line_info *line_info_new(void)
+void line_info_add_ptx(struct builder *builder, uint64_t hash, char *text)
 {
-    return alloc_zeroed(sizeof(struct line_info));
-}
-
-void line_info_add_ptx(struct model *model, uint64_t hash, char *text)
-{
-    struct line_info *line_info = model->line_info;
+    struct line_info *line_info = &builder->line_info;
     struct known_ptx *known;
     TABLE_FIND(line_info->known_ptx, &hash, known);
-    if (known || !text || !model->wants_lines) {
+    if (known || !text || !builder->options.wants_lines) {
         free(text);
         return;
     }
-    known = alloc_zeroed(sizeof *known);
-    known->key = hash;
-    TABLE_ADD(line_info->known_ptx, known);
-    APPEND(line_info->ptx) = (struct ptx_row){hash, text};
+    TABLE_ADD_NEW(builder->oom, line_info->known_ptx, hash, known);
+    APPEND(builder->oom, builder->model->changes.ptx) = (struct ptx_row){hash, text};
 }
 
-static uint64_t add_cubin_ptx(struct model *model, const struct cubin *cubin, const char *symbol)
+static uint64_t add_cubin_ptx(struct builder *builder, const struct cubin *cubin,
+                              const char *symbol)
 {
     char *text;
     enum code_status status = ptx_from_cubin(cubin, symbol, &text);
     if (status == CODE_NO_MEMORY)
-        alloc_fail();
+        alloc_fail(builder->oom);
     uint64_t hash = status == CODE_OK ? ptx_hash(text) : 0;
-    line_info_add_ptx(model, hash, text);
+    line_info_add_ptx(builder, hash, text);
     return hash;
 }
 
-static void read_lines(struct kernel_lines *kernel_lines, const struct cubin *cubin,
-                       uint32_t section)
+static void read_lines(struct oom_guard *oom, struct kernel_lines *kernel_lines,
+                       const struct cubin *cubin, uint32_t section)
 {
     enum code_status status = line_table_read(&kernel_lines->lines, cubin, section);
     if (status == CODE_NO_MEMORY)
-        alloc_fail();
+        alloc_fail(oom);
     kernel_lines->code_bytes = (int64_t)cubin_section(cubin, section).data.left;
     kernel_lines->state = status == CODE_OK       ? "ok"
                           : status == CODE_ABSENT ? "absent"
@@ -62,24 +56,24 @@ static void place_function(struct model *model, struct function *function,
     const struct source_frame *definition = &lines->frames[lines->definition];
     if (!definition->line)
         return;
-    function->file = alloc_strdup(lines->files[definition->file].path);
+    function->file = alloc_strdup(model->oom, lines->files[definition->file].path);
     function->line = definition->line;
     MARK_CHANGED(model->changes.functions, function);
 }
 
-static void add_kernel_lines(struct model *model, struct function *function,
+static void add_kernel_lines(struct builder *builder, struct function *function,
                              const struct module *module, uint32_t section)
 {
     struct kernel_lines kernel_lines = {function, UNKNOWN,
                                         module->had_lines ? "not kept" : "absent",
                                         .ptx_hash = function->ptx_hash};
     if (module->blob.bytes)
-        read_lines(&kernel_lines, &module->cubin, section);
+        read_lines(builder->oom, &kernel_lines, &module->cubin, section);
     if (!kernel_lines.ptx_hash)
-        kernel_lines.ptx_hash = add_cubin_ptx(model, &module->cubin, function->symbol);
+        kernel_lines.ptx_hash = add_cubin_ptx(builder, &module->cubin, function->symbol);
     if (kernel_lines.lines.frame_count)
-        place_function(model, function, &kernel_lines.lines);
-    APPEND(model->line_info->kernels) = kernel_lines;
+        place_function(builder->model, function, &kernel_lines.lines);
+    APPEND(builder->oom, builder->model->changes.kernel_lines) = kernel_lines;
     function->has_line_info = true;
 }
 
@@ -88,54 +82,55 @@ static uint64_t sample_key(uint64_t checksum, const char *symbol)
     return XXH3_64bits_withSeed(symbol, strlen(symbol), checksum);
 }
 
-static void expect_samples(struct line_info *line_info, uint64_t key,
+static void expect_samples(struct oom_guard *oom, struct line_info *line_info, uint64_t key,
                            const struct function *function, uint64_t offset)
 {
     struct sampled_symbol *symbol;
     TABLE_FIND(line_info->sampled_symbols, &key, symbol);
     if (!symbol) {
-        symbol = alloc_zeroed(sizeof *symbol);
+        symbol = alloc_zeroed(oom, sizeof *symbol);
         *symbol = (struct sampled_symbol){.key = key, .function = function, .offset = offset};
-        TABLE_ADD(line_info->sampled_symbols, symbol);
+        TABLE_ADD(oom, line_info->sampled_symbols, symbol);
     } else if (symbol->function != function) {
         symbol->function = NULL;
     }
 }
 
-void line_info_add_kernel(struct model *model, struct function *function,
+void line_info_add_kernel(struct builder *builder, struct function *function,
                           const struct module *module, const struct module_kernel *kernel)
 {
-    if (!model->wants_lines)
+    if (!builder->options.wants_lines)
         return;
     uint32_t section = cubin_symbol(&module->cubin, kernel->symbol).section;
     if (!function->has_line_info)
-        add_kernel_lines(model, function, module, section);
+        add_kernel_lines(builder, function, module, section);
     if (!module->checksum)
         return;
 
     /* Samples may come long after the module is gone. */
-    expect_samples(model->line_info, sample_key(module->checksum, function->symbol), function, 0);
+    expect_samples(builder->oom, &builder->line_info,
+                   sample_key(module->checksum, function->symbol), function, 0);
     for (uint32_t i = 0; i < module->cubin.symbol_count; i++) {
         struct cubin_symbol symbol = cubin_symbol(&module->cubin, i);
         if (symbol.is_function && symbol.section == section)
-            expect_samples(model->line_info, sample_key(module->checksum, symbol.name), function,
-                           symbol.offset);
+            expect_samples(builder->oom, &builder->line_info,
+                           sample_key(module->checksum, symbol.name), function, symbol.offset);
     }
 }
 
-void line_info_add_pc_samples(struct model *model, const struct event *event)
+void line_info_add_pc_samples(struct builder *builder, const struct event *event)
 {
     struct cursor tail = cursor_new(event_tail(event), event->tail_bytes);
     const char *name = cursor_string(&tail);
     uint64_t key = sample_key(event->samples.checksum, name);
     const struct sampled_symbol *symbol;
-    TABLE_FIND(model->line_info->sampled_symbols, &key, symbol);
+    TABLE_FIND(builder->line_info.sampled_symbols, &key, symbol);
     if (!symbol || !symbol->function) {
-        model_diagnose(model, DIAGNOSTIC_SAMPLES_UNPLACED, event->samples.count, "");
+        model_diagnose(builder->model, DIAGNOSTIC_SAMPLES_UNPLACED, event->samples.count, "");
         return;
     }
-    const char *reason = model_intern(model, cursor_string(&tail));
-    APPEND(model->line_info->samples) = (struct sample_row){
+    const char *reason = model_intern(builder->model, cursor_string(&tail));
+    APPEND(builder->oom, builder->model->changes.samples) = (struct sample_row){
         symbol->function->id, clamp_to_signed(symbol->offset + event->samples.offset),
         clamp_to_signed(event->samples.count), reason};
 }

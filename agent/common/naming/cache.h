@@ -2,7 +2,7 @@
 #ifndef AGENT_COMMON_NAMING_CACHE_H
 #define AGENT_COMMON_NAMING_CACHE_H
 
-#include "common/naming/naming.h"
+#include "common/naming/meaning.h"
 #include "common/naming/pattern.h"
 
 struct range_cache {

@@ -10,6 +10,7 @@ void graphagent_hook_pop(void);
 #include "config/settings.h"
 #include "queue/queue.h"
 #include "queue/ranges.h"
+#include "queue/recording.h"
 #include "runtime/dot.h"
 #include "runtime/flush_thread.h"
 #include "runtime/writer.h"

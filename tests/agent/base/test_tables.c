@@ -14,12 +14,14 @@ struct entry {
     UT_hash_handle hh;
 };
 
+static struct oom_guard oom; /* never jumped to: no allocation fails here */
+
 /* A compiler that is not told that the hash reads the key may hash the zeros that it replaces. */
 static __attribute__((noinline)) void add(struct entry **table, uint64_t key, int value)
 {
-    struct entry *entry = alloc_zeroed(sizeof *entry);
+    struct entry *entry = alloc_zeroed(&oom, sizeof *entry);
     *entry = (struct entry){.key = key, .value = value};
-    TABLE_ADD(*table, entry);
+    TABLE_ADD(&oom, *table, entry);
 }
 
 START_TEST(an_entry_is_hashed_by_the_key_that_it_was_just_given)

@@ -109,7 +109,7 @@ START_TEST(a_started_range_covers_a_thread_that_has_none)
         struct event event;
         char name[8];
     } start = {{EVENT_RANGE_START, 8, .range = {&default_domain, 1, .kind = NODE_SCOPE}}, "job"};
-    builder_consume(model, &(struct producer){.tid = 2}, &start.event);
+    builder_consume(builder, &(struct producer){.tid = 2}, &start.event);
     script_launch("k", 1);
     script_push("own");
     script_launch("k", 2);

@@ -46,7 +46,7 @@ static int64_t launch_of_body_at(int64_t start_ns)
 {
     script_commit();
     script_record("k", 0, BODY, start_ns, start_ns + 10);
-    builder_advance(model, SECOND_NS);
+    builder_advance(builder, SECOND_NS);
     ck_assert_uint_eq(model->changes.executions.count, 1);
     return model->changes.executions.items[0].launch_id;
 }
@@ -90,7 +90,7 @@ START_TEST(a_replay_whose_records_are_held_back_does_not_hold_back_later_bodies)
 
     script_record("k", 2, HEAD, 200, 210);
     script_commit();
-    builder_advance(model, SECOND_NS);
+    builder_advance(builder, SECOND_NS);
     ck_assert_uint_eq(model->changes.executions.count, 1);
     ck_assert_int_eq(model->changes.executions.items[0].launch_id, 2);
 }
@@ -101,10 +101,10 @@ START_TEST(a_flush_includes_the_body_that_has_just_ended)
     begin_with_loop(KERNEL_FIRST);
     replay_with_head_at(1, 100);
     script_record("k", 0, BODY, 120, 130);
-    builder_advance(model, MILLISECOND_NS);
+    builder_advance(builder, MILLISECOND_NS);
     ck_assert_uint_eq(model->changes.executions.count, 1);
 
-    builder_flush(model);
+    builder_flush(builder);
     ck_assert_uint_eq(model->changes.executions.count, 2);
 }
 END_TEST

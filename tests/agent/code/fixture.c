@@ -1,6 +1,6 @@
 #include "fixture.h"
 
-#include "base/whole_file.h"
+#include "base/file.h"
 
 #include <check.h>
 #include <limits.h>
@@ -13,7 +13,7 @@ unsigned char *fixture_read(const char *name, size_t *size)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", IMAGES, name);
-    char *bytes = whole_file_read(path, SIZE_MAX, size);
+    char *bytes = file_read_regular(path, SIZE_MAX, size);
     ck_assert_msg(bytes, "cannot read %s", path);
     return (unsigned char *)bytes;
 }

@@ -1,7 +1,7 @@
 /* tier: interop */
 /* Synthetic events about real cubins, whose kernel `scale` differs and whose `caller` does not. */
 #include "builder/builder.h"
-#include "builder/symbols/functions.h"
+#include "builder/symbols/kernel_identity.h"
 #include "builder/symbols/line_info.h"
 #include "common/naming/naming.h"
 #include "fixture.h"
@@ -14,19 +14,22 @@ enum {
     STRAY = 999,
 };
 
+static struct oom_guard oom; /* never jumped to: no allocation fails here */
 static struct model *model;
+static struct builder *builder;
 static struct producer producer;
 
 static void start(void)
 {
     char error[256];
-    model = builder_new(&(struct trace_start){.is_recording = true}, 1000);
-    model->naming = naming_new(NULL, 0, "", error, sizeof error);
+    model = model_new(&oom, &(struct trace_start){.is_recording = true}, 1000, NULL);
+    builder =
+        builder_new(model, &(struct builder_options){naming_new(NULL, 0, "", error, sizeof error)});
 }
 
 static void send(struct event event)
 {
-    builder_consume(model, &producer, &event);
+    builder_consume(builder, &producer, &event);
 }
 
 static const char *file_of(uint32_t image)
@@ -51,7 +54,7 @@ static void load_module(uint32_t image, size_t padding_bytes)
 {
     size_t size;
     unsigned char *bytes = fixture_read(file_of(image), &size);
-    struct blob blob = {calloc(1, size + padding_bytes), size + padding_bytes};
+    struct blob blob = {calloc(1, size + padding_bytes), size + padding_bytes, free};
     memcpy(blob.bytes, bytes, size);
     free(bytes);
     send((struct event){EVENT_MODULE_LOADED, .code = {blob, .checksum = image, .module = image}});
@@ -59,7 +62,7 @@ static void load_module(uint32_t image, size_t padding_bytes)
 
 static uint64_t launch(const char *symbol, uint64_t handle)
 {
-    return function_launched(model, symbol, handle)->code_hash;
+    return kernel_identity_resolve(builder, symbol, handle)->code_hash;
 }
 
 static void load_both(void)
@@ -130,9 +133,9 @@ START_TEST(a_module_over_the_budget_keeps_its_hashes)
 {
     load_module(FIRST, 65 << 20);
     ck_assert_uint_eq(launch("scale", STRAY), hash_in(FIRST, "scale"));
-    model->wants_lines = true;
+    builder->options.wants_lines = true;
     launch("caller", STRAY);
-    ck_assert_str_eq(model->line_info->kernels.items[0].state, "not kept");
+    ck_assert_str_eq(model->changes.kernel_lines.items[0].state, "not kept");
 }
 END_TEST
 
@@ -145,22 +148,22 @@ static void send_samples(uint64_t checksum, const char *names, uint32_t size)
         char tail[64];
     } samples = {{EVENT_PC_SAMPLES, size, .samples = {checksum, 32, 7}}};
     memcpy(samples.tail, names, size);
-    builder_consume(model, &producer, &samples.event);
+    builder_consume(builder, &producer, &samples.event);
 }
 
 START_TEST(samples_find_their_kernel_after_its_module_is_gone)
 {
-    model->wants_lines = true;
+    builder->options.wants_lines = true;
     load_module(FIRST, 0);
-    const struct function *function = function_launched(model, "caller", STRAY);
+    const struct function *function = kernel_identity_resolve(builder, "caller", STRAY);
     send((struct event){EVENT_MODULE_UNLOADED, .code.module = FIRST});
     SEND_SAMPLES(FIRST, "caller");
     SEND_SAMPLES(FIRST, "$caller$_Z5apartf");
     SEND_SAMPLES(SECOND, "caller");
 
-    const struct sample_row *rows = model->line_info->samples.items;
+    const struct sample_row *rows = model->changes.samples.items;
     uint64_t apart = fixture_function(fixture_cubin(file_of(FIRST)), "$caller$_Z5apartf").offset;
-    ck_assert_uint_eq(model->line_info->samples.count, 2);
+    ck_assert_uint_eq(model->changes.samples.count, 2);
     ck_assert(rows[0].function_id == function->id && rows[0].offset == 32 && rows[0].count == 7);
     ck_assert_int_eq(rows[1].offset, (int64_t)apart + 32);
     ck_assert_int_eq(model->diagnostics.items[0].code, DIAGNOSTIC_SAMPLES_UNPLACED);

@@ -32,7 +32,7 @@ class CallSites(Case):
         self.assert_c_chains(facts)
         self.assertEqual(facts["stacks"], 6)
         self.assertIn(
-            "called by   attend at ", product.graphexport("source", self.trace.path, "norm").stdout
+            "called by  attend at ", product.graphexport("source", self.trace.path, "norm").stdout
         )
 
     def test_callers_survive_a_clear(self):

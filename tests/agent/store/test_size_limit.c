@@ -1,9 +1,9 @@
 /* What the size limit leaves of replays, at each level of detail. */
-#include "config/settings.h"
 #include "script.h"
 #include "store/store.h"
 #include "suite.h"
 
+#include <limits.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -48,11 +48,10 @@ static void deliver(uint32_t step, enum launch_detail detail)
     }
 }
 
-static void store_steps(enum launch_detail detail)
+static void store_steps(const char *path, enum launch_detail detail)
 {
     script_begin(ROOMY);
-    store_prepare();
-    store = store_open(model);
+    store = store_open(model, &(struct store_options){path, .max_bytes = MAX_BYTES});
     script_build(EVENT_INSTANTIATED, (struct sketch_node[]){{'a', ""}, {'b', "a"}, {0}});
     for (uint32_t step = 1; step <= STEPS + LAG; step++) {
         if (step <= STEPS)
@@ -60,7 +59,7 @@ static void store_steps(enum launch_detail detail)
         if (step > LAG)
             deliver(step - LAG, detail);
         if (step % STEPS_PER_COMMIT == 0) {
-            builder_prepare_commit(model);
+            builder_prepare_commit(builder);
             ck_assert(store_commit(store, model));
         }
     }
@@ -71,17 +70,17 @@ static void store_steps(enum launch_detail detail)
 /* The file is gone once it is open. */
 static void trace_make(enum launch_detail detail)
 {
-    char folder[] = "/tmp/size_limit.XXXXXX";
+    char folder[] = "/tmp/size_limit.XXXXXX", path[PATH_MAX];
     ck_assert_ptr_nonnull(mkdtemp(folder));
-    snprintf(settings.db, sizeof settings.db, "%s/db.sqlite", folder);
-    settings.max_size_bytes = MAX_BYTES;
-    store_steps(detail);
+    snprintf(path, sizeof path, "%s/db.sqlite", folder);
+
+    store_steps(path, detail);
 
     struct stat status;
-    ck_assert_int_eq(stat(settings.db, &status), 0);
+    ck_assert_int_eq(stat(path, &status), 0);
     file_bytes = status.st_size;
-    ck_assert_int_eq(sqlite3_open_v2(settings.db, &trace, SQLITE_OPEN_READONLY, NULL), SQLITE_OK);
-    unlink(settings.db);
+    ck_assert_int_eq(sqlite3_open_v2(path, &trace, SQLITE_OPEN_READONLY, NULL), SQLITE_OK);
+    unlink(path);
     rmdir(folder);
 }
 

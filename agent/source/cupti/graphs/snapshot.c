@@ -1,5 +1,6 @@
 #include "source/cupti/graphs/snapshot.h"
 
+#include "base/compare.h"
 #include "event/graph_desc.h"
 #include "queue/queue.h"
 #include "source/cupti/api_call.h"
@@ -217,11 +218,7 @@ static void add_owned(struct snapshot *snapshot, uint32_t index)
     }
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    uint64_t left = ((const struct key_value *)a)->key, right = ((const struct key_value *)b)->key;
-    return (left > right) - (left < right);
-}
+DEFINE_COMPARATOR(compare_keys, struct key_value, key)
 
 static uint32_t index_of(const struct snapshot *snapshot, CUgraphNode node)
 {

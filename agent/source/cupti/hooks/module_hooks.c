@@ -1,6 +1,6 @@
 #include "source/cupti/hooks/module_hooks.h"
 
-#include "base/whole_file.h"
+#include "base/file.h"
 #include "code/ptx.h"
 #include "queue/blob.h"
 #include "queue/queue.h"
@@ -103,7 +103,7 @@ static void on_image_file(const struct api_call *call)
         return;
     const char *path = parameters_of(call).source;
     size_t size = 0;
-    char *bytes = path ? whole_file_read(path, MAX_IMAGE_FILE_BYTES, &size) : NULL;
+    char *bytes = path ? file_read_regular(path, MAX_IMAGE_FILE_BYTES, &size) : NULL;
     push_image(call, cursor_new(bytes, bytes ? size : 0));
     free(bytes);
 }

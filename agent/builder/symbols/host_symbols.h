@@ -1,14 +1,14 @@
 /* The functions and lines of the program's own objects, read through the DWARF plug-in. */
-#ifndef AGENT_HOSTSTACK_HOST_SYMBOLS_H
-#define AGENT_HOSTSTACK_HOST_SYMBOLS_H
+#ifndef AGENT_BUILDER_SYMBOLS_HOST_SYMBOLS_H
+#define AGENT_BUILDER_SYMBOLS_HOST_SYMBOLS_H
 
 #include "code/dwarf_plugin.h"
 
 /* Loads the plug-in, and lives until the process ends. NULL if out of memory. */
-struct host_symbols *host_symbols_new(void);
+struct host_symbols *host_symbols_new(const char *plugin_path);
 
 /* Why the plug-in did not load; NULL if it did. */
-const char *host_symbols_trouble(const struct host_symbols *symbols);
+const char *host_symbols_error(const struct host_symbols *symbols);
 
 /* As dwarf_plugin.describe(), for the object at `path`. What cannot be read gives an empty frame.
  */

@@ -1,9 +1,9 @@
-#include "hoststack/host_symbols.h"
+#include "builder/symbols/host_symbols.h"
 
-#include "config/install.h"
-#include "hoststack/unwind.h"
+#include "event/event.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,10 +18,10 @@ struct open_object {
 struct host_symbols {
     const struct dwarf_plugin *plugin;
     struct open_object *objects;
-    char program[PATH_MAX], trouble[PATH_MAX];
+    char program[PATH_MAX], error[PATH_MAX];
 };
 
-struct host_symbols *host_symbols_new(void)
+struct host_symbols *host_symbols_new(const char *plugin_path)
 {
     struct host_symbols *symbols = calloc(1, sizeof *symbols);
     if (!symbols)
@@ -29,19 +29,18 @@ struct host_symbols *host_symbols_new(void)
     if (readlink(MAIN_PROGRAM_PATH, symbols->program, PATH_MAX - 1) < 0)
         snprintf(symbols->program, PATH_MAX, "%s", MAIN_PROGRAM_PATH);
 
-    char path[PATH_MAX];
-    void *library = install_path(DWARF_PLUGIN_FILE, path) ? dlopen(path, RTLD_NOW) : NULL;
+    void *library = plugin_path ? dlopen(plugin_path, RTLD_NOW) : NULL;
     symbols->plugin = library ? dlsym(library, DWARF_PLUGIN_SYMBOL) : NULL;
     if (!symbols->plugin) {
         const char *cause = dlerror();
-        snprintf(symbols->trouble, PATH_MAX, "%s", cause ? cause : "no " DWARF_PLUGIN_FILE);
+        snprintf(symbols->error, PATH_MAX, "%s", cause ? cause : "no " DWARF_PLUGIN_FILE);
     }
     return symbols;
 }
 
-const char *host_symbols_trouble(const struct host_symbols *symbols)
+const char *host_symbols_error(const struct host_symbols *symbols)
 {
-    return symbols->plugin ? NULL : symbols->trouble;
+    return symbols->plugin ? NULL : symbols->error;
 }
 
 static struct host_object *object_at(struct host_symbols *symbols, const char *path)

@@ -1,0 +1,18 @@
+/* The scope run that was open when the program created each CUDA graph node, by the node's handle.
+ */
+#ifndef AGENT_BUILDER_GRAPHS_NODE_SCOPES_H
+#define AGENT_BUILDER_GRAPHS_NODE_SCOPES_H
+
+#include "builder/scopes/scope_run.h"
+
+void node_scopes_add(struct builder *builder, uint64_t handle, struct scope_run *run);
+void node_scopes_clone(struct builder *builder, uint64_t handle, uint64_t original);
+void node_scopes_remove(struct builder *builder, uint64_t handle);
+
+/* The run in which the node was made, with a reference for the caller. */
+struct scope_run *node_scopes_hold_run(struct builder *builder, uint64_t handle);
+
+/* After lost events: any handle may now be another node's. */
+void node_scopes_forget(struct builder *builder);
+
+#endif

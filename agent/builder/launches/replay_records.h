@@ -1,0 +1,23 @@
+/* Takes each activity record of a replay to its graph node, and keeps the replay's row up to date.
+ */
+#ifndef AGENT_BUILDER_LAUNCHES_REPLAY_RECORDS_H
+#define AGENT_BUILDER_LAUNCHES_REPLAY_RECORDS_H
+
+#include "builder/launches/pending_launch.h"
+
+/* True if the record is one of those that the replay expects: it is of unconditional work, or times
+ * the whole replay. */
+bool replay_take_record(struct builder *builder, struct replay *replay,
+                        const struct record *record);
+
+/* All expected records have arrived. */
+void replay_complete(struct model *model, struct replay *replay);
+
+/* The replay will take no more records. The caller frees it. */
+void replay_retire(struct builder *builder, struct replay *replay);
+
+/* replays_queue_rows() hands the rows of the marked replays to the store. */
+void replay_mark_changed(struct builder *builder, struct replay *replay);
+void replays_queue_rows(struct builder *builder);
+
+#endif

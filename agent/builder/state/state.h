@@ -1,0 +1,83 @@
+/* A builder's state. Each part belongs to the file named beside it, which defines the part's types.
+ */
+#ifndef AGENT_BUILDER_STATE_STATE_H
+#define AGENT_BUILDER_STATE_STATE_H
+
+#include "model/model.h"
+
+struct builder_options {
+    struct naming *naming; /* borrowed */
+    bool wants_lines;      /* keep the line tables, PTX and PC samples of the kernels that run */
+    bool wants_stacks;     /* make call sites of each EVENT_STACK */
+    const char *dwarf_plugin_path; /* names native frames; may be NULL; borrowed */
+};
+
+struct builder {
+    struct model *model;
+    struct oom_guard *oom; /* the model's */
+    struct builder_options options;
+    bool is_recording, was_paused;
+    bool has_work, has_ranges;
+    int64_t cleared_execution_id; /* the last id before the latest EVENT_CLEAR */
+
+    struct streams { /* state/streams.c */
+        struct stream *table;
+        struct context *contexts;
+        uint64_t serial;
+    } streams;
+
+    struct functions { /* symbols/functions.c */
+        struct function *by_symbol;
+        int64_t count;
+    } functions;
+    struct kernel_identity {   /* symbols/kernel_identity.c */
+        struct module *loaded; /* oldest first */
+        struct image *images;
+        struct handle *handles, *unowned_handles;
+        uint64_t image_count;
+        size_t held_bytes;
+        bool has_started_late;
+        bool has_missed_module; /* so an unclaimed module may not be the only candidate */
+    } kernel_identity;
+    struct line_info { /* symbols/line_info.c */
+        struct known_ptx *known_ptx;
+        struct sampled_symbol *sampled_symbols;
+    } line_info;
+    struct call_sites { /* symbols/call_sites.c */
+        struct call_site *tree;
+        struct last_event *last_events;
+        struct node_caller *node_callers;
+    } call_sites;
+    struct host_address *host_addresses; /* symbols/frames.c */
+    struct host_symbols *host_symbols;   /* symbols/frames.c */
+
+    struct scopes { /* scopes/scopes.c */
+        struct thread *threads;
+        uint64_t thread_serial;
+        struct thread_name *early_names; /* of threads that have sent no event yet */
+        struct range *started;           /* open start/end ranges, oldest first */
+    } scopes;
+    struct scope_entry *scope_tree;   /* scopes/scope_tree.c */
+    struct eager_group *eager_groups; /* scopes/eager_nodes.c */
+
+    struct captures { /* graphs/captures.c */
+        struct captured_graph *graphs;
+        struct capture *open;
+        uint64_t serial;
+    } captures;
+    struct versions { /* graphs/versions.c */
+        struct fingerprint_bucket *buckets;
+        struct name_use *names;
+        uint64_t visit;
+    } versions;
+    struct node_scope *node_scopes; /* graphs/node_scopes.c */
+    struct graph_exec *graph_execs; /* graphs/graph_execs.c */
+
+    struct correlator *correlator;     /* launches/correlator.c */
+    struct replay *changed_replays;    /* launches/replay_records.c */
+    struct conditionals *conditionals; /* launches/conditionals.c */
+    struct cuda_event *cuda_events;    /* launches/stream_order.c */
+    struct allocation *allocations;    /* launches/allocations.c */
+};
+
+#endif

@@ -1,0 +1,3 @@
+#include "queue/recording.h"
+
+atomic_bool recording_flag;
