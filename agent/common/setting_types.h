@@ -23,18 +23,16 @@ struct replay_sampling {
     uint32_t period; /* one replay in this many is traced */
 };
 
-struct setting_type {
-    /* False if `text` is not accepted, in which case `*value` keeps what it held. */
-    bool (*parse)(const char *text, void *value);
-    const char *accepted; /* completes "it must be ..." */
-};
+/* Returns NULL if `text` is accepted. Otherwise `*value` keeps what it held, and the result
+ * completes "it must be ...". */
+typedef const char *setting_parser(const char *text, void *value);
 
-/* Beside each is what its parse() stores. */
-extern const struct setting_type setting_path;    /* char[PATH_MAX] */
-extern const struct setting_type setting_flag;    /* bool */
-extern const struct setting_type setting_count;   /* uint64_t */
-extern const struct setting_type setting_size;    /* uint64_t, in bytes */
-extern const struct setting_type setting_mode;    /* struct replay_sampling */
-extern const struct setting_type setting_journal; /* enum journal */
+/* Beside each is what it stores. */
+setting_parser setting_path;    /* char[PATH_MAX] */
+setting_parser setting_flag;    /* bool */
+setting_parser setting_count;   /* uint64_t */
+setting_parser setting_size;    /* uint64_t, in bytes */
+setting_parser setting_mode;    /* struct replay_sampling */
+setting_parser setting_journal; /* enum journal */
 
 #endif

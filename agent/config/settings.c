@@ -13,23 +13,24 @@ struct settings settings;
 static struct variable {
     const char *name;
     void *value;
-    const struct setting_type *type;
+    setting_parser *parse;
+    const char *requirement; /* NULL unless its text was rejected */
     char rejected[64];
 } variables[] = {
-    {"GRAPHAGENT_DB", settings.db, &setting_path},
-    {"GRAPHAGENT_DOT", settings.dot, &setting_path},
-    {"GRAPHAGENT_RULES", settings.rules, &setting_path},
-    {"GRAPHAGENT_LIST", settings.list, &setting_path},
-    {"GRAPHAGENT_CUPTI", settings.cupti, &setting_path},
-    {"GRAPHAGENT_MODE", &settings.sampling, &setting_mode},
-    {"GRAPHAGENT_JOURNAL", &settings.journal, &setting_journal},
-    {"GRAPHAGENT_MAX_NODES", &settings.max_nodes, &setting_count},
-    {"GRAPHAGENT_MAX_SIZE", &settings.max_size_bytes, &setting_size},
-    {"GRAPHAGENT_PAUSED", &settings.is_paused, &setting_flag},
-    {"GRAPHAGENT_DOT_EVERY_BUILD", &settings.dot_every_build, &setting_flag},
-    {"GRAPHAGENT_LINES", &settings.lines, &setting_flag},
-    {"GRAPHAGENT_STACKS", &settings.stacks, &setting_flag},
-    {"GRAPHAGENT_PC_SAMPLING", &settings.pc_sampling, &setting_flag},
+    {"GRAPHAGENT_DB", settings.db, setting_path},
+    {"GRAPHAGENT_DOT", settings.dot, setting_path},
+    {"GRAPHAGENT_RULES", settings.rules, setting_path},
+    {"GRAPHAGENT_LIST", settings.list, setting_path},
+    {"GRAPHAGENT_CUPTI", settings.cupti, setting_path},
+    {"GRAPHAGENT_MODE", &settings.sampling, setting_mode},
+    {"GRAPHAGENT_JOURNAL", &settings.journal, setting_journal},
+    {"GRAPHAGENT_MAX_NODES", &settings.max_nodes, setting_count},
+    {"GRAPHAGENT_MAX_SIZE", &settings.max_size_bytes, setting_size},
+    {"GRAPHAGENT_PAUSED", &settings.is_paused, setting_flag},
+    {"GRAPHAGENT_DOT_EVERY_BUILD", &settings.dot_every_build, setting_flag},
+    {"GRAPHAGENT_LINES", &settings.lines, setting_flag},
+    {"GRAPHAGENT_STACKS", &settings.stacks, setting_flag},
+    {"GRAPHAGENT_PC_SAMPLING", &settings.pc_sampling, setting_flag},
 };
 
 enum {
@@ -46,8 +47,9 @@ void settings_load(void)
     };
     for (struct variable *variable = variables; variable < variables + VARIABLE_COUNT; variable++) {
         const char *text = getenv(variable->name);
-        bool is_good = !text || !*text || variable->type->parse(text, variable->value);
-        snprintf(variable->rejected, sizeof variable->rejected, "%s", is_good ? "" : text);
+        variable->requirement = text && *text ? variable->parse(text, variable->value) : NULL;
+        if (variable->requirement)
+            snprintf(variable->rejected, sizeof variable->rejected, "%s", text);
     }
     if (!getcwd(settings.cwd, sizeof settings.cwd))
         memcpy(settings.cwd, ".", sizeof ".");
@@ -58,9 +60,9 @@ void settings_load(void)
 void settings_report(void)
 {
     for (struct variable *variable = variables; variable < variables + VARIABLE_COUNT; variable++)
-        if (*variable->rejected)
+        if (variable->requirement)
             queue_push_diagnostic(DIAGNOSTIC_BAD_SETTING, 1, "%s is \"%s\" but must be %s",
-                                  variable->name, variable->rejected, variable->type->accepted);
+                                  variable->name, variable->rejected, variable->requirement);
 }
 
 bool settings_resolve(const char *path, char resolved[PATH_MAX])

@@ -68,7 +68,7 @@ class TorchWatcher:
         loader.exec_module = exec_module
 
 
-if os.environ.get("GRAPHAGENT_TORCH") == "1":
+if os.environ.get("GRAPHAGENT_TORCH", "").strip().lower() in ("1", "true", "yes", "on"):
     if "torch" in sys.modules:  # a .pth file has imported it
         install_hook()
     else:

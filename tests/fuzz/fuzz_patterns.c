@@ -1,8 +1,8 @@
 /* link: graphexport_core */
 /* The input is a path for `record -o`. No file is opened or removed. */
 #include "base/memory.h"
+#include "cmd/record/paths.h"
 #include "cmd/record/pattern_glob.h"
-#include "cmd/record/values.h"
 #include "fuzz.h"
 
 #include <fnmatch.h>
@@ -26,9 +26,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     glob_check(pattern);
     if (*pattern) {
         /* The checks look at the folder, so they get one that does not exist. */
-        char *path = memory_format("no such folder%s%s", size % 2 ? "%%" : "%r", pattern);
+        char *path = memory_format("no such folder/%s%s", size % 2 ? "%%" : "%r", pattern);
         struct error fault = {0};
-        char *value = value_check_trace(path, &fault);
+        char *value = path_check_trace(path, &fault);
         require(!value == error_is_set(&fault));
         require(!value || (*value == '/' && strstr(value, path)));
         free(value);

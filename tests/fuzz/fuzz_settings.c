@@ -1,6 +1,7 @@
 /* link: agent_config */
 /* The input is the value of every setting, the pattern of a trace's path, and a name to store. */
 #include "common/utf8.h"
+#include "common/value.h"
 #include "config/settings.h"
 #include "fuzz.h"
 
@@ -20,7 +21,7 @@ static void load_settings(const char *text)
     settings_load();
     require(settings.sampling.period >= 1 && settings.max_nodes >= 1);
     require(settings.max_size_bytes >= 1 << 20);
-    require(settings.is_paused == (strcmp(text, "1") == 0));
+    require(settings.is_paused == (value_switch(text) == 1));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

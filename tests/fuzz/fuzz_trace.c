@@ -17,15 +17,15 @@ enum {
 static char path[] = "/tmp/fuzz_trace.XXXXXX";
 
 static char *reports[][6] = {
-    {path},
-    {path, "--tree"},
-    {path, "--dot", "--fold"},
-    {path, "--dot", "--one-step"},
-    {path, "--json"},
-    {path, "--csv"},
-    {path, "--folded"},
-    {path, "--perfetto"},
-    {path, "--html"},
+    {"report", path},
+    {"tree", path},
+    {"graph", path, "--fold"},
+    {"graph", path, "--one-step"},
+    {"export", path, "--json"},
+    {"export", path, "--csv"},
+    {"export", path, "--folded"},
+    {"export", path, "--perfetto"},
+    {"export", path, "--html"},
     {"stats", path},
     {"stats", path, "--by", "kernel"},
     {"critical-path", path},
@@ -116,7 +116,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
     for (size_t i = 0; i < ARRAY_COUNT(reports); i++) {
         struct error err = {0};
-        enum status status = dispatch(reports[i], &err);
+        char *argv[1 + ARRAY_COUNT(*reports)] = {"graphexport"};
+        memcpy(argv + 1, reports[i], sizeof reports[i]);
+        enum status status = dispatch(argv, &err);
         require(error_is_set(&err) ? !is_intact : status != STATUS_ERROR);
     }
     return 0;

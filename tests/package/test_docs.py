@@ -4,8 +4,9 @@ import re
 import shlex
 import unittest
 
+import product
 from installed import CHECKOUT
-from test_manual import FORMATS, VERBS, options
+from test_manual import VERBS, options
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 
@@ -33,6 +34,15 @@ def commands(page):
             yield shlex.split(words)
 
 
+def short_for(flags):
+    """The verb that a line with these flags and no verb runs."""
+    for flag in sorted(flags, key=lambda flag: flag in ("--json", "--csv")):
+        usage = product.graphexport("help", flag).stdout.split()
+        if usage[2] in VERBS:
+            return usage[2]
+    return "report"
+
+
 class Manual(unittest.TestCase):
     def test_every_link_leads_to_a_file_and_a_heading(self):
         for page in PAGES:
@@ -53,7 +63,7 @@ class Manual(unittest.TestCase):
         self.assertGreater(len(shown), 20)
         for words in shown:
             with self.subTest(" ".join(words)):
-                topics = [words[0]] if words[0] in VERBS else [w for w in words if w in FORMATS]
-                topic = min(topics, key=lambda name: name == "--json", default="--summary")
-                given = {word for word in words if word.startswith("--")} - {topic}
+                given = {word for word in words if word.startswith("--")}
+                topic = words[0] if words[0] in VERBS else short_for(given)
+                given -= {"--summary", "--tree"} if words[0] not in VERBS else set()
                 self.assertEqual(given - set(options(topic)), set())

@@ -1,5 +1,5 @@
 # tier: interop
-"""The manual page and the shells' completion know every verb, format and option."""
+"""The manual page and the shells' completion know every verb and option."""
 
 import os
 import re
@@ -15,13 +15,12 @@ PACKAGE = CHECKOUT / "tools" / "package"
 PAGE = product.PREFIX / "tools" / "package" / "graphexport.1"
 
 
-def commands(folder, dashes=""):
-    """From the sources, where each has a file, and so independent of the help."""
-    files = (CHECKOUT / "tools" / "graphexport" / "cmd" / folder).glob("*.c")
-    return sorted(dashes + path.stem.replace("_", "-") for path in files)
-
-
-VERBS, FORMATS = commands("verbs"), commands("formats", "--")
+# From the sources, and so independent of the help.
+VERBS = sorted(
+    name.replace("_", "-")
+    for path in (CHECKOUT / "tools" / "graphexport" / "cmd").glob("*.c")
+    for name in re.findall(r"^const struct command verb_(\w+) =", path.read_text("utf-8"), re.M)
+)
 
 
 def options(topic):
@@ -31,14 +30,14 @@ def options(topic):
 
 class Help(unittest.TestCase):
     def test_each_command_has_a_summary_in_one_style_and_examples(self):
-        for topic in VERBS + FORMATS:
+        for topic in VERBS:
             with self.subTest(topic):
                 text = product.graphexport(topic, "--help").stdout
                 self.assertRegex(text.split("\n\n")[1], r"\A[A-Z].*[^.]\Z")
                 self.assertIn("\nExamples:\n  graphexport ", text)
 
     def test_help_takes_a_verb_or_a_format(self):
-        for words, topic in (("ranks", "ranks"), ("--dot", "--dot"), ("dot", "--dot")):
+        for words, topic in (("ranks", "ranks"), ("--dot", "graph"), ("csv", "export")):
             expected = product.graphexport(topic, "--help").stdout
             self.assertEqual(product.graphexport("help", words).stdout, expected)
 
@@ -56,7 +55,7 @@ class ManualPage(unittest.TestCase):
 
         parts = re.split(r"^graphexport (\S+)\n", self.render().stdout, flags=re.MULTILINE)
         sections = dict(zip(parts[1::2], parts[2::2]))
-        self.assertCountEqual(sections, VERBS + FORMATS)
+        self.assertCountEqual(sections, VERBS)
         for topic, section in sections.items():
             with self.subTest(topic):
                 text = product.graphexport(topic, "--help").stdout.removeprefix("Usage:")
@@ -75,20 +74,17 @@ class Completion:
         self.assertEqual(self.complete(""), sorted([*VERBS, "db.sqlite"]))
 
     def test_only_the_first_word_may_ask_for_the_version(self):
-        self.assertEqual(self.complete("-"), sorted([*FORMATS, "--help", "--version"]))
+        self.assertEqual(self.complete("-"), ["--help", "--version"])
 
-    def test_a_trace_is_followed_by_a_format_or_an_option_of_the_summary(self):
-        self.assertEqual(self.complete("db.sqlite", "-"), sorted({*FORMATS, *options("--summary")}))
+    def test_a_trace_is_followed_by_an_option_of_a_verb_that_it_is_short_for(self):
+        expected = {*options("report"), *options("graph"), *options("export")}
+        self.assertEqual(self.complete("db.sqlite", "-"), sorted(expected))
 
-    def test_json_gives_way_to_another_format(self):
-        self.assertEqual(self.complete("db.sqlite", "--json", "--tree", "-"), options("--tree"))
-        self.assertEqual(self.complete("db.sqlite", "--tree", "--json", "-"), options("--tree"))
-
-    def test_each_verb_and_format_offers_its_own_options(self):
-        for words in [[verb] for verb in VERBS] + [["db.sqlite", name] for name in FORMATS]:
-            with self.subTest(words[-1]):
-                self.assertIn("--help", options(words[-1]))
-                self.assertEqual(self.complete(*words, "-"), options(words[-1]))
+    def test_each_verb_offers_its_own_options(self):
+        for verb in VERBS:
+            with self.subTest(verb):
+                self.assertIn("--help", options(verb))
+                self.assertEqual(self.complete(verb, "-"), options(verb))
 
     def test_control_offers_its_actions(self):
         self.assertEqual(self.complete("control", "db.sqlite", ""), ["start", "stop"])

@@ -6,20 +6,32 @@ import guest
 import product
 from guest import of_steps, steps
 
+SWITCH = "1, true, yes or on; or 0, false, no or off"
 WRONG = {
-    "GRAPHAGENT_MODE": (["fast", "sample:0", "sample:", "sample:-1", "FULL"], "full, graph, or"),
+    "GRAPHAGENT_MODE": (["fast", "sample:0", "sample:", "sample:-1", "full:2"], "full, graph, or"),
     "GRAPHAGENT_JOURNAL": (["off"], "auto, wal, rollback or nolock"),
-    "GRAPHAGENT_MAX_NODES": (["0", "-3", "1e6", "9" * 30], "a whole number"),
-    "GRAPHAGENT_MAX_SIZE": (["12", "4GB", "1.5G", "G", "99999999999G"], "from 1M, with K, M or G"),
-    "GRAPHAGENT_PAUSED": (["yes", "2"], "0 or 1"),
-    "GRAPHAGENT_DOT_EVERY_BUILD": (["true"], "0 or 1"),
-    "GRAPHAGENT_LINES": (["on"], "0 or 1"),
-    "GRAPHAGENT_STACKS": (["on"], "0 or 1"),
-    "GRAPHAGENT_PC_SAMPLING": (["on"], "0 or 1"),
+    "GRAPHAGENT_MAX_NODES": (["0", "-3", "1.5", "9" * 30], "a whole number"),
+    "GRAPHAGENT_MAX_SIZE": (["12", "4GX", "G", "99999999999G"], "a size from 1M"),
+    "GRAPHAGENT_PAUSED": (["maybe", "2"], SWITCH),
+    "GRAPHAGENT_DOT_EVERY_BUILD": (["all"], SWITCH),
+    "GRAPHAGENT_LINES": (["2"], SWITCH),
+    "GRAPHAGENT_STACKS": (["2"], SWITCH),
+    "GRAPHAGENT_PC_SAMPLING": (["2"], SWITCH),
 }
 
 
 class Settings(guest.GuestCase):
+    def test_values_are_taken_as_people_type_them(self):
+        typed = {"MODE": "SAMPLE:4", "MAX_SIZE": "1.5 GB", "MAX_NODES": "1e6", "PAUSED": "Off"}
+        run = self.run_to_end(steps(3), env={f"GRAPHAGENT_{k}": v for k, v in typed.items()})
+        self.assert_unharmed(run)
+        self.assert_whole(run.trace, of_steps(3))
+        self.assertEqual(run.trace.meta()["mode"], "sample:4")
+
+    def test_an_ambiguous_value_says_why(self):
+        run = self.run_to_end(steps(3), env={"GRAPHAGENT_MAX_SIZE": "1,5G"})
+        self.assert_unharmed(run, "1,5G.*a comma or a point could mark decimals or thousands")
+
     def test_a_wrong_value_names_the_variable_and_the_accepted_values(self):
         for variable, (values, accepted) in WRONG.items():
             for value in values:

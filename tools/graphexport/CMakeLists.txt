@@ -21,26 +21,16 @@ add_custom_command(OUTPUT ${schema} DEPENDS ${schema_files} VERBATIM
     COMMAND ${CMAKE_COMMAND} -E cat ${schema_files} > ${schema})
 embed_file(graphexport_core whole_schema_sql ${schema})
 
-# cmd/verbs/NAME.c defines the command verb_NAME, and cmd/formats/NAME.c defines format_NAME.
-foreach(kind verb format)
-    file(GLOB files CONFIGURE_DEPENDS cmd/${kind}s/*.c)
-    foreach(file IN LISTS files)
-        get_filename_component(name ${file} NAME_WE)
-        string(APPEND declarations "extern const struct command ${kind}_${name};\n")
-        string(APPEND ${kind}s "&${kind}_${name}, ")
-    endforeach()
-endforeach()
-configure_file(cmd/registry.c.in registry.c @ONLY)
-target_sources(graphexport_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/registry.c)
-
 # An .npz is a ZIP archive, whose members carry zlib's CRC-32.
 if(NOT TARGET static::z)
     find_static_library(z zlib.h zlib1g-dev)
 endif()
 target_link_libraries(graphexport_core PRIVATE static::z)
 
-# `record` checks a rules file with the agent's own parser.
-target_link_libraries(graphexport_core PRIVATE agent_common)
+# Values and rules files are read by the agent's own parsers.
+target_link_libraries(graphexport_core PUBLIC agent_common)
+# Members left out of an initializer are meant to be zero.
+target_compile_options(graphexport_core PRIVATE -Wno-missing-field-initializers)
 
 add_executable(graphexport cmd/main.c)
 target_link_libraries(graphexport PRIVATE graphexport_core)

@@ -7,33 +7,28 @@ _graphexport_list() {
 }
 
 _graphexport() {
-    local program=${1/#\~\//$HOME/} typed=$2 verbs formats topic='' names='' i
+    local program=${1/#\~\//$HOME/} typed=$2 verbs verb names='' i
     verbs=$(_graphexport_list Verbs "$program")
-    formats=$(_graphexport_list Formats "$program")
     COMPREPLY=()
 
+    # After --, the rest is the traced program's command line.
     for ((i = 1; i < COMP_CWORD; i++)); do
-        local word=${COMP_WORDS[i]}
-        if [[ $word == -- ]]; then
-            # The rest is the traced program's command line.
+        if [[ ${COMP_WORDS[i]} == -- ]]; then
             ((i + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$typed")
             return 0
-        elif ((i == 1)) && grep -qxFe "$word" <<<"$verbs"; then
-            topic=$word
-        elif [[ -z $topic || $topic == --json ]] && grep -qxFe "$word" <<<"$formats"; then
-            topic=$word
         fi
     done
 
-    if [[ $typed == -* && -n $topic ]]; then
-        names=$(_graphexport_list Options "$program" "$topic")
-    elif [[ $typed == -* ]] && ((COMP_CWORD == 1)); then
-        names="$formats --help --version"
+    if ((COMP_CWORD == 1)); then
+        [[ $typed == -* ]] && names='--help --version' || names=$verbs
+    elif [[ $typed == -* ]] && grep -qxFe "${COMP_WORDS[1]}" <<<"$verbs"; then
+        names=$(_graphexport_list Options "$program" "${COMP_WORDS[1]}")
     elif [[ $typed == -* ]]; then
-        names="$formats $(_graphexport_list Options "$program" --summary | grep -vxFe --json)"
-    elif ((COMP_CWORD == 1)); then
-        names=$verbs
-    elif [[ $topic == control ]] && ((COMP_CWORD == 3)); then
+        # A line with no verb may be short for any of these.
+        names=$(for verb in report graph export; do
+            _graphexport_list Options "$program" "$verb"
+        done | sort -u)
+    elif [[ ${COMP_WORDS[1]} == control ]] && ((COMP_CWORD == 3)); then
         mapfile -t COMPREPLY < <(compgen -W 'start stop' -- "$typed")
         return 0
     fi

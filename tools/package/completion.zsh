@@ -8,9 +8,10 @@ _graphexport_list() {
     "${@:2}" --help 2>/dev/null | sed -En "/^$1:/,/^\$/s/^  (-., )?([^ ]+)$value *(.*)/\2:\4/p"
 }
 
-local program=${${(Q)words[1]}/#\~\//$HOME/} topic
+local program=${${(Q)words[1]}/#\~\//$HOME/} verb entry
 local -i end_of_options=${words[(ie)--]}
-local -a verbs formats names
+local -a verbs names
+local -A meanings
 
 # The rest is the traced program's command line.
 if ((end_of_options < CURRENT)); then
@@ -21,29 +22,20 @@ if ((end_of_options < CURRENT)); then
 fi
 
 verbs=(${(f)"$(_graphexport_list Verbs $program)"})
-formats=(${(f)"$(_graphexport_list Formats $program)"})
-names=(${verbs%%:*})
-if ((CURRENT > 2 && ${names[(Ie)$words[2]]})); then
-    topic=$words[2]
-else
-    names=(${formats%%:*})
-    names=(${${words[1,CURRENT-1]}:*names})
-    # Beside another format, --json is that one's option.
-    topic=${${(@)names:#--json}[1]:-$names[1]}
-fi
-
-if [[ $words[CURRENT] == -* && -n $topic ]]; then
-    names=(${(f)"$(_graphexport_list Options $program $topic)"})
-    _describe option names
-elif [[ $words[CURRENT] == -* ]]; then
+if [[ $words[CURRENT] == -* ]]; then
     if ((CURRENT == 2)); then
-        formats+=(--help --version)
+        names=(--help --version)
     else
-        names=(${(f)"$(_graphexport_list Options $program --summary)"})
-        formats+=(${names:#--json:*})
+        # A line with no verb may be short for any of these.
+        for verb in ${=${(M)${verbs%%:*}:#$words[2]}:-report graph export}; do
+            for entry in ${(f)"$(_graphexport_list Options $program $verb)"}; do
+                meanings[${entry%%:*}]=$entry
+            done
+        done
+        names=($meanings)
     fi
-    _describe format formats
-elif [[ $topic == control ]] && ((CURRENT == 4)); then
+    _describe option names
+elif [[ $words[2] == control ]] && ((CURRENT == 4)); then
     names=(start stop)
     _describe action names
 else

@@ -1,5 +1,5 @@
-# Turns graphexport's help into roff. The overview comes first, then each verb's and each format's
-# help after a line "Topic: NAME".
+# Turns graphexport's help into roff. The overview comes first, then each verb's help
+# after a line "Topic: NAME".
 
 function roff(text)
 {
@@ -67,7 +67,7 @@ block == "Usage" {
 }
 
 # A name, then its meaning: after a gap, or alone on the next line.
-block ~ /^(Verbs|Formats|Options)$/ {
+block ~ /^(Verbs|Options)$/ {
     if (match($0, block == "Options" ? "^  (-., )?--[^ ]+( [^ ]+)?" : "^  [^ ]+")) {
         print ".TP\n.B " roff(substr($0, 3, RLENGTH - 2))
         $0 = substr($0, RLENGTH + 1)

@@ -91,6 +91,20 @@ class Record(Case):
         self.assertEqual(environment["GRAPHAGENT_MODE"], "graph")
         self.assertEqual(environment["GRAPHAGENT_DB"], f"{self.folder}/x")
 
+    def test_a_switch_can_turn_its_variable_off(self):
+        environment = self.environment("--lines=false", "--stacks=ON", GRAPHAGENT_LINES="true")
+        self.assertEqual([environment[f"GRAPHAGENT_{n}"] for n in ("LINES", "STACKS")], ["0", "1"])
+
+    def test_a_folder_gets_traces_of_the_default_name(self):
+        for folder in "new/", "new":
+            environment = self.environment("-o", folder, "--dot", "pictures/")
+            self.assertEqual(environment["GRAPHAGENT_DB"], f"{self.folder}/new/trace.%p.sqlite")
+            self.assertEqual(environment["GRAPHAGENT_DOT"], f"{self.folder}/pictures/")
+            self.assertTrue((self.folder / "new").is_dir())
+
+    def test_a_trace_named_like_a_picture_gets_a_note(self):
+        self.assertIn("g.png will hold a SQLite trace", self.record("-o", "g.png", "true").stderr)
+
     def test_torch_puts_the_hook_first_on_the_python_path(self):
         environment = self.environment("--torch", PYTHONPATH="/mine")
         self.assertEqual(environment["PYTHONPATH"], f"{self.prefix}/share/graphagent/python:/mine")
@@ -108,9 +122,13 @@ class Record(Case):
             (["--rules", "bad.rules"], {}, "bad.rules:1"),
             (["--cupti", "./none.so"], {}, "No such file"),
             (["-o", "none/db.sqlite"], {}, "cannot write in its folder"),
-            (["-o", "a prefix"], {}, "it is a folder"),
+            (["-o", "none/deeper/"], {}, "cannot create the folder none/deeper/"),
+            (["-o", "/dev/null"], {}, "must be a regular file"),
+            (["-o", "-"], {}, "must be a regular file"),
+            (["--dot", "g.png"], {}, "it would hold DOT"),
+            (["--max-size", "1,5G"], {}, "a comma or a point"),
             (["--every-build"], {}, "needs --dot"),
-            ([], {"GRAPHAGENT_LINES": "yes"}, "GRAPHAGENT_LINES=yes: it must be 0 or 1"),
+            ([], {"GRAPHAGENT_LINES": "2"}, "GRAPHAGENT_LINES=2: it must be 1, true, yes or on"),
         ]:
             with self.subTest(phrase):
                 result = self.record(*options, "echo", "ran", **environment)

@@ -159,4 +159,4 @@ class OneStep(Case):
         trace.write(self.db)
         self.assert_refused([self.db, "--dot", "--one-step"], "no step")
         self.assert_refused([self.db, "--dot", "--one-step", "--step", "x"], "'x'")
-        self.assert_refused([self.db, "--dot", "--step", "x"], "only with --one-step")
+        self.assert_refused(["graph", self.db, "--step", "x"], "matches --step")

@@ -6,6 +6,15 @@
 
 #include "base/units.h"
 
+void strbuf_add(struct strbuf *buffer, const char *format, ...)
+{
+    size_t length = strlen(buffer->text);
+    va_list values;
+    va_start(values, format);
+    vsnprintf(buffer->text + length, sizeof buffer->text - length, format, values);
+    va_end(values);
+}
+
 void strbuf_join(struct strbuf *buffer, const char *format, ...)
 {
     struct strbuf part;

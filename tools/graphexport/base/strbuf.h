@@ -9,6 +9,9 @@ struct strbuf {
     char text[512];
 };
 
+void strbuf_add(struct strbuf *buffer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* Appends a part, after a middle dot if there is one before it. */
 void strbuf_join(struct strbuf *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -1,73 +1,68 @@
 #include "cmd/dispatch.h"
 
-#include "cmd/arguments.h"
 #include "cmd/help.h"
+#include "cmd/invocation.h"
 
 #include <string.h>
 #include <unistd.h>
 
-static const struct command *command_find(const struct command *const *commands, const char *name)
+const struct command *const verbs[] = {
+    &verb_record,        &verb_control, &verb_report, &verb_tree,  &verb_stats,
+    &verb_critical_path, &verb_diff,    &verb_check,  &verb_ranks, &verb_source,
+    &verb_graph,         &verb_export,  NULL,
+};
+
+/* A line with no verb gets that of the first of these flags that it holds, or else `report`. */
+static const struct short_form {
+    const char *flag;
+    const struct command *verb;
+    bool is_verb; /* the flag stands for the verb and its text, and is none of its options */
+} short_forms[] = {
+    {"--summary", &verb_report, true},
+    {"--tree", &verb_tree, true},
+    {"--dot", &verb_graph},
+    {"--svg", &verb_graph},
+    {"--png", &verb_graph},
+    {"--pdf", &verb_graph},
+    {"--html", &verb_export},
+    {"--perfetto", &verb_export},
+    {"--folded", &verb_export},
+    {"--csr", &verb_export},
+    {"--csv", &verb_export},
+    {"--json", &verb_export},
+};
+
+static const struct command *verb_find(const char *name)
 {
-    while (*commands && strcmp((*commands)->name, name) != 0)
-        commands++;
-    return *commands;
+    const struct command *const *verb = verbs;
+    while (*verb && strcmp((*verb)->name, name) != 0)
+        verb++;
+    return *verb;
 }
 
-/* The first format that is named. --json counts only if it stands alone: the others take it as a
- * flag. */
-static const struct command *format_find(char **words)
+/* The short form of which `name` is the flag, with or without its dashes; NULL if there is none. */
+static const struct short_form *short_form_named(const char *name)
 {
-    const struct command *json = NULL;
-    for (; *words && strcmp(*words, "--") != 0; words++) {
-        const struct command *format =
-            strncmp(*words, "--", 2) == 0 ? command_find(command_formats, *words + 2) : NULL;
-        if (format && strcmp(format->name, "json") != 0)
-            return format;
-        if (format)
-            json = format;
+    for (size_t i = 0; i < ARRAY_COUNT(short_forms); i++)
+        if (strcmp(short_forms[i].flag + 2, name + strspn(name, "-")) == 0)
+            return &short_forms[i];
+    return NULL;
+}
+
+/* Takes a flag that stands for the verb out of `words`. NULL if they hold no such form. */
+static const struct short_form *short_form_take(char **words)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(short_forms); i++) {
+        char **word = words;
+        while (*word && strcmp(*word, "--") != 0 && strcmp(*word, short_forms[i].flag) != 0)
+            word++;
+        if (!*word || strcmp(*word, "--") == 0)
+            continue;
+        for (; short_forms[i].is_verb && *word; word++)
+            word[0] = word[1];
+        return &short_forms[i];
     }
-    return json;
-}
-
-static enum status report_run(const struct arguments *arguments, struct error *err)
-{
-    const struct command *command = arguments->command;
-    struct trace *trace = trace_open(arguments->operands[0], err);
-    struct selection *selection = trace ? selection_create(trace, &arguments->filter, err) : NULL;
-    struct report report = {.arguments = arguments, .trace = trace, .selection = selection};
-
-    enum status status = STATUS_ERROR;
-    if (selection && (command->opens_output || output_open(&report.output, arguments->output, err)))
-        status = command->report(&report, err);
-    output_close(&report.output, err);
-    selection_free(selection);
-    trace_close(trace);
-    return status;
-}
-
-/* Refuses `graphexport DB -o report.html`, which would put the summary's text in that file. */
-static bool default_output_check(const struct arguments *arguments, struct error *err)
-{
-    const char *dot = arguments->output ? strrchr(arguments->output, '.') : NULL;
-    const struct command *meant = dot ? command_find(command_formats, dot + 1) : NULL;
-    if (!arguments->is_default || !meant || meant == arguments->command)
-        return true;
-    return error_set(err, "%s would get the summary as text: add --%s, or else --summary",
-                     arguments->output, meant->name);
-}
-
-static enum status command_run(const struct command *command, char **words, struct error *err)
-{
-    struct arguments arguments;
-    enum status status = STATUS_OK;
-    if (!arguments_parse(&arguments, command, words, err) || !default_output_check(&arguments, err))
-        status = STATUS_ERROR;
-    else if (argument_flag(&arguments, "help"))
-        help_write_command(stdout, command);
-    else
-        status = command->report ? report_run(&arguments, err) : command->run(&arguments, err);
-    arguments_free(&arguments);
-    return status;
+    return NULL;
 }
 
 /* Such as the "stast" of `graphexport stast db.sqlite`. */
@@ -76,55 +71,70 @@ static bool is_no_file_name(const char *word)
     return word[0] != '-' && !strpbrk(word, "./") && access(word, F_OK) != 0;
 }
 
-/* Refuses a line that has no verb in front, but was meant to have a verb or a format. */
-static bool word_order_check(char **words, struct error *err)
+/* Refuses a line that has no verb in front, but was meant to have one. */
+static bool word_order_check(const char *first, const char *second, struct error *err)
 {
-    const char *first = words[0], *second = words[1];
-    if (!second)
-        return true;
-    if (is_no_file_name(first) && command_find(command_formats, first))
-        return error_set(err, "%s is a format, not a verb: `graphexport DB --%s`", first, first);
-    if (is_no_file_name(first))
+    const struct short_form *meant = short_form_named(first);
+    if (second && is_no_file_name(first) && meant)
+        return error_set(err, "%s is not a verb: write `graphexport %s DB %s`", first,
+                         meant->verb->name, meant->is_verb ? "[options]" : meant->flag);
+    if (second && is_no_file_name(first))
         return error_set(err, "'%s' is neither a verb nor a file; see `graphexport --help`", first);
-    if (first[0] != '-' && is_no_file_name(second) && command_find(command_verbs, second))
+    if (second && first[0] != '-' && is_no_file_name(second) && verb_find(second))
         return error_set(err, "the verb comes first: `graphexport %s %s`", second, first);
     return true;
 }
 
-/* On `format` or, if that is NULL, on the verb or format that `topic` names; else the overview. */
-static void help_write(const struct command *format, const char *topic)
+/* words[0] is skipped. */
+static enum status verb_run(const struct command *verb, char **words, bool ignores_extension,
+                            struct error *err)
 {
-    const struct command *command = format;
-    if (!command && topic)
-        command = command_find(command_verbs, topic);
-    if (!command && topic)
-        command = command_find(command_formats, topic);
-    if (command)
-        help_write_command(stdout, command);
-    else
-        help_write_overview(stdout);
+    struct invocation invocation = {0};
+    struct arguments *arguments = &invocation.arguments;
+    enum status status = STATUS_OK;
+    bool is_parsed = arguments_parse(arguments, verb, words, verbs, err);
+    if (is_parsed && argument_flag(arguments, "help"))
+        help_write_verb(stdout, verb);
+    else if (is_parsed &&
+             (!verb->formats || destination_find(&invocation.destination, arguments,
+                                                 ignores_extension, verbs, err)) &&
+             invocation_begin(&invocation, err))
+        status = verb->run(&invocation, err);
+    invocation_end(&invocation, err);
+    return status;
 }
 
-enum status dispatch(char **words, struct error *err)
+/* `topic` may be NULL. */
+static void help_write(const char *topic)
 {
-    if (!words[0]) {
-        help_write_overview(stderr);
+    const struct short_form *form = topic ? short_form_named(topic) : NULL;
+    const struct command *verb = form ? form->verb : topic ? verb_find(topic) : NULL;
+    if (verb)
+        help_write_verb(stdout, verb);
+    else
+        help_write_overview(stdout, verbs);
+}
+
+enum status dispatch(char **argv, struct error *err)
+{
+    const char *first = argv[0] ? argv[1] : NULL;
+    if (!first) {
+        help_write_overview(stderr, verbs);
         return STATUS_ERROR;
     }
-    if (strcmp(words[0], "--version") == 0) {
+    if (strcmp(first, "--version") == 0) {
         printf("graphexport %s (trace format %d)\n", GRAPHAGENT_VERSION, TRACE_FORMAT_VERSION);
         return STATUS_OK;
     }
-    const struct command *verb = command_find(command_verbs, words[0]);
-    if (verb)
-        return command_run(verb, words + 1, err);
-
-    const struct command *format = format_find(words);
-    if (!strcmp(words[0], "--help") || !strcmp(words[0], "-h") || !strcmp(words[0], "help")) {
-        help_write(format, words[1]);
+    if (!strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "help")) {
+        help_write(argv[2]);
         return STATUS_OK;
     }
-    if (!word_order_check(words, err))
+    if (verb_find(first))
+        return verb_run(verb_find(first), argv + 1, false, err);
+
+    if (!word_order_check(first, argv[2], err))
         return STATUS_ERROR;
-    return command_run(format ? format : command_find(command_formats, "summary"), words, err);
+    const struct short_form *form = short_form_take(argv + 1);
+    return verb_run(form ? form->verb : &verb_report, argv, form && form->is_verb, err);
 }

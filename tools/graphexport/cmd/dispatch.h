@@ -1,10 +1,13 @@
-/* Finds the command that a command line asks for, and runs it. */
+/* Finds the verb that a command line asks for, and runs it. */
 #ifndef GRAPHEXPORT_CMD_DISPATCH_H
 #define GRAPHEXPORT_CMD_DISPATCH_H
 
-#include "base/error.h"
+#include "cmd/command.h"
 
-/* `words` is argv without the program's name. If `err` gets set, the status means nothing. */
-enum status dispatch(char **words, struct error *err);
+/* Ends with NULL. */
+extern const struct command *const verbs[];
+
+/* May rearrange `argv`. If `err` gets set, the status means nothing. */
+enum status dispatch(char **argv, struct error *err);
 
 #endif

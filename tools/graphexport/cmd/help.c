@@ -1,11 +1,11 @@
 #include "cmd/help.h"
 
-#include "cmd/arguments.h"
+#include "cmd/options.h"
 
 #include <string.h>
 
 enum {
-    COMMAND_COLUMNS = 15,
+    VERB_COLUMNS = 15,
     OPTION_COLUMNS = 26
 };
 
@@ -18,34 +18,29 @@ static void lines_write(FILE *out, const char *indent, const char *lines)
     }
 }
 
-static void commands_write(FILE *out, const struct command *const *commands, const char *dashes)
+void help_write_overview(FILE *out, const struct command *const *verbs)
 {
-    for (; *commands; commands++)
-        fprintf(out, "  %s%-*s %s\n", dashes, COMMAND_COLUMNS - (int)strlen(dashes),
-                (*commands)->name, (*commands)->summary);
-}
-
-void help_write_overview(FILE *out)
-{
-    fputs("Usage: graphexport DB [--FORMAT] [options]\n"
-          "       graphexport VERB [arguments] [options]\n"
+    fputs("Usage: graphexport VERB [arguments] [options]\n"
+          "       graphexport DB [options]\n"
           "\n"
           "Records the kernels and CUDA graphs of a program, and reports on the trace, DB.\n"
           "\nVerbs:\n",
           out);
-    commands_write(out, command_verbs, "");
-    fputs("\nFormats:\n", out);
-    commands_write(out, command_formats, "--");
-    fputs("\nExamples:\n"
-          "  graphexport record -o db.sqlite -- python decode.py\n"
-          "  graphexport db.sqlite\n"
-          "  graphexport db.sqlite --svg -o graph\n"
-          "  graphexport diff before.sqlite after.sqlite\n"
-          "\n"
-          "`graphexport VERB --help` and `graphexport --FORMAT --help` list the options.\n"
-          "`graphexport --version` gives the version.\n"
-          "The status is 0; 1 if diff or check found something; 2 for an error.\n",
-          out);
+    for (; *verbs; verbs++)
+        fprintf(out, "  %-*s %s\n", VERB_COLUMNS, (*verbs)->name, (*verbs)->summary);
+    fputs(
+        "\nExamples:\n"
+        "  graphexport record -o db.sqlite -- python decode.py\n"
+        "  graphexport report db.sqlite\n"
+        "  graphexport graph db.sqlite -o graph.svg\n"
+        "  graphexport diff before.sqlite after.sqlite\n"
+        "\n"
+        "With no verb, `graphexport DB` is `report`. With --tree it is `tree`, and with a format\n"
+        "of `graph` or `export`, such as --dot or --json, it is that verb.\n"
+        "\n"
+        "`graphexport VERB --help` lists the options, and `graphexport --version` the version.\n"
+        "The status is 0; 1 if diff or check found something; 2 for an error.\n",
+        out);
 }
 
 static void option_write(FILE *out, const struct command_option *option)
@@ -60,21 +55,19 @@ static void option_write(FILE *out, const struct command_option *option)
         used = 0;
     }
     fprintf(out, "%*s%s\n", OPTION_COLUMNS - used, "", option->help);
+    if (option->formats && !(option->formats & FORMAT_TEXT))
+        fprintf(out, "%*s(with %s)\n", OPTION_COLUMNS, "", formats_text(option->formats).text);
 }
 
-void help_write_command(FILE *out, const struct command *command)
+void help_write_verb(FILE *out, const struct command *verb)
 {
-    fprintf(out, "Usage: graphexport %s\n\n%s\n", command->usage, command->summary);
-    if (command->description) {
-        fputc('\n', out);
-        lines_write(out, "", command->description);
-    }
+    fprintf(out, "Usage: graphexport %s %s%s\n\n%s\n\n", verb->name, verb->operands,
+            verb->runs_program ? "" : " [options]", verb->summary);
+    lines_write(out, "", verb->description);
     fputs("\nOptions:\n", out);
-    const struct command_option *option;
-    for (size_t i = 0; (option = command_nth_option(command, i)); i++)
-        option_write(out, option);
-    if (command->examples) {
-        fputs("\nExamples:\n", out);
-        lines_write(out, "  ", command->examples);
-    }
+    struct option_list options = options_of(verb);
+    for (size_t i = 0; i < options.count; i++)
+        option_write(out, options.items[i]);
+    fputs("\nExamples:\n", out);
+    lines_write(out, "  ", verb->examples);
 }

@@ -1,10 +1,14 @@
-/* --help, from the commands' own tables. */
+/* --help, from the verbs' own tables. The manual page and the shells' completion read it. */
 #ifndef GRAPHEXPORT_CMD_HELP_H
 #define GRAPHEXPORT_CMD_HELP_H
 
 #include "cmd/command.h"
 
-void help_write_overview(FILE *out);
-void help_write_command(FILE *out, const struct command *command);
+#include <stdio.h>
+
+/* `verbs` ends with NULL. */
+void help_write_overview(FILE *out, const struct command *const *verbs);
+
+void help_write_verb(FILE *out, const struct command *verb);
 
 #endif

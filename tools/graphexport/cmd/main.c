@@ -13,10 +13,11 @@ static void *json_allocate(size_t bytes)
 
 int main(int argc, char **argv)
 {
+    (void)argc;
     json_set_alloc_funcs(json_allocate, free);
 
     struct error err = {0};
-    enum status status = dispatch(argv + (argc > 0), &err);
+    enum status status = dispatch(argv, &err);
     if (output_close(&(struct output){.file = stdout}, &err))
         return (int)status;
     message_print("%s", err.message);

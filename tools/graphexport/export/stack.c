@@ -16,9 +16,9 @@ void stack_extend(struct stack *stack, const struct node *node)
         stack->frames[--i] = node;
 }
 
-size_t stack_shown_count(const struct stack *stack, const struct selection *selection,
-                         const struct filter *filter)
+size_t stack_shown_count(const struct stack *stack, const struct selection *selection)
 {
+    const struct filter *filter = selection_filter(selection);
     if (!filter->scope && !selection_has(selection, stack->frames[stack->count - 1]))
         return 0;
     size_t first = 0;

@@ -20,8 +20,7 @@ void stack_extend(struct stack *stack, const struct node *node);
 
 /* How many of its frames the selection shows; 0 if it leaves the stack out. A matched scope selects
  * the replays that are launched in it, and --depth counts on into them. */
-size_t stack_shown_count(const struct stack *stack, const struct selection *selection,
-                         const struct filter *filter);
+size_t stack_shown_count(const struct stack *stack, const struct selection *selection);
 
 /* The frame's name, which still needs escaping, and the word that goes before it. */
 const char *frame_name(const struct node *node, bool labels_op);

@@ -57,7 +57,7 @@ static bool graphs_pick_by_id(bool *has_graph, const struct trace *trace, const 
         if (!isdigit((unsigned char)*cursor) || (*end && *end != ',') || last < first)
             return error_set(err, "--graph %s: write ids and ranges as in 1,4-6", list);
         if (!trace_graph(trace, first))
-            return error_set(err, "%s has no graph %" PRId64 "; --tree --depth 1 lists its graphs",
+            return error_set(err, "%s has no graph %" PRId64 "; `tree --depth 1` lists its graphs",
                              trace->path, first);
         for (size_t i = 0; i < trace->graph_count; i++)
             has_graph[i] |= trace->graphs[i].id >= first && trace->graphs[i].id <= last;
@@ -77,7 +77,7 @@ static bool graphs_pick(bool *has_graph, const struct trace *trace, const char *
         found |= has_graph[i];
     }
     return found || !graphs ||
-           error_set(err, "no graph of %s is named '%s'; --tree --depth 1 lists its graphs",
+           error_set(err, "no graph of %s is named '%s'; `tree --depth 1` lists its graphs",
                      trace->path, graphs);
 }
 
@@ -130,8 +130,8 @@ static bool selection_fill(struct selection *selection, const struct trace *trac
         look_alikes_drop(selection->has_graph, trace);
     nodes_pick(selection, trace, filter);
     return !filter->scope || graphs_keep_matched(selection, trace) ||
-           error_set(err, "no scope of %s matches '%s'%s; --tree lists its scopes", trace->path,
-                     filter->scope, filter->graphs ? " in the chosen graphs" : "");
+           error_set(err, "no scope of %s matches '%s'%s; `tree --top 0` lists its scopes",
+                     trace->path, filter->scope, filter->graphs ? " in the chosen graphs" : "");
 }
 
 struct selection *selection_create(const struct trace *trace, const struct filter *filter,

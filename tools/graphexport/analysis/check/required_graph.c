@@ -246,7 +246,7 @@ bool required_graph_inspect(struct check_context *context, const char *glob, str
                   glob,
                   trace_diagnostic(trace, "nodes_folded")
                       ? "it may lie in (overflow): record with a larger --max-nodes"
-                      : "--tree lists them");
+                      : "`tree --top 0` lists them");
     else if (runs_walk(&requirement, err))
         subjects_report(context, &requirement, glob);
 

@@ -1,32 +1,33 @@
 #include "cmd/record/environment.h"
 
-#include "cmd/record/values.h"
+#include "base/memory.h"
+#include "cmd/record/paths.h"
+#include "common/setting_types.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define DEFAULT_DB "trace.%p.sqlite"
-
 static const struct setting {
     const char *option;
     const char *variable;
-    value_checker *check;
+    setting_parser *parse;
+    path_checker *check; /* in the place of `parse` */
 } settings[] = {
-    {"output", "GRAPHAGENT_DB", value_check_trace},
-    {"dot", "GRAPHAGENT_DOT", value_check_prefix},
-    {"rules", "GRAPHAGENT_RULES", value_check_rules},
-    {"cupti", "GRAPHAGENT_CUPTI", value_check_library},
-    {"mode", "GRAPHAGENT_MODE", value_check_mode},
-    {"journal", "GRAPHAGENT_JOURNAL", value_check_journal},
-    {"max-nodes", "GRAPHAGENT_MAX_NODES", value_check_count},
-    {"max-size", "GRAPHAGENT_MAX_SIZE", value_check_size},
-    {"paused", "GRAPHAGENT_PAUSED", value_check_flag},
-    {"every-build", "GRAPHAGENT_DOT_EVERY_BUILD", value_check_flag},
-    {"lines", "GRAPHAGENT_LINES", value_check_flag},
-    {"stacks", "GRAPHAGENT_STACKS", value_check_flag},
-    {"pc-sampling", "GRAPHAGENT_PC_SAMPLING", value_check_flag},
+    {"output", "GRAPHAGENT_DB", .check = path_check_trace},
+    {"dot", "GRAPHAGENT_DOT", .check = path_check_prefix},
+    {"rules", "GRAPHAGENT_RULES", .check = path_check_rules},
+    {"cupti", "GRAPHAGENT_CUPTI", .check = path_check_library},
+    {"mode", "GRAPHAGENT_MODE", setting_mode},
+    {"journal", "GRAPHAGENT_JOURNAL", setting_journal},
+    {"max-nodes", "GRAPHAGENT_MAX_NODES", setting_count},
+    {"max-size", "GRAPHAGENT_MAX_SIZE", setting_size},
+    {"paused", "GRAPHAGENT_PAUSED", setting_flag},
+    {"every-build", "GRAPHAGENT_DOT_EVERY_BUILD", setting_flag},
+    {"lines", "GRAPHAGENT_LINES", setting_flag},
+    {"stacks", "GRAPHAGENT_STACKS", setting_flag},
+    {"pc-sampling", "GRAPHAGENT_PC_SAMPLING", setting_flag},
 };
 
 void environment_set(const char *variable, const char *value)
@@ -42,15 +43,27 @@ static const char *environment_get(const char *variable)
     return value && *value ? value : NULL;
 }
 
+/* Returns the value for the agent, which the caller frees, or NULL with the cause in `fault`. */
+static char *setting_check(const struct setting *setting, const char *text, struct error *fault)
+{
+    if (setting->check)
+        return setting->check(text, fault);
+    max_align_t unused;
+    const char *requirement = setting->parse(text, &unused);
+    if (requirement)
+        error_set(fault, "it must be %s", requirement);
+    return requirement ? NULL : memory_text(text);
+}
+
 static bool setting_apply(const struct setting *setting, const struct arguments *arguments,
                           struct error *err)
 {
     const char *given = argument_text(arguments, setting->option);
-    const char *text = !given ? environment_get(setting->variable) : *given ? given : "1";
+    const char *text = given ? given : environment_get(setting->variable);
     if (!text)
         return true;
     struct error fault = {0};
-    char *value = setting->check(text, &fault);
+    char *value = setting_check(setting, text, &fault);
     if (!value && given)
         return error_set(err, "--%s %s: %s", setting->option, text, fault.message);
     if (!value)
@@ -117,7 +130,7 @@ static bool torch_hook_inject(struct error *err)
 bool environment_prepare(const struct arguments *arguments, struct error *err)
 {
     if (!environment_get("GRAPHAGENT_DB"))
-        environment_set("GRAPHAGENT_DB", DEFAULT_DB);
+        environment_set("GRAPHAGENT_DB", DEFAULT_TRACE_NAME);
     for (size_t i = 0; i < ARRAY_COUNT(settings); i++)
         if (!setting_apply(&settings[i], arguments, err))
             return false;

@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_CMD_RECORD_ENVIRONMENT_H
 #define GRAPHEXPORT_CMD_RECORD_ENVIRONMENT_H
 
-#include "cmd/command.h"
+#include "cmd/arguments.h"
 
 /* Checks every setting, be it an option or an inherited variable, and puts it into this process's
  * environment. Paths become absolute, so that they hold in a program that changes its folder. */

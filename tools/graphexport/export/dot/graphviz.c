@@ -29,13 +29,13 @@ static bool streams_create(int streams[static STREAM_COUNT], const char *input)
 }
 
 /* The caller frees the result. */
-static char *stream_read(int stream)
+static char *stream_read(int stream, size_t *size)
 {
     struct stat status;
-    size_t size = fstat(stream, &status) == 0 ? (size_t)status.st_size : 0;
-    char *text = memory_array(size + 1, 1);
-    for (size_t done = 0; done < size;) {
-        ssize_t length = pread(stream, text + done, size - done, (off_t)done);
+    *size = fstat(stream, &status) == 0 ? (size_t)status.st_size : 0;
+    char *text = memory_array(*size + 1, 1);
+    for (size_t done = 0; done < *size;) {
+        ssize_t length = pread(stream, text + done, *size - done, (off_t)done);
         if (length <= 0)
             break;
         done += (size_t)length;
@@ -66,14 +66,15 @@ static int dot_run(const int streams[static STREAM_COUNT], const char *format, i
 
 static void complaint_report(int stream, int wait_status, struct error *err)
 {
-    char *complaint = stream_read(stream);
+    size_t size;
+    char *complaint = stream_read(stream, &size);
     const char *cause = WIFSIGNALED(wait_status) ? strsignal(WTERMSIG(wait_status)) : complaint;
     error_set(err, "Graphviz's dot failed: %.*s; --scope or --depth gives it a smaller picture",
               (int)strcspn(cause, "\n"), cause);
     free(complaint);
 }
 
-char *graphviz_render(const char *source, const char *format, struct error *err)
+char *graphviz_render(const char *source, const char *format, size_t *size, struct error *err)
 {
     int streams[STREAM_COUNT];
     int wait_status = 0;
@@ -87,7 +88,7 @@ char *graphviz_render(const char *source, const char *format, struct error *err)
     else if (wait_status != 0)
         complaint_report(streams[STDERR_FILENO], wait_status, err);
     else
-        result = stream_read(streams[STDOUT_FILENO]);
+        result = stream_read(streams[STDOUT_FILENO], size);
     for (int i = 0; i < STREAM_COUNT; i++)
         if (streams[i] >= 0)
             close(streams[i]);

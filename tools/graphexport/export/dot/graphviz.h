@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 
+#include <stddef.h>
+
 /* Lays out `source` and returns it in `format`, such as "svg" or "json". NULL on failure. The
- * caller frees the result. */
-char *graphviz_render(const char *source, const char *format, struct error *err);
+ * caller frees the result, which has a NUL behind its `*size` bytes. */
+char *graphviz_render(const char *source, const char *format, size_t *size, struct error *err);
 
 #endif

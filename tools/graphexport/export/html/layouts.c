@@ -90,7 +90,8 @@ json_t *layouts_compute(const struct layouts *layouts, struct error *err)
     if (!layouts->indexes)
         return json_array();
     char *source = digraphs_join(layouts->indexes);
-    char *documents = graphviz_render(source, "json0", err);
+    size_t size;
+    char *documents = graphviz_render(source, "json0", &size, err);
     json_t *list =
         documents ? documents_parse(documents, json_object_size(layouts->indexes), err) : NULL;
     free(documents);

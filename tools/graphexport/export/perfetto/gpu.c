@@ -94,7 +94,7 @@ static struct slice_ref work_draw(struct gpu *gpu, const struct query *row, size
 
 static size_t frames_shown(const struct gpu *gpu)
 {
-    return stack_shown_count(&gpu->stack, gpu->timeline->selection, gpu->timeline->filter);
+    return stack_shown_count(&gpu->stack, gpu->timeline->selection);
 }
 
 static void eager_write(struct gpu *gpu)
@@ -147,7 +147,7 @@ static struct work_ends replay_whole_draw(struct gpu *gpu)
     const struct graph *graph =
         trace_graph(timeline->trace, query_integer(&gpu->launches, COLUMN_GRAPH));
     size_t count = frames_shown(gpu);
-    if (graph && !timeline->filter->scope) {
+    if (graph && !selection_filter(timeline->selection)->scope) {
         if (!selection_has_graph(timeline->selection, graph))
             count = 0;
         else if (count == 0)

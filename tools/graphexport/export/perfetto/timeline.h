@@ -11,7 +11,6 @@
 struct timeline {
     const struct trace *trace;
     const struct selection *selection;
-    const struct filter *filter;
     struct extent extent;
     struct tracks tracks;
     struct flows flows;

@@ -2,65 +2,8 @@
 
 #include "trace/query.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-
-static bool time_parse(const struct arguments *arguments, const char *name, int64_t *ns,
-                       struct error *err)
-{
-    static const struct {
-        const char *name;
-        double ns;
-    } units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
-    const char *text = argument_text(arguments, name);
-    if (!text)
-        return true;
-    char *unit;
-    double amount = strtod(text, &unit);
-    for (size_t i = 0; i < ARRAY_COUNT(units) && unit != text; i++) {
-        double wanted_ns = amount * units[i].ns;
-        if (!strcmp(unit, units[i].name) && wanted_ns >= 0 && wanted_ns <= (double)WINDOW_MAX_NS) {
-            *ns = known_round(wanted_ns);
-            return true;
-        }
-    }
-    return error_set(err, "--%s takes a time in ns, us, ms or s, such as 1.5s, not '%s'", name,
-                     text);
-}
-
-static bool steps_parse(struct extent_request *request, const char *text, struct error *err)
-{
-    if (!text)
-        return true;
-    char *end;
-    request->first_step = request->last_step = strtoll(text, &end, 10);
-    if (end[0] == '-' && isdigit((unsigned char)end[1]))
-        request->last_step = strtoll(end + 1, &end, 10);
-    return (!*end && request->first_step >= 1 && request->last_step >= request->first_step) ||
-           error_set(err, "--steps takes a step or a range such as 10-12, from 1 on, not '%s'",
-                     text);
-}
-
-bool extent_request_parse(struct extent_request *request, const struct arguments *arguments,
-                          struct error *err)
-{
-    *request = (struct extent_request){
-        .from_ns = -WINDOW_MAX_NS, .to_ns = 2 * WINDOW_MAX_NS, .step_glob = arguments->step};
-    if (!time_parse(arguments, "from", &request->from_ns, err) ||
-        !time_parse(arguments, "to", &request->to_ns, err) ||
-        !steps_parse(request, argument_text(arguments, "steps"), err) ||
-        !argument_integer(arguments, "last", 1, INT64_MAX, &request->final_steps, err))
-        return false;
-    if (request->to_ns <= request->from_ns)
-        return error_set(err, "--to must be later than --from");
-    if (request->first_step && request->final_steps)
-        return error_set(err, "give either --steps or --last, not both");
-    if (request->step_glob && !request->first_step && !request->final_steps)
-        return error_set(err, "--step only says what a step is; pick some with --steps or --last");
-    return true;
-}
 
 /* A step's first scope run, or its launch, which has no times. */
 struct step_start {

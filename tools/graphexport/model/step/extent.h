@@ -2,7 +2,6 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_EXTENT_H
 #define GRAPHEXPORT_MODEL_STEP_EXTENT_H
 
-#include "cmd/command.h"
 #include "model/step/step_window.h"
 
 /* As on the command line: times are the timeline's, and steps count from 1. */
@@ -18,9 +17,6 @@ struct extent {
     struct id_range executions, launches, host_calls, scope_runs;
     bool by_scope_run; /* work and calls must also have been issued in one of `scope_runs` */
 };
-
-bool extent_request_parse(struct extent_request *request, const struct arguments *arguments,
-                          struct error *err);
 
 /* `shift_ns` turns the trace's times into the timeline's. */
 bool extent_find(struct extent *extent, const struct trace *trace,

@@ -176,9 +176,9 @@ bool step_find(struct step *step, const char *glob, struct error *err)
 {
     candidates_list(step, glob);
     if (glob && step->other_count == 0)
-        return error_set(err,
-                         "no scope that ran in %s matches --step '%s'; --tree --graph 0 lists them",
-                         step->trace->path, glob);
+        return error_set(
+            err, "no scope that ran in %s matches --step '%s'; `tree --graph 0 --top 0` lists them",
+            step->trace->path, glob);
     const struct graph *graph = glob ? NULL : busiest_graph(step->trace);
     if (step->other_count > 0 && !(graph && is_warm_up_of(step->others[0], graph)))
         return scopes_take(step, !glob, err);

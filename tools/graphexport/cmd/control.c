@@ -1,5 +1,5 @@
 /* Starts or stops the recording of a running program, through a file that its agent polls. */
-#include "cmd/command.h"
+#include "cmd/invocation.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,6 +11,10 @@ enum {
     POLL_MS = 20,
     DEFAULT_TIMEOUT_S = 10
 };
+
+static const struct measure_type timeout_type = {
+    (const struct unit[]){{"", 1}, {"ms", 1e-3}, {"s sec", 1}, {"m min", 60}, {0}}, 0.1, 3600,
+    "from 0.1 to 3600 seconds, such as 30, 500ms or 2min"};
 
 static bool is_running_trace(const char *path, struct error *err)
 {
@@ -38,9 +42,9 @@ static bool request_post(const char *request_path, const char *action, struct er
 }
 
 /* The agent takes a request by removing it. One that nobody takes is withdrawn. */
-static bool request_await(const char *request_path, int64_t timeout_s)
+static bool request_await(const char *request_path, double timeout_s)
 {
-    for (int64_t waited_ms = 0; waited_ms < timeout_s * 1000; waited_ms += POLL_MS) {
+    for (int waited_ms = 0; waited_ms < timeout_s * 1000; waited_ms += POLL_MS) {
         if (access(request_path, F_OK) != 0)
             return true;
         nanosleep(&(struct timespec){.tv_nsec = POLL_MS * 1000000L}, NULL);
@@ -48,24 +52,24 @@ static bool request_await(const char *request_path, int64_t timeout_s)
     return unlink(request_path) != 0;
 }
 
-static enum status control_run(const struct arguments *arguments, struct error *err)
+static enum status control_run(struct invocation *invocation, struct error *err)
 {
+    const struct arguments *arguments = &invocation->arguments;
     const char *path = arguments->operands[0];
-    const char *action = arguments->operands[1];
-    int64_t timeout_s = DEFAULT_TIMEOUT_S;
-    if (strcmp(action, "start") != 0 && strcmp(action, "stop") != 0) {
-        error_set(err, "control takes start or stop, not '%s'", action);
-        return STATUS_ERROR;
-    }
-    if (!argument_integer(arguments, "timeout", 1, 3600, &timeout_s, err) ||
+    int choice = value_choice(arguments->operands[1], "stop off|start on");
+    double timeout_s = DEFAULT_TIMEOUT_S;
+    if (choice < 0)
+        error_set(err, "control takes start or stop, not '%s'", arguments->operands[1]);
+    if (choice < 0 || !argument_real(arguments, "timeout", &timeout_type, &timeout_s, err) ||
         !is_running_trace(path, err))
         return STATUS_ERROR;
 
+    const char *action = choice ? "start" : "stop";
     char *real_path = realpath(path, NULL);
     char *request_path = memory_format("%s-control", real_path ? real_path : path);
     if (request_post(request_path, action, err) && !request_await(request_path, timeout_s))
-        error_set(err, "cannot control %s: no program answered in %d s; it may have been killed",
-                  path, (int)timeout_s);
+        error_set(err, "cannot control %s: no program answered in %g s; it may have been killed",
+                  path, timeout_s);
     free(request_path);
     free(real_path);
     return STATUS_OK;
@@ -73,19 +77,19 @@ static enum status control_run(const struct arguments *arguments, struct error *
 
 const struct command verb_control = {
     .name = "control",
-    .usage = "control DB start|stop",
+    .operands = "DB start|stop",
     .summary = "Start or stop the recording of a running program",
     .description =
         "Returns once the program has taken the request. Graphs that are captured while\n"
         "recording is stopped keep their scopes.",
     .examples = "graphexport record --paused -o db.sqlite -- ./server &\n"
                 "graphexport control db.sqlite start",
+    .min_operands = 2,
+    .max_operands = 2,
     .options =
         (const struct command_option[]){
             {"timeout", "SECONDS", "how long to wait for the program (default 10)"},
             {0},
         },
-    .min_operands = 2,
-    .max_operands = 2,
     .run = control_run,
 };

@@ -1,15 +1,14 @@
-#include "cmd/command.h"
+#include "cmd/invocation.h"
 #include "report/reports.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static bool ignored_read(const struct arguments *arguments, bool *ignored, struct error *err)
 {
     const char *code;
     for (size_t nth = 0; (code = argument_nth(arguments, "ignore", nth)); nth++) {
         enum finding_kind kind = 0;
-        while (kind < FINDING_KIND_COUNT && strcmp(finding_code(kind), code) != 0)
+        while (kind < FINDING_KIND_COUNT && value_choice(code, finding_code(kind)) != 0)
             kind++;
         if (kind == FINDING_KIND_COUNT)
             return error_set(err,
@@ -35,19 +34,18 @@ static void required_read(const struct arguments *arguments, struct check_option
     }
 }
 
-static enum status check_report(struct report *report, struct error *err)
+static enum status check_run(struct invocation *invocation, struct error *err)
 {
-    const struct arguments *arguments = report->arguments;
+    const struct arguments *arguments = &invocation->arguments;
     struct check_options options = {0};
-    if (!ignored_read(arguments, options.ignored, err))
+    if (!ignored_read(arguments, options.ignored, err) || !invocation_open(invocation, err))
         return STATUS_ERROR;
     required_read(arguments, &options);
 
-    struct step *step = step_choose(report->trace, arguments->step, err);
+    struct step *step = step_choose(invocation->trace, invocation->step, err);
     struct findings *findings = step ? findings_create(step, &options, err) : NULL;
-    struct report_options format;
-    if (findings && report_options_read(arguments, &format, err))
-        document_write(check_document(findings, &format), &report->output, err);
+    if (findings)
+        invocation_write(invocation, check_document(findings, &invocation->report), err);
 
     enum status status = findings && findings->count > 0 ? STATUS_FOUND : STATUS_OK;
     findings_free(findings);
@@ -58,7 +56,7 @@ static enum status check_report(struct report *report, struct error *err)
 
 const struct command verb_check = {
     .name = "check",
-    .usage = "check DB [--require-graph GLOB] [options]",
+    .operands = "DB",
     .summary = "Whether a run's timings can be trusted, and what wastes its time",
     .description =
         "Gives each finding with its scope, cost and remedy. The status is 1 if there is any.\n"
@@ -67,13 +65,16 @@ const struct command verb_check = {
         "cast_round_trip and cast_heavy.",
     .examples = "graphexport check db.sqlite\n"
                 "graphexport check db.sqlite --require-graph 'bench*' --ignore host_sync",
-    .shared_options = OPTION_OUTPUT | OPTION_STEP | OPTION_JSON,
+    .min_operands = 1,
+    .max_operands = 1,
+    .shared_options = OPTIONS_OF_REPORT | OPTION_STEP,
     .options =
         (const struct command_option[]){
             {"require-graph", "GLOB", "fail if such a scope or kernel ran eagerly after warm-up"},
-            {"top", "N", "rows of each table; 0 for all"},
             {"ignore", "CODE", "leave out findings of this kind; both options may be repeated"},
             {0},
         },
-    .report = check_report,
+    .formats = FORMATS_OF_REPORT,
+    .default_format = FORMAT_TEXT,
+    .run = check_run,
 };

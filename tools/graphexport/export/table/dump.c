@@ -1,4 +1,4 @@
-#include "cmd/command.h"
+#include "export/exports.h"
 #include "export/table/columns.h"
 #include "report/caveats.h"
 
@@ -44,11 +44,8 @@ static json_t *meta_json(const struct trace *trace)
     return meta;
 }
 
-static enum status json_report(struct report *report, struct error *err)
+void dump_write(FILE *out, const struct trace *trace, const struct selection *selection)
 {
-    (void)err;
-    const struct trace *trace = report->trace;
-    FILE *out = report->output.file;
     fprintf(out, "{\"format\":%d,\n\"complete\":%s", TRACE_FORMAT_VERSION,
             trace->complete ? "true" : "false");
     member_write(out, "caveats", caveats_json(trace));
@@ -61,32 +58,20 @@ static enum status json_report(struct report *report, struct error *err)
 
     list = list_begin(out, "graphs");
     for (size_t i = 0; i < trace->graph_count; i++)
-        if (selection_has_graph(report->selection, &trace->graphs[i]))
+        if (selection_has_graph(selection, &trace->graphs[i]))
             graph_row_write(list_next(&list), &trace->graphs[i]);
     list_end(&list);
 
     list = list_begin(out, "nodes");
     for (size_t i = 0; i < trace->node_count; i++)
-        if (selection_shows(report->selection, &trace->nodes[i]))
+        if (selection_shows(selection, &trace->nodes[i]))
             node_row_write(list_next(&list), &trace->nodes[i]);
     list_end(&list);
 
     list = list_begin(out, "edges");
     for (size_t i = 0; i < trace->edge_count; i++)
-        if (edge_is_shown(&trace->edges[i], report->selection))
+        if (edge_is_shown(&trace->edges[i], selection))
             edge_row_write(list_next(&list), &trace->edges[i]);
     list_end(&list);
     fputs("}\n", out);
-    return STATUS_OK;
 }
-
-const struct command format_json = {
-    .name = "json",
-    .usage = "DB --json [options]",
-    .summary = "The graphs, nodes and edges with their aggregates, as JSON",
-    .description = "With another format or a verb, --json gives that report as JSON instead.",
-    .examples = "graphexport db.sqlite --json --graph 1 -o graph.json\n"
-                "graphexport db.sqlite --summary --json",
-    .shared_options = OPTION_OUTPUT | OPTION_GRAPH | OPTION_SCOPE | OPTION_DEPTH | OPTION_UNIQUE,
-    .report = json_report,
-};

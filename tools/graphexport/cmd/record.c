@@ -1,3 +1,4 @@
+#include "cmd/invocation.h"
 #include "cmd/record/environment.h"
 #include "cmd/record/program.h"
 #include "cmd/record/traces.h"
@@ -9,17 +10,18 @@
 /* The agent never replaces a file. */
 static bool name_claim(const struct arguments *arguments, struct error *err)
 {
-    const char *pattern = getenv("GRAPHAGENT_DB");
+    const char *pattern = getenv("GRAPHAGENT_DB"), *given = argument_text(arguments, "output");
     if (argument_flag(arguments, "force"))
         return traces_remove(pattern, err);
     if (pattern && access(pattern, F_OK) == 0)
         message_print("%s exists, so the trace gets another name; --force replaces it",
-                      arguments->output ? arguments->output : pattern);
+                      given ? given : pattern);
     return true;
 }
 
-static enum status record_run(const struct arguments *arguments, struct error *err)
+static enum status record_run(struct invocation *invocation, struct error *err)
 {
+    const struct arguments *arguments = &invocation->arguments;
     if (!environment_prepare(arguments, err) || !program_check(arguments->operands[0], err))
         return STATUS_ERROR;
     char *list_path = trace_list_create(err);
@@ -37,7 +39,7 @@ static enum status record_run(const struct arguments *arguments, struct error *e
 }
 
 static const struct command_option options[] = {
-    {"output", "FILE", "the trace (default trace.%p.sqlite; %p pid, %h host, %r rank)"},
+    {"output", "FILE", "the trace or its folder; %p is the pid, %h the host, %r the rank"},
     {"force", NULL, "replace that file if it exists"},
     {"mode", "MODE", "full (default); sample:N times every Nth replay; graph, whole replays"},
     {"paused", NULL, "wait for cudaProfilerStart or `graphexport control DB start`"},
@@ -49,7 +51,7 @@ static const struct command_option options[] = {
     {"stacks", NULL, "keep the host function that launched each node"},
     {"pc-sampling", NULL, "sample the hot lines of each kernel"},
     {"max-nodes", "N", "fold new names past this many nodes (default 100000)"},
-    {"max-size", "BYTES", "drop the oldest runs past this size, such as 500M (default 4G)"},
+    {"max-size", "SIZE", "drop the oldest runs past this size, such as 500M (default 4G)"},
     {"cupti", "PATH", "the libcupti to load"},
     {"journal", "KIND", "auto (default), wal, rollback or nolock"},
     {0},
@@ -57,10 +59,11 @@ static const struct command_option options[] = {
 
 const struct command verb_record = {
     .name = "record",
-    .usage = "record [options] [--] PROGRAM [ARGUMENTS]",
+    .operands = "[options] [--] PROGRAM [ARGUMENTS]",
     .summary = "Run a program with the agent injected, and list its traces",
     .description =
-        "Passes signals on and exits as the program did. Each process has its own trace.\n"
+        "Passes signals on and exits as the program did. Each process has its own trace,\n"
+        "by default trace.%p.sqlite.\n"
         "To do without record, set CUDA_INJECTION64_PATH and NVTX_INJECTION64_PATH to the\n"
         "path of libagent.so. The options but --force and --torch are also variables:\n"
         "GRAPHAGENT_DB (-o), GRAPHAGENT_DOT_EVERY_BUILD (--every-build), and the others\n"
@@ -68,9 +71,9 @@ const struct command verb_record = {
     .examples = "graphexport record -o db.sqlite -- ./program\n"
                 "graphexport record --torch --force -o db.sqlite -- python decode.py\n"
                 "graphexport record -o rank%r.sqlite -- torchrun --nproc-per-node 2 train.py",
-    .options = options,
     .min_operands = 1,
     .max_operands = OPERANDS_UNLIMITED,
+    .options = options,
     .runs_program = true,
     .run = record_run,
 };

@@ -1,5 +1,7 @@
+#include "export/perfetto/perfetto.h"
+
+#include "base/output.h"
 #include "base/units.h"
-#include "cmd/command.h"
 #include "export/perfetto/timeline.h"
 #include "report/caveats.h"
 
@@ -12,9 +14,8 @@ enum {
 
 /* The traces are opened one at a time, as there may be thousands. */
 struct timeline_export {
-    const struct arguments *arguments;
-    struct extent_request request;
-    int flow_choice;
+    char *const *paths;
+    const struct perfetto_options *options;
     int64_t origin_unix_ns; /* the earliest start; UNKNOWN with one trace */
     struct output output;
     struct events events;
@@ -35,14 +36,13 @@ static bool start_read(const char *path, int64_t *start_unix_ns, char **host, st
 
 static bool origin_find(struct timeline_export *job, struct error *err)
 {
-    const struct arguments *arguments = job->arguments;
     char *first_host = NULL;
-    bool succeeded = start_read(arguments->operands[0], &job->origin_unix_ns, &first_host, err);
+    bool succeeded = start_read(job->paths[0], &job->origin_unix_ns, &first_host, err);
     bool hosts_differ = false;
-    for (int i = 1; succeeded && i < arguments->operand_count; i++) {
+    for (int i = 1; succeeded && job->paths[i]; i++) {
         int64_t start_unix_ns;
         char *host = NULL;
-        succeeded = start_read(arguments->operands[i], &start_unix_ns, &host, err);
+        succeeded = start_read(job->paths[i], &start_unix_ns, &host, err);
         if (succeeded && start_unix_ns < job->origin_unix_ns)
             job->origin_unix_ns = start_unix_ns;
         hosts_differ |= succeeded && strcmp(host, first_host) != 0;
@@ -71,7 +71,7 @@ static char *prefix_create(const struct timeline_export *job, const struct trace
     const char *rank = trace_meta(trace, "rank");
     if (rank)
         return memory_format("rank %s · ", rank);
-    if (job->arguments->operand_count > 1)
+    if (job->paths[1])
         return memory_format("%s · ", trace->path);
     return memory_text("");
 }
@@ -81,7 +81,7 @@ static bool output_begin(struct timeline_export *job, struct error *err)
 {
     if (job->output.file)
         return true;
-    if (!output_open(&job->output, job->arguments->output, err))
+    if (!output_open(&job->output, job->options->output, err))
         return false;
     job->events.out = job->output.file;
     events_begin(&job->events);
@@ -112,12 +112,11 @@ static void selection_write(struct timeline_export *job, const struct trace *tra
     struct timeline timeline = {
         .trace = trace,
         .selection = selection,
-        .filter = &job->arguments->filter,
         .tracks = {.events = events, .trace = trace},
-        .flows = {.events = events, .trace = trace, .choice = (enum flow_choice)job->flow_choice},
+        .flows = {.events = events, .trace = trace, .choice = job->options->flows},
     };
     if (!shift_find(job, trace, err) ||
-        !extent_find(&timeline.extent, trace, &job->request, events->shift_ns, err) ||
+        !extent_find(&timeline.extent, trace, &job->options->extent, events->shift_ns, err) ||
         !output_begin(job, err))
         return;
     caveats_warn(trace);
@@ -138,7 +137,7 @@ static bool trace_write(struct timeline_export *job, const char *path, struct er
 {
     struct trace *trace = trace_open(path, err);
     struct selection *selection =
-        trace ? selection_create(trace, &job->arguments->filter, err) : NULL;
+        trace ? selection_create(trace, &job->options->filter, err) : NULL;
     if (selection)
         selection_write(job, trace, selection, err);
     selection_free(selection);
@@ -148,7 +147,7 @@ static bool trace_write(struct timeline_export *job, const char *path, struct er
 
 static void traces_write(struct timeline_export *job, struct error *err)
 {
-    for (char **path = job->arguments->operands; *path; path++)
+    for (char *const *path = job->paths; *path; path++)
         if (!trace_write(job, *path, err))
             return;
     events_end(&job->events, json_pack("{sO}", "traces", job->sources));
@@ -159,45 +158,17 @@ static void traces_write(struct timeline_export *job, struct error *err)
                       count_text(event_count).text);
 }
 
-static enum status perfetto_run(const struct arguments *arguments, struct error *err)
+bool perfetto_write(char *const *paths, const struct perfetto_options *options, struct error *err)
 {
     struct timeline_export job = {
-        .arguments = arguments,
-        .flow_choice = FLOWS_ALL,
+        .paths = paths,
+        .options = options,
         .origin_unix_ns = UNKNOWN,
-        .events.labels_op = arguments->labels_op,
+        .events.labels_op = options->labels_op,
         .sources = json_array(),
     };
-    if (extent_request_parse(&job.request, arguments, err) &&
-        argument_choice(arguments, "flows", &job.flow_choice, err) &&
-        (arguments->operand_count == 1 || origin_find(&job, err)))
+    if (!paths[1] || origin_find(&job, err))
         traces_write(&job, err);
     json_decref(job.sources);
-    return output_close(&job.output, err) ? STATUS_OK : STATUS_ERROR;
+    return output_close(&job.output, err);
 }
-
-const struct command format_perfetto = {
-    .name = "perfetto",
-    .usage = "DB... --perfetto [options]",
-    .summary = "A timeline of one or more traces, as Chrome trace JSON",
-    .description =
-        "A track for each stream, with the scopes above their kernels, also in replays;\n"
-        "a track for each thread; and arrows for dependencies.",
-    .examples = "graphexport db.sqlite --perfetto --last 3 -o timeline.json\n"
-                "graphexport db.sqlite --perfetto --from 1.5s --to 1520ms -o timeline.json\n"
-                "graphexport rank*.sqlite --perfetto --steps 10-12 -o job.json",
-    .shared_options = OPTION_OUTPUT | OPTION_GRAPH | OPTION_SCOPE | OPTION_STEP | OPTION_DEPTH |
-                      OPTION_UNIQUE | OPTION_LABELS,
-    .options =
-        (const struct command_option[]){
-            {"steps", "N[-M]", "only what these steps launched, counting from 1"},
-            {"last", "N", "only what the last N steps launched"},
-            {"from", "TIME", "only what ends after this time, such as 1.5s or 200ms"},
-            {"to", "TIME", "only what starts before this time"},
-            {"flows", "all|across|none", "the arrows: all, those across tracks, or none"},
-            {0},
-        },
-    .min_operands = 1,
-    .max_operands = OPERANDS_UNLIMITED,
-    .run = perfetto_run,
-};

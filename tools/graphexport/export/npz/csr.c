@@ -1,11 +1,9 @@
-#include "cmd/command.h"
+#include "export/exports.h"
 #include "export/npz/npz.h"
 #include "report/caveats.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define NO_ROW (-1)
 
@@ -18,14 +16,14 @@ struct matrix {
     struct arena arena;
 };
 
-static void rows_assign(struct matrix *matrix, const struct report *report)
+static void rows_assign(struct matrix *matrix, const struct trace *trace,
+                        const struct selection *selection)
 {
-    const struct trace *trace = report->trace;
     matrix->nodes = arena_array(&matrix->arena, trace->node_count, sizeof(const struct node *));
     matrix->rows = arena_array(&matrix->arena, trace->node_count, sizeof *matrix->rows);
     for (size_t i = 0; i < trace->node_count; i++) {
         matrix->rows[i] = NO_ROW;
-        if (selection_shows(report->selection, &trace->nodes[i])) {
+        if (selection_shows(selection, &trace->nodes[i])) {
             matrix->rows[i] = (int64_t)matrix->row_count;
             matrix->nodes[matrix->row_count++] = &trace->nodes[i];
         }
@@ -74,11 +72,6 @@ static void matrix_write(struct npz *npz, const struct matrix *matrix)
     npz_add_integers(npz, "data", matrix->weights, matrix->entry_count);
 }
 
-static double real_of(int64_t value)
-{
-    return is_known(value) ? (double)value : NAN;
-}
-
 static void nodes_write(struct npz *npz, struct matrix *matrix)
 {
     size_t count = matrix->row_count;
@@ -94,8 +87,8 @@ static void nodes_write(struct npz *npz, struct matrix *matrix)
         kinds[row] = node_kind_name(node->kind);
         node_ids[row] = node->id;
         graph_ids[row] = node->graph->id;
-        mean_ns[row] = real_of(node_mean_ns(node));
-        total_ns[row] = real_of(node->stats.total_ns);
+        mean_ns[row] = known_real(node_mean_ns(node));
+        total_ns[row] = known_real(node->stats.total_ns);
     }
     npz_add_texts(npz, "names", names, count);
     npz_add_texts(npz, "kinds", kinds, count);
@@ -129,37 +122,17 @@ static void sources_write(struct npz *npz, struct matrix *matrix)
     npz_add_integers(npz, "lines", lines, count);
 }
 
-static enum status csr_report(struct report *report, struct error *err)
+bool csr_write(FILE *out, const struct trace *trace, const struct selection *selection,
+               bool hierarchy, struct error *err)
 {
-    if (isatty(fileno(report->output.file))) {
-        error_set(err, "--csr writes a binary file, not to a terminal; give -o graph.npz");
-        return STATUS_ERROR;
-    }
-    caveats_warn(report->trace);
-
+    caveats_warn(trace);
     struct matrix matrix = {0};
-    rows_assign(&matrix, report);
-    entries_fill(&matrix, report->trace, argument_flag(report->arguments, "hierarchy"));
-    struct npz npz = {.out = report->output.file};
+    rows_assign(&matrix, trace, selection);
+    entries_fill(&matrix, trace, hierarchy);
+    struct npz npz = {.out = out};
     matrix_write(&npz, &matrix);
     nodes_write(&npz, &matrix);
     sources_write(&npz, &matrix);
     arena_free(&matrix.arena);
-    return npz_end(&npz, err) ? STATUS_OK : STATUS_ERROR;
+    return npz_end(&npz, err);
 }
-
-const struct command format_csr = {
-    .name = "csr",
-    .usage = "DB --csr [options]",
-    .summary = "The adjacency matrix in compressed sparse rows, for SciPy",
-    .description = "An .npz file: scipy.sparse.load_npz() gives the matrix, and numpy.load() the\n"
-                   "names and times of its rows. A weight is how often the edge was seen.",
-    .examples = "graphexport db.sqlite --csr --graph 1 -o graph.npz",
-    .shared_options = OPTION_OUTPUT | OPTION_GRAPH | OPTION_SCOPE | OPTION_DEPTH | OPTION_UNIQUE,
-    .options =
-        (const struct command_option[]){
-            {"hierarchy", NULL, "join each scope to what lies in it, instead of the dependencies"},
-            {0},
-        },
-    .report = csr_report,
-};

@@ -1,7 +1,6 @@
 #include "base/escape.h"
-#include "cmd/command.h"
+#include "export/exports.h"
 #include "export/stack.h"
-#include "model/step/step.h"
 #include "report/caveats.h"
 #include "trace/names.h"
 
@@ -25,8 +24,9 @@ struct line {
 };
 
 struct flame_graph {
-    const struct report *report;
     const struct step *step;
+    const struct selection *selection;
+    bool labels_op;
     struct sites *all, *matched; /* by graph index; `matched` has those that --scope selects */
     char **frames;               /* by node index, once needed */
     struct line *lines;
@@ -50,14 +50,14 @@ static void sites_add(struct sites *sites, const struct node *launch, double rep
 
 static void sites_find(struct flame_graph *flame)
 {
-    const struct report *report = flame->report;
-    for (size_t i = 0; i < report->trace->node_count; i++) {
-        const struct node *node = &report->trace->nodes[i];
+    const struct trace *trace = flame->step->trace;
+    for (size_t i = 0; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
         double replays = step_runs(flame->step, node);
         if (!node->target || !(replays > 0))
             continue;
         sites_add(&flame->all[node->target->index], node, replays);
-        if (selection_has_replays(report->selection, node))
+        if (selection_has_replays(flame->selection, node))
             sites_add(&flame->matched[node->target->index], node, replays);
     }
 }
@@ -70,14 +70,6 @@ static void frame_disarm(char *frame)
     char *space = strrchr(frame, ' ');
     if (space && space[1 + strspn(space + 1, "0123456789.")] == '\0')
         *space = '_';
-}
-
-static FILE *text_stream_open(char **text, size_t *length)
-{
-    FILE *stream = open_memstream(text, length);
-    if (!stream)
-        memory_exhausted();
-    return stream;
 }
 
 static void source_write(FILE *stream, const struct node *node)
@@ -95,15 +87,13 @@ static const char *frame_text(struct flame_graph *flame, const struct node *node
     char **frame = &flame->frames[node->index];
     if (*frame)
         return *frame;
-    size_t length;
-    FILE *stream = text_stream_open(frame, &length);
+    FILE *stream = memory_stream_open(frame);
     fputs(frame_prefix(node), stream);
-    bool labels_op = flame->report->arguments->labels_op;
-    text_write_clipped(stream, frame_name(node, labels_op), TEXT_TERMINAL, MAX_FRAME_COLUMNS);
-    if (!labels_op)
+    text_write_clipped(stream, frame_name(node, flame->labels_op), TEXT_TERMINAL,
+                       MAX_FRAME_COLUMNS);
+    if (!flame->labels_op)
         source_write(stream, node);
-    if (fclose(stream) != 0)
-        memory_exhausted();
+    memory_stream_close(stream);
     frame_disarm(*frame);
     return *frame;
 }
@@ -124,10 +114,9 @@ static void line_add(struct flame_graph *flame, const struct stack *stack, size_
 
 static void node_fold(struct flame_graph *flame, const struct node *node, double ns)
 {
-    const struct report *report = flame->report;
     const struct sites *all = &flame->all[node->graph->index];
     const struct sites *sites = &flame->matched[node->graph->index];
-    if (!sites->first || selection_has(report->selection, node))
+    if (!sites->first || selection_has(flame->selection, node))
         sites = all;
 
     struct stack stack;
@@ -137,7 +126,7 @@ static void node_fold(struct flame_graph *flame, const struct node *node, double
         stack.frames[stack.count++] = sites->first;
     }
     stack_extend(&stack, node);
-    size_t count = stack_shown_count(&stack, report->selection, &report->arguments->filter);
+    size_t count = stack_shown_count(&stack, flame->selection);
     if (count == 0)
         return;
     if (sites->replays < all->replays) {
@@ -174,7 +163,7 @@ static void flame_graph_free(struct flame_graph *flame)
 {
     for (size_t i = 0; i < flame->line_count; i++)
         free(flame->lines[i].stack);
-    for (size_t i = 0; i < flame->report->trace->node_count; i++)
+    for (size_t i = 0; i < flame->step->trace->node_count; i++)
         free(flame->frames[i]);
     free(flame->lines);
     free(flame->frames);
@@ -182,12 +171,15 @@ static void flame_graph_free(struct flame_graph *flame)
     free(flame->all);
 }
 
-static void step_fold(const struct report *report, const struct step *step)
+void flame_graph_write(FILE *out, const struct step *step, const struct selection *selection,
+                       bool labels_op)
 {
-    const struct trace *trace = report->trace;
+    const struct trace *trace = step->trace;
+    caveats_warn(trace);
     struct flame_graph flame = {
-        .report = report,
         .step = step,
+        .selection = selection,
+        .labels_op = labels_op,
         .all = memory_array(trace->graph_count, sizeof *flame.all),
         .matched = memory_array(trace->graph_count, sizeof *flame.matched),
         .frames = memory_array(trace->node_count, sizeof *flame.frames),
@@ -197,7 +189,7 @@ static void step_fold(const struct report *report, const struct step *step)
         if (step_self_ns(step, &trace->nodes[i]) > 0)
             node_fold(&flame, &trace->nodes[i], step_self_ns(step, &trace->nodes[i]));
 
-    if (lines_write(report->output.file, flame.lines, flame.line_count) == 0)
+    if (lines_write(out, flame.lines, flame.line_count) == 0)
         message_print("%s: no GPU time was measured in what is selected", trace->path);
     else if (step->estimated)
         message_print("%s: note: times are estimated from the runs that were measured",
@@ -208,34 +200,3 @@ static void step_fold(const struct report *report, const struct step *step)
                       trace->path);
     flame_graph_free(&flame);
 }
-
-static enum status folded_report(struct report *report, struct error *err)
-{
-    const char *glob = report->arguments->step;
-    struct step *step =
-        glob ? step_choose(report->trace, glob, err) : step_of_whole_run(report->trace);
-    if (!step)
-        return STATUS_ERROR;
-    caveats_warn(report->trace);
-    step_fold(report, step);
-    step_free(step);
-    return STATUS_OK;
-}
-
-const struct command format_folded = {
-    .name = "folded",
-    .usage = "DB --folded [options]",
-    .summary = "Folded stacks, for flame graphs",
-    .description =
-        "A line for each stack of scopes and its work, with the nanoseconds of GPU time.",
-    .examples = "graphexport db.sqlite --folded | flamegraph.pl --countname ns > flame.svg\n"
-                "graphexport db.sqlite --folded --step step --labels op",
-    .shared_options = OPTION_OUTPUT | OPTION_GRAPH | OPTION_SCOPE | OPTION_STEP | OPTION_DEPTH |
-                      OPTION_UNIQUE | OPTION_LABELS,
-    .options =
-        (const struct command_option[]){
-            {"step", "GLOB", "give the times of a mean run of this scope, not of the whole run"},
-            {0},
-        },
-    .report = folded_report,
-};

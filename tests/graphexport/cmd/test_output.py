@@ -1,0 +1,114 @@
+"""What -o makes of a file's extension, a folder and a device, in every verb."""
+
+import json
+import os
+import shutil
+import unittest
+
+from product import graphexport
+from samples import Case, decoder
+
+needs_graphviz = unittest.skipUnless(shutil.which("dot"), "needs Graphviz")
+REPORTS = ("report", "tree", "stats", "critical-path", "diff db.sqlite", "check", "ranks", "source")
+
+
+class Output(Case):
+    def setUp(self):
+        super().setUp()
+        decoder(layers=2).write(self.db)
+
+    def run_line(self, line, output):
+        """Its stderr and the new files, which are then removed."""
+        result = graphexport(*line.split(), self.db.name, "-o", output, cwd=self.folder)
+        self.assertEqual((result.returncode, result.stdout), (0, ""), result.stderr)
+        files = {}
+        for path in self.folder.rglob("*"):
+            if path.is_file() and path != self.db:
+                files[str(path.relative_to(self.folder))] = path.read_bytes()
+                path.unlink()
+        return result.stderr, files
+
+    def files(self, line, output):
+        return self.run_line(line, output)[1]
+
+    def refuse(self, line, output, *phrases):
+        self.assert_refused([*line.split(), self.db, "-o", output], *phrases, cwd=self.folder)
+        self.assertEqual(os.listdir(self.folder), ["db.sqlite"])
+
+    def test_the_extension_chooses_the_format(self):
+        for verb in REPORTS:
+            with self.subTest(verb):
+                self.assertIsInstance(json.loads(self.files(verb, "a.JSON")["a.JSON"]), dict)
+        for verb, name, start in [
+            ("critical-path", "a.dot", b"digraph"),
+            ("graph", "a.gv", b"digraph"),
+            ("export", "a.csv", b"id,"),
+            ("export", "a.npz", b"PK"),
+            ("export", "a.folded", b"step;"),
+            ("export", "a.html", b"<!"),
+        ]:
+            self.assertEqual(self.files(verb, name)[name][: len(start)], start)
+
+    def test_a_flag_comes_before_the_extension(self):
+        self.assertTrue(self.files("export --csv", "a.json")["a.json"].startswith(b"id,"))
+
+    def test_an_export_must_be_named(self):
+        self.refuse("export", "a.json", "give --json or --perfetto")
+        self.refuse("export", "a.txt", "export needs a format")
+
+    def test_an_image_is_refused_by_a_verb_that_draws_none(self):
+        for line in *REPORTS, "stats --json", "export", "export --html", "--summary", "":
+            with self.subTest(line):
+                self.refuse(line, "g.png", "cannot write g.png", "`graphexport graph` writes --png")
+        self.refuse("--svg", "g.png", "g.png would hold --svg output")
+        self.refuse("graph", "g.jpg", "the only images", "--svg, --png or --pdf")
+
+    @needs_graphviz
+    def test_an_image_holds_the_busiest_graph_and_says_so(self):
+        for name, start in ("g.png", b"\x89PNG"), ("g.pdf", b"%PDF"):
+            notes, files = self.run_line("graph", name)
+            self.assertEqual({path: data[:4] for path, data in files.items()}, {name: start})
+            self.assertIn("this is graph 1 of 2", notes)
+        self.assertEqual(
+            self.run_line("graph --graph 1", "g.png"), ("", self.files("graph", "g.png"))
+        )
+        self.assertEqual(sorted(self.files("graph --png", "g")), ["g_0.png", "g_1.png"])
+
+    @needs_graphviz
+    def test_one_step_can_be_an_image(self):
+        self.assertIn(b"one step", self.files("graph --step step", "g.svg")["g.svg"])
+
+    def test_a_folder_gets_a_file_named_after_the_verb(self):
+        for line, names in [
+            *((verb, [verb.split()[0] + ".txt"]) for verb in REPORTS),
+            ("stats --csv", ["stats.csv"]),
+            ("export --perfetto", ["export.json"]),
+            ("graph", ["graph_0.dot", "graph_1.dot"]),
+            ("graph --one-step", ["graph_step.dot"]),
+        ]:
+            with self.subTest(line):
+                notes, files = self.run_line(line, "out/")
+                self.assertEqual(sorted(files), [f"out/{name}" for name in names])
+                self.assertIn(f"wrote out/{line.split()[0]}", notes)
+                (self.folder / "out").rmdir()
+
+    def test_an_existing_folder_needs_no_slash_unless_it_could_be_a_prefix(self):
+        (self.folder / "out").mkdir()
+        self.assertEqual(list(self.files("stats", "out")), ["out/stats.txt"])
+        self.assertEqual(sorted(self.files("graph", ".")), ["graph_0.dot", "graph_1.dot"])
+        notes, files = self.run_line("graph", "out")
+        self.assertEqual(sorted(files), ["out_0.dot", "out_1.dot"])
+        self.assertIn("-o out/ writes into that folder", notes)
+
+    def test_a_device_is_written_as_it_is(self):
+        (self.folder / "null").symlink_to(os.devnull)
+        for line in *REPORTS, "graph", "graph --one-step", "export --csr", "export --perfetto":
+            with self.subTest(line):
+                self.assertEqual(self.files(line, "null"), {})
+
+    def test_a_mistake_leaves_an_older_file_alone(self):
+        older = self.folder / "older"
+        older.write_text("kept")
+        for line in "stats --by absent", "stats --sort absent", "export --folded --step absent":
+            self.assert_refused([*line.split(), self.db, "-o", older], "absent")
+            self.assertEqual(older.read_text(), "kept")

@@ -1,0 +1,35 @@
+/* Where a verb writes and in which format, from its format flags and -o. */
+#ifndef GRAPHEXPORT_CMD_DESTINATION_H
+#define GRAPHEXPORT_CMD_DESTINATION_H
+
+#include "cmd/arguments.h"
+
+struct destination {
+    enum format format;
+    char *path;     /* NULL for stdout; the caller frees it */
+    bool is_prefix; /* `path` starts the names of files, as in PATH_<id>.dot */
+    bool is_chosen; /* -o named a folder, and the rest of `path` is ours */
+};
+
+/* A flag chooses the format, else the extension of -o unless `ignores_extension`, else the verb.
+ * Creates the folder of `-o NAME/`. `verbs` serves to say which of them writes another format. */
+bool destination_find(struct destination *destination, const struct arguments *arguments,
+                      bool ignores_extension, const struct command *const *verbs,
+                      struct error *err);
+
+/* Whether `path` ends in a slash or is a folder. */
+bool path_is_folder(const char *path);
+
+/* Succeeds if it exists. Its parent must. */
+bool folder_create(const char *folder, struct error *err);
+
+/* The caller frees the result. */
+char *path_join(const char *folder, const char *name);
+
+/* Whether `path` has the extension of an image, be it one that no verb writes. */
+bool path_is_image(const char *path);
+
+/* Whether `path` is no place for a file: stdout, a device or a pipe. */
+bool path_is_stream(const char *path);
+
+#endif

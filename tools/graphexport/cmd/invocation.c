@@ -1,0 +1,163 @@
+#include "cmd/invocation.h"
+
+#include "model/step/step_choice.h"
+
+#include <stdlib.h>
+
+static bool operands_check(const struct arguments *arguments, struct error *err)
+{
+    const struct command *verb = arguments->verb;
+    if (arguments->operand_count < verb->min_operands)
+        return error_set(err, "an argument is missing; usage: graphexport %s %s", verb->name,
+                         verb->operands);
+    if (arguments->operand_count > verb->max_operands)
+        return error_set(err, "unexpected argument '%s'; usage: graphexport %s %s",
+                         arguments->operands[verb->max_operands], verb->name, verb->operands);
+    return true;
+}
+
+static bool report_options_read(struct invocation *invocation, struct error *err)
+{
+    const struct arguments *arguments = &invocation->arguments;
+    const char *text = argument_text(arguments, "top");
+    int64_t top = argument_flag(arguments, "all") ? 0 : UNKNOWN;
+    if (text && value_choice(text, "all") == 0)
+        top = 0;
+    else if (!argument_integer(arguments, "top", 0, INT32_MAX, &top, err))
+        return false;
+
+    enum format format = invocation->destination.format;
+    invocation->report = (struct report_options){
+        .format = format == FORMAT_JSON  ? REPORT_JSON
+                  : format == FORMAT_CSV ? REPORT_CSV
+                                         : REPORT_TEXT,
+        .top = top == 0 ? REPORT_ALL_ROWS : (size_t)known_or(top, 0),
+        .sort = argument_text(arguments, "sort"),
+    };
+    return true;
+}
+
+bool invocation_begin(struct invocation *invocation, struct error *err)
+{
+    const struct arguments *arguments = &invocation->arguments;
+    int64_t depth = 0;
+    int labels = 0;
+    if (!operands_check(arguments, err) ||
+        !argument_integer(arguments, "depth", 1, TRACE_MAX_DEPTH, &depth, err) ||
+        !argument_choice(arguments, "labels", &labels, err))
+        return false;
+    invocation->filter = (struct filter){
+        .graphs = argument_text(arguments, "graph"),
+        .scope = argument_text(arguments, "scope"),
+        .depth = (int)depth,
+        .unique = argument_flag(arguments, "unique"),
+    };
+    invocation->step = argument_text(arguments, "step");
+    invocation->fold = argument_flag(arguments, "fold");
+    invocation->labels_op = labels == 1;
+    return report_options_read(invocation, err);
+}
+
+void invocation_end(struct invocation *invocation, struct error *err)
+{
+    const struct destination *destination = &invocation->destination;
+    if (output_close(&invocation->output, err) && destination->is_chosen)
+        message_print("wrote %s%s", destination->path, destination->is_prefix ? "_*" : "");
+    selection_free(invocation->selection);
+    trace_close(invocation->trace);
+    free(destination->path);
+    arguments_free(&invocation->arguments);
+}
+
+bool invocation_open(struct invocation *invocation, struct error *err)
+{
+    invocation->trace = trace_open(invocation->arguments.operands[0], err);
+    if (invocation->trace)
+        invocation->selection = selection_create(invocation->trace, &invocation->filter, err);
+    return invocation->selection;
+}
+
+FILE *invocation_output(struct invocation *invocation, struct error *err)
+{
+    if (!invocation->output.file)
+        output_open(&invocation->output, invocation->destination.path, err);
+    return invocation->output.file;
+}
+
+/* A file is opened only once the document has proved to have the column of --sort. */
+void invocation_write(struct invocation *invocation, struct document *document, struct error *err)
+{
+    if (!invocation->destination.path) {
+        invocation_output(invocation, err);
+        document_write(document, &invocation->output, err);
+        return;
+    }
+    char *text;
+    struct output memory = {.file = memory_stream_open(&text)};
+    bool is_written = document_write(document, &memory, err);
+    memory_stream_close(memory.file);
+    if (is_written && invocation_output(invocation, err))
+        fputs(text, invocation->output.file);
+    free(text);
+}
+
+/* The first of the trace's possible steps that has eager work, else the whole run. */
+static struct step *eager_step(const struct trace *trace, struct error *err)
+{
+    enum {
+        MAX_TRIES = 16
+    };
+    struct step *usual = step_choose(trace, NULL, err);
+    if (!usual || (usual->timing & TIMING_EAGER))
+        return usual;
+    struct step *step = NULL;
+    for (size_t i = 0; !step && i < usual->other_count && i < MAX_TRIES; i++) {
+        step = step_of_scope(trace, usual->others[i]);
+        if (!(step->timing & TIMING_EAGER)) {
+            step_free(step);
+            step = NULL;
+        }
+    }
+    step_free(usual);
+    return step ? step : step_of_whole_run(trace);
+}
+
+struct step *invocation_step(const struct invocation *invocation, struct error *err)
+{
+    const struct trace *trace = invocation->trace;
+    if (invocation->step || !invocation->filter.graphs)
+        return step_choose(trace, invocation->step, err);
+
+    const struct graph *busiest = NULL;
+    for (size_t i = 0; i < trace->graph_count; i++) {
+        const struct graph *graph = &trace->graphs[i];
+        if (graph->id != 0 && selection_has_graph(invocation->selection, graph) &&
+            graph_is_busier(graph, busiest))
+            busiest = graph;
+    }
+    return busiest ? step_of_graph(trace, busiest) : eager_step(trace, err);
+}
+
+static bool holds_selection(const struct step *step, const struct selection *selection)
+{
+    for (size_t i = 0; i < step->trace->node_count; i++)
+        if (step_has(step, &step->trace->nodes[i]) &&
+            selection_has(selection, &step->trace->nodes[i]))
+            return true;
+    return false;
+}
+
+struct step *invocation_summary_step(const struct invocation *invocation, struct error *err)
+{
+    struct step *step = invocation_step(invocation, err);
+    if (!step || invocation->step || holds_selection(step, invocation->selection))
+        return step;
+    step_free(step);
+    return step_of_whole_run(invocation->trace);
+}
+
+struct step *invocation_step_or_run(const struct invocation *invocation, struct error *err)
+{
+    return invocation->step ? step_choose(invocation->trace, invocation->step, err)
+                            : step_of_whole_run(invocation->trace);
+}

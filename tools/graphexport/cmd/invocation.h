@@ -1,0 +1,52 @@
+/* One run of a verb: its shared options as the lower layers take them, its trace and its output. */
+#ifndef GRAPHEXPORT_CMD_INVOCATION_H
+#define GRAPHEXPORT_CMD_INVOCATION_H
+
+#include "cmd/destination.h"
+#include "model/step/step.h"
+#include "report/render.h"
+#include "trace/selection.h"
+
+struct invocation {
+    struct arguments arguments;
+    struct destination destination;
+
+    struct filter filter;
+    struct report_options report;
+    const char *step; /* NULL if not given */
+    bool fold;
+    bool labels_op;
+
+    struct trace *trace; /* these two after invocation_open() */
+    struct selection *selection;
+    struct output output; /* after invocation_output() */
+};
+
+/* Checks the number of operands and reads the shared options, once the first two members are set.
+ */
+bool invocation_begin(struct invocation *invocation, struct error *err);
+
+/* Closes and frees all, also after a failure, which removes a half-written file. */
+void invocation_end(struct invocation *invocation, struct error *err);
+
+/* Opens the first operand, and applies the filter to it. */
+bool invocation_open(struct invocation *invocation, struct error *err);
+
+/* Opens the output if it is not open. Call it late, so that a mistake leaves an older file alone.
+ * NULL on failure. */
+FILE *invocation_output(struct invocation *invocation, struct error *err);
+
+/* Writes the document to the output and frees it. Takes NULL, the result of a failed builder. */
+void invocation_write(struct invocation *invocation, struct document *document, struct error *err);
+
+/* By --step; else with --graph, a replay of the busiest of those graphs, or for graph 0 an eager
+ * step; else the trace's own. NULL on failure. */
+struct step *invocation_step(const struct invocation *invocation, struct error *err);
+
+/* The same, but the whole run if the trace's own step holds nothing that is selected. */
+struct step *invocation_summary_step(const struct invocation *invocation, struct error *err);
+
+/* By --step, else the whole run. NULL on failure. */
+struct step *invocation_step_or_run(const struct invocation *invocation, struct error *err);
+
+#endif

@@ -1,0 +1,134 @@
+#include "cmd/invocation.h"
+#include "report/reports.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct measure_type flops_type = {
+    (const struct unit[]){{"", 1e12},
+                          {"G GFLOPS GFLOP/s", 1e9},
+                          {"T TFLOPS TFLOP/s", 1e12},
+                          {"P PFLOPS PFLOP/s", 1e15},
+                          {0}},
+    1e6, 1e21, "a positive number of TFLOP/s, such as 67 or 1.2PFLOPS"};
+static const struct measure_type bandwidth_type = {
+    (const struct unit[]){{"", 1e9}, {"G GB GB/s GBps", 1e9}, {"T TB TB/s TBps", 1e12}, {0}}, 1e3,
+    1e18, "a positive number of GB/s, such as 3350 or 3.35TB/s"};
+
+/* 0.9, 90% or p90. */
+static bool quantile_parse(const char *text, double *part)
+{
+    static const struct unit units[] = {{"", 1}, {"%", 0.01}, {0}};
+    text += strspn(text, " ");
+    bool is_percentile = *text == 'p' || *text == 'P';
+    return value_real(text + is_percentile, is_percentile ? percent_units : units, part) ==
+               VALUE_OK &&
+           *part <= 1;
+}
+
+static bool quantiles_read(struct stats *stats, const struct arguments *arguments,
+                           struct error *err)
+{
+    const char *given = argument_text(arguments, "quantiles");
+    char *list = memory_text(given ? given : "0.9,0.99");
+    for (char *rest = list; rest && !error_is_set(err);) {
+        if (stats->quantile_count == MAX_QUANTILES)
+            error_set(err, "--quantiles takes at most %d numbers", MAX_QUANTILES);
+        else if (!quantile_parse(strsep(&rest, ","), &stats->quantiles[stats->quantile_count++]))
+            error_set(
+                err,
+                "--quantiles takes numbers from 0 to 1 or percentiles, such as 0.25,75%%,p99, "
+                "and not '%s'",
+                given);
+    }
+    free(list);
+    return !error_is_set(err);
+}
+
+/* Scopes, unless the program has none with GPU work. */
+static enum grouping default_grouping(const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->node_count; i++)
+        if (node_is_scope(&trace->nodes[i]) && is_known(trace->nodes[i].stats.total_ns))
+            return GROUP_SCOPE;
+    return GROUP_KERNEL;
+}
+
+static bool sampling_read(struct sampling *sampling, const struct invocation *invocation,
+                          struct error *err)
+{
+    const struct arguments *arguments = &invocation->arguments;
+    *sampling = (struct sampling){
+        .trace = invocation->trace,
+        .selection = invocation->selection,
+        .host_time = argument_flag(arguments, "host"),
+    };
+    int grouping = (int)(sampling->host_time ? GROUP_SCOPE : default_grouping(invocation->trace));
+    if (!argument_choice(arguments, "by", &grouping, err) ||
+        !argument_integer(arguments, "skip", 0, INT64_MAX, &sampling->skip, err))
+        return false;
+    sampling->grouping = (enum grouping)grouping;
+    return !sampling->host_time || grouping == GROUP_SCOPE || grouping == GROUP_BRICK ||
+           error_set(err, "only scopes have a host time, so --host needs --by scope or --by brick");
+}
+
+static bool peaks_read(struct peaks *peaks, const struct invocation *invocation, struct error *err)
+{
+    int precision = PRECISION_FLOAT32;
+    double flops_per_s = NAN, bytes_per_s = NAN;
+    const struct arguments *arguments = &invocation->arguments;
+    if (!argument_choice(arguments, "precision", &precision, err) ||
+        !argument_real(arguments, "peak-tflops", &flops_type, &flops_per_s, err) ||
+        !argument_real(arguments, "peak-gbps", &bandwidth_type, &bytes_per_s, err))
+        return false;
+    *peaks = peaks_find(invocation->trace, (enum precision)precision, flops_per_s, bytes_per_s);
+    return true;
+}
+
+static enum status stats_run(struct invocation *invocation, struct error *err)
+{
+    struct stats stats = {0};
+    if (!quantiles_read(&stats, &invocation->arguments, err) || !invocation_open(invocation, err) ||
+        !sampling_read(&stats.sampling, invocation, err) ||
+        !peaks_read(&stats.peaks, invocation, err))
+        return STATUS_ERROR;
+    struct step *step = invocation_step_or_run(invocation, err);
+    stats.sampling.step = step;
+    if (step && samples_collect(&stats.samples, &stats.sampling, err))
+        invocation_write(invocation, stats_document(&stats, &invocation->report), err);
+    samples_free(&stats.samples);
+    step_free(step);
+    return STATUS_OK;
+}
+
+const struct command verb_stats = {
+    .name = "stats",
+    .operands = "DB",
+    .summary = "Count, extremes, mean, median and quantiles of times, and the roofline",
+    .description = "Text has the largest totals. Eager and replayed runs have rows of their own.",
+    .examples = "graphexport stats db.sqlite --scope step --depth 1 --skip 3\n"
+                "graphexport stats db.sqlite --by kernel --quantiles 0.2,0.8\n"
+                "graphexport stats db.sqlite --by brick --precision bf16",
+    .min_operands = 1,
+    .max_operands = 1,
+    .shared_options = OPTIONS_OF_REPORT | OPTION_STEP | OPTION_GRAPH | OPTION_SCOPE | OPTION_DEPTH,
+    .options =
+        (const struct command_option[]){
+            {"by", "scope|brick|kernel|op|graph", "what a row stands for; scope by default",
+             .choices = "scope scopes|brick bricks|kernel kernels|op ops|graph graphs"},
+            {"quantiles", "Q,...", "such as 0.5, 90% or p99; 0.9,0.99 by default"},
+            {"skip", "N", "leave out the first N runs of each scope, launch and graph"},
+            {"step", "GLOB", "count only what ran in this scope, with its replays"},
+            {"host", NULL, "take the host's time in each scope instead of the GPU's"},
+            {"precision", "float32|tf32|float16|bfloat16|float8", "what the peak FLOP/s assumes",
+             .choices = "float32 fp32 f32 float single|tf32 tfloat32|float16 fp16 f16 "
+                        "half|bfloat16 bf16|float8 fp8 f8"},
+            {"peak-tflops", "X", "the device's peak, in TFLOP/s"},
+            {"peak-gbps", "X", "its peak memory bandwidth, in GB/s"},
+            {0},
+        },
+    .formats = FORMATS_OF_REPORT,
+    .default_format = FORMAT_TEXT,
+    .run = stats_run,
+};
