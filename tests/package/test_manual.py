@@ -1,5 +1,5 @@
 # tier: interop
-"""The manual page and the shells' completion know every verb and option."""
+"""The manual pages and the shells' completion know every verb and option."""
 
 import os
 import re
@@ -12,7 +12,7 @@ import product
 from installed import CHECKOUT, run, temporary_folder
 
 PACKAGE = CHECKOUT / "tools" / "package"
-PAGE = product.PREFIX / "tools" / "package" / "graphexport.1"
+PAGES = product.PREFIX / "tools" / "package" / "man1"
 
 
 # From the sources, and so independent of the help.
@@ -34,7 +34,7 @@ class Help(unittest.TestCase):
             with self.subTest(topic):
                 text = product.graphexport(topic, "--help").stdout
                 self.assertRegex(text.split("\n\n")[1], r"\A[A-Z].*[^.]\Z")
-                self.assertIn("\nExamples:\n  graphexport ", text)
+                self.assertIn("\nExamples:\n  $ graphexport ", text)
 
     def test_help_takes_a_verb_or_a_format(self):
         for words, topic in (("ranks", "ranks"), ("--dot", "graph"), ("csv", "export")):
@@ -42,24 +42,20 @@ class Help(unittest.TestCase):
             self.assertEqual(product.graphexport("help", words).stdout, expected)
 
 
-class ManualPage(unittest.TestCase):
-    def render(self):
-        return run("man", "--warnings", "--local-file", PAGE, MANWIDTH=200, LC_ALL="C.UTF-8")
-
-    def test_it_renders_without_a_warning(self):
-        self.assertEqual(self.render().stderr, "")
-
-    def test_each_section_holds_the_words_of_its_help(self):
-        def words(text):
-            return " ".join(re.sub("[:`]", "", text).split())
-
-        parts = re.split(r"^graphexport (\S+)\n", self.render().stdout, flags=re.MULTILINE)
-        sections = dict(zip(parts[1::2], parts[2::2]))
-        self.assertCountEqual(sections, VERBS)
-        for topic, section in sections.items():
-            with self.subTest(topic):
-                text = product.graphexport(topic, "--help").stdout.removeprefix("Usage:")
-                self.assertIn(words(text), words(section))
+class ManualPages(unittest.TestCase):
+    def test_each_holds_the_lines_of_its_help_and_renders_without_a_warning(self):
+        for verb in [[], *([verb] for verb in VERBS)]:
+            with self.subTest(verb):
+                page = PAGES / f"{'-'.join(['graphexport', *verb])}.1"
+                shown = run(
+                    "man", "--warnings", "--local-file", page, MANWIDTH=300, LC_ALL="C.UTF-8"
+                )
+                self.assertEqual(shown.stderr, "")
+                for line in product.graphexport(*verb, "--help").stdout.splitlines():
+                    if line.startswith("  $ "):
+                        self.assertIn(line.strip() + "\n", shown.stdout)
+                    elif not re.match(r"\s*(Usage|or|Options|Examples):", line):
+                        self.assertIn(" ".join(line.split()), " ".join(shown.stdout.split()))
 
 
 class Completion:

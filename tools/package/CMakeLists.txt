@@ -13,10 +13,10 @@ write_basic_package_version_file(graphagent-config-version.cmake COMPATIBILITY S
 install(FILES graphagent-config.cmake ${built}/graphagent-config-version.cmake
         DESTINATION lib/cmake/graphagent COMPONENT runtime)
 
-add_custom_command(OUTPUT graphexport.1 DEPENDS graphexport manpage.sh manpage.awk VERBATIM
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manpage.sh $<TARGET_FILE:graphexport> graphexport.1)
-add_custom_target(manpage ALL DEPENDS graphexport.1)
-install(FILES ${built}/graphexport.1 DESTINATION share/man/man1 COMPONENT runtime)
+add_custom_command(OUTPUT man1/graphexport.1 DEPENDS graphexport manpage.sh VERBATIM
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manpage.sh $<TARGET_FILE:graphexport> ${PROJECT_VERSION} man1)
+add_custom_target(manpage ALL DEPENDS man1/graphexport.1)
+install(DIRECTORY ${built}/man1 DESTINATION share/man COMPONENT runtime)
 
 install(FILES completion.bash RENAME graphexport DESTINATION share/bash-completion/completions
         COMPONENT runtime)

@@ -14,8 +14,9 @@ os_release() {
 # The core suites need no more.
 require_quickstart_tools() {
     apt_require gcc g++ libc6-dev cmake ninja-build pkg-config python3 check graphviz sqlite3 file \
-        dpkg-dev libsqlite3-dev libjansson-dev libiberty-dev libpcre2-dev libzstd-dev liblz4-dev \
-        libxxhash-dev uthash-dev libmd-dev libdw-dev libelf-dev zlib1g-dev liblzma-dev libbz2-dev
+        dpkg-dev help2man libsqlite3-dev libjansson-dev libiberty-dev libpcre2-dev libzstd-dev \
+        liblz4-dev libxxhash-dev uthash-dev libmd-dev libdw-dev libelf-dev zlib1g-dev liblzma-dev \
+        libbz2-dev
 }
 
 require_interop_tools() {

@@ -21,7 +21,7 @@ static void lines_write(FILE *out, const char *indent, const char *lines)
 void help_write_overview(FILE *out, const struct command *const *verbs)
 {
     fputs("Usage: graphexport VERB [arguments] [options]\n"
-          "       graphexport DB [options]\n"
+          "  or:  graphexport DB [options]\n"
           "\n"
           "Records the kernels and CUDA graphs of a program, and reports on the trace, DB.\n"
           "\nVerbs:\n",
@@ -30,10 +30,10 @@ void help_write_overview(FILE *out, const struct command *const *verbs)
         fprintf(out, "  %-*s %s\n", VERB_COLUMNS, (*verbs)->name, (*verbs)->summary);
     fputs(
         "\nExamples:\n"
-        "  graphexport record -o db.sqlite -- python decode.py\n"
-        "  graphexport report db.sqlite\n"
-        "  graphexport graph db.sqlite -o graph.svg\n"
-        "  graphexport diff before.sqlite after.sqlite\n"
+        "  $ graphexport record -o db.sqlite -- python decode.py\n"
+        "  $ graphexport report db.sqlite\n"
+        "  $ graphexport graph db.sqlite -o graph.svg\n"
+        "  $ graphexport diff before.sqlite after.sqlite\n"
         "\n"
         "With no verb, `graphexport DB` is `report`. With --tree it is `tree`, and with a format\n"
         "of `graph` or `export`, such as --dot or --json, it is that verb.\n"
@@ -50,7 +50,7 @@ static void option_write(FILE *out, const struct command_option *option)
                                                              : "";
     int used = fprintf(out, "  %s--%s %s", letter, option->name,
                        option->value_name ? option->value_name : "");
-    if (used >= OPTION_COLUMNS) {
+    if (used + 2 > OPTION_COLUMNS) {
         fputc('\n', out);
         used = 0;
     }
@@ -69,5 +69,5 @@ void help_write_verb(FILE *out, const struct command *verb)
     for (size_t i = 0; i < options.count; i++)
         option_write(out, options.items[i]);
     fputs("\nExamples:\n", out);
-    lines_write(out, "  ", verb->examples);
+    lines_write(out, "  $ ", verb->examples);
 }

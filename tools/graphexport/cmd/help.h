@@ -1,4 +1,4 @@
-/* --help, from the verbs' own tables. The manual page and the shells' completion read it. */
+/* --help, from the verbs' own tables. help2man and the shells' completion read it. */
 #ifndef GRAPHEXPORT_CMD_HELP_H
 #define GRAPHEXPORT_CMD_HELP_H
 
