@@ -116,7 +116,8 @@ static enum value_result number_parse(const char *text, const struct unit *units
                                       long double *value)
 {
     struct number number = number_read(text);
-    while (units->names && value_choice(number.unit, units->names) < 0)
+    bool is_bare_zero = number.digits == 0 && is_word(number.unit, "", 0);
+    while (units->names && !is_bare_zero && value_choice(number.unit, units->names) < 0)
         units++;
     if (number.digit_count == 0 || !units->names)
         return VALUE_INVALID;

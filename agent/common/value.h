@@ -15,7 +15,7 @@ enum value_result {
 extern const char value_ambiguity[];
 
 /* Synonyms, parted by spaces, and what they multiply a number by. A list of units ends with {0},
- * and holds "" if a number may stand alone. */
+ * and holds "" if a number other than 0 may stand alone. */
 struct unit {
     const char *names;
     double factor;

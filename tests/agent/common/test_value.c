@@ -73,6 +73,8 @@ START_TEST(a_real_needs_one_of_its_units)
     ck_assert_double_eq(value, 1.5e9);
     ck_assert_int_eq(value_real("25e-2ms", units, &value), VALUE_OK);
     ck_assert_double_eq(value, 250000);
+    ck_assert_int_eq(value_real("0", units, &value), VALUE_OK);
+    ck_assert_double_eq(value, 0);
     ck_assert_int_eq(value_real("1.5", units, &value), VALUE_INVALID);
     ck_assert_int_eq(value_real("1,500ms", units, &value), VALUE_AMBIGUOUS);
 }

@@ -95,7 +95,7 @@ class CommandLine(Case):
             ([], ["report"]),
             (["--json", "--summary"], ["report", "--json"]),
             (["--summary", "--csv"], ["report", "--csv"]),
-            (["--tree", "--json"], ["tree", "--json"]),
+            (["--tree", "--json", "--tree"], ["tree", "--json"]),
             (["--dot"], ["graph"]),
             *(([f], ["export", f]) for f in ("--json", "--csv", "--folded", "--perfetto")),
         ]:
@@ -128,6 +128,7 @@ class CommandLine(Case):
     def test_values_are_taken_as_people_type_them(self):
         for verb, option, clean, typed in [
             ("report", "--top", "0", ["all", "ALL", "1k", " 1,000"]),
+            ("graph", "--graph", "0,1", ["0, 1", " 0 - 1 "]),
             ("tree", "--labels", "op", ["OP"]),
             ("stats --json", "--by", "kernel", ["Kernels"]),
             ("stats --json", "--precision", "bfloat16", ["bf16", "BF16"]),

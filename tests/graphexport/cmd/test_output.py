@@ -98,7 +98,8 @@ class Output(Case):
         self.assertEqual(sorted(self.files("graph", ".")), ["graph_0.dot", "graph_1.dot"])
         notes, files = self.run_line("graph", "out")
         self.assertEqual(sorted(files), ["out_0.dot", "out_1.dot"])
-        self.assertIn("-o out/ writes into that folder", notes)
+        self.assertIn("out only starts the files' names", notes)
+        self.assertIn("-o NAME.dot gives one file", self.run_line("graph --dot", "g.txt")[0])
 
     def test_a_device_is_written_as_it_is(self):
         (self.folder / "null").symlink_to(os.devnull)

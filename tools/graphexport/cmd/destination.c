@@ -152,8 +152,9 @@ bool destination_find(struct destination *destination, const struct arguments *a
     destination->path = memory_text(path);
     destination->is_prefix =
         verb->output_is_prefix && !(named & destination->format) && !path_is_stream(path);
-    if (destination->is_prefix && path_is_folder(path))
-        message_print("note: %s starts the files' names; -o %s/ writes into that folder", path,
-                      path);
+    if (destination->is_prefix && (named || path_is_folder(path)))
+        message_print("note: %s only starts the files' names; -o NAME.%s gives one file, and "
+                      "-o NAME/ a folder of them",
+                      path, format_info(destination->format)->extension);
     return true;
 }

@@ -49,20 +49,20 @@ static const struct short_form *short_form_named(const char *name)
     return NULL;
 }
 
-/* Takes a flag that stands for the verb out of `words`. NULL if they hold no such form. */
-static const struct short_form *short_form_take(char **words)
+/* Whether `flag` is among the options. With `removes`, it is taken out of them. */
+static bool flag_find(char **words, const char *flag, bool removes)
 {
-    for (size_t i = 0; i < ARRAY_COUNT(short_forms); i++) {
-        char **word = words;
-        while (*word && strcmp(*word, "--") != 0 && strcmp(*word, short_forms[i].flag) != 0)
-            word++;
-        if (!*word || strcmp(*word, "--") == 0)
-            continue;
-        for (; short_forms[i].is_verb && *word; word++)
-            word[0] = word[1];
-        return &short_forms[i];
+    bool is_found = false, options_ended = false;
+    char **kept = words;
+    for (; *words; words++) {
+        options_ended |= strcmp(*words, "--") == 0;
+        bool matches = !options_ended && strcmp(*words, flag) == 0;
+        is_found |= matches;
+        if (!matches || !removes)
+            *kept++ = *words;
     }
-    return NULL;
+    *kept = NULL;
+    return is_found;
 }
 
 /* Such as the "stast" of `graphexport stast db.sqlite`. */
@@ -135,6 +135,9 @@ enum status dispatch(char **argv, struct error *err)
 
     if (!word_order_check(first, argv[2], err))
         return STATUS_ERROR;
-    const struct short_form *form = short_form_take(argv + 1);
-    return verb_run(form ? form->verb : &verb_report, argv, form && form->is_verb, err);
+    for (const struct short_form *form = short_forms; form < short_forms + ARRAY_COUNT(short_forms);
+         form++)
+        if (flag_find(argv + 1, form->flag, form->is_verb))
+            return verb_run(form->verb, argv, form->is_verb, err);
+    return verb_run(&verb_report, argv, false, err);
 }

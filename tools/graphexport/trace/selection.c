@@ -43,25 +43,37 @@ bool scope_matches(const struct node *scope, const char *glob)
 
 static bool is_id_list(const char *text)
 {
-    return isdigit((unsigned char)*text) && text[strspn(text, "0123456789,-")] == '\0';
+    text += strspn(text, " ");
+    return isdigit((unsigned char)*text) && text[strspn(text, "0123456789,- ")] == '\0';
+}
+
+/* Moves `*cursor` past a number and the spaces around it. Negative if there is none. */
+static int64_t id_read(const char **cursor)
+{
+    char *end;
+    int64_t id = strtoll(*cursor, &end, 10);
+    id = end == *cursor ? -1 : id;
+    *cursor = end + strspn(end, " ");
+    return id;
 }
 
 static bool graphs_pick_by_id(bool *has_graph, const struct trace *trace, const char *list,
                               struct error *err)
 {
     for (const char *cursor = list; *cursor;) {
-        char *end;
-        int64_t first = strtoll(cursor, &end, 10);
-        int64_t last =
-            end[0] == '-' && isdigit((unsigned char)end[1]) ? strtoll(end + 1, &end, 10) : first;
-        if (!isdigit((unsigned char)*cursor) || (*end && *end != ',') || last < first)
+        int64_t first = id_read(&cursor), last = first;
+        if (*cursor == '-') {
+            cursor++;
+            last = id_read(&cursor);
+        }
+        if (first < 0 || last < first || (*cursor && *cursor != ','))
             return error_set(err, "--graph %s: write ids and ranges as in 1,4-6", list);
         if (!trace_graph(trace, first))
             return error_set(err, "%s has no graph %" PRId64 "; `tree --depth 1` lists its graphs",
                              trace->path, first);
         for (size_t i = 0; i < trace->graph_count; i++)
             has_graph[i] |= trace->graphs[i].id >= first && trace->graphs[i].id <= last;
-        cursor = *end ? end + 1 : end;
+        cursor += *cursor == ',';
     }
     return true;
 }
