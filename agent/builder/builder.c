@@ -146,7 +146,6 @@ void builder_consume(struct builder *builder, struct producer *producer, const s
         eager_host_call(builder, thread, event);
         break;
     case EVENT_GRAPH_LAUNCH:
-        builder->has_work = true;
         replays_launch(builder, thread, event);
         break;
     case EVENT_RECORDS:

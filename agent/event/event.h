@@ -45,7 +45,8 @@ enum memory_kind {
 enum launch_detail {
     DETAIL_NODES,
     DETAIL_WHOLE,
-    DETAIL_COUNTED
+    DETAIL_COUNTED,
+    DETAIL_NONE /* launched in a pause: nothing of it is stored */
 };
 
 enum {
@@ -226,6 +227,7 @@ struct event {
             int64_t start_ns;
             uint32_t correlation_id;
             enum launch_detail detail;
+            bool has_node_records; /* they are discarded unless `detail` is DETAIL_NODES */
         } replay;
         struct {
             struct stream_ref stream;

@@ -23,7 +23,8 @@ struct conditionals {
     struct graph_exec *exec;
     unsigned char *position; /* of each slot */
     struct replay *replays;  /* oldest first */
-    int64_t evicted_id;      /* of the newest replay that has left that list; 0 if none has */
+    int64_t replay_count;
+    int64_t evicted_serial;  /* of the newest replay that has left that list; 0 if none has */
     struct interval evicted; /* its anchor */
     ARRAY(struct record) held_records;
     struct conditionals *prev, *next;
@@ -98,8 +99,11 @@ void conditionals_add(struct builder *builder, struct graph_exec *exec)
 
 void conditionals_add_replay(struct replay *replay)
 {
-    if (replay->exec && replay->exec->conditionals)
-        DL_APPEND(replay->exec->conditionals->replays, replay);
+    struct conditionals *conditionals = replay->exec ? replay->exec->conditionals : NULL;
+    if (!conditionals)
+        return;
+    replay->serial = ++conditionals->replay_count;
+    DL_APPEND(conditionals->replays, replay);
 }
 
 void conditionals_remove_replay(struct replay *replay)
@@ -107,8 +111,8 @@ void conditionals_remove_replay(struct replay *replay)
     struct conditionals *conditionals = replay->exec ? replay->exec->conditionals : NULL;
     if (!conditionals)
         return;
-    if (replay->row.id > conditionals->evicted_id) {
-        conditionals->evicted_id = replay->row.id;
+    if (replay->serial > conditionals->evicted_serial) {
+        conditionals->evicted_serial = replay->serial;
         conditionals->evicted = replay->unconditional_span;
     }
     DL_DELETE(conditionals->replays, replay);
@@ -131,7 +135,7 @@ static bool is_of_evicted(const struct conditionals *conditionals, const struct 
 {
     if (!(position & FOLLOWS_UNCONDITIONAL_WORK))
         position = PRECEDES_UNCONDITIONAL_WORK;
-    return conditionals->evicted_id && record->is_timed &&
+    return conditionals->evicted_serial && record->is_timed &&
            !is_past(conditionals->evicted, conditionals->replays, record, position);
 }
 
@@ -205,7 +209,8 @@ static void place_held(struct builder *builder, struct conditionals *conditional
             replay = replay->next;
         if (replay->pending->epoch == builder->model->epoch) {
             replay_take_record(builder, replay, record);
-            model_diagnose(builder->model, DIAGNOSTIC_LAUNCH_INFERRED, 1, "");
+            if (!replay_discards_records(replay))
+                model_diagnose(builder->model, DIAGNOSTIC_LAUNCH_INFERRED, 1, "");
         }
     }
     conditionals->held_records.count = waiting_count;

@@ -5,8 +5,9 @@
 #include "builder/launches/executions.h"
 #include "builder/launches/replay_records.h"
 
-#define UNMATCHED_TIMEOUT_NS (3 * SECOND_NS) /* for the launch call to return */
-#define PAUSE_SLACK_NS (10 * MILLISECOND_NS) /* the two clocks differ a little */
+#define UNMATCHED_TIMEOUT_NS (3 * SECOND_NS)  /* for the launch call to return */
+#define PAUSE_SLACK_NS (10 * MILLISECOND_NS)  /* the two clocks differ a little */
+#define DISCARDED_TIMEOUT_NS (60 * SECOND_NS) /* such a replay may get no records at all */
 #define OVERDUE_NS (400 * MILLISECOND_NS)
 
 enum {
@@ -109,7 +110,8 @@ static void discard(struct builder *builder, struct pending_launch *pending)
         conditionals_remove_replay(pending->replay);
         replay_retire(builder, pending->replay);
     }
-    if (is_current(model, pending) && !pending->is_complete) {
+    if (is_current(model, pending) && !pending->is_complete &&
+        !replay_discards_records(pending->replay)) {
         model_diagnose(model, DIAGNOSTIC_WORK_UNTIMED, pending->expected - pending->received,
                        scope_path(pending->node->parent));
         if (!pending->replay)
@@ -179,7 +181,7 @@ struct pending_launch *correlator_add_launch(struct builder *builder, uint32_t c
         retire_waiting(builder, wrapped);
     if (correlator->waiting && correlator->waiting_count >= MAX_WAITING)
         retire_waiting(builder, correlator->waiting);
-    if (correlator->is_resuming) {
+    if (correlator->is_resuming && node) {
         correlator->is_paused = correlator->is_resuming = false;
         correlator->pauses[(correlator->pause_count - 1) % MAX_PAUSES].resumed_correlation_id =
             correlation_id;
@@ -262,6 +264,10 @@ static void retry_unmatched(struct builder *builder, int64_t give_up_before_ns)
 
 void correlator_advance(struct builder *builder)
 {
+    struct pending_launch *oldest;
+    while ((oldest = builder->correlator->waiting) && replay_discards_records(oldest->replay) &&
+           oldest->launched_ns < builder->model->now_ns - DISCARDED_TIMEOUT_NS)
+        retire_waiting(builder, oldest);
     retry_unmatched(builder, builder->model->now_ns - UNMATCHED_TIMEOUT_NS);
     conditionals_advance(builder, PLACE_CERTAIN);
 }

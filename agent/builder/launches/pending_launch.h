@@ -14,13 +14,22 @@ struct replay {
     bool is_summed_up, is_changed;
     struct pending_launch *pending;
     struct replay *changed_prev, *changed_next;
-    struct replay *prev, *next; /* of an executable with conditionals */
+
+    /* Among the replays of an executable with conditionals. */
+    int64_t serial;
+    struct replay *prev, *next;
 };
+
+/* Later launches of its executable may overwrite the ends in such a replay's records. */
+static inline bool replay_discards_records(const struct replay *replay)
+{
+    return replay && (replay->row.detail == DETAIL_COUNTED || replay->row.detail == DETAIL_NONE);
+}
 
 struct pending_launch {
     uint32_t key; /* the correlation id */
     int64_t epoch, launched_ns;
-    struct node *node; /* the work, or the graph_launch */
+    struct node *node; /* the work, or the graph_launch; NULL for a replay in a pause */
     uint32_t expected, received;
     bool is_complete;           /* the records that it is sure to get have come */
     struct complete_fifo *fifo; /* where it is kept from then on */

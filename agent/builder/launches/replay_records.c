@@ -130,19 +130,22 @@ bool replay_take_record(struct builder *builder, struct replay *replay, const st
     bool is_whole = record->operation.kind == NODE_GRAPH_LAUNCH;
     if (is_whole && replay->row.detail == DETAIL_WHOLE)
         take_whole(builder, replay, record);
-    if (is_whole || replay->row.detail != DETAIL_NODES)
-        return is_whole; /* the device may go on tracing a replay that is only counted */
+    if (is_whole || replay->row.detail == DETAIL_WHOLE)
+        return is_whole;
 
     const struct graph_exec *exec = replay->exec;
     uint32_t index = exec ? graph_exec_node_index(exec, record->graph_node) : NO_INDEX;
     bool is_unconditional = index != NO_INDEX && !exec->resolved->nodes[index].is_conditional;
+    if (record->is_timed && is_unconditional)
+        replay->unconditional_span = widened(replay->unconditional_span, record);
+    if (replay_discards_records(replay))
+        return is_unconditional;
+
     struct node *node = index != NO_INDEX && replay->graph ? replay->graph->nodes[index] : NULL;
     struct execution_row row = {next_execution_id(builder, replay), .launch_id = replay->row.id,
                                 .scope_run_id = UNKNOWN};
     if (record->is_timed)
         extend_row(builder, replay, record);
-    if (record->is_timed && is_unconditional)
-        replay->unconditional_span = widened(replay->unconditional_span, record);
 
     struct record fresh;
     if (node && (exec->has_changed || record->operation.kind != node->operation.kind)) {

@@ -50,8 +50,39 @@ static void note_detail(struct model *model, const struct replay *replay)
         model_diagnose(model, DIAGNOSTIC_WHOLE_GRAPHS, 1, "");
 }
 
+/* Records that will be discarded are awaited too, or they would seem to belong to no launch. */
+static uint32_t awaited_record_count(const struct graph_exec *exec, const struct event *event)
+{
+    enum launch_detail detail =
+        event->replay.has_node_records ? DETAIL_NODES : event->replay.detail;
+    return expected_records_of(exec, detail).unconditional_count;
+}
+
+/* It has no node and no row, and is kept only to claim its records. */
+static void launch_in_pause(struct builder *builder, const struct event *event)
+{
+    struct graph_exec *exec = graph_exec_hold(builder, event->replay.exec);
+    struct pending_launch *pending = correlator_add_launch(
+        builder, event->replay.correlation_id, NULL, awaited_record_count(exec, event), exec);
+    pending->replay = alloc_zeroed(builder->oom, sizeof *pending->replay);
+    *pending->replay = (struct replay){
+        .row = {.host_ns = event->replay.start_ns - builder->model->start.start_ns,
+                .detail = DETAIL_NONE},
+        .exec = exec,
+        .summed_ns = UNKNOWN,
+        .unconditional_span = {UNKNOWN, UNKNOWN},
+        .pending = pending,
+    };
+    conditionals_add_replay(pending->replay);
+}
+
 void replays_launch(struct builder *builder, struct thread *thread, const struct event *event)
 {
+    if (event->replay.detail == DETAIL_NONE) {
+        launch_in_pause(builder, event);
+        return;
+    }
+    builder->has_work = true;
     struct model *model = builder->model;
     struct scope_run *run = scopes_current(builder, thread);
     struct stream *stream = stream_find(builder, thread, event->replay.stream);
@@ -61,7 +92,7 @@ void replays_launch(struct builder *builder, struct thread *thread, const struct
     call_sites_note_run(builder, thread, node);
     struct expected_records expected = expected_records_of(exec, event->replay.detail);
     struct pending_launch *pending = correlator_add_launch(
-        builder, event->replay.correlation_id, node, expected.unconditional_count, exec);
+        builder, event->replay.correlation_id, node, awaited_record_count(exec, event), exec);
 
     struct replay *replay = pending->replay = alloc_zeroed(builder->oom, sizeof *replay);
     *replay = (struct replay){

@@ -43,7 +43,7 @@ void api_call_enter_work(const struct api_call *call)
     (void)call;
     call_state.has_made_node = false;
     call_state.foreign_client_period = foreign_client_before_launch();
-    call_state.is_traced = activity_control_enter();
+    call_state.is_traced = activity_control_enter_eager();
 }
 
 bool api_call_leave_work(const struct api_call *call)
@@ -51,7 +51,7 @@ bool api_call_leave_work(const struct api_call *call)
     if (!call_state.is_traced)
         return false;
     call_state.is_traced = false;
-    activity_control_leave();
+    activity_control_leave_eager();
     return call->result == CUDA_SUCCESS && !call_state.has_made_node;
 }
 

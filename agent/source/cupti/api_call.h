@@ -51,9 +51,8 @@ extern _Thread_local struct call_state {
     int64_t start_ns;
     unsigned foreign_client_period;
     bool is_traced;
-    bool has_made_node; /* so the call was captured, not run */
-    bool is_querying;   /* the calls are our own */
-    enum launch_detail detail;
+    bool has_made_node;  /* so the call was captured, not run */
+    bool is_querying;    /* the calls are our own */
     uint32_t context_id; /* the last one seen, with its device */
     int32_t device;
 } call_state;

@@ -75,10 +75,15 @@ static bool collect(int64_t timeout_ns)
 /* Records stay on until the launches that are under way have got theirs. */
 static void finish(int64_t timeout_ns)
 {
-    activity_control_close();
-    collect(timeout_ns);
+    bool was_recording = activity_control_is_recording();
+    if (was_recording)
+        activity_control_hold();
     activity_control_set_recording(false);
+    collect(timeout_ns);
+    if (was_recording)
+        activity_control_release();
     activity_finish();
+    activity_control_relinquish();
     pc_sampling_finish();
 }
 

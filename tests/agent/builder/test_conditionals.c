@@ -65,6 +65,20 @@ START_TEST(a_flood_of_eager_work_does_not_move_a_body_to_a_later_replay)
 }
 END_TEST
 
+START_TEST(the_body_of_a_replay_in_a_pause_is_given_to_no_other)
+{
+    begin_with_loop(LOOP_FIRST);
+    script_send((struct event){EVENT_GRAPH_LAUNCH,
+                               .replay = {{STREAM}, GRAPH_EXEC, 0, 1, DETAIL_NONE, true}},
+                NULL, 0);
+    script_record("k", 1, HEAD, 100, 110);
+    replay_with_head_at(2, 300);
+    script_record("k", 0, BODY, 50, 60);
+
+    ck_assert_int_eq(launch_of_body_at(200), 1);
+}
+END_TEST
+
 START_TEST(the_body_of_a_evicted_replay_is_unplaced)
 {
     begin_with_loop(KERNEL_FIRST);
@@ -128,6 +142,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_body_of_a_replay_in_a_pause_is_given_to_no_other);
     tcase_add_loop_test(tests, a_body_behind_a_held_back_replay_goes_to_its_own_launch_or_to_none,
                         0, 2);
     tcase_add_test(tests, a_replay_whose_records_are_held_back_does_not_hold_back_later_bodies);

@@ -66,8 +66,29 @@ START_TEST(unseen_work_before_a_clear_stays_out)
 }
 END_TEST
 
+START_TEST(discarded_records_stay_out_however_late_they_come)
+{
+    script_begin(ROOMY);
+    script_build(EVENT_INSTANTIATED, (struct sketch_node[]){{'a', ""}, {0}});
+    script_send((struct event){EVENT_GRAPH_LAUNCH,
+                               .replay = {{STREAM}, GRAPH_EXEC, 0, 1, DETAIL_COUNTED, true}},
+                NULL, 0);
+    for (uint32_t correlation_id = 2; correlation_id < 20000; correlation_id++) {
+        script_launch("k", correlation_id);
+        script_record("k", correlation_id, 0, 200, 210);
+    }
+    script_commit();
+    script_record("k", 1, 1, 100, SECOND_NS);
+    script_finish();
+
+    ck_assert_uint_eq(model->changes.executions.count, 0);
+    ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_WORK_UNTIMED), 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, discarded_records_stay_out_however_late_they_come);
     tcase_add_test(tests, work_of_a_pause_stays_out_when_the_program_ends_soon_after);
     tcase_add_test(tests, only_unseen_work_between_pauses_is_a_loss);
     tcase_add_test(tests, unseen_work_before_a_clear_stays_out);

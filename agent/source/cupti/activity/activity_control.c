@@ -5,21 +5,14 @@
 
 #include <pthread.h>
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
 /* While another thread launches this often, switching would cost more than it saves. */
 #define QUIET_NS (100 * MILLISECOND_NS)
 
-struct replay_count {
-    uint64_t exec, count;
-    bool is_always_traced;
-    UT_hash_handle hh;
-};
-
 static struct replay_sampling sampling;
-static atomic_bool is_recording, is_skipping;
-static atomic_uint launches_in_progress;
+static atomic_bool is_recording;
+static atomic_bool may_be_off; /* if false, a new hold need not take the lock */
+static atomic_uint hold_count, enable_count;
+static atomic_uint_fast64_t slot_count;
 
 /* The last thread to launch eager work, and when another last did. */
 static _Thread_local char this_thread;
@@ -29,12 +22,6 @@ static atomic_int_fast64_t last_launch_ns, other_launch_ns;
 /* Guards these, and all switching. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool are_records_on, is_relinquished, has_reported_failure;
-static unsigned builds_in_progress;
-
-/* CUPTI is never called under this one, as the driver may hold its own locks when it tells us of an
- * executable's end. */
-static pthread_mutex_t counts_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct replay_count *replay_counts;
 
 static void check(CUptiResult result)
 {
@@ -50,35 +37,56 @@ static void switch_records(bool is_on)
     static const CUpti_ActivityKind kinds[] = {
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
         CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
-    if (is_on == are_records_on || is_relinquished)
-        return;
-    are_records_on = is_on;
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        check(is_on ? cupti.cuptiActivityEnable(kinds[i]) : cupti.cuptiActivityDisable(kinds[i]));
+    if (is_on != are_records_on && !is_relinquished) {
+        are_records_on = is_on;
+        atomic_fetch_add(&enable_count, is_on);
+        for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+            check(is_on ? cupti.cuptiActivityEnable(kinds[i])
+                        : cupti.cuptiActivityDisable(kinds[i]));
+    }
+    atomic_store(&may_be_off, !are_records_on);
+}
+
+/* A Dekker handshake: this sets `may_be_off` and then reads `hold_count`, and
+ * activity_control_hold() does the reverse, so at least one sees the other. */
+static bool disable_unless_held(void)
+{
+    atomic_store(&may_be_off, true);
+    switch_records(are_records_on && atomic_load(&hold_count));
+    return !are_records_on;
 }
 
 void activity_control_start(struct replay_sampling wanted)
 {
     sampling = wanted;
+    atomic_store(&may_be_off, true);
     if (sampling.mode == MODE_GRAPH) /* it stays on in a pause, as it cannot be switched on late */
         check(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE));
 }
 
-/* A launch that races with this is seen either whole, or as a record that fell in the pause. */
+struct replay_sampling activity_control_sampling(void)
+{
+    return sampling;
+}
+
 void activity_control_set_recording(bool is_on)
 {
     pthread_mutex_lock(&lock);
-    if (!is_on)
+    if (is_on) {
+        switch_records(true);
+        atomic_store(&is_recording, true);
+    } else {
+        /* The full mode does not count the slots of eager work, so take any slot for reused. */
+        activity_control_take_slots(SAFE_SLOT_DISTANCE);
         atomic_store(&is_recording, false);
-    switch_records(is_on || builds_in_progress);
-    atomic_store(&is_skipping, false);
-    atomic_store(&is_recording, is_on);
+        disable_unless_held();
+    }
     pthread_mutex_unlock(&lock);
 }
 
-void activity_control_close(void)
+bool activity_control_is_recording(void)
 {
-    atomic_store(&is_recording, false);
+    return atomic_load(&is_recording);
 }
 
 void activity_control_relinquish(void)
@@ -88,10 +96,24 @@ void activity_control_relinquish(void)
     pthread_mutex_unlock(&lock);
 }
 
-static void stop_skipping(void)
+void activity_control_hold(void)
 {
-    switch_records(atomic_load(&is_recording) || builds_in_progress);
-    atomic_store(&is_skipping, false);
+    atomic_fetch_add(&hold_count, 1);
+    if (!atomic_load(&may_be_off))
+        return;
+    pthread_mutex_lock(&lock);
+    switch_records(true);
+    pthread_mutex_unlock(&lock);
+}
+
+void activity_control_release(void)
+{
+    if (atomic_fetch_sub(&hold_count, 1) != 1 || atomic_load(&is_recording))
+        return;
+    pthread_mutex_lock(&lock);
+    if (!atomic_load(&is_recording))
+        disable_unless_held();
+    pthread_mutex_unlock(&lock);
 }
 
 static void note_eager_launch(void)
@@ -107,125 +129,43 @@ static bool other_thread_launched_recently(void)
     return clock_now_ns() - atomic_load(is_own ? &other_launch_ns : &last_launch_ns) < QUIET_NS;
 }
 
-bool activity_control_enter(void)
+bool activity_control_try_disable(void)
 {
-    if (!atomic_load_explicit(&is_recording, memory_order_relaxed))
+    pthread_mutex_lock(&lock);
+    bool is_allowed = !atomic_load(&is_recording) ||
+                      (sampling.mode == MODE_SAMPLE && !other_thread_launched_recently());
+    bool is_off = is_allowed && disable_unless_held();
+    pthread_mutex_unlock(&lock);
+    return is_off;
+}
+
+unsigned activity_control_enable_count(void)
+{
+    return atomic_load(&enable_count);
+}
+
+uint64_t activity_control_take_slots(uint64_t count)
+{
+    return atomic_fetch_add(&slot_count, count);
+}
+
+bool activity_control_enter_eager(void)
+{
+    if (!atomic_load_explicit(&is_recording, memory_order_relaxed)) {
+        if (!atomic_load_explicit(&may_be_off, memory_order_relaxed))
+            activity_control_take_slots(1); /* another thread holds the records on */
         return false;
-    if (sampling.mode != MODE_SAMPLE)
-        return true;
-    note_eager_launch();
-    atomic_fetch_add(&launches_in_progress, 1);
-    if (atomic_load(&is_skipping)) {
-        pthread_mutex_lock(&lock);
-        stop_skipping();
-        pthread_mutex_unlock(&lock);
+    }
+    if (sampling.mode == MODE_SAMPLE) {
+        note_eager_launch();
+        activity_control_take_slots(1);
+        activity_control_hold();
     }
     return true;
 }
 
-void activity_control_leave(void)
+void activity_control_leave_eager(void)
 {
     if (sampling.mode == MODE_SAMPLE)
-        atomic_fetch_sub(&launches_in_progress, 1);
-}
-
-static struct replay_count *replay_count_of(uint64_t exec)
-{
-    struct replay_count *entry;
-    HASH_FIND(hh, replay_counts, &exec, sizeof exec, entry);
-    return entry;
-}
-
-/* NULL if out of memory. */
-static struct replay_count *replay_count_add(uint64_t exec)
-{
-    struct replay_count *entry = replay_count_of(exec);
-    if (entry || !(entry = calloc(1, sizeof *entry)))
-        return entry;
-    entry->exec = exec;
-    HASH_ADD(hh, replay_counts, exec, sizeof exec, entry);
-    if (entry->hh.tbl)
-        return entry;
-    free(entry);
-    return NULL;
-}
-
-static bool is_turn_to_trace(uint64_t exec)
-{
-    pthread_mutex_lock(&counts_lock);
-    struct replay_count *entry = replay_count_add(exec);
-    bool is_turn = !entry || entry->is_always_traced || entry->count++ % sampling.period == 0;
-    pthread_mutex_unlock(&counts_lock);
-    return is_turn;
-}
-
-void activity_control_always_trace(uint64_t exec)
-{
-    if (sampling.mode != MODE_SAMPLE)
-        return;
-    pthread_mutex_lock(&counts_lock);
-    struct replay_count *entry = replay_count_add(exec);
-    if (entry)
-        entry->is_always_traced = true;
-    pthread_mutex_unlock(&counts_lock);
-}
-
-/* The flag goes up before the count is read, and activity_control_enter() does the reverse, so one
- * of the two always sees the other. */
-static bool try_to_skip(void)
-{
-    atomic_store(&is_skipping, true);
-    if (atomic_load(&launches_in_progress) || builds_in_progress ||
-        other_thread_launched_recently())
-        return false;
-    switch_records(false);
-    return true;
-}
-
-bool activity_control_enter_replay(uint64_t exec, enum launch_detail *detail)
-{
-    if (!atomic_load_explicit(&is_recording, memory_order_relaxed))
-        return false;
-    *detail = sampling.mode == MODE_GRAPH ? DETAIL_WHOLE : DETAIL_NODES;
-    if (sampling.mode != MODE_SAMPLE)
-        return true;
-
-    bool is_turn = is_turn_to_trace(exec);
-    pthread_mutex_lock(&lock);
-    if (!is_turn && try_to_skip()) {
-        *detail = DETAIL_COUNTED;
-    } else {
-        atomic_fetch_add(&launches_in_progress, 1);
-        stop_skipping();
-    }
-    pthread_mutex_unlock(&lock);
-    return true;
-}
-
-void activity_control_enter_build(void)
-{
-    pthread_mutex_lock(&lock);
-    builds_in_progress++;
-    stop_skipping();
-    pthread_mutex_unlock(&lock);
-}
-
-void activity_control_leave_build(void)
-{
-    pthread_mutex_lock(&lock);
-    builds_in_progress--;
-    stop_skipping();
-    pthread_mutex_unlock(&lock);
-}
-
-void activity_control_forget_graph_exec(uint64_t exec)
-{
-    if (sampling.mode != MODE_SAMPLE)
-        return;
-    pthread_mutex_lock(&counts_lock);
-    struct replay_count *entry = replay_count_of(exec);
-    if (entry)
-        HASH_DEL(replay_counts, entry);
-    pthread_mutex_unlock(&counts_lock);
-    free(entry);
+        activity_control_release();
 }

@@ -1,40 +1,43 @@
-/* Switches CUPTI's records on and off, for pauses and for sampling.
+/* Switches CUPTI's kernel, copy and memset records on and off, for pauses and for sampling.
  *
- * The switch is process-wide. So that no thread's work is lost to another's sampling, records go
- * off only while no thread is inside the gate, and whoever enters switches them on again. Outside
- * the sample mode, entering costs nothing. */
+ * The switch is process-wide. A call that needs records holds them on, and they go off only while
+ * nothing holds them. replay_policy.h says when a CUDA graph may be launched without them. */
 #ifndef AGENT_SOURCE_CUPTI_ACTIVITY_ACTIVITY_CONTROL_H
 #define AGENT_SOURCE_CUPTI_ACTIVITY_ACTIVITY_CONTROL_H
 
 #include "config/settings.h"
-#include "event/event.h"
+
+/* Each record takes a timestamp slot in a device buffer of 100,000, which CUPTI reuses once it is
+ * full. So a slot is safe from reuse while fewer than this many have been taken since. */
+enum {
+    SAFE_SLOT_DISTANCE = 50000
+};
 
 void activity_control_start(struct replay_sampling wanted);
+struct replay_sampling activity_control_sampling(void);
+
 void activity_control_set_recording(bool is_on);
+bool activity_control_is_recording(void);
 
-/* Lets no further launch in, and leaves the records as they are. */
-void activity_control_close(void);
-
-/* Never switches the records again, as they are another tool's. */
+/* Never switches the records again, as they are another tool's or the process is ending. */
 void activity_control_relinquish(void);
 
-/* Around a call that launches eager work. activity_control_leave() follows only if this returned
- * true, which it does while runs are recorded. */
-bool activity_control_enter(void);
-void activity_control_leave(void);
+/* Records are on from the one call to the other. Holds may overlap, on any threads. */
+void activity_control_hold(void);
+void activity_control_release(void);
 
-/* Like activity_control_enter() for a replay, but activity_control_leave() does not follow for
- * DETAIL_COUNTED. */
-bool activity_control_enter_replay(uint64_t exec, enum launch_detail *detail);
+/* Switches the records off, unless they are needed. They come on again at the next hold. */
+bool activity_control_try_disable(void);
 
-/* Around an instantiation or update. Records must be on then, or the bodies of its conditionals
- * will never give any. */
-void activity_control_enter_build(void);
-void activity_control_leave_build(void);
+/* How often the records have been switched on. */
+unsigned activity_control_enable_count(void);
 
-/* A body's records name no launch, so they could not be told from those of a counted replay. */
-void activity_control_always_trace(uint64_t exec);
+/* Notes that `count` slots are about to be taken, and returns how many were taken before. */
+uint64_t activity_control_take_slots(uint64_t count);
 
-void activity_control_forget_graph_exec(uint64_t exec);
+/* Around a call that launches eager work. The first returns whether runs are recorded, and only
+ * then does the second follow. Outside the sample mode they take no lock and write nothing. */
+bool activity_control_enter_eager(void);
+void activity_control_leave_eager(void);
 
 #endif

@@ -293,7 +293,8 @@ static void push_and_free(const struct event *event, struct snapshot *snapshot)
         free(all[i]->data);
 }
 
-bool snapshot_push_graph(const struct event *event, CUgraph graph, const struct node_clone *clones)
+struct graph_facts snapshot_push_graph(const struct event *event, CUgraph graph,
+                                       const struct node_clone *clones)
 {
     struct snapshot snapshot = {0};
     call_state.is_querying = true;
@@ -308,8 +309,10 @@ bool snapshot_push_graph(const struct event *event, CUgraph graph, const struct 
         add_node_ids(&snapshot, clones);
     }
     call_state.is_querying = false;
+    struct graph_facts facts = {!snapshot.has_failed, snapshot.has_conditional,
+                                node_count(&snapshot)};
     push_and_free(event, &snapshot);
-    return snapshot.has_conditional;
+    return facts;
 }
 
 void snapshot_push_node(const struct event *event, struct operation operation, CUfunction function,

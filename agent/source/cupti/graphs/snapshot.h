@@ -9,9 +9,15 @@
 #include "event/event.h"
 #include "source/cupti/graphs/node_clone_map.h"
 
-/* `descendants` give the blueprint its aliases, and may be NULL. Returns whether the graph has a
- * conditional. */
-bool snapshot_push_graph(const struct event *event, CUgraph graph, const struct node_clone *clones);
+struct graph_facts {
+    bool is_known; /* the graph could be read */
+    bool has_conditional;
+    uint32_t node_count; /* those of its children and bodies included */
+};
+
+/* `clones` give the nodes the ids that their records will have, and may be NULL. */
+struct graph_facts snapshot_push_graph(const struct event *event, CUgraph graph,
+                                       const struct node_clone *clones);
 
 /* A blueprint of one node. The function and the kernel are NULL unless the node is a kernel. */
 void snapshot_push_node(const struct event *event, struct operation operation, CUfunction function,

@@ -1,6 +1,6 @@
 /* Calls and callbacks that build the program's graphs. */
 #include "queue/queue.h"
-#include "source/cupti/activity/activity_control.h"
+#include "source/cupti/activity/replay_policy.h"
 #include "source/cupti/graphs/graph_side_table.h"
 #include "source/cupti/graphs/snapshot.h"
 #include "source/cupti/hooks/graph_hooks.h"
@@ -33,7 +33,7 @@ void graphs_on_resource(CUpti_CallbackId id, const CUpti_GraphData *data)
         push_object(EVENT_GRAPH_DESTROYED, data->graph, NULL);
         break;
     case CUPTI_CBID_RESOURCE_GRAPHEXEC_DESTROY_STARTING:
-        activity_control_forget_graph_exec(handle_of(data->graphExec));
+        replay_policy_forget(handle_of(data->graphExec));
         push_object(EVENT_GRAPH_EXEC_DESTROYED, data->graphExec, NULL);
         break;
     default:

@@ -1,6 +1,7 @@
 /* Calls that make and change executables. */
 #include "queue/queue.h"
 #include "source/cupti/activity/activity_control.h"
+#include "source/cupti/activity/replay_policy.h"
 #include "source/cupti/graphs/snapshot.h"
 #include "source/cupti/hooks/graph_hooks.h"
 #include "source/cupti/operations.h"
@@ -17,7 +18,7 @@ static void enter_build(const struct api_call *call)
 {
     (void)call;
     is_building = true;
-    activity_control_enter_build();
+    activity_control_hold(); /* or the bodies of its conditionals will never give records */
     node_clone_map_begin();
 }
 
@@ -28,14 +29,16 @@ static void leave_build(const struct api_call *call, enum event_kind kind, CUgra
     if (!is_building)
         return;
     is_building = false;
-    activity_control_leave_build();
+    activity_control_release();
     struct event event = {kind, .build = {handle_of(exec), handle_of(graph)}};
     const struct node_clone *clones;
-    if (call->result == CUDA_SUCCESS) {
-        if (!node_clone_map_list(&clones))
-            queue_push(&event);
-        else if (snapshot_push_graph(&event, graph, clones))
-            activity_control_always_trace(handle_of(exec));
+    if (call->result == CUDA_SUCCESS && !node_clone_map_list(&clones)) {
+        queue_push(&event);
+    } else if (call->result == CUDA_SUCCESS) {
+        struct graph_facts facts = snapshot_push_graph(&event, graph, clones);
+        if (facts.is_known)
+            replay_policy_note_build(handle_of(exec), kind == EVENT_INSTANTIATED, facts.node_count,
+                                     facts.has_conditional);
     }
     node_clone_map_end();
 }

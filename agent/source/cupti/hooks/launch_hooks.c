@@ -1,8 +1,9 @@
 /* Calls that launch kernels, graphs and host functions, and those that start and stop profiling. */
+#include "config/settings.h"
 #include "queue/queue.h"
 #include "runtime/flush_thread.h"
-#include "source/cupti/activity/activity_control.h"
 #include "source/cupti/activity/foreign_client.h"
+#include "source/cupti/activity/replay_policy.h"
 #include "source/cupti/api_call.h"
 #include "source/cupti/operations.h"
 
@@ -56,26 +57,29 @@ static void on_host_function(const struct api_call *call)
     api_call_push_host_call(call, (struct operation){NODE_HOST}, 0);
 }
 
+static _Thread_local struct replay_call replay; /* its exec is 0 outside cuGraphLaunch */
+
 static void enter_replay(const struct api_call *call)
 {
-    call_state.is_traced = activity_control_enter_replay(
-        api_call_argument(call, call->hook->object), &call_state.detail);
+    uint64_t exec = api_call_argument(call, call->hook->object);
+    if (exec)
+        replay = replay_policy_enter(exec);
     api_call_note_start(call);
 }
 
 static void on_replay(const struct api_call *call)
 {
-    if (!call_state.is_traced)
+    if (!replay.exec)
         return;
-    call_state.is_traced = false;
-    if (call_state.detail != DETAIL_COUNTED)
-        activity_control_leave();
-    if (call->result == CUDA_SUCCESS)
+    bool has_launched = call->result == CUDA_SUCCESS;
+    bool has_node_records = replay_policy_leave(&replay, has_launched);
+    if (has_launched && (replay.detail != DETAIL_NONE || has_node_records))
         queue_push(&(struct event){
             .kind = EVENT_GRAPH_LAUNCH,
-            .replay = {api_call_stream(call), api_call_argument(call, call->hook->object),
-                       call_state.start_ns, call->data->correlationId, call_state.detail},
+            .replay = {api_call_stream(call), replay.exec, call_state.start_ns,
+                       call->data->correlationId, replay.detail, has_node_records},
         });
+    replay.exec = 0;
 }
 
 /* Programs call these for other profilers too, so they count only where a pause was asked for. */

@@ -8,7 +8,7 @@ import textwrap
 import unittest
 from pathlib import Path
 
-from product import AGENT, PROGRAMS, SANITIZER, Trace
+from product import AGENT, PROGRAMS, SANITIZER, AgentTrace
 from running import ProgramCase
 
 PRELUDE = """
@@ -128,7 +128,7 @@ class Ctypes(ProgramCase):
             GRAPHAGENT_DB="%p.sqlite",
         )
         (path,) = self.folder.glob("*.sqlite")
-        self.assertEqual(Trace(path).diagnostics(), {"paused": 1})
+        self.assertEqual(AgentTrace(path).diagnostics(), {"paused": 1})
 
     def test_clear_omits_what_ran_before_even_if_it_was_flushed(self):
         self.script("""

@@ -1,0 +1,34 @@
+/* Decides for each launch of a CUDA graph what is stored of it, and whether records are on for it.
+ *
+ * A launch with records on points each kernel of the executable at a timestamp slot. A launch with
+ * records off leaves those pointers, so its kernels write their ends over what the slots hold. An
+ * executable is therefore launched with records off only if its slots hold nothing that is stored:
+ *
+ *   - after a replay that is timed, one more has records on, and its records are discarded;
+ *   - that is repeated before CUPTI can hand those slots to other work. */
+#ifndef AGENT_SOURCE_CUPTI_ACTIVITY_REPLAY_POLICY_H
+#define AGENT_SOURCE_CUPTI_ACTIVITY_REPLAY_POLICY_H
+
+#include "event/event.h"
+
+/* One call of cuGraphLaunch. */
+struct replay_call {
+    uint64_t exec;
+    enum launch_detail detail;
+    bool holds_records;
+    uint64_t first_slot;   /* if it holds them */
+    unsigned enable_count; /* at its entry, if it does not */
+};
+
+struct replay_call replay_policy_enter(uint64_t exec);
+
+/* Returns whether CUPTI may have made records of the replay's nodes. */
+bool replay_policy_leave(const struct replay_call *call, bool has_launched);
+
+/* After an instantiation, or with `is_new` false an update, whose graph could be read. */
+void replay_policy_note_build(uint64_t exec, bool is_new, uint32_t node_count,
+                              bool has_conditional);
+
+void replay_policy_forget(uint64_t exec);
+
+#endif
