@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(graphagent VERSION 0.1.0 LANGUAGES C
+project(graphagent VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "A profiler that ties the kernels of CUDA graphs to their layers")
 
 option(GRAPHAGENT_TESTS "Build the tests, the example and the benchmark" ON)

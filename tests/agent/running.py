@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from product import Trace
+from product import AgentTrace
 
 SCOPES = """select iif(path = '', name, path || '/' || name) from nodes
             where kind in ('layer', 'brick', 'scope') order by id"""
@@ -17,7 +17,7 @@ class ProgramCase(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
-        self.trace = Trace(self.folder / "db.sqlite")
+        self.trace = AgentTrace(self.folder / "db.sqlite")
 
     def run_program(self, command, **variables):
         """Returns its stdout. It must succeed, and say nothing on stderr."""

@@ -57,12 +57,12 @@ class Run:
         path = self.folder / "db.sqlite"
         if not path.exists():
             raise AssertionError(f"{path} was not written: status {self.status}\n{self.stderr}")
-        return product.Trace(path)
+        return product.AgentTrace(path)
 
     @property
     def traces(self):
         """The traces of all of the program's processes."""
-        return [product.Trace(path) for path in sorted(self.folder.glob("*.sqlite"))]
+        return [product.AgentTrace(path) for path in sorted(self.folder.glob("*.sqlite"))]
 
     @property
     def facts(self):

@@ -130,7 +130,7 @@ class EagerOrder(TimedProgram, unittest.TestCase):
 
     def test_one_kernel_on_two_devices_is_two_nodes(self):
         if "two_devices" not in self.traced().facts:  # the program leaves it out with one device
-            self.skipTest("needs a GPU" if not gpu.LIVE else "needs two GPUs")
+            self.skipTest("needs a second GPU")
         scenario = self.scenario("two_devices")
         self.assertCountEqual([node.device for node in scenario.labelled("everywhere")], [0, 1])
         self.assertEqual([run.device for run in scenario.executions("everywhere")], [1, 0])

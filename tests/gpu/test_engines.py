@@ -59,6 +59,6 @@ class LlamaLike(TimedProgram, unittest.TestCase):
         env = {**os.environ, "CUDA_INJECTION64_PATH": product.AGENT, "GRAPHAGENT_DB": path}
         subprocess.run(command, env=env, stdout=subprocess.DEVNULL, timeout=60, check=True)
         sql = "select message from diagnostics where code = 'no_ranges'"
-        message = product.Trace(path).value(sql)
+        message = product.AgentTrace(path).value(sql)
         self.assertIn("NVTX_INJECTION64_PATH", message)
         self.assertIn("record", message)

@@ -54,7 +54,7 @@ class Guest:
         scratch = tempfile.TemporaryDirectory(prefix="graphagent-")
         case.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
-        self.trace = product.Trace(self.folder / "db.sqlite")
+        self.trace = product.AgentTrace(self.folder / "db.sqlite")
         environment = {
             **os.environ,
             "PATH": f"{product.PROGRAMS}{os.pathsep}{os.environ['PATH']}",
@@ -116,7 +116,7 @@ class Guest:
 
     @property
     def traces(self):
-        return [product.Trace(path) for path in sorted(self.folder.glob("*.sqlite"))]
+        return [product.AgentTrace(path) for path in sorted(self.folder.glob("*.sqlite"))]
 
 
 def kernel_runs(trace):

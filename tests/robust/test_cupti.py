@@ -59,7 +59,12 @@ class UnreliableCupti(guest.GuestCase):
     def played(self, name, *faults):
         run = self.run_to_end(player(name, *faults))
         self.assertEqual((run.status, run.stdout), (0, ""), run.stderr)
-        return run.trace
+        is_skewed = any(fault.startswith("skew") for fault in faults)
+        return product.Trace(run.trace.path) if is_skewed else run.trace
+
+    def test_a_clock_that_is_far_off_is_reported(self):
+        trace = self.played("fork_join", "skew=-100000000000")
+        self.assertEqual(list(trace.impossible_times()), ["outside the run"])
 
     def assert_same_structure(self, trace, whole):
         self.assertEqual(sorted(guest.structure(trace) ^ guest.structure(whole))[:10], [])

@@ -102,7 +102,7 @@ class Children(guest.GuestCase):
         self.assert_unharmed(run)
         self.assert_sound(run.trace, complete=0)
         self.assertEqual(guest.kernel_runs(run.trace), of_steps(0, "main"))
-        second = product.Trace(run.folder / f"db.{run.process.pid}.sqlite")
+        second = product.AgentTrace(run.folder / f"db.{run.process.pid}.sqlite")
         self.assert_whole(second, of_steps(0, "replaced"))
 
     def test_ranks_that_start_together_get_a_trace_each(self):

@@ -59,7 +59,7 @@ class Settings(guest.GuestCase):
     def test_an_empty_value_is_the_default(self):
         run = self.run_to_end(steps(3), env=dict.fromkeys([*WRONG, "GRAPHAGENT_DB"], ""))
         self.assert_unharmed(run)
-        trace = product.Trace(run.folder / f"trace.{run.process.pid}.sqlite")
+        trace = product.AgentTrace(run.folder / f"trace.{run.process.pid}.sqlite")
         self.assert_whole(trace, of_steps(3))
 
 
@@ -80,7 +80,7 @@ class AwkwardText(guest.GuestCase):
                 run = self.run_to_end(steps(3), env={"GRAPHAGENT_DB": name})
                 self.assert_unharmed(run)
                 self.assertEqual([path.name for path in run.folder.iterdir()], [name])
-                self.assert_whole(product.Trace(run.folder / name), of_steps(3))
+                self.assert_whole(product.AgentTrace(run.folder / name), of_steps(3))
 
     def test_names_stay_text_in_sql(self):
         long_name = "f<" + "T, " * 34_000 + "T>"

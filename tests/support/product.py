@@ -1,10 +1,12 @@
 """Where the product under test lies, and how tests call it and read its traces."""
 
+import json
 import os
 import sqlite3
 import subprocess
 from contextlib import closing
 from pathlib import Path
+from typing import ClassVar
 
 TESTS = Path(__file__).resolve().parent.parent
 PREFIX = Path(os.environ["GRAPHAGENT_PREFIX"])
@@ -47,3 +49,27 @@ class Trace:
         """The count of each code."""
         sql = "select code, sum(count) from diagnostics where severity like ? group by code"
         return dict(self.rows(sql, severity))
+
+    def impossible_times(self):
+        """The message for each rule of graphexport's that the trace's times break."""
+        result = graphexport(self.path, "--summary", "--json")
+        if result.returncode != 0:
+            raise AssertionError(result.stderr)
+        caveats = json.loads(result.stdout)["caveats"]
+        return {c["subject"]: c["message"] for c in caveats if c["code"] == "impossible_times"}
+
+
+class AgentTrace(Trace):
+    """A trace that the agent has just written. Reading it asserts that its times are possible."""
+
+    checked: ClassVar = set()
+
+    def rows(self, sql, *parameters):
+        rows = super().rows(sql, *parameters)
+        status = self.path.stat()
+        version = (self.path.resolve(), status.st_size, status.st_mtime_ns)
+        if version not in self.checked:
+            if breaches := self.impossible_times():
+                raise AssertionError(f"{self.path}: {breaches}")
+            self.checked.add(version)
+        return rows

@@ -23,7 +23,7 @@ class Case(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
-        self.trace = product.Trace(self.folder / "db.sqlite")
+        self.trace = product.AgentTrace(self.folder / "db.sqlite")
 
     def trace_program(self, *command, stacks="1"):
         env = {**os.environ, "GRAPHAGENT_DB": str(self.trace.path), "GRAPHAGENT_STACKS": stacks}

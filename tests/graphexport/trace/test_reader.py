@@ -93,10 +93,21 @@ class Opening(ReaderCase):
             shutil.copy(self.db, self.folder / name)
             self.assertIn("graph 1: decode", self.output(name, "--tree", cwd=self.folder))
 
-    def test_the_tables_that_grow_with_the_run_are_not_read(self):
+    def test_most_rows_of_a_long_run_are_not_read(self):
         before = self.output(self.db, "--tree")
-        self.alter("DROP TABLE execution_rows; DROP TABLE launch_rows; DROP TABLE scope_run_rows")
+        marker = int.from_bytes(b"NoPage")
+        self.alter(
+            f"""WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200000)
+            INSERT INTO execution_rows (node_id, bytes)
+            SELECT 1, iif(i = 90000, {marker}, 0) FROM n"""
+        )
+        content = bytearray(self.db.read_bytes())
+        page_bytes = int.from_bytes(content[16:18])
+        content[content.index(b"NoPage") // page_bytes * page_bytes] = 0xFF  # no type of page
+        self.db.write_bytes(content)
         self.assertEqual(self.output(self.db, "--tree"), before)
+        with self.assertRaises(sqlite3.DatabaseError):
+            self.connect().execute("SELECT sum(bytes) FROM execution_rows").fetchall()
 
     def test_a_users_own_indexes_and_tables_do_no_harm(self):
         before = self.output(self.db, "--tree")

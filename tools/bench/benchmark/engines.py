@@ -56,9 +56,9 @@ def run_once(session: Session, command: str, tracer: str) -> Json:
     except (IndexError, KeyError, TypeError, ValueError):
         raise EngineError("printed no line of JSON with tokens_per_second and output") from None
 
-    if tracer in (*tracers.FLOORS, *tracers.MODES):
-        if faults := tracers.inspect(tracer, output)["faults"]:
-            raise EngineError("; ".join(faults))
+    is_ours = tracer in (*tracers.FLOORS, *tracers.MODES)
+    if is_ours and (faults := tracers.inspect(tracer, output)["faults"]):
+        raise EngineError("; ".join(faults))
     if tracer in tracers.MODES and tracer != "paused":
         sql = "select duration_ns from launches order by id"
         run["replay_ns"] = [each for (each,) in tracers.query(output / "trace.sqlite", sql)]

@@ -60,9 +60,9 @@ const struct command verb_check = {
     .summary = "Whether a run's timings can be trusted, and what wastes its time",
     .description =
         "Gives each finding with its scope, cost and remedy. The status is 1 if there is any.\n"
-        "The codes are failed_capture, not_replayed, lost_records, unbalanced_scopes,\n"
-        "never_launched, rebuilt_graph, host_round_trip, host_sync, pageable_copy,\n"
-        "cast_round_trip and cast_heavy.",
+        "The codes are impossible_times, failed_capture, not_replayed, lost_records,\n"
+        "unbalanced_scopes, never_launched, rebuilt_graph, host_round_trip, host_sync,\n"
+        "pageable_copy, cast_round_trip and cast_heavy.",
     .examples = "graphexport check db.sqlite\n"
                 "graphexport check db.sqlite --require-graph 'bench*' --ignore host_sync",
     .min_operands = 1,

@@ -1,6 +1,7 @@
 #include "trace/trace.h"
 
 #include "trace/connection.h"
+#include "trace/invariants.h"
 #include "trace/load.h"
 #include "trace/schema.h"
 
@@ -13,7 +14,8 @@ struct trace *trace_open(const char *path, struct error *err)
     struct trace *trace = memory_array(1, sizeof *trace);
     trace->path = arena_text(&trace->arena, path);
     trace->db = connection_open(path, err);
-    if (!trace->db || !schema_verify(trace->db, path, err) || !trace_load(trace, err)) {
+    if (!trace->db || !schema_verify(trace->db, path, err) || !trace_load(trace, err) ||
+        !invariants_check(trace, err)) {
         trace_close(trace);
         return NULL;
     }

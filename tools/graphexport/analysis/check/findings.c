@@ -62,6 +62,8 @@ enum finding_kind diagnostic_finding_kind(const struct diagnostic *diagnostic)
 {
     if (diagnostic_is_data_loss(diagnostic))
         return FINDING_LOST_RECORDS;
+    if (!strcmp(diagnostic->code, "impossible_times"))
+        return FINDING_IMPOSSIBLE_TIMES;
     if (!strcmp(diagnostic->code, "stray_pop") || !strcmp(diagnostic->code, "unclosed_range"))
         return FINDING_UNBALANCED_SCOPES;
     return FINDING_KIND_COUNT;

@@ -7,6 +7,7 @@
 
 /* In the order of a report: first what makes figures wrong, then what makes them slow. */
 enum finding_kind {
+    FINDING_IMPOSSIBLE_TIMES,
     FINDING_FAILED_CAPTURE,
     FINDING_NOT_REPLAYED,
     FINDING_LOST_RECORDS,

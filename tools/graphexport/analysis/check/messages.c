@@ -12,6 +12,10 @@ static const struct message {
     const char *harm;       /* what no figure says; may be NULL */
     const char *remedy;
 } messages[FINDING_KIND_COUNT] = {
+    [FINDING_IMPOSSIBLE_TIMES] = {"impossible_times", "contradiction", "contradictions",
+                                  "no GPU time in this trace can be trusted",
+                                  "record again with this version of graphagent, and with no other "
+                                  "tool that uses CUPTI"},
     [FINDING_FAILED_CAPTURE] =
         {"failed_capture", "eager run after a failed capture", "eager runs after a failed capture",
          "timings taken there are not a graph's",
