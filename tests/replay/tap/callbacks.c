@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -48,7 +49,7 @@ static void record_call(uint32_t id, const CUpti_CallbackData *data)
 static bool reserve_cubin(size_t size)
 {
     static atomic_size_t total;
-    if (size >= CUBIN_LIMIT_BYTES)
+    if (size >= CUBIN_LIMIT_BYTES || getenv("GRAPHAGENT_TAP_NO_CODE"))
         return false;
     if (atomic_fetch_add(&total, size) + size < ALL_CUBINS_LIMIT_BYTES)
         return true;

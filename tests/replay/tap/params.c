@@ -1,5 +1,6 @@
 #include "tap/params.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -10,7 +11,8 @@ enum {
  */
 static const char *short_ptx(const char *image)
 {
-    bool is_short = image && strnlen(image, PTX_LIMIT_BYTES) < PTX_LIMIT_BYTES;
+    bool is_short = image && !getenv("GRAPHAGENT_TAP_NO_CODE") &&
+                    strnlen(image, PTX_LIMIT_BYTES) < PTX_LIMIT_BYTES;
     return is_short && strstr(image, ".version") ? image : NULL;
 }
 
