@@ -72,7 +72,7 @@ class Checks:
     def test_each_launched_kernel_is_timed(self):
         trace = self.traced.trace
         self.assertEqual(trace.value(f"select sum(count) from ({KERNELS})"), kernel_runs(trace))
-        self.assertEqual(kernel_runs(trace, "duration_ns > 0"), kernel_runs(trace))
+        self.assertEqual(kernel_runs(trace, "duration_ns >= 300"), kernel_runs(trace))
 
     @gpu.live_only
     def test_the_kernel_count_equals_an_independent_one(self):

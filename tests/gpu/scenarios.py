@@ -4,6 +4,7 @@ A kernel is called by its label, and any other node by its name.
 """
 
 import re
+import statistics
 from collections import Counter, defaultdict
 from types import SimpleNamespace
 
@@ -21,6 +22,23 @@ def instance(name):
     """`work<3>` of `void work<3>(unsigned int*)`."""
     match = re.search(r"\w+<\d+>", name or "")
     return match[0] if match else name
+
+
+def assert_typically_within(case, durations_ns, low_ns, high_ns):
+    """Of the median, as another process on the GPU can stretch any single run."""
+    case.assertGreaterEqual(min(durations_ns), low_ns)
+    case.assertLessEqual(statistics.median(durations_ns), high_ns)
+
+
+def assert_brief_kernels(case, trace):
+    """A work<Tag> is one atomic addition, so it takes microseconds, eager or replayed."""
+    sql = """select graph_id, duration_ns from executions join nodes on nodes.id = node_id
+        where name like 'void work<%' and duration_ns is not null"""
+    rows = trace.rows(sql)
+    case.assertTrue(rows)
+    for is_replayed in {graph_id > 0 for graph_id, _ in rows}:
+        durations_ns = [each for graph_id, each in rows if (graph_id > 0) == is_replayed]
+        assert_typically_within(case, durations_ns, 300, 20_000)
 
 
 def path_of(*names):
@@ -198,6 +216,9 @@ class PlacedProgram(IntactProgram):
 
 class CountedProgram(PlacedProgram):
     """The same, for a trace that counts every run."""
+
+    def test_kernels_take_microseconds(self):
+        assert_brief_kernels(self, self.traced().trace)
 
     def test_counts_equal_the_devices(self):
         self.assert_device_counts(

@@ -5,7 +5,7 @@ import unittest
 
 import gpu
 import product
-from scenarios import Scenario
+from scenarios import Scenario, assert_brief_kernels
 
 
 @functools.cache
@@ -30,9 +30,8 @@ class EnabledBeforeCudaStarts(unittest.TestCase):
             scenario = Scenario(self.traced.trace, self.report, layer)
             node = scenario.node(label)
             self.assertEqual((node.place, node.graph_id, node.count), ("mixer", graph_id, 3 + 1))
-            self.assertEqual(
-                [run.duration_ns > 0 for run in scenario.executions(label)], [True] * 4
-            )
+            self.assertEqual(len(scenario.executions(label)), 4)
+        assert_brief_kernels(self, self.traced.trace)
         self.assertEqual(self.traced.trace.value("select count(*) from executions"), 8)
         self.assertEqual(self.traced.trace.value("select count(*) from launches"), 4)
 

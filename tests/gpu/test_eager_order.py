@@ -62,7 +62,8 @@ class EagerOrder(TimedProgram, unittest.TestCase):
                 scenario = self.scenario(f"host_waits_for_{target}")
                 node = scenario.node(f"{sync} sync")
                 self.assertEqual((node.kind, node.place, node.count), ("sync", "waiting", 1))
-                self.assertGreater(node.host_ns, 0)
+                (waiting,) = [s for s in scenario.scopes(0) if s.name == "waiting"]
+                self.assertIn(node.host_ns, range(500, waiting.host_ns))
                 self.assertEqual(scenario.waits(), [("awaited", "released", "host")])
                 self.assertEqual(reachable(scenario.edges(0), "awaited"), {node.label, "released"})
 

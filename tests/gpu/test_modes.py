@@ -4,7 +4,14 @@ import unittest
 from collections import Counter
 
 import gpu
-from scenarios import CountedProgram, PlacedProgram, Scenario, instance, path_of
+from scenarios import (
+    CountedProgram,
+    PlacedProgram,
+    Scenario,
+    assert_typically_within,
+    instance,
+    path_of,
+)
 
 OFTEN = ["often_head", "often_body", "often_tail"]
 
@@ -76,8 +83,9 @@ class SampledInACrowd(CheapMode, unittest.TestCase):
     def test_other_threads_lose_nothing(self):
         scenario = self.scenario("beside_threads")
         for label in ("north", "east", "south"):
-            timed = [run for run in scenario.executions(label) if run.duration_ns]
-            self.assertEqual(len(timed), 2000, label)
+            durations_ns = [run.duration_ns for run in scenario.executions(label)]
+            self.assertEqual(len(durations_ns), 2000, label)
+            assert_typically_within(self, durations_ns, 300, 20_000)
 
     def test_kernels_in_flight_keep_their_time(self):
         runs = self.scenario("beside_long_kernels").executions("slow")
@@ -100,7 +108,7 @@ class WholeGraphs(CheapMode, unittest.TestCase):
         scenario = self.scenario("back_to_back")
         launches = scenario.launches()
         self.assertEqual([(launch.detail, launch.ran) for launch in launches], [("whole", {})] * 40)
-        self.assertGreater(min(launch.duration_ns for launch in launches), 0)
+        assert_typically_within(self, [launch.duration_ns for launch in launches], 1_000, 50_000)
         (node,) = [node for node in scenario.work(0) if node.kind == "graph_launch"]
         self.assertEqual(node.total_ns, sum(launch.duration_ns for launch in launches))
         self.assertEqual((scenario.node("head").count, scenario.node("head").total_ns), (40, None))
@@ -141,5 +149,8 @@ class WholeConditionals(PlacedProgram, unittest.TestCase):
         self.assertEqual({node.count for node in nodes if node.owner_id}, {None})
 
     def test_each_replay_is_timed_as_a_whole(self):
-        sql = "select distinct detail, duration_ns > 0 from launches"
-        self.assertEqual(self.traced().trace.rows(sql), [("whole", 1)])
+        trace = self.traced().trace
+        self.assertEqual(trace.column("select distinct detail from launches"), ["whole"])
+        assert_typically_within(
+            self, trace.column("select duration_ns from launches"), 1_000, 200_000
+        )

@@ -6,7 +6,7 @@ import unittest
 
 import gpu
 import product
-from scenarios import PlacedProgram
+from scenarios import PlacedProgram, assert_brief_kernels
 
 TIMEOUT_S = 60
 
@@ -22,6 +22,9 @@ class PausedServer(PlacedProgram):
             {"prepare": 5, "head": 5, "tail": 5},
         )
         self.assertEqual(scenario.trace.value("select count(*) from executions"), 15)
+
+    def test_kernels_take_microseconds(self):
+        assert_brief_kernels(self, self.traced().trace)
 
     def test_a_graph_captured_during_the_pause_is_whole(self):
         scenario = self.scenario("server")

@@ -27,7 +27,7 @@ STATUSES = {
 WORKS = ("short", "replays", "long", "mixed")
 BUFFER_RECORDS = 640  # of kernels, at most
 TIMED_STEPS = """select count(*) from executions join nodes on nodes.id = node_id
-                 where name like 'step(%' and duration_ns > 0"""
+                 where name like 'step(%' and duration_ns >= 20000"""  # each spins that long
 
 
 def progress(run):

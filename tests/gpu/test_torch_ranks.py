@@ -57,8 +57,10 @@ class Job(unittest.TestCase):
     def test_the_range_around_gloos_all_reduce_is_a_collective_on_the_host(self):
         sql = "select category from nodes where path = 'step' and name = 'all_reduce'"
         self.assertEqual([t.value(sql) for t in self.job.traces], ["Communication"] * 2)
-        for rank in self.comparison()["ranks"]:
-            self.assertGreater(rank["host_collective_ns"], 0)
+        sql = """select avg(duration_ns) from scope_runs join nodes on nodes.id = node_id
+                 where path = 'step' and name = 'all_reduce'"""
+        for rank, trace in zip(self.comparison()["ranks"], self.job.traces):
+            self.assertAlmostEqual(rank["host_collective_ns"], trace.value(sql), delta=1)
 
     def test_the_table_agrees_with_the_executions(self):
         sql = """select sum(duration_ns) from executions join nodes on nodes.id = node_id
