@@ -13,12 +13,7 @@ enum {
 
 static bool size_check(const struct step *step, struct error *err)
 {
-    double runs = 0;
-    for (size_t i = 0; i < step->trace->node_count; i++) {
-        const struct node *node = &step->trace->nodes[i];
-        if (node->stats.timed_count > 0)
-            runs += (double)node->stats.timed_count * step_scale(step, node);
-    }
+    double runs = critical_path_size(step);
     return runs <= MAX_OPERATIONS ||
            error_set(err,
                      "%s has %s operations, and a critical path is limited to %s: "
@@ -43,13 +38,10 @@ static struct operation operation_make(const struct task *task, struct time_span
 
 static int by_slack(const void *left_item, const void *right_item)
 {
-    const struct operation *left = left_item;
-    const struct operation *right = right_item;
-    if (left->slack_ns != right->slack_ns)
-        return left->slack_ns < right->slack_ns ? -1 : 1;
-    if (left->start_ns != right->start_ns)
-        return left->start_ns < right->start_ns ? -1 : 1;
-    return (left->node->id > right->node->id) - (left->node->id < right->node->id);
+    const struct operation *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->slack_ns, right->slack_ns),
+                    COMPARE(left->start_ns, right->start_ns),
+                    COMPARE(left->node->id, right->node->id));
 }
 
 static void operations_list(struct critical_path *path, const struct dag *dag, size_t last,
@@ -150,4 +142,15 @@ void critical_path_free(struct critical_path *path)
         return;
     free(path->operations);
     free(path);
+}
+
+double critical_path_size(const struct step *step)
+{
+    double count = 0;
+    for (size_t i = 0; i < step->trace->node_count; i++) {
+        const struct node *node = &step->trace->nodes[i];
+        if (node->stats.timed_count > 0)
+            count += (double)node->stats.timed_count * step_scale(step, node);
+    }
+    return count;
 }

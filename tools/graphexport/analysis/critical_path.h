@@ -40,4 +40,7 @@ struct critical_path *critical_path_find(const struct step *step, struct error *
 /* Takes NULL. */
 void critical_path_free(struct critical_path *path);
 
+/* About how many operations critical_path_find() would load. */
+double critical_path_size(const struct step *step);
+
 #endif

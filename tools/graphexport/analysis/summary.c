@@ -72,11 +72,6 @@ static void totals_set(struct summary *summary, const struct trace *trace)
         known_add(known_add(summary->eager_ns, summary->replayed_ns), summary->unknown_timing_ns);
 }
 
-static void amount_add(double *sum, double amount)
-{
-    *sum = real_add(*sum, amount);
-}
-
 static void step_amounts_set(struct summary *summary)
 {
     const struct step *step = summary->step;
@@ -91,7 +86,7 @@ static void step_amounts_set(struct summary *summary)
         const struct node *node = &step->trace->nodes[i];
         struct selected_part timed = timed_part(summary, node);
         if (timed.runs > 0)
-            amount_add(&summary->step_gpu_ns, timed.time * step_self_ns(step, node));
+            real_add_to(&summary->step_gpu_ns, timed.time * step_self_ns(step, node));
         struct selected_part part = node_part(summary, node);
         if (part.runs == 0)
             continue;
@@ -99,7 +94,7 @@ static void step_amounts_set(struct summary *summary)
         summary->step_has_overflow |= node_is_overflow(node);
         if (!counters[node->kind])
             continue;
-        amount_add(counters[node->kind], part.runs * step_runs(step, node));
+        real_add_to(counters[node->kind], part.runs * step_runs(step, node));
         summary->step_has_uncounted |= isnan(step_runs(step, node));
     }
 }
@@ -134,7 +129,7 @@ static void host_time_set(struct summary *summary)
     struct host_time *times = host_times_create(step);
     summary->step_host_ns = NAN;
     for (size_t i = 0; i < step->scope_count; i++) {
-        amount_add(&summary->step_host_ns, times[step->scopes[i]->index].ns);
+        real_add_to(&summary->step_host_ns, times[step->scopes[i]->index].ns);
         summary->host_has_captures |= times[step->scopes[i]->index].has_captures;
     }
     free(times);
@@ -194,25 +189,19 @@ static const char *row_name(const struct step *step, const struct node *node,
 
 static int member_row_compare(const struct row_member *left, const struct row_member *right)
 {
-    int order = left->name == right->name ? 0 : strcmp(left->name, right->name);
-    return order ? order : (int)left->timing - (int)right->timing;
+    return ORDER_BY(text_compare(left->name, right->name), COMPARE(left->timing, right->timing));
 }
 
 static int member_compare(const void *left_item, const void *right_item)
 {
-    const struct row_member *left = left_item;
-    const struct row_member *right = right_item;
-    int order = member_row_compare(left, right);
-    return order ? order : left->node->id < right->node->id ? -1 : 1;
+    const struct row_member *left = left_item, *right = right_item;
+    return ORDER_BY(member_row_compare(left, right), COMPARE(left->node, right->node));
 }
 
 static int row_compare(const void *left_item, const void *right_item)
 {
-    const struct breakdown_row *left = left_item;
-    const struct breakdown_row *right = right_item;
-    if (left->gpu_ns != right->gpu_ns)
-        return left->gpu_ns > right->gpu_ns ? -1 : 1;
-    return left->heaviest->id < right->heaviest->id ? -1 : 1;
+    const struct breakdown_row *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(right->gpu_ns, left->gpu_ns), COMPARE(left->heaviest, right->heaviest));
 }
 
 static void rate_add(struct rate *rate, const struct summary *summary,
@@ -239,7 +228,7 @@ static struct breakdown_row row_make(const struct summary *summary, enum breakdo
     struct rate bytes = {0};
     for (const struct row_member *member = members; member < members + count; member++) {
         row.gpu_ns += member->gpu_ns;
-        amount_add(&row.runs, member->runs);
+        real_add_to(&row.runs, member->runs);
         heaviest = member->gpu_ns > heaviest->gpu_ns ? member : heaviest;
         if (kind == BY_CATEGORY || kind == BY_OP)
             continue; /* a rate of their copies would pass for one of the whole row */

@@ -1,6 +1,6 @@
 #include "base/escape.h"
 
-#include "base/memory.h"
+#include "common/utf8.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -18,25 +18,13 @@ struct character {
 /* Reads one character and moves `*cursor` past it. A bad byte reads as U+FFFD. */
 static struct character character_read(const char **cursor)
 {
-    static const uint32_t smallest_code[] = {0, 0, 0x80, 0x800, 0x10000};
-    const char *start = *cursor;
-    const unsigned char *bytes = (const unsigned char *)start;
-    *cursor += 1;
-    if (bytes[0] < 0x80)
-        return (struct character){bytes[0], start, 1};
-
-    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    size_t read = 1;
-    while (read < length && (bytes[read] & 0xc0) == 0x80)
-        code = code << 6 | (bytes[read++] & 0x3fU);
-
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || read < length || code < smallest_code[length] ||
-        code > 0x10ffff || is_surrogate)
-        return (struct character){0xfffd, REPLACEMENT, 3};
-    *cursor = start + length;
-    return (struct character){code, start, length};
+    struct character character = {(unsigned char)**cursor, *cursor, 1};
+    if (character.code >= 0x80)
+        character.length = utf8_decode(*cursor, &character.code);
+    *cursor += character.length > 0 ? character.length : 1;
+    return character.length > 0
+               ? character
+               : (struct character){UTF8_REPLACEMENT, REPLACEMENT, sizeof REPLACEMENT - 1};
 }
 
 /* Controls, line separators, marks that reorder text, and the two code points that XML forbids. */
@@ -62,7 +50,7 @@ static size_t character_columns(uint32_t code)
     char spelling[12];
     if (is_unprintable(code))
         return 1 + spelling_format(spelling, code);
-    for (size_t i = 0; i < ARRAY_COUNT(wide) && code >= wide[i][0]; i++)
+    for (size_t i = 0; i < sizeof wide / sizeof *wide && code >= wide[i][0]; i++)
         if (code <= wide[i][1])
             return 2;
     return 1;
@@ -160,14 +148,4 @@ size_t text_fitting_bytes(const char *text, size_t max_columns)
         if ((columns += character_columns(character_read(&next).code)) > max_columns)
             break;
     return (size_t)(end - text);
-}
-
-char *text_valid_utf8(const char *text)
-{
-    char *copy = memory_array(text ? strlen(text) + 1 : 1, sizeof REPLACEMENT - 1);
-    for (char *end = copy; text && *text;) {
-        struct character character = character_read(&text);
-        end = mempcpy(end, character.bytes, character.length);
-    }
-    return copy;
 }

@@ -29,7 +29,4 @@ size_t text_columns(const char *text);
 /* The length of the longest start of `text` that takes at most `max_columns`. */
 size_t text_fitting_bytes(const char *text, size_t max_columns);
 
-/* A copy with bad UTF-8 replaced and all else kept. The caller frees it. */
-char *text_valid_utf8(const char *text);
-
 #endif

@@ -18,4 +18,9 @@ static inline uint64_t hash_text(uint64_t hash, const char *text)
     return XXH3_64bits_withSeed(text ? text : "", text ? strlen(text) : 0, hash);
 }
 
+static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+    return XXH3_64bits_withSeed(bytes, size, hash);
+}
+
 #endif

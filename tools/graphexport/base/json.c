@@ -3,9 +3,22 @@
 #include "base/escape.h"
 #include "base/known.h"
 #include "base/memory.h"
+#include "common/utf8.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+char *text_valid_utf8(const char *text)
+{
+    char *copy = memory_array(strlen(text) + 1, 3); /* U+FFFD takes three bytes */
+    for (char *end = copy; *text;) {
+        size_t length = utf8_valid_size(text);
+        end = length > 0 ? mempcpy(end, text, length) : utf8_encode(end, UTF8_REPLACEMENT);
+        text += length > 0 ? length : 1;
+    }
+    return copy;
+}
 
 json_t *json_text(const char *text)
 {

@@ -18,4 +18,7 @@ void json_write(FILE *out, json_t *value, size_t flags);
 /* The same, indented, and a newline. */
 void json_print(FILE *out, json_t *value);
 
+/* A copy with each bad byte replaced by U+FFFD, and all else kept. The caller frees it. */
+char *text_valid_utf8(const char *text);
+
 #endif

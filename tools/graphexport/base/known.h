@@ -52,7 +52,9 @@ static inline bool real_is_whole(double value)
     return fabs(value - round(value)) < 1e-6;
 }
 
-/* -1, 0 or 1, for qsort(), of two numbers or pointers of any one type. */
-#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+static inline void real_add_to(double *sum, double amount)
+{
+    *sum = real_add(*sum, amount);
+}
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,6 +106,25 @@ char *arena_text(struct arena *arena, const char *text)
 {
     size_t bytes = strlen(text) + 1;
     return memcpy(arena_array(arena, bytes, 1), text, bytes);
+}
+
+char *arena_vformat(struct arena *arena, const char *format, va_list values)
+{
+    char *text;
+    if (vasprintf(&text, format, values) < 0)
+        memory_exhausted();
+    char *kept = arena_text(arena, text);
+    free(text);
+    return kept;
+}
+
+char *arena_format(struct arena *arena, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    char *text = arena_vformat(arena, format, values);
+    va_end(values);
+    return text;
 }
 
 void arena_free(struct arena *arena)

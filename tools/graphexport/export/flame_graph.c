@@ -107,9 +107,7 @@ static void line_add(struct flame_graph *flame, const struct stack *stack, size_
     char *end = text;
     for (size_t i = 0; i < count; i++)
         end = stpcpy(stpcpy(end, i > 0 ? ";" : ""), frame_text(flame, stack->frames[i]));
-    flame->lines =
-        memory_grow(flame->lines, flame->line_count, &flame->line_capacity, sizeof *flame->lines);
-    flame->lines[flame->line_count++] = (struct line){text, ns};
+    APPEND(flame->lines, flame->line_count, flame->line_capacity) = (struct line){text, ns};
 }
 
 static void node_fold(struct flame_graph *flame, const struct node *node, double ns)

@@ -30,21 +30,11 @@ size_t stack_shown_count(const struct stack *stack, const struct selection *sele
     return filter->depth > 0 && limit < stack->count ? limit : stack->count;
 }
 
-/* A narrow box shows only the start of its name, so "model.mlp" under "model" reads "mlp". */
-static const char *scope_own_name(const struct node *scope)
-{
-    const char *name = scope->name;
-    size_t length = scope->parent ? strlen(scope->parent->name) : 0;
-    bool repeats_parent = length > 0 && strncmp(name, scope->parent->name, length) == 0 &&
-                          name[length] == '.' && isalpha((unsigned char)name[length + 1]);
-    return repeats_parent ? name + length + 1 : name;
-}
-
 const char *frame_name(const struct node *node, bool labels_op)
 {
     if (labels_op && !node_is_scope(node) && node->kind != NODE_GRAPH_LAUNCH)
         return node_operation(node);
-    const char *name = node_is_scope(node) ? scope_own_name(node) : node->short_name;
+    const char *name = node_own_name(node);
     return *name ? name : "(unnamed)";
 }
 

@@ -41,15 +41,14 @@ static void operations_add(struct section *table, const struct critical_path *pa
 static int longest_first(const void *left_item, const void *right_item)
 {
     const struct operation *left = left_item, *right = right_item;
-    int order = COMPARE(right->duration_ns, left->duration_ns);
-    return order ? order : COMPARE(left->start_ns, right->start_ns);
+    return ORDER_BY(COMPARE(right->duration_ns, left->duration_ns),
+                    COMPARE(left->start_ns, right->start_ns));
 }
 
 static int longest_gap_first(const void *left_item, const void *right_item)
 {
     const struct operation *left = left_item, *right = right_item;
-    int order = COMPARE(right->gap_ns, left->gap_ns);
-    return order ? order : COMPARE(left->start_ns, right->start_ns);
+    return ORDER_BY(COMPARE(right->gap_ns, left->gap_ns), COMPARE(left->start_ns, right->start_ns));
 }
 
 /* Text shows a path that it cannot show whole by its longest operations and gaps. */

@@ -34,18 +34,10 @@ void document_free(struct document *document)
 __attribute__((format(printf, 3, 0))) static const char *
 text_join(struct document *document, const char *text, const char *format, va_list values)
 {
-    char *part;
-    if (vasprintf(&part, format, values) < 0)
-        memory_exhausted();
-    if (!text || !*text) {
-        text = arena_text(&document->arena, part);
-    } else if (*part) {
-        char *joined = memory_format("%s · %s", text, part);
-        text = arena_text(&document->arena, joined);
-        free(joined);
-    }
-    free(part);
-    return text;
+    const char *part = arena_vformat(&document->arena, format, values);
+    if (!text || !*text)
+        return part;
+    return *part ? arena_format(&document->arena, "%s · %s", text, part) : text;
 }
 
 /* In a function whose last named parameter is `format`. */

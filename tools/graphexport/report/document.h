@@ -17,6 +17,7 @@
 #include "base/known.h"
 #include "base/memory.h"
 #include "base/output.h"
+#include "base/sort.h"
 #include "report/options.h"
 
 enum element_kind {

@@ -110,8 +110,7 @@ static void caveats_check(struct section *notes, const struct job *job, const st
             caveat.subject = NULL;
             caveat.count = 1;
             caveat_line_add(notes, &caveat, rank_list_of(ranks, count).text);
-            told.items = memory_grow(told.items, told.count, &capacity, sizeof caveat);
-            told.items[told.count++] = caveat;
+            APPEND(told.items, told.count, capacity) = caveat;
         }
     }
     free(told.items);

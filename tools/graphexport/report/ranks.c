@@ -217,8 +217,8 @@ static int64_t spread_width_ns(const struct spread *spread, const struct job *jo
 static int widest_first(const void *left_item, const void *right_item)
 {
     const struct scope_row *left = left_item, *right = right_item;
-    int order = COMPARE(right->width_ns, left->width_ns);
-    return order ? order : strcmp(left->times->name, right->times->name);
+    return ORDER_BY(COMPARE(right->width_ns, left->width_ns),
+                    text_compare(left->times->name, right->times->name));
 }
 
 static void scope_add(struct section *row, const struct job *job, const struct scope_row *scope)

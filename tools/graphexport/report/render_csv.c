@@ -16,9 +16,7 @@ struct csv {
 static void tables_find(struct csv *csv, const struct section *section)
 {
     if (section->options.is_csv) {
-        csv->tables =
-            memory_grow(csv->tables, csv->table_count, &csv->table_capacity, sizeof *csv->tables);
-        csv->tables[csv->table_count++] = section;
+        APPEND(csv->tables, csv->table_count, csv->table_capacity) = section;
         csv->has_table_column |= strcmp(section->element.key, csv->tables[0]->element.key) != 0;
         grid_add_columns(&csv->grid, section);
         return;

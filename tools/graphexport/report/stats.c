@@ -39,8 +39,7 @@ static int largest_first(const void *left_item, const void *right_item)
 {
     const struct series *left = *(const struct series *const *)left_item;
     const struct series *right = *(const struct series *const *)right_item;
-    int order = COMPARE(right->total_ns, left->total_ns);
-    return order ? order : COMPARE(left, right);
+    return ORDER_BY(COMPARE(right->total_ns, left->total_ns), COMPARE(left, right));
 }
 
 /* JSON and CSV keep the order of the samples, unless --top asks for the largest. */

@@ -114,8 +114,8 @@ static int busiest_first(const void *left_item, const void *right_item)
 {
     const struct graph *left = *(const struct graph *const *)left_item;
     const struct graph *right = *(const struct graph *const *)right_item;
-    int order = graph_is_busier(right, left) - graph_is_busier(left, right);
-    return order ? order : COMPARE(left->id, right->id);
+    return ORDER_BY(graph_is_busier(right, left) - graph_is_busier(left, right),
+                    COMPARE(left->id, right->id));
 }
 
 /* JSON has them all, by id. */

@@ -39,19 +39,16 @@ static struct row_rank rank_of(const struct outline *outline, const struct item 
 static int rank_compare(const void *left_item, const void *right_item)
 {
     const struct row_rank *left = left_item, *right = right_item;
-    int order = COMPARE(right->total_ns, left->total_ns);
-    order = order ? order : COMPARE(left->depth, right->depth);
-    order = order ? order : COMPARE(left->graph_index, right->graph_index);
-    return order ? order : COMPARE(left->serial, right->serial);
+    return ORDER_BY(COMPARE(right->total_ns, left->total_ns), COMPARE(left->depth, right->depth),
+                    COMPARE(left->graph_index, right->graph_index),
+                    COMPARE(left->serial, right->serial));
 }
 
 static void rows_rank(struct tree *tree, const struct outline *outline, const struct item *parent,
                       int depth)
 {
     for (const struct item *item = item_content(parent); item; item = item->next_sibling) {
-        tree->ranks =
-            memory_grow(tree->ranks, tree->row_count, &tree->row_capacity, sizeof *tree->ranks);
-        tree->ranks[tree->row_count++] = rank_of(outline, item, depth);
+        APPEND(tree->ranks, tree->row_count, tree->row_capacity) = rank_of(outline, item, depth);
         rows_rank(tree, outline, item, depth + 1);
     }
 }

@@ -56,17 +56,11 @@ static void graphs_fill(struct trace *trace)
     }
 }
 
-static int edge_compare(const void *left_edge, const void *right_edge)
+static int edge_compare(const void *left_item, const void *right_item)
 {
-    const struct edge *left = left_edge;
-    const struct edge *right = right_edge;
-    if (left->src->graph != right->src->graph)
-        return left->src->graph < right->src->graph ? -1 : 1;
-    if (left->src != right->src)
-        return left->src < right->src ? -1 : 1;
-    if (left->dst != right->dst)
-        return left->dst < right->dst ? -1 : 1;
-    return (int)left->kind - (int)right->kind;
+    const struct edge *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->src->graph, right->src->graph), COMPARE(left->src, right->src),
+                    COMPARE(left->dst, right->dst), COMPARE(left->kind, right->kind));
 }
 
 static void edges_link(struct trace *trace)

@@ -91,8 +91,7 @@ static const struct graph *row_graph(struct row_cursor *row)
 static void meta_read(struct row_cursor *row)
 {
     struct trace *trace = row->trace;
-    trace->meta = memory_grow(trace->meta, trace->meta_count, &row->capacity, sizeof *trace->meta);
-    struct meta_entry *entry = &trace->meta[trace->meta_count++];
+    struct meta_entry *entry = &APPEND(trace->meta, trace->meta_count, row->capacity);
     entry->key = row_text_or(row, "");
     entry->value = row_text_or(row, "");
 }
@@ -100,9 +99,8 @@ static void meta_read(struct row_cursor *row)
 static void diagnostic_read(struct row_cursor *row)
 {
     struct trace *trace = row->trace;
-    trace->diagnostics = memory_grow(trace->diagnostics, trace->diagnostic_count, &row->capacity,
-                                     sizeof *trace->diagnostics);
-    struct diagnostic *diagnostic = &trace->diagnostics[trace->diagnostic_count++];
+    struct diagnostic *diagnostic =
+        &APPEND(trace->diagnostics, trace->diagnostic_count, row->capacity);
     diagnostic->code = row_text_or(row, "");
     diagnostic->severity = row_text_or(row, "");
     diagnostic->message = row_text_or(row, "");
@@ -359,9 +357,7 @@ static enum edge_kind row_edge_kind(struct row_cursor *row)
 static void edge_read(struct row_cursor *row)
 {
     struct trace *trace = row->trace;
-    trace->edges =
-        memory_grow(trace->edges, trace->edge_count, &row->capacity, sizeof *trace->edges);
-    struct edge *edge = &trace->edges[trace->edge_count++];
+    struct edge *edge = &APPEND(trace->edges, trace->edge_count, row->capacity);
     edge->src = row_node(row);
     edge->dst = row_node(row);
     edge->kind = row_edge_kind(row);

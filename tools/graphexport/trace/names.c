@@ -18,15 +18,15 @@ static bool is_digit(char character)
     return isdigit((unsigned char)character);
 }
 
-char *layer_pattern(const struct node *node)
+const char *layer_pattern(const struct node *node, struct arena *arena)
 {
     const char *path = node_scope_path(node);
-    char *pattern = memory_text(path);
+
     const struct node *layer = node;
     while (layer && layer->kind != NODE_LAYER)
         layer = layer->parent;
     if (!layer)
-        return pattern;
+        return path;
 
     size_t index_end = strlen(layer->name);
     while (index_end > 0 && !is_digit(layer->name[index_end - 1]))
@@ -35,7 +35,7 @@ char *layer_pattern(const struct node *node)
     while (index_start > 0 && is_digit(layer->name[index_start - 1]))
         index_start--;
 
-    char *end = pattern;
+    char *pattern = arena_text(arena, path), *end = pattern;
     while (*path) {
         if (index_end > 0 && !strncmp(path, layer->name, index_end) && !is_digit(path[index_end])) {
             memcpy(end, path, index_start);
@@ -50,17 +50,10 @@ char *layer_pattern(const struct node *node)
     return pattern;
 }
 
-static int by_value(const void *left_item, const void *right_item)
+const char *layer_list(int64_t *layers, size_t count, struct arena *arena)
 {
-    int64_t left = *(const int64_t *)left_item;
-    int64_t right = *(const int64_t *)right_item;
-    return (left > right) - (left < right);
-}
-
-char *layer_list(int64_t *layers, size_t count)
-{
-    qsort(layers, count, sizeof *layers, by_value);
-    char *text = memory_array(count + 1, sizeof ", -9223372036854775807");
+    qsort(layers, count, sizeof *layers, integer_compare);
+    char *text = arena_array(arena, count + 1, sizeof ", -9223372036854775807");
     char *end = text;
     for (size_t first = 0, last = 0; first < count; first = ++last) {
         while (last + 1 < count && (uint64_t)layers[last + 1] - (uint64_t)layers[last] <= 1)
@@ -203,4 +196,19 @@ struct strbuf graph_failure(const struct graph *graph)
         strbuf_join(&failure, "%s%s%s", graph->error ? graph->error : "the capture failed",
                     has_path ? " in " : "", has_path ? graph->error_path : "");
     return failure;
+}
+
+const char *node_own_name(const struct node *node)
+{
+    size_t length = node->parent && node_is_scope(node) ? strlen(node->parent->name) : 0;
+    bool repeats_parent = length > 0 && strncmp(node->name, node->parent->name, length) == 0 &&
+                          node->name[length] == '.' && node->name[length + 1] &&
+                          !isdigit((unsigned char)node->name[length + 1]);
+    return repeats_parent ? node->name + length + 1 : node->short_name;
+}
+
+bool path_is_within(const char *path, const char *outer)
+{
+    size_t length = strlen(outer);
+    return strncmp(path, outer, length) == 0 && (path[length] == '\0' || path[length] == '/');
 }

@@ -9,11 +9,11 @@
 const char *node_scope_path(const struct node *node);
 
 /* That path with a star for the index of the node's layer, wherever the layer's name occurs. It is
- * equal for the same place in all layers, and works as a glob. The caller frees it. */
-char *layer_pattern(const struct node *node);
+ * equal for the same place in all layers, and works as a glob. */
+const char *layer_pattern(const struct node *node, struct arena *arena);
 
-/* "0-3, 7". Sorts `layers`, which may repeat. The caller frees it. */
-char *layer_list(int64_t *layers, size_t count);
+/* "0-3, 7". Sorts `layers`, which may repeat. */
+const char *layer_list(int64_t *layers, size_t count, struct arena *arena);
 
 /* Its name, less its layer's at the front: "mlp.up_proj" for "model.layers.3.mlp.up_proj". */
 const char *brick_name(const struct node *brick);
@@ -38,5 +38,12 @@ struct strbuf graph_facts(const struct graph *graph);
 
 /* The error of a failed capture, and where it happened. */
 struct strbuf graph_failure(const struct graph *graph);
+
+/* Its short name, less its parent's at the front: inside model.layers.0, the scope
+ * model.layers.0.mlp reads "mlp". An index stays with its word. */
+const char *node_own_name(const struct node *node);
+
+/* Whether `path` is `outer` or lies under it. */
+bool path_is_within(const char *path, const char *outer);
 
 #endif

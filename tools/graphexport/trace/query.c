@@ -56,6 +56,14 @@ void query_bind(struct query *query, int parameter, int64_t value)
                                             : sqlite3_bind_null(query->statement, parameter));
 }
 
+struct query query_begin_range(const struct trace *trace, const char *sql, struct id_range range)
+{
+    struct query query = query_begin(trace, sql);
+    query_bind(&query, 1, range.first);
+    query_bind(&query, 2, range.last);
+    return query;
+}
+
 bool query_next(struct query *query)
 {
     if (query->failure || query->finished)
@@ -88,6 +96,14 @@ double query_real(const struct query *query, int column)
 const char *query_text(const struct query *query, int column)
 {
     return (const char *)sqlite3_column_text(query->statement, column);
+}
+
+const struct node *query_node(struct query *query, int column)
+{
+    const struct node *node = trace_node(query->trace, query_integer(query, column));
+    if (!node)
+        query_refuse(query, "it holds a run of a node that does not exist");
+    return node;
 }
 
 void query_refuse(struct query *query, const char *format, ...)

@@ -13,6 +13,11 @@
 
 #include "trace/trace.h"
 
+/* Both ends included. */
+struct id_range {
+    int64_t first, last;
+};
+
 struct query {
     const struct trace *trace;
     struct sqlite3_stmt *statement;
@@ -22,6 +27,9 @@ struct query {
 };
 
 struct query query_begin(const struct trace *trace, const char *sql);
+
+/* For one whose first two parameters are the ends of a range of ids. */
+struct query query_begin_range(const struct trace *trace, const char *sql, struct id_range range);
 
 /* Parameters count from 1. Binding restarts the query. UNKNOWN binds SQL's NULL. */
 void query_bind(struct query *query, int parameter, int64_t value);
@@ -34,6 +42,9 @@ bool query_next(struct query *query);
 int64_t query_integer(const struct query *query, int column);
 double query_real(const struct query *query, int column);
 const char *query_text(const struct query *query, int column);
+
+/* The node whose id is in the column. If there is none, it refuses the query and returns NULL. */
+const struct node *query_node(struct query *query, int column);
 
 /* Ends the query with "<trace> is corrupt: <cause>", for a row that makes no sense. */
 void query_refuse(struct query *query, const char *format, ...)

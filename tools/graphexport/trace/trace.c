@@ -131,30 +131,6 @@ int64_t trace_meta_integer(const struct trace *trace, const char *key)
     return end == text || *end || errno ? UNKNOWN : value;
 }
 
-const char *node_kind_name(enum node_kind kind)
-{
-    static const char *const names[NODE_KIND_COUNT] = {
-        [NODE_LAYER] = "layer",
-        [NODE_BRICK] = "brick",
-        [NODE_SCOPE] = "scope",
-        [NODE_KERNEL] = "kernel",
-        [NODE_MEMCPY] = "memcpy",
-        [NODE_MEMSET] = "memset",
-        [NODE_ALLOC] = "alloc",
-        [NODE_FREE] = "free",
-        [NODE_SYNC] = "sync",
-        [NODE_HOST] = "host",
-        [NODE_EVENT] = "event",
-        [NODE_EMPTY] = "empty",
-        [NODE_CHILD_GRAPH] = "child_graph",
-        [NODE_CONDITIONAL] = "conditional",
-        [NODE_GRAPH_LAUNCH] = "graph_launch",
-        [NODE_FUNCTION] = "function",
-        [NODE_OTHER] = "other",
-    };
-    return names[kind];
-}
-
 const char *edge_kind_name(enum edge_kind kind)
 {
     static const char *const names[EDGE_KIND_COUNT] = {
@@ -167,7 +143,7 @@ const char *edge_kind_name(enum edge_kind kind)
 
 bool node_is_scope(const struct node *node)
 {
-    return node->kind == NODE_LAYER || node->kind == NODE_BRICK || node->kind == NODE_SCOPE;
+    return node_kind_is_scope(node->kind);
 }
 
 bool node_is_owner(const struct node *node)
@@ -177,7 +153,7 @@ bool node_is_owner(const struct node *node)
 
 bool node_is_gpu_work(const struct node *node)
 {
-    return node->kind == NODE_KERNEL || node->kind == NODE_MEMCPY || node->kind == NODE_MEMSET;
+    return node_kind_is_measured(node->kind);
 }
 
 bool node_is_within(const struct node *node, const struct node *scope)

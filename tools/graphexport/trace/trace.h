@@ -12,31 +12,12 @@
 #include "base/error.h"
 #include "base/known.h"
 #include "base/memory.h"
+#include "base/sort.h"
+#include "common/node_kind.h"
 
 enum {
     TRACE_FORMAT_VERSION = 1,
     TRACE_MAX_DEPTH = 256
-};
-
-enum node_kind {
-    NODE_LAYER,
-    NODE_BRICK,
-    NODE_SCOPE,
-    NODE_KERNEL,
-    NODE_MEMCPY,
-    NODE_MEMSET,
-    NODE_ALLOC,
-    NODE_FREE,
-    NODE_SYNC,
-    NODE_HOST,
-    NODE_EVENT,
-    NODE_EMPTY,
-    NODE_CHILD_GRAPH,
-    NODE_CONDITIONAL,
-    NODE_GRAPH_LAUNCH,
-    NODE_FUNCTION,
-    NODE_OTHER,
-    NODE_KIND_COUNT,
 };
 
 /* `contains` and `launches` are not stored as edges: they are node.parent. */
@@ -201,8 +182,7 @@ struct caveats trace_caveats(const struct trace *trace, struct arena *arena);
 /* UNKNOWN if there is none, or it is no integer. */
 int64_t trace_meta_integer(const struct trace *trace, const char *key);
 
-/* As the views spell them. */
-const char *node_kind_name(enum node_kind kind);
+/* As the views spell it. */
 const char *edge_kind_name(enum edge_kind kind);
 
 bool node_is_scope(const struct node *node);    /* layer, brick or scope */

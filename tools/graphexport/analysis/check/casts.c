@@ -50,12 +50,10 @@ static void round_trip_add(struct check_context *context, const struct edge *edg
 {
     const struct function *there = edge->src->kernel->function;
     const struct function *back = edge->dst->kernel->function;
-    struct strbuf detail = {""};
-    strbuf_join(&detail, "to %.40s and straight back to %.40s",
-                first_known(there->dst_dtype, back->src_dtype),
-                first_known(back->dst_dtype, there->src_dtype));
-    struct finding *finding =
-        finding_add_at(context, FINDING_CAST_ROUND_TRIP, edge->src, detail.text);
+    const char *detail = arena_format(context->arena, "to %.40s and straight back to %.40s",
+                                      first_known(there->dst_dtype, back->src_dtype),
+                                      first_known(back->dst_dtype, there->src_dtype));
+    struct finding *finding = finding_add_at(context, FINDING_CAST_ROUND_TRIP, edge->src, detail);
     finding->count = fmin(period_runs(context, edge->src), period_runs(context, edge->dst));
     finding_charge(context, finding, edge->src);
     finding_charge(context, finding, edge->dst);

@@ -47,13 +47,11 @@ struct finding *finding_add(struct check_context *context, enum finding_kind kin
                             const char *scope, const char *detail)
 {
     struct findings *findings = context->findings;
-    findings->items =
-        memory_grow(findings->items, findings->count, &context->capacity, sizeof(struct finding));
-    struct finding *finding = &findings->items[findings->count++];
+    struct finding *finding = &APPEND(findings->items, findings->count, context->capacity);
     *finding = (struct finding){
         .kind = kind,
-        .scope = scope ? arena_text(&findings->arena, scope) : NULL,
-        .detail = detail ? arena_text(&findings->arena, detail) : NULL,
+        .scope = scope,
+        .detail = detail,
         .gpu_ns = NAN,
         .host_ns = NAN,
         .bytes = NAN,
@@ -77,9 +75,9 @@ void finding_charge(const struct check_context *context, struct finding *finding
 {
     const struct step *step = context->step;
     double gpu_ns = period_amount(step, node, node_estimated_ns(node));
-    finding->gpu_ns = real_add(finding->gpu_ns, gpu_ns);
-    finding->host_ns = real_add(finding->host_ns, period_amount(step, node, node->stats.host_ns));
-    finding->bytes = real_add(finding->bytes, period_amount(step, node, node->stats.bytes));
+    real_add_to(&finding->gpu_ns, gpu_ns);
+    real_add_to(&finding->host_ns, period_amount(step, node, node->stats.host_ns));
+    real_add_to(&finding->bytes, period_amount(step, node, node->stats.bytes));
     if (!isnan(gpu_ns))
         finding->timing |= node_timing(node);
 }

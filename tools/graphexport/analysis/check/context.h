@@ -8,10 +8,12 @@ struct check_context {
     const struct trace *trace;
     const struct step *step;
     struct findings *findings;
+    struct arena *arena; /* the findings' own */
     size_t capacity;
 };
 
-/* A new finding with no amounts. `scope` and `detail` are copied. Valid until the next one. */
+/* A new finding with no amounts, valid until the next one. `scope` and `detail` must last as long
+ * as the findings do. */
 struct finding *finding_add(struct check_context *context, enum finding_kind kind,
                             const char *scope, const char *detail);
 

@@ -1,5 +1,6 @@
 /* Captures that failed, and the eager work that took their place. */
 #include "analysis/check/context.h"
+#include "trace/names.h"
 #include "trace/query.h"
 
 #include <math.h>
@@ -22,11 +23,9 @@ struct failure {
 
 static int by_start(const void *left_item, const void *right_item)
 {
-    const struct failure *left = left_item;
-    const struct failure *right = right_item;
-    if (left->start_ns != right->start_ns)
-        return left->start_ns < right->start_ns ? -1 : 1;
-    return left->graph->id < right->graph->id ? -1 : 1;
+    const struct failure *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->start_ns, right->start_ns),
+                    COMPARE(left->graph->id, right->graph->id));
 }
 
 static struct failure failure_of(const struct trace *trace, const struct graph *graph)
@@ -54,12 +53,6 @@ static struct failure *failure_at(struct failure *failures, size_t count, int64_
         }
     }
     return failures;
-}
-
-static bool path_is_within(const char *path, const char *outer)
-{
-    size_t length = strlen(outer);
-    return strncmp(path, outer, length) == 0 && (path[length] == '\0' || path[length] == '/');
 }
 
 static void work_sum_add(struct work_sum *sum, int64_t duration_ns)
@@ -120,8 +113,8 @@ static void failure_report(struct check_context *context, const struct failure *
                                      : &failure->anywhere;
     if (sum->runs == 0 && !failure->has_unordered_work)
         return;
-    char *detail = memory_format(
-        "%s%s",
+    const char *detail = arena_format(
+        context->arena, "%s%s",
         sum->runs > 0 ? "" : "eager work with no times may have followed a failed capture: ",
         graph->error ? graph->error : "its error is unknown");
     struct finding *finding =
@@ -131,7 +124,6 @@ static void failure_report(struct check_context *context, const struct failure *
     finding->count = sum->runs > 0 ? (double)sum->runs : NAN;
     finding->gpu_ns = known_real(sum->gpu_ns);
     finding->timing = TIMING_EAGER;
-    free(detail);
 }
 
 bool failed_captures_inspect(struct check_context *context, struct error *err)

@@ -81,11 +81,11 @@ static void diagnostics_inspect(struct check_context *context)
         enum finding_kind kind = diagnostic_finding_kind(diagnostic);
         if (kind == FINDING_KIND_COUNT)
             continue;
-        char *detail = memory_format("%s [%s]", diagnostic->message, diagnostic->code);
+        const char *detail =
+            arena_format(context->arena, "%s [%s]", diagnostic->message, diagnostic->code);
         struct finding *finding = finding_add(context, kind, diagnostic_scope(diagnostic), detail);
         finding->count = (double)known_or(diagnostic->count, 1);
         finding->is_of_size_limit = strcmp(diagnostic->code, "runs_dropped") == 0;
-        free(detail);
     }
 }
 
@@ -111,7 +111,8 @@ struct findings *findings_create(const struct step *step, const struct check_opt
     findings->required_count = options->required_count;
     work_total(findings, step->trace);
 
-    struct check_context context = {.trace = step->trace, .step = step, .findings = findings};
+    struct check_context context = {
+        .trace = step->trace, .step = step, .findings = findings, .arena = &findings->arena};
     if (!overflow_work_add(findings, step->trace, err) || !all_inspect(&context, options, err)) {
         findings_free(findings);
         return NULL;

@@ -72,18 +72,16 @@ static void site_inspect(struct check_context *context, const struct scope_index
     if (trace_diagnostic(trace, "paused"))
         return;
     if (site->first_unused && trace->complete) {
-        struct strbuf detail = {""};
-        strbuf_join(&detail, "%s operation%s did not run", count_text(site->unused_work).text,
-                    plural(site->unused_work));
+        const char *detail =
+            arena_format(context->arena, "%s operation%s did not run",
+                         count_text(site->unused_work).text, plural(site->unused_work));
         site_finding_add(context, index, FINDING_NEVER_LAUNCHED, site->first_unused,
-                         site->unused_graphs, detail.text);
+                         site->unused_graphs, detail);
     }
     if (site->builds >= MIN_REBUILDS && site->builds > site->launches / 2) {
-        struct strbuf detail = {""};
-        strbuf_join(&detail, "only %s replay%s came of them", count_text(site->launches).text,
-                    plural(site->launches));
-        site_finding_add(context, index, FINDING_REBUILT_GRAPH, site->first, site->builds,
-                         detail.text);
+        const char *detail = arena_format(context->arena, "only %s replay%s came of them",
+                                          count_text(site->launches).text, plural(site->launches));
+        site_finding_add(context, index, FINDING_REBUILT_GRAPH, site->first, site->builds, detail);
     }
 }
 
@@ -91,8 +89,7 @@ static int by_path(const void *left_item, const void *right_item)
 {
     const struct graph *left = *(const struct graph *const *)left_item;
     const struct graph *right = *(const struct graph *const *)right_item;
-    int order = strcmp(left->path, right->path);
-    return order ? order : left->id < right->id ? -1 : 1;
+    return ORDER_BY(text_compare(left->path, right->path), COMPARE(left->id, right->id));
 }
 
 /* Graphs are taken together by the scope that built them, since a program whose shapes change

@@ -129,11 +129,11 @@ bool syncs_inspect(struct check_context *context, struct error *err)
             call->next_execution_id <= span.first_id || call->next_execution_id > span.last_id)
             continue;
         reported[node->index] = true;
-        char *detail = memory_format("%s, with more of the step still to launch", node->name);
+        const char *detail =
+            arena_format(context->arena, "%s, with more of the step still to launch", node->name);
         struct finding *finding = finding_add_at(context, FINDING_HOST_SYNC, node, detail);
         finding->count = period_runs(context, node);
         finding_charge(context, finding, node);
-        free(detail);
     }
     free(reported);
     step_run_free(&run);

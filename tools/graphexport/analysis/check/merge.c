@@ -8,34 +8,24 @@
 
 struct entry {
     struct finding finding;
-    char *pattern;
+    const char *pattern;
     size_t serial;
 };
 
-static int text_order(const char *left, const char *right)
+/* Amounts for one replay of different graphs do not add up. */
+static int likeness_order(const struct entry *left_entry, const struct entry *right_entry)
 {
-    return strcmp(left ? left : "", right ? right : "");
-}
-
-static int likeness_order(const struct entry *left, const struct entry *right)
-{
-    if (left->finding.kind != right->finding.kind)
-        return left->finding.kind < right->finding.kind ? -1 : 1;
-    if (left->finding.period != right->finding.period)
-        return left->finding.period < right->finding.period ? -1 : 1;
-    /* Amounts for one replay of different graphs do not add up. */
-    if (left->finding.period == PERIOD_REPLAY && left->finding.graph != right->finding.graph)
-        return left->finding.graph->id < right->finding.graph->id ? -1 : 1;
-    int order = strcmp(left->pattern, right->pattern);
-    return order ? order : text_order(left->finding.detail, right->finding.detail);
+    const struct finding *left = &left_entry->finding, *right = &right_entry->finding;
+    return ORDER_BY(COMPARE(left->kind, right->kind), COMPARE(left->period, right->period),
+                    left->period == PERIOD_REPLAY ? COMPARE(left->graph, right->graph) : 0,
+                    text_compare(left_entry->pattern, right_entry->pattern),
+                    text_compare(left->detail, right->detail));
 }
 
 static int by_likeness(const void *left_item, const void *right_item)
 {
-    const struct entry *left = left_item;
-    const struct entry *right = right_item;
-    int order = likeness_order(left, right);
-    return order ? order : left->serial < right->serial ? -1 : 1;
+    const struct entry *left = left_item, *right = right_item;
+    return ORDER_BY(likeness_order(left, right), COMPARE(left->serial, right->serial));
 }
 
 static double cost_ns(const struct finding *finding)
@@ -45,14 +35,10 @@ static double cost_ns(const struct finding *finding)
 
 static int by_kind_and_cost(const void *left_item, const void *right_item)
 {
-    const struct finding *left = left_item;
-    const struct finding *right = right_item;
-    if (left->kind != right->kind)
-        return left->kind < right->kind ? -1 : 1;
-    if (cost_ns(left) != cost_ns(right))
-        return cost_ns(left) > cost_ns(right) ? -1 : 1;
-    int order = text_order(left->scope, right->scope);
-    return order ? order : text_order(left->detail, right->detail);
+    const struct finding *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->kind, right->kind), COMPARE(cost_ns(right), cost_ns(left)),
+                    text_compare(left->scope, right->scope),
+                    text_compare(left->detail, right->detail));
 }
 
 static void layers_name(struct finding *finding, const char *pattern, struct arena *arena)
@@ -60,10 +46,8 @@ static void layers_name(struct finding *finding, const char *pattern, struct are
     int64_t *layers = memory_array(finding->node_count, sizeof *layers);
     for (size_t i = 0; i < finding->node_count; i++)
         layers[i] = finding->nodes[i]->layer;
-    char *list = layer_list(layers, finding->node_count);
-    finding->scope = arena_text(arena, pattern);
-    finding->layers = arena_text(arena, list);
-    free(list);
+    finding->scope = pattern;
+    finding->layers = layer_list(layers, finding->node_count, arena);
     free(layers);
 }
 
@@ -80,13 +64,13 @@ static struct finding entries_merge(const struct entry *entries, size_t count, s
     for (size_t i = 0; i < count; i++) {
         const struct finding *part = &entries[i].finding;
         sum.count += part->count;
-        sum.gpu_ns = real_add(sum.gpu_ns, part->gpu_ns);
-        sum.host_ns = real_add(sum.host_ns, part->host_ns);
-        sum.bytes = real_add(sum.bytes, part->bytes);
+        real_add_to(&sum.gpu_ns, part->gpu_ns);
+        real_add_to(&sum.host_ns, part->host_ns);
+        real_add_to(&sum.bytes, part->bytes);
         sum.timing |= part->timing;
         if (part->node_count > 0)
             sum.nodes[sum.node_count++] = part->nodes[0];
-        scopes_differ |= text_order(part->scope, sum.scope) != 0;
+        scopes_differ |= text_compare(part->scope, sum.scope) != 0;
     }
     if (scopes_differ)
         layers_name(&sum, entries[0].pattern, arena);
@@ -101,8 +85,9 @@ void findings_merge(struct findings *findings)
     struct entry *entries = memory_array(count, sizeof *entries);
     for (size_t i = 0; i < count; i++) {
         const struct finding *finding = &findings->items[i];
-        char *pattern = finding->node_count > 0 ? layer_pattern(finding->nodes[0])
-                                                : memory_text(finding->scope ? finding->scope : "");
+        const char *pattern = finding->node_count > 0
+                                  ? layer_pattern(finding->nodes[0], &findings->arena)
+                                  : finding->scope;
         entries[i] = (struct entry){*finding, pattern, i};
     }
     qsort(entries, count, sizeof *entries, by_likeness);
@@ -115,7 +100,6 @@ void findings_merge(struct findings *findings)
             entries_merge(&entries[start], end - start, &findings->arena);
     }
     qsort(findings->items, findings->count, sizeof *findings->items, by_kind_and_cost);
-    for (size_t i = 0; i < count; i++)
-        free(entries[i].pattern);
+
     free(entries);
 }

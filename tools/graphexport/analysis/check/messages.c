@@ -106,14 +106,12 @@ void finding_describe(struct finding *finding, struct arena *arena)
 {
     const struct message *message = finding_message(finding);
     const char *detail = finding->detail ? finding->detail : "";
-    char *problem =
+    finding->problem =
         finding->count > 0
-            ? memory_format("%s %s%s%s%s", amount_text(finding->count).text,
-                            known_round(100 * finding->count) == 100 ? message->one : message->many,
-                            periods[finding->period], *detail ? ": " : "", detail)
-            : memory_text(detail);
-    finding->problem = arena_text(arena, problem);
+            ? arena_format(arena, "%s %s%s%s%s", amount_text(finding->count).text,
+                           known_round(100 * finding->count) == 100 ? message->one : message->many,
+                           periods[finding->period], *detail ? ": " : "", detail)
+            : detail;
     finding->cost = arena_text(arena, cost_text(finding).text);
     finding->remedy = message->remedy;
-    free(problem);
 }

@@ -91,8 +91,7 @@ static void graph_subjects_list(struct requirement *requirement, const struct gr
         if (!subject || subject->listed_for == graph || node_is_scope(graph->nodes[i]))
             continue;
         subject->listed_for = graph;
-        list->items = memory_grow(list->items, list->count, &list->capacity, sizeof subject);
-        list->items[list->count++] = subject;
+        APPEND(list->items, list->count, list->capacity) = subject;
     }
 }
 
@@ -177,26 +176,24 @@ static void eager_runs_report(struct check_context *context, struct eager_runs r
 {
     if (runs.runs == 0)
         return;
-    char *detail = memory_format("work that matches '%s' %s", glob, verdict);
+    const char *detail = arena_format(context->arena, "work that matches '%s' %s", glob, verdict);
     enum finding_kind kind = timing == TIMING_EAGER ? FINDING_NOT_REPLAYED : FINDING_LOST_RECORDS;
     struct finding *finding = finding_add_at(context, kind, runs.first, detail);
     finding->period = PERIOD_RUN;
     finding->count = (double)runs.runs;
     finding->gpu_ns = known_real(runs.gpu_ns);
     finding->timing = timing;
-    free(detail);
 }
 
 static void unknown_report(struct check_context *context, const struct node *match,
                            const char *glob, const char *question)
 {
-    char *detail =
-        memory_format("the trace cannot tell whether work that matches '%s' %s", glob, question);
+    const char *detail = arena_format(
+        context->arena, "the trace cannot tell whether work that matches '%s' %s", glob, question);
     struct finding *finding = match ? finding_add_at(context, FINDING_LOST_RECORDS, match, detail)
                                     : finding_add(context, FINDING_LOST_RECORDS, NULL, detail);
     finding->period = PERIOD_RUN;
     finding->count = NAN;
-    free(detail);
 }
 
 static void subjects_report(struct check_context *context, struct requirement *requirement,
@@ -221,9 +218,9 @@ static void subjects_report(struct check_context *context, struct requirement *r
     if (!any_ran && (has_unidentified || trace_diagnostic(context->trace, "nodes_folded"))) {
         unknown_report(context, NULL, glob, "ran");
     } else if (!any_ran) {
-        char *detail = memory_format("no work that matches '%s' ran at all", glob);
+        const char *detail =
+            arena_format(context->arena, "no work that matches '%s' ran at all", glob);
         finding_add(context, FINDING_NOT_REPLAYED, NULL, detail);
-        free(detail);
     }
 }
 

@@ -68,8 +68,7 @@ struct change *change_add(struct diff *diff, enum change_kind kind, struct insta
                           const char *detail)
 {
     struct change_list *list = kind == CHANGE_TIME ? &diff->times : &diff->changes;
-    list->items = memory_grow(list->items, list->count, &list->capacity, sizeof(struct change));
-    struct change *change = &list->items[list->count++];
+    struct change *change = &APPEND(list->items, list->count, list->capacity);
     *change = (struct change){
         .kind = kind,
         .op = "",
@@ -92,61 +91,46 @@ struct change *change_add(struct diff *diff, enum change_kind kind, struct insta
 
 static int subject_order(const struct change *left, const struct change *right)
 {
-    if (left->kind != right->kind)
-        return left->kind < right->kind ? -1 : 1;
-    int order = strcmp(left->op, right->op);
-    order = order ? order : strcmp(left->detail, right->detail);
-    return order ? order : strcmp(left->text ? left->text : "", right->text ? right->text : "");
+    return ORDER_BY(COMPARE(left->kind, right->kind), text_compare(left->op, right->op),
+                    text_compare(left->detail, right->detail),
+                    text_compare(left->text, right->text));
 }
 
 static int scope_order(const struct change *left, const struct change *right)
 {
-    int order = strcmp(left->scope, right->scope);
-    return order ? order : subject_order(left, right);
+    return ORDER_BY(text_compare(left->scope, right->scope), subject_order(left, right));
 }
 
 static int pattern_order(const struct change *left, const struct change *right)
 {
-    int order = strcmp(left->pattern, right->pattern);
-    order = order ? order : subject_order(left, right);
-    if (order == 0 && left->kind == CHANGE_TIME)
-        order = (change_effect_ns(left) > 0) - (change_effect_ns(right) > 0);
-    double more_runs = round(100 * left->runs) - round(100 * right->runs);
-    return order ? order : (more_runs > 0) - (more_runs < 0);
+    return ORDER_BY(text_compare(left->pattern, right->pattern), subject_order(left, right),
+                    COMPARE((left->kind == CHANGE_TIME && change_effect_ns(left) > 0),
+                            (right->kind == CHANGE_TIME && change_effect_ns(right) > 0)),
+                    COMPARE(round(100 * left->runs), round(100 * right->runs)));
 }
 
-static int first_node_order(const struct change *left, const struct change *right)
+static int64_t first_node_id(const struct change *change)
 {
-    int64_t left_id = left->first ? instance_work(left->first)->node->id : 0;
-    int64_t right_id = right->first ? instance_work(right->first)->node->id : 0;
-    return (left_id > right_id) - (left_id < right_id);
+    return change->first ? instance_work(change->first)->node->id : 0;
 }
 
 static int by_scope(const void *left, const void *right)
 {
-    int order = scope_order(left, right);
-    return order ? order : first_node_order(left, right);
+    return ORDER_BY(scope_order(left, right), COMPARE(first_node_id(left), first_node_id(right)));
 }
 
 static int by_pattern(const void *left, const void *right)
 {
-    int order = pattern_order(left, right);
-    return order ? order : first_node_order(left, right);
+    return ORDER_BY(pattern_order(left, right), COMPARE(first_node_id(left), first_node_id(right)));
 }
 
 static int by_effect(const void *left_item, const void *right_item)
 {
-    const struct change *left = left_item;
-    const struct change *right = right_item;
-    if (!left->first != !right->first)
-        return left->first ? 1 : -1;
-    double left_ns = fmax(fabs(change_effect_ns(left)), 0);
-    double right_ns = fmax(fabs(change_effect_ns(right)), 0);
-    if (left_ns != right_ns)
-        return left_ns > right_ns ? -1 : 1;
-    if (left->runs != right->runs)
-        return left->runs > right->runs ? -1 : 1;
-    return by_scope(left, right);
+    const struct change *left = left_item, *right = right_item;
+    return ORDER_BY(
+        COMPARE(!right->first, !left->first),
+        COMPARE(fmax(fabs(change_effect_ns(right)), 0), fmax(fabs(change_effect_ns(left)), 0)),
+        COMPARE(right->runs, left->runs), by_scope(left, right));
 }
 
 static void change_absorb(struct change *sum, const struct change *part)
@@ -224,11 +208,8 @@ static void scopes_merge(struct change_list *list, struct arena *arena)
             continue;
         if (change.kind == CHANGE_ADDED || change.kind == CHANGE_REMOVED)
             change.detail = arena_text(arena, contents_text(&change).text);
-        if (change.first) {
-            char *pattern = layer_pattern(instance_work(change.first)->node);
-            change.pattern = arena_text(arena, pattern);
-            free(pattern);
-        }
+        if (change.first)
+            change.pattern = layer_pattern(instance_work(change.first)->node, arena);
         list->items[kept++] = change;
     }
     list->count = kept;
@@ -240,13 +221,11 @@ static void layers_name(struct change *change, struct arena *arena)
     size_t count = 0;
     size_t capacity = 0;
     for (const struct instance *instance = change->first; instance; instance = instance->next) {
-        layers = memory_grow(layers, count, &capacity, sizeof *layers);
-        layers[count++] = instance_work(instance)->node->layer;
+        APPEND(layers, count, capacity) = instance_work(instance)->node->layer;
     }
-    char *list = layer_list(layers, count);
-    change->layers = arena_text(arena, list);
+    change->layers = layer_list(layers, count, arena);
     change->scope = change->pattern;
-    free(list);
+
     free(layers);
 }
 
@@ -256,10 +235,9 @@ static void change_describe(struct change *change, struct arena *arena)
     if (!verb)
         verb = change_effect_ns(change) > 0 ? "more time for" : "less time for";
     const char *edges = known_round(change->runs) == 1 ? "edge" : "edges";
-    char *text = memory_format("%s %s %s", verb, amount_text(change->runs).text,
-                               change->first->edge ? edges : change->op);
-    change->text = arena_text(arena, text);
-    free(text);
+    change->text = arena_format(arena, "%s %s %s", verb, amount_text(change->runs).text,
+                                change->first->edge ? edges : change->op);
+
     if (change->scope_count > 1)
         layers_name(change, arena);
 }

@@ -74,11 +74,9 @@ static void edge_change_add(struct diff *diff, enum change_kind kind, enum side_
     const struct work *dst = diff->sides[name].by_node[edge->dst->index];
     struct instance instance = {{dst->match, dst->match}, edge, .runs = dst->runs};
     instance.work[name] = dst;
-    char *detail =
-        memory_format("%s after %s%s", work_label(dst).text, work_label(src).text, remark);
-    struct change *change = change_add(diff, kind, instance, detail);
-    change->op = "";
-    free(detail);
+    char *detail = arena_format(&diff->arena, "%s after %s%s", work_label(dst).text,
+                                work_label(src).text, remark);
+    change_add(diff, kind, instance, detail)->op = "";
 }
 
 /* Returns how many of the side's edges the other side lacks. */

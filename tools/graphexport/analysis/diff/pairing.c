@@ -91,11 +91,8 @@ static uint64_t work_key(const struct diff_input *side, const struct work *work,
 
 static int by_key(const void *left_item, const void *right_item)
 {
-    const struct keyed_work *left = left_item;
-    const struct keyed_work *right = right_item;
-    if (left->key != right->key)
-        return left->key < right->key ? -1 : 1;
-    return left->work < right->work ? -1 : 1;
+    const struct keyed_work *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->key, right->key), COMPARE(left->work, right->work));
 }
 
 /* The unpaired work by key, and then one entry without work. The caller frees it. */
@@ -133,8 +130,7 @@ static void pair_add(struct pair_list *pairs, struct work *before, struct work *
     double runs = fmin(before->unpaired_runs, after->unpaired_runs);
     match_set(before, after, runs);
     match_set(after, before, runs);
-    pairs->items = memory_grow(pairs->items, pairs->count, &pairs->capacity, sizeof(struct pair));
-    pairs->items[pairs->count++] = (struct pair){{before, after}, runs};
+    APPEND(pairs->items, pairs->count, pairs->capacity) = (struct pair){{before, after}, runs};
 }
 
 static void pass_run(struct diff *diff, unsigned parts, struct pair_list *pairs)

@@ -13,8 +13,7 @@ struct total_list {
 static void total_add(struct total_list *list, enum total_kind kind, const char *name, int side,
                       double amount)
 {
-    list->items = memory_grow(list->items, list->count, &list->capacity, sizeof(struct total));
-    struct total *total = &list->items[list->count++];
+    struct total *total = &APPEND(list->items, list->count, list->capacity);
     *total = (struct total){.kind = kind, .name = name};
     total->amounts[side] = amount;
 }
@@ -29,9 +28,7 @@ static const char *bytes_name(const struct node *node, struct arena *arena)
     if (node->kind != NODE_MEMCPY)
         return NULL;
     const char *direction = node->transfer->direction;
-    struct strbuf name = {""};
-    strbuf_join(&name, "copied%s%.40s", direction ? " " : "", direction ? direction : "");
-    return arena_text(arena, name.text);
+    return direction ? arena_format(arena, "copied %s", direction) : "copied";
 }
 
 /* Runs that one trace could not count are no difference, so its assumption holds for both. */
@@ -63,22 +60,17 @@ static void work_count(struct total_list *list, const struct work *work, int sid
 
 static int by_name(const void *left_item, const void *right_item)
 {
-    const struct total *left = left_item;
-    const struct total *right = right_item;
-    if (left->kind != right->kind)
-        return left->kind < right->kind ? -1 : 1;
-    return strcmp(left->name, right->name);
+    const struct total *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->kind, right->kind), text_compare(left->name, right->name));
 }
 
 static int by_difference(const void *left_item, const void *right_item)
 {
-    const struct total *left = left_item;
-    const struct total *right = right_item;
-    double left_difference = round(100 * fabs(left->amounts[SIDE_B] - left->amounts[SIDE_A]));
-    double right_difference = round(100 * fabs(right->amounts[SIDE_B] - right->amounts[SIDE_A]));
-    if (left->kind != right->kind || left_difference == right_difference)
-        return by_name(left, right);
-    return left_difference > right_difference ? -1 : 1;
+    const struct total *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->kind, right->kind),
+                    COMPARE(round(100 * fabs(right->amounts[SIDE_B] - right->amounts[SIDE_A])),
+                            round(100 * fabs(left->amounts[SIDE_B] - left->amounts[SIDE_A]))),
+                    text_compare(left->name, right->name));
 }
 
 void totals_count(struct diff *diff)

@@ -9,12 +9,12 @@
 
 static const char *const side_letters[] = {"A", "B"};
 
-static void mode_change_add(struct diff *diff, const char *scope, char *text, const char *detail)
+static void mode_change_add(struct diff *diff, const char *scope, const char *text,
+                            const char *detail)
 {
     struct change *change = change_add(diff, CHANGE_MODE, (struct instance){0}, detail);
-    change->text = arena_text(&diff->arena, text);
+    change->text = text;
     change->scope = change->pattern = scope;
-    free(text);
 }
 
 static const struct graph *graph_find(const struct trace *trace, bool failed)
@@ -44,24 +44,26 @@ void modes_compare(struct diff *diff)
 {
     if (are_opposites(diff))
         mode_change_add(diff, "",
-                        memory_format("the step is %s in A, but %s in B",
-                                      timing_name(diff->sides[SIDE_A].timing),
-                                      timing_name(diff->sides[SIDE_B].timing)),
+                        arena_format(&diff->arena, "the step is %s in A, but %s in B",
+                                     timing_name(diff->sides[SIDE_A].timing),
+                                     timing_name(diff->sides[SIDE_B].timing)),
                         "");
     for (int i = 0; i < SIDE_COUNT; i++) {
         const struct diff_input *side = &diff->sides[i];
         const struct trace *other = diff->sides[SIDE_COUNT - 1 - i].trace;
         const struct graph *failed = graph_find(side->trace, true);
         if (failed && lacks_graph(other, true))
-            mode_change_add(diff, failed->error_path ? failed->error_path : failed->path,
-                            memory_format("only %s has a failed capture", side_letters[i]),
-                            failed->error ? failed->error : "");
+            mode_change_add(
+                diff, failed->error_path ? failed->error_path : failed->path,
+                arena_format(&diff->arena, "only %s has a failed capture", side_letters[i]),
+                failed->error ? failed->error : "");
         const struct graph *replayed = graph_find(side->trace, false);
         if (replayed && lacks_graph(other, false) && !(side->timing & TIMING_REPLAYED))
-            mode_change_add(
-                diff, "",
-                memory_format("only %s replays a CUDA graph, outside the step", side_letters[i]),
-                graph_title(replayed).text);
+            mode_change_add(diff, "",
+                            arena_format(&diff->arena,
+                                         "only %s replays a CUDA graph, outside the step",
+                                         side_letters[i]),
+                            graph_title(replayed).text);
     }
 }
 
@@ -84,11 +86,11 @@ struct strbuf work_label(const struct work *work)
 static void pair_change_add(struct diff *diff, enum change_kind kind, const struct pair *pair,
                             const char *subject, const char *before, const char *after)
 {
-    char *detail = memory_format("%s%s%s became %s", subject, *subject ? ": " : "", before, after);
+    char *detail = arena_format(&diff->arena, "%s%s%s became %s", subject, *subject ? ": " : "",
+                                before, after);
     change_add(diff, kind,
                (struct instance){{pair->work[SIDE_A], pair->work[SIDE_B]}, .runs = pair->runs},
                detail);
-    free(detail);
 }
 
 /* What only one trace knows is no difference. */
@@ -159,9 +161,9 @@ static void code_compare(struct diff *diff, const struct pair *pair)
     const char *new_hash = has_own ? after->code_hash : after->ptx_hash;
     if (!old_hash || !new_hash || strcmp(old_hash, new_hash) == 0)
         return;
-    char *subject = memory_format(has_own ? "%s" : "the PTX module of %s", after->short_name);
+    char *subject =
+        arena_format(&diff->arena, has_own ? "%s" : "the PTX module of %s", after->short_name);
     pair_change_add(diff, CHANGE_CODE, pair, subject, old_hash, new_hash);
-    free(subject);
 }
 
 static void kernels_compare(struct diff *diff, const struct pair *pair)
@@ -183,14 +185,13 @@ static void paths_compare(struct diff *diff, const struct pair *pair)
             pair_change_add(diff, CHANGE_MODE, pair, "", timing_name(node_timing(before->node)),
                             timing_name(node_timing(after->node)));
     } else if (before->path_hash != after->path_hash && !diff->by_ops) {
-        char *origin = layer_pattern(before->node);
+        const char *origin = layer_pattern(before->node, &diff->arena);
         bool same_layer = before->node->layer == after->node->layer;
-        char *detail = memory_format("from %s", !*origin     ? "outside any scope"
-                                                : same_layer ? origin
-                                                             : before->node->path);
+        char *detail = arena_format(&diff->arena, "from %s",
+                                    !*origin     ? "outside any scope"
+                                    : same_layer ? origin
+                                                 : before->node->path);
         change_add(diff, CHANGE_MOVED, instance, detail);
-        free(detail);
-        free(origin);
     }
 }
 

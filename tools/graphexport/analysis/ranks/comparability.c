@@ -46,52 +46,56 @@ bool recording_lacks_data(const struct rank *rank)
     return recording->loss || recording->has_untimed_work || !recording->is_complete;
 }
 
-static char *loss_or_note_describe(const struct rank *rank, const struct rank *other)
+static const char *loss_or_note_describe(const struct rank *rank, const struct rank *other,
+                                         struct arena *arena)
 {
     const struct rank *loser = rank->recording.loss ? rank : other;
     if (loser->recording.loss)
-        return memory_format("%s lost data [%s]", loser->label, loser->recording.loss);
+        return arena_format(arena, "%s lost data [%s]", loser->label, loser->recording.loss);
     for (size_t i = 0; i < ARRAY_COUNT(notes); i++) {
         bool is_own = rank->recording.notes & 1U << i;
         if ((rank->recording.notes ^ other->recording.notes) & 1U << i)
-            return memory_format("%s %s, unlike %s", (is_own ? rank : other)->label,
-                                 notes[i].clause, (is_own ? other : rank)->label);
+            return arena_format(arena, "%s %s, unlike %s", (is_own ? rank : other)->label,
+                                notes[i].clause, (is_own ? other : rank)->label);
     }
     return NULL;
 }
 
-static char *incomplete_describe(const struct rank *rank, const struct rank *other)
+static const char *incomplete_describe(const struct rank *rank, const struct rank *other,
+                                       struct arena *arena)
 {
     const struct rank *cut = rank->recording.is_complete ? other : rank;
-    return cut->recording.is_complete ? NULL
-                                      : memory_format("the trace of %s is incomplete", cut->label);
+    return cut->recording.is_complete
+               ? NULL
+               : arena_format(arena, "the trace of %s is incomplete", cut->label);
 }
 
-char *comparability_warning_of_graphs(const struct rank *rank, const struct rank *other)
+const char *comparability_warning_of_graphs(const struct rank *rank, const struct rank *other,
+                                            struct arena *arena)
 {
-    char *warning = loss_or_note_describe(rank, other);
-    return warning ? warning : incomplete_describe(rank, other);
+    const char *warning = loss_or_note_describe(rank, other, arena);
+    return warning ? warning : incomplete_describe(rank, other, arena);
 }
 
-char *comparability_warning_of_times(const struct rank *rank, const struct rank *other,
-                                     double lag_share)
+const char *comparability_warning_of_times(const struct rank *rank, const struct rank *other,
+                                           double lag_share, struct arena *arena)
 {
     if (strcmp(rank->recording.mode, other->recording.mode) != 0)
-        return memory_format("%s was recorded in the mode %s, and %s in %s", rank->label,
-                             rank->recording.mode, other->label, other->recording.mode);
-    char *warning = loss_or_note_describe(rank, other);
+        return arena_format(arena, "%s was recorded in the mode %s, and %s in %s", rank->label,
+                            rank->recording.mode, other->label, other->recording.mode);
+    const char *warning = loss_or_note_describe(rank, other, arena);
     if (warning)
         return warning;
     const struct rank *untimed = rank->recording.has_untimed_work ? rank : other;
     if (untimed->recording.has_untimed_work)
-        return memory_format("some work of %s was never timed", untimed->label);
+        return arena_format(arena, "some work of %s was never timed", untimed->label);
 
     double fewer = fmin((double)rank->step_count, (double)other->step_count);
     double more = fmax((double)rank->step_count, (double)other->step_count);
     if (more - fewer > MAX_COUNT_DIFFERENCE * more)
-        return memory_format("%s has %s step%s, and %s has %s", rank->label,
-                             count_text(rank->step_count).text, plural(rank->step_count),
-                             other->label, count_text(other->step_count).text);
+        return arena_format(arena, "%s has %s step%s, and %s has %s", rank->label,
+                            count_text(rank->step_count).text, plural(rank->step_count),
+                            other->label, count_text(other->step_count).text);
     /* A step that was cut off may still count, and then adds too little to the mean. */
-    return 1 / fewer > lag_share / 2 ? incomplete_describe(rank, other) : NULL;
+    return 1 / fewer > lag_share / 2 ? incomplete_describe(rank, other, arena) : NULL;
 }

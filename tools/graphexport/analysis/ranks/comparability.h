@@ -10,10 +10,11 @@ void recording_read(struct rank *rank, const struct step *step, struct arena *ar
 /* Whether the rank's trace may lack work or times of its step. */
 bool recording_lacks_data(const struct rank *rank);
 
-/* Each gives a clause that needs escaping and that the caller frees, or NULL if there is no doubt.
+/* Each gives the reason as a clause that needs escaping, or NULL if the two are comparable.
  * `lag_share` is the difference in time, as a part of a step. */
-char *comparability_warning_of_graphs(const struct rank *rank, const struct rank *other);
-char *comparability_warning_of_times(const struct rank *rank, const struct rank *other,
-                                     double lag_share);
+const char *comparability_warning_of_graphs(const struct rank *rank, const struct rank *other,
+                                            struct arena *arena);
+const char *comparability_warning_of_times(const struct rank *rank, const struct rank *other,
+                                           double lag_share, struct arena *arena);
 
 #endif

@@ -1,13 +1,11 @@
 #include "analysis/ranks/graph_signature.h"
 
+#include "base/hash.h"
 #include "base/units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 static bool is_counted(const struct step *step, const struct node *node)
 {
@@ -35,22 +33,20 @@ static const char *short_name(const struct node *node)
 static uint64_t node_hash(const struct node *node)
 {
     bool is_captured = node->graph->id != 0;
-    uint64_t hash = XXH3_64bits_withSeed(node->path, strlen(node->path), is_captured);
-    const char *name = goes_by_kind(node) ? node_kind_name(node->kind) : node->name;
-    hash = XXH3_64bits_withSeed(name, strlen(name), hash);
+    uint64_t hash = hash_text(is_captured, node->path);
+    hash = hash_text(hash, goes_by_kind(node) ? node_kind_name(node->kind) : node->name);
     if (is_captured && node->kernel) {
-        hash = XXH3_64bits_withSeed(node->kernel->grid, sizeof node->kernel->grid, hash);
-        hash = XXH3_64bits_withSeed(node->kernel->block, sizeof node->kernel->block, hash);
+        hash = hash_bytes(hash, node->kernel->grid, sizeof node->kernel->grid);
+        hash = hash_bytes(hash, node->kernel->block, sizeof node->kernel->block);
     }
     if (is_captured && node->transfer)
-        hash = XXH3_64bits_withSeed(&node->transfer->size_bytes, sizeof(int64_t), hash);
+        hash = hash_bytes(hash, &node->transfer->size_bytes, sizeof(int64_t));
     return hash;
 }
 
 static uint64_t edge_hash(const struct edge *edge)
 {
-    uint64_t ends[] = {node_hash(edge->src), node_hash(edge->dst)};
-    return XXH3_64bits(ends, sizeof ends);
+    return hash_number(node_hash(edge->src), node_hash(edge->dst));
 }
 
 uint64_t graph_signature_hash(const struct step *step)
@@ -75,20 +71,19 @@ static struct quantity dimensions_text(const int64_t size[3])
     return text;
 }
 
-/* The caller frees it. */
-static char *node_describe(const struct node *node)
+static const char *node_describe(const struct node *node, struct arena *arena)
 {
     if (node->graph->id != 0 && node->kernel)
-        return memory_format("%s <<<%s,%s>>>", node->short_name,
-                             dimensions_text(node->kernel->grid).text,
-                             dimensions_text(node->kernel->block).text);
+        return arena_format(arena, "%s <<<%s,%s>>>", node->short_name,
+                            dimensions_text(node->kernel->grid).text,
+                            dimensions_text(node->kernel->block).text);
     if (node->graph->id != 0 && node->transfer)
-        return memory_format("%s of %s B", short_name(node),
-                             count_text(node->transfer->size_bytes).text);
-    return memory_text(short_name(node));
+        return arena_format(arena, "%s of %s B", short_name(node),
+                            count_text(node->transfer->size_bytes).text);
+    return arena_text(arena, short_name(node));
 }
 
-/* Copies the feature and its text into a census that has room. */
+/* Copies the entry and its text into a signature that has room. */
 static void entry_append(struct graph_signature *signature, struct signature_entry entry)
 {
     entry.scope = arena_text(&signature->arena, entry.scope);
@@ -98,12 +93,11 @@ static void entry_append(struct graph_signature *signature, struct signature_ent
 
 static int by_hash(const void *left_item, const void *right_item)
 {
-    const struct signature_entry *left = left_item;
-    const struct signature_entry *right = right_item;
-    return (left->hash > right->hash) - (left->hash < right->hash);
+    const struct signature_entry *left = left_item, *right = right_item;
+    return COMPARE(left->hash, right->hash);
 }
 
-/* Sums the counts of equal features, and drops those that cancel. */
+/* Sums the counts of equal entries, and drops those that cancel. */
 static void entries_merge(struct graph_signature *signature)
 {
     struct signature_entry *entries = signature->entries;
@@ -128,22 +122,20 @@ struct graph_signature graph_signature_create(const struct step *step)
         const struct node *node = &trace->nodes[i];
         if (!is_counted(step, node))
             continue;
-        char *description = node_describe(node);
+        const char *description = node_describe(node, &signature.arena);
         entry_append(&signature,
                      (struct signature_entry){node_hash(node), node->path, description,
                                               .is_captured = node->graph->id != 0, .count = 1});
-        free(description);
     }
     for (size_t i = 0; i < trace->edge_count; i++) {
         const struct edge *edge = &trace->edges[i];
         if (!is_dependency(edge))
             continue;
-        char *description =
-            memory_format("dependency of %s on %s", short_name(edge->dst), short_name(edge->src));
+        const char *description = arena_format(&signature.arena, "dependency of %s on %s",
+                                               short_name(edge->dst), short_name(edge->src));
         entry_append(&signature, (struct signature_entry){edge_hash(edge), edge->dst->path,
                                                           description, .is_captured = true,
                                                           .is_dependency = true, .count = 1});
-        free(description);
     }
     entries_merge(&signature);
     return signature;
@@ -151,11 +143,10 @@ struct graph_signature graph_signature_create(const struct step *step)
 
 static int by_scope(const void *left_item, const void *right_item)
 {
-    const struct signature_entry *left = left_item;
-    const struct signature_entry *right = right_item;
-    int order = strcmp(left->scope, right->scope);
-    order = order ? order : strcmp(left->description, right->description);
-    return order ? order : by_hash(left, right);
+    const struct signature_entry *left = left_item, *right = right_item;
+    return ORDER_BY(text_compare(left->scope, right->scope),
+                    text_compare(left->description, right->description),
+                    COMPARE(left->hash, right->hash));
 }
 
 struct graph_signature graph_signature_subtract(const struct graph_signature *signature,

@@ -20,14 +20,14 @@ struct graph_signature {
     struct arena arena;
 };
 
-/* Equal for equal censuses, and much cheaper than one. */
+/* Equal for equal signatures, and much cheaper than one. */
 uint64_t graph_signature_hash(const struct step *step);
 
 /* Borrows nothing. */
 struct graph_signature graph_signature_create(const struct step *step);
 
-/* What `census` has more of than `usual`, and with a negative count less of, by scope. Dependencies
- * are listed only if the nodes are the same. Borrows nothing. */
+/* What `signature` has more of than `usual`, and with a negative count less of, by scope.
+ * Dependencies are listed only if the nodes are the same. Borrows nothing. */
 struct graph_signature graph_signature_subtract(const struct graph_signature *signature,
                                                 const struct graph_signature *usual);
 

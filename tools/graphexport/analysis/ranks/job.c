@@ -10,14 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Moves a text from the heap into the job. */
-static const char *text_keep(struct job *job, char *text)
-{
-    const char *kept = arena_text(&job->arena, text);
-    free(text);
-    return kept;
-}
-
 /* With no step yet. */
 static struct rank *rank_add(struct job *job, const struct trace *trace, const char *path)
 {
@@ -39,8 +31,8 @@ static struct rank *rank_add(struct job *job, const struct trace *trace, const c
 static void rank_fill(struct job *job, struct rank *rank, const struct step *step)
 {
     /* A graph's id may differ from rank to rank. */
-    rank->step = text_keep(job, step->graph ? memory_format("one replay of '%s'", step->graph->name)
-                                            : memory_text(step->description));
+    rank->step = step->graph ? arena_format(&job->arena, "one replay of '%s'", step->graph->name)
+                             : arena_text(&job->arena, step->description);
     rank->step_count = step->count;
     rank->fingerprint = graph_signature_hash(step);
     recording_read(rank, step, &job->arena);
@@ -76,29 +68,23 @@ static const struct rank *rank_at(const void *item)
     return *(struct rank *const *)item;
 }
 
-static int sign_of_difference(uint64_t left, uint64_t right)
-{
-    return (left > right) - (left < right);
-}
-
 /* As an unsigned number, UNKNOWN is above every rank. */
 static int by_number(const void *left, const void *right)
 {
-    int order =
-        sign_of_difference((uint64_t)rank_at(left)->number, (uint64_t)rank_at(right)->number);
-    return order ? order : strcmp(rank_at(left)->path, rank_at(right)->path);
+    return ORDER_BY(COMPARE((uint64_t)rank_at(left)->number, (uint64_t)rank_at(right)->number),
+                    text_compare(rank_at(left)->path, rank_at(right)->path));
 }
 
 static int by_step(const void *left, const void *right)
 {
-    int order = strcmp(rank_at(left)->step, rank_at(right)->step);
-    return order ? order : sign_of_difference(rank_at(left)->order, rank_at(right)->order);
+    return ORDER_BY(text_compare(rank_at(left)->step, rank_at(right)->step),
+                    COMPARE(rank_at(left)->order, rank_at(right)->order));
 }
 
 static int by_fingerprint(const void *left, const void *right)
 {
-    int order = sign_of_difference(rank_at(left)->fingerprint, rank_at(right)->fingerprint);
-    return order ? order : sign_of_difference(rank_at(left)->order, rank_at(right)->order);
+    return ORDER_BY(COMPARE(rank_at(left)->fingerprint, rank_at(right)->fingerprint),
+                    COMPARE(rank_at(left)->order, rank_at(right)->order));
 }
 
 static void ranks_order(struct job *job)
@@ -110,7 +96,7 @@ static void ranks_order(struct job *job)
                          (i + 1 < job->rank_count && job->ranks[i + 1]->number == rank->number);
         rank->order = i;
         rank->label = is_known(rank->number) && !is_shared
-                          ? text_keep(job, memory_format("rank %" PRId64, rank->number))
+                          ? arena_format(&job->arena, "rank %" PRId64, rank->number)
                           : rank->path;
     }
 }
@@ -149,10 +135,9 @@ static const char *step_elect(const struct job *job)
 
 static int by_falling_size(const void *left_item, const void *right_item)
 {
-    const struct variant *left = left_item;
-    const struct variant *right = right_item;
-    int order = sign_of_difference(right->rank_count, left->rank_count);
-    return order ? order : sign_of_difference(left->ranks[0]->order, right->ranks[0]->order);
+    const struct variant *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(right->rank_count, left->rank_count),
+                    COMPARE(left->ranks[0]->order, right->ranks[0]->order));
 }
 
 static void variants_group(struct job *job)
@@ -185,11 +170,9 @@ static const struct rank *most_complete_rank(const struct variant *variant)
 
 static void variants_warn(struct job *job)
 {
-    for (size_t i = 1; i < job->variant_count; i++) {
-        char *warning = comparability_warning_of_graphs(most_complete_rank(&job->variants[i]),
-                                                        most_complete_rank(job->variants));
-        job->variants[i].warning = warning ? text_keep(job, warning) : NULL;
-    }
+    for (size_t i = 1; i < job->variant_count; i++)
+        job->variants[i].warning = comparability_warning_of_graphs(
+            most_complete_rank(&job->variants[i]), most_complete_rank(job->variants), &job->arena);
 }
 
 /* Empty on failure. */

@@ -1,6 +1,7 @@
 #include "analysis/ranks/profile.h"
 
 #include "model/step/host_time.h"
+#include "trace/names.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -43,10 +44,10 @@ static bool is_communication(const struct node *scope)
 static void work_add(struct times *outer, const struct node *node, double ns)
 {
     if (is_collective(node)) {
-        time_add(&outer->ns[MEASURE_COLLECTIVE], ns);
+        real_add_to(&outer->ns[MEASURE_COLLECTIVE], ns);
     } else {
-        time_add(&outer->ns[MEASURE_WORK], ns);
-        time_add(&outer->ns[MEASURE_OWN_WORK], ns);
+        real_add_to(&outer->ns[MEASURE_WORK], ns);
+        real_add_to(&outer->ns[MEASURE_OWN_WORK], ns);
     }
 }
 
@@ -56,7 +57,7 @@ static void inner_times_add(struct times *outer, const struct times *inner)
     static const enum measure measures[] = {MEASURE_WORK, MEASURE_COLLECTIVE,
                                             MEASURE_HOST_COLLECTIVE, MEASURE_HOST_BUSY};
     for (size_t i = 0; i < ARRAY_COUNT(measures); i++)
-        time_add(&outer->ns[measures[i]], inner->ns[measures[i]]);
+        real_add_to(&outer->ns[measures[i]], inner->ns[measures[i]]);
 }
 
 static struct times times_scaled(const struct times *times, double factor)
@@ -67,24 +68,17 @@ static struct times times_scaled(const struct times *times, double factor)
     return scaled;
 }
 
-/* Whether `path` is the scopes of `outer`, of which there is at least one, or lies under them. */
-static bool path_is_within(const char *path, const char *outer)
-{
-    size_t length = strlen(outer);
-    return length > 0 && strncmp(path, outer, length) == 0 &&
-           (!path[length] || path[length] == '/');
-}
-
 static bool surrounds_capture(const struct node *scope)
 {
-    return path_is_within(scope->graph->path, scope->inner_path);
+    return *scope->inner_path && path_is_within(scope->graph->path, scope->inner_path);
 }
 
 /* Of a scope that does not surround the capture. */
 static const char *path_inside_capture(const struct node *scope)
 {
     const char *capture = scope->graph->path;
-    size_t skipped = path_is_within(scope->inner_path, capture) ? strlen(capture) + 1 : 0;
+    size_t skipped =
+        *capture && path_is_within(scope->inner_path, capture) ? strlen(capture) + 1 : 0;
     return scope->inner_path[skipped] ? scope->inner_path + skipped : UNNAMED;
 }
 
@@ -128,14 +122,14 @@ static void launch_add(struct profile *profile, const struct node *launch, struc
         return;
     }
     double graph_ns = graph->times.ns[MEASURE_WORK];
-    time_add(&graph_ns, graph->times.ns[MEASURE_COLLECTIVE]);
+    real_add_to(&graph_ns, graph->times.ns[MEASURE_COLLECTIVE]);
     double factor = step_total_ns(profile->step, launch) / graph_ns;
     if (!isfinite(factor))
         return;
     graph->weight += factor;
     struct times times = times_scaled(&graph->times, factor);
     inner_times_add(outer, &times);
-    time_add(&outer->ns[MEASURE_OWN_WORK], times.ns[MEASURE_OWN_WORK]);
+    real_add_to(&outer->ns[MEASURE_OWN_WORK], times.ns[MEASURE_OWN_WORK]);
     captured_scopes_add(profile, launch, factor);
 }
 
@@ -151,7 +145,7 @@ static void host_times_set(struct node_profile *own, const struct node *scope, d
     } else {
         /* Inner scopes of several threads may add up to more than the scope itself. */
         ns[MEASURE_OWN_HOST_BUSY] = fmax(host_ns - own->inner_host_ns, 0);
-        time_add(&ns[MEASURE_HOST_BUSY], ns[MEASURE_OWN_HOST_BUSY]);
+        real_add_to(&ns[MEASURE_HOST_BUSY], ns[MEASURE_OWN_HOST_BUSY]);
     }
 }
 
@@ -164,13 +158,13 @@ static void eager_node_add(struct profile *profile, const struct node *node)
     struct times *outer = parent ? &parent->times : &profile->rank->times;
     double host_ns = profile->host_times[node->index].ns;
     if (parent && (node_is_scope(node) || node->kind == NODE_SYNC))
-        time_add(&parent->inner_host_ns, host_ns);
+        real_add_to(&parent->inner_host_ns, host_ns);
 
     if (node_is_scope(node)) {
         host_times_set(own, node, host_ns);
         inner_times_add(outer, &own->times);
         if (!parent)
-            time_add(&outer->ns[MEASURE_HOST], host_ns);
+            real_add_to(&outer->ns[MEASURE_HOST], host_ns);
         time_table_add(profile->scopes, *node->inner_path ? node->inner_path : UNNAMED,
                        profile->rank, &own->times);
     } else if (node->target) {

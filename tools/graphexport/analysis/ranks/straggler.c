@@ -88,58 +88,48 @@ static void cause_find(struct straggler *straggler, const struct job *job)
         straggler->kernels = excesses_find(straggler, &job->kernels, MEASURE_WORK, other_count);
 }
 
-static char *lag_warning(const struct straggler *straggler, const struct rank *rank,
-                         const struct rank *other, int64_t lag)
+static const char *lag_warning(struct straggler *straggler, const struct rank *rank,
+                               const struct rank *other, int64_t lag)
 {
-    return comparability_warning_of_times(rank, other, (double)lag / (double)straggler->step_ns);
+    return comparability_warning_of_times(rank, other, (double)lag / (double)straggler->step_ns,
+                                          &straggler->arena);
 }
 
-/* The lag is against the others' median, which fewer than half of them cannot carry off. */
+/* The lag is measured against the others' median. So it is in question only if at least half of
+ * them are not comparable with the straggler. */
 static void warning_find(struct straggler *straggler, const struct job *job)
 {
     size_t other_count = 0;
     size_t warning_count = 0;
-    char *first = NULL;
+    const char *first = NULL;
     for (size_t i = 0; i < job->rank_count; i++) {
         const struct rank *other = job->ranks[i];
         if (other == straggler->rank || !other->is_compared ||
             isnan(other->times.ns[straggler->evidence]))
             continue;
-        char *warning = lag_warning(straggler, straggler->rank, other, straggler->lag_ns);
+        const char *warning = lag_warning(straggler, straggler->rank, other, straggler->lag_ns);
         other_count++;
         warning_count += warning != NULL;
-        if (first)
-            free(warning);
-        else
-            first = warning;
+        first = first ? first : warning;
     }
-    if (2 * warning_count >= other_count)
-        straggler->warning = first;
-    else
-        free(first);
+    straggler->warning = 2 * warning_count >= other_count ? first : NULL;
 }
 
-/* Beside a straggler that is beyond doubt stand only ranks that were recorded as it was. */
-static bool is_as_sure(const struct straggler *straggler, const struct rank *rank, int64_t lag)
-{
-    char *warning = straggler->warning ? NULL : lag_warning(straggler, rank, straggler->rank, lag);
-    bool is_sure = !warning;
-    free(warning);
-    return is_sure;
-}
-
+/* If the straggler is certain, a rank is listed only if it is comparable with the straggler. */
 static void also_behind_list(struct straggler *straggler, const struct job *job)
 {
     enum measure measure = straggler->evidence;
     int64_t others_ns = time_row_others_ns(job->scopes.rows[0], measure, straggler->rank, 1);
-    straggler->also_behind = memory_array(job->rank_count, sizeof *straggler->also_behind);
+    straggler->also_behind =
+        arena_array(&straggler->arena, job->rank_count, sizeof *straggler->also_behind);
     for (size_t i = 0; i < job->rank_count; i++) {
         const struct rank *rank = job->ranks[i];
         int64_t ns = known_round(rank->times.ns[measure]);
         if (rank == straggler->rank || !rank->is_compared || !is_known(ns))
             continue;
         int64_t lag = lag_ns(measure, ns, others_ns);
-        if (is_behind(straggler, lag) && is_as_sure(straggler, rank, lag))
+        if (is_behind(straggler, lag) &&
+            (straggler->warning || !lag_warning(straggler, rank, straggler->rank, lag)))
             straggler->also_behind[straggler->also_behind_count++] = rank;
     }
 }
@@ -184,7 +174,5 @@ struct straggler straggler_find(const struct job *job, double threshold)
 
 void straggler_free(struct straggler *straggler)
 {
-    free(straggler->also_behind);
-    free(straggler->warning);
-    *straggler = (struct straggler){0};
+    arena_free(&straggler->arena);
 }

@@ -37,11 +37,12 @@ struct straggler {
     enum measure evidence; /* by which it stands out most */
     int64_t lag_ns;        /* by how much, against the median of the others */
     bool is_slow_on_gpu;   /* its GPU work explains most of the lag; else it is late on the host */
-    char *warning;         /* why it may only seem to be behind, or NULL */
+    const char *warning;   /* why it may only seem to be behind, or NULL */
     struct excess_times scopes;      /* each without its inner scopes */
     struct excess_times kernels;     /* only if it is slow on the GPU */
     const struct rank **also_behind; /* by the same evidence and threshold; in order */
     size_t also_behind_count;
+    struct arena arena;
 };
 
 struct straggler straggler_find(const struct job *job, double threshold);

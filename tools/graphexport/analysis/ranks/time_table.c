@@ -1,6 +1,6 @@
 #include "analysis/ranks/time_table.h"
 
-#include "base/escape.h"
+#include "base/json.h"
 #include "base/known.h"
 
 #include <math.h>
@@ -23,11 +23,6 @@ struct times times_unknown(void)
     return times;
 }
 
-void time_add(double *sum_ns, double ns)
-{
-    *sum_ns = real_add(*sum_ns, ns);
-}
-
 static struct time_row *time_row_find_or_add(struct time_table *table, const char *raw_name)
 {
     char *name = text_valid_utf8(raw_name);
@@ -40,8 +35,7 @@ static struct time_row *time_row_find_or_add(struct time_table *table, const cha
     entry = memory_array(1, sizeof *entry);
     entry->row.name = name;
     HASH_ADD_KEYPTR(hh, table->by_name, name, (unsigned)strlen(name), entry);
-    table->rows = memory_grow(table->rows, table->count, &table->capacity, sizeof *table->rows);
-    table->rows[table->count++] = &entry->row;
+    APPEND(table->rows, table->count, table->capacity) = &entry->row;
     return &entry->row;
 }
 
@@ -50,12 +44,11 @@ void time_table_add(struct time_table *table, const char *name, const struct ran
 {
     struct time_row *row = time_row_find_or_add(table, name);
     if (row->rank_count == 0 || row->ranks[row->rank_count - 1].rank != rank) {
-        row->ranks =
-            memory_grow(row->ranks, row->rank_count, &row->rank_capacity, sizeof *row->ranks);
-        row->ranks[row->rank_count++] = (struct rank_times){rank, times_unknown()};
+        APPEND(row->ranks, row->rank_count, row->rank_capacity) =
+            (struct rank_times){rank, times_unknown()};
     }
     for (size_t i = 0; i < MEASURE_COUNT; i++)
-        time_add(&row->ranks[row->rank_count - 1].times.ns[i], times->ns[i]);
+        real_add_to(&row->ranks[row->rank_count - 1].times.ns[i], times->ns[i]);
 }
 
 static int by_name(const void *left, const void *right)
@@ -95,17 +88,10 @@ static int64_t cell_ns(const struct rank_times *cell, enum measure measure)
     return cell->rank->is_compared ? known_round(cell->times.ns[measure]) : UNKNOWN;
 }
 
-static int by_value(const void *left_item, const void *right_item)
-{
-    int64_t left = *(const int64_t *)left_item;
-    int64_t right = *(const int64_t *)right_item;
-    return (left > right) - (left < right);
-}
-
 /* Rounds down. Sorts the values, of which there is at least one, and none negative. */
 static int64_t median_take(int64_t *values, size_t count)
 {
-    qsort(values, count, sizeof *values, by_value);
+    qsort(values, count, sizeof *values, integer_compare);
     int64_t low = values[(count - 1) / 2];
     return low + (values[count / 2] - low) / 2;
 }

@@ -32,9 +32,6 @@ struct spread {
 
 struct times times_unknown(void);
 
-/* Adds `ns` to a time that may be unknown. Adding NAN changes nothing. */
-void time_add(double *sum_ns, double ns);
-
 /* Adds to the rank's times under that name. One rank's calls all come before the next rank's. */
 void time_table_add(struct time_table *table, const char *name, const struct rank *rank,
                     const struct times *times);

@@ -3,12 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int compare_uses(const void *left, const void *right)
+static int compare_uses(const void *left_item, const void *right_item)
 {
-    const struct kernel_use *a = left, *b = right;
-    if (a->total_ns != b->total_ns)
-        return a->total_ns < b->total_ns ? 1 : -1;
-    return (a->function->id > b->function->id) - (a->function->id < b->function->id);
+    const struct kernel_use *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(right->total_ns, left->total_ns),
+                    COMPARE(left->function->id, right->function->id));
 }
 
 static void use_add(struct kernel_use *use, const struct node *node)

@@ -49,14 +49,12 @@ static bool load_code(struct listing *listing, const struct trace *trace, struct
     return query_end(&query, err);
 }
 
-static int compare_places(const void *left, const void *right)
+static int compare_places(const void *left_item, const void *right_item)
 {
-    const struct listing_frame *a = *(struct listing_frame *const *)left;
-    const struct listing_frame *b = *(struct listing_frame *const *)right;
-    int order = strcmp(a->file, b->file);
-    if (!order)
-        order = (a->line > b->line) - (a->line < b->line);
-    return order ? order : (a > b) - (a < b);
+    const struct listing_frame *left = *(const struct listing_frame *const *)left_item;
+    const struct listing_frame *right = *(const struct listing_frame *const *)right_item;
+    return ORDER_BY(text_compare(left->file, right->file), COMPARE(left->line, right->line),
+                    COMPARE(left, right));
 }
 
 /* `callers` holds indices, each below its callee's. */
@@ -125,18 +123,14 @@ static bool load_hot_lines(struct listing *listing, const struct trace *trace, s
     struct query query = query_kernel(listing, trace, analysis_source_hot_lines_sql);
     while (query_next(&query)) {
         if (!line || query_integer(&query, 0) == 1) {
-            listing->hot_lines =
-                memory_grow(listing->hot_lines, listing->hot_line_count, &capacity, sizeof *line);
-            line = &listing->hot_lines[listing->hot_line_count++];
+            line = &APPEND(listing->hot_lines, listing->hot_line_count, capacity);
             line->file = keep_text(listing, &query, 1);
             line->line = query_integer(&query, 2);
             line->text = keep_text(listing, &query, 3);
             line->samples = query_integer(&query, 4);
             listing->samples = known_add(listing->samples, line->samples);
         }
-        line->stalls = memory_grow(line->stalls, line->stall_count, &line->stall_capacity,
-                                   sizeof *line->stalls);
-        line->stalls[line->stall_count++] =
+        APPEND(line->stalls, line->stall_count, line->stall_capacity) =
             (struct stall){keep_text(listing, &query, 5), query_integer(&query, 6)};
     }
     return query_end(&query, err);
@@ -147,9 +141,7 @@ static bool load_call_sites(struct listing *listing, const struct trace *trace, 
     size_t capacity = 0;
     struct query query = query_kernel(listing, trace, analysis_source_call_sites_sql);
     while (query_next(&query)) {
-        listing->call_sites = memory_grow(listing->call_sites, listing->call_site_count, &capacity,
-                                          sizeof *listing->call_sites);
-        listing->call_sites[listing->call_site_count++] = (struct call_site){
+        APPEND(listing->call_sites, listing->call_site_count, capacity) = (struct call_site){
             keep_text(listing, &query, 0), keep_text(listing, &query, 1), query_integer(&query, 2)};
     }
     return query_end(&query, err);

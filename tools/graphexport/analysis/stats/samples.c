@@ -64,13 +64,11 @@ static bool eager_work_read(struct collector *collector, struct error *err)
                                             "executions WHERE launch_id IS NULL ORDER BY id");
     while (query_next(&query)) {
         progress_update(&progress, query_integer(&query, 3));
-        const struct node *node = trace_node(trace, query_integer(&query, 0));
+        const struct node *node = query_node(&query, 0);
         int64_t ns = row_duration_ns(&query, 1);
-        if (!node)
-            query_refuse(&query, "it holds an execution of a node that does not exist");
-        else if (collector->by_scopes)
+        if (node && collector->by_scopes)
             run_sums_add(&collector->sums, query_integer(&query, 2), unlaunched_timing(node), ns);
-        else
+        else if (node)
             eager_run_take(collector, node, unlaunched_timing(node), ns);
     }
     progress_end(&progress);
@@ -112,15 +110,15 @@ static int64_t replayed_work_read(struct collector *collector, struct query *que
     int64_t sum_ns = UNKNOWN;
     bool is_whole = true;
     for (; query_next(query); launch.execution_count++) {
-        const struct node *node = trace_node(query->trace, query_integer(query, 0));
+        const struct node *node = query_node(query, 0);
         int64_t ns = row_duration_ns(query, 1);
         sum_ns = known_add(sum_ns, ns);
         is_whole &= is_known(ns);
-        if (!node)
-            query_refuse(query, "it holds an execution of a node that does not exist");
-        else if (counts && is_known(ns) && collector->by_scopes)
+        if (!node || !counts || !is_known(ns))
+            continue;
+        if (collector->by_scopes)
             captured_scope_add(collector, node_is_overflow(node) ? NULL : node->parent, ns);
-        else if (counts && is_known(ns))
+        else
             series_set_add(collector->set, node, TIMING_REPLAYED, ns);
     }
     is_whole &= !launch_lacks_executions(query->trace, &launch);
@@ -192,11 +190,9 @@ static bool replays_read(struct collector *collector, struct error *err)
     struct progress progress = progress_begin("reading replays", collector->last_execution_id);
     while (query_next(&replay)) {
         progress_update(&progress, query_integer(&replay, REPLAY_FIRST_EXECUTION));
-        const struct node *node = trace_node(trace, query_integer(&replay, REPLAY_NODE));
+        const struct node *node = query_node(&replay, REPLAY_NODE);
         if (node)
             replay_take(collector, &replay, node, &work);
-        else
-            query_refuse(&replay, "it holds a replay of a node that does not exist");
     }
     progress_end(&progress);
     bool work_was_read = query_end(&work, err);

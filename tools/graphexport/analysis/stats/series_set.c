@@ -42,17 +42,13 @@ static struct group group_of(const struct node *node, enum grouping grouping)
 
 static int key_compare(const struct group *left, const struct group *right)
 {
-    if (left->graph != right->graph)
-        return left->graph->index < right->graph->index ? -1 : 1;
-    return left->name == right->name ? 0 : strcmp(left->name, right->name);
+    return ORDER_BY(COMPARE(left->graph, right->graph), text_compare(left->name, right->name));
 }
 
 static int group_compare(const void *left_item, const void *right_item)
 {
-    const struct group *left = left_item;
-    const struct group *right = right_item;
-    int order = key_compare(left, right);
-    return order ? order : left->node->id < right->node->id ? -1 : 1;
+    const struct group *left = left_item, *right = right_item;
+    return ORDER_BY(key_compare(left, right), COMPARE(left->node->id, right->node->id));
 }
 
 /* Replayed work is in the step if its launch is, which is known only replay by replay. */
@@ -136,9 +132,7 @@ static void sample_add(struct group *group, const char *short_name, enum timing 
         };
     }
     struct series *series = group->series[timing];
-    series->samples_ns = memory_grow(series->samples_ns, series->count, &series->capacity,
-                                     sizeof *series->samples_ns);
-    series->samples_ns[series->count++] = sample_ns;
+    APPEND(series->samples_ns, series->count, series->capacity) = sample_ns;
     series->total_ns += (double)sample_ns;
 }
 
@@ -158,33 +152,17 @@ void series_set_add_replay(struct series_set *set, const struct graph *graph, in
                sample_ns);
 }
 
-static int sample_compare(const void *left, const void *right)
-{
-    int64_t left_ns = *(const int64_t *)left;
-    int64_t right_ns = *(const int64_t *)right;
-    return (left_ns > right_ns) - (left_ns < right_ns);
-}
-
 static int by_program_order(const void *left_item, const void *right_item)
 {
-    const struct series *left = left_item;
-    const struct series *right = right_item;
-    if (!left->graph != !right->graph)
-        return left->graph ? -1 : 1;
-    if (left->graph != right->graph)
-        return left->graph->index < right->graph->index ? -1 : 1;
-    if (left->node != right->node)
-        return left->node->id < right->node->id ? -1 : 1;
-    return (int)left->timing - (int)right->timing;
+    const struct series *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(!left->graph, !right->graph), COMPARE(left->graph, right->graph),
+                    COMPARE(left->node, right->node), COMPARE(left->timing, right->timing));
 }
 
 static int by_falling_total(const void *left_item, const void *right_item)
 {
-    const struct series *left = left_item;
-    const struct series *right = right_item;
-    if (left->total_ns != right->total_ns)
-        return left->total_ns > right->total_ns ? -1 : 1;
-    return by_program_order(left, right);
+    const struct series *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(right->total_ns, left->total_ns), by_program_order(left, right));
 }
 
 void series_set_finish(struct series_set *set, struct samples *samples)
@@ -196,10 +174,8 @@ void series_set_finish(struct series_set *set, struct samples *samples)
             struct series *series = set->groups[i].series[timing];
             if (!series)
                 continue;
-            qsort(series->samples_ns, series->count, sizeof *series->samples_ns, sample_compare);
-            samples->series = memory_grow(samples->series, samples->series_count, &capacity,
-                                          sizeof *samples->series);
-            samples->series[samples->series_count++] = *series;
+            qsort(series->samples_ns, series->count, sizeof *series->samples_ns, integer_compare);
+            APPEND(samples->series, samples->series_count, capacity) = *series;
             free(series);
         }
     }

@@ -25,11 +25,8 @@ struct highlight {
 
 static int hop_compare(const void *left_item, const void *right_item)
 {
-    const struct hop *left = left_item;
-    const struct hop *right = right_item;
-    if (left->src != right->src)
-        return left->src < right->src ? -1 : 1;
-    return (left->dst > right->dst) - (left->dst < right->dst);
+    const struct hop *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->src, right->src), COMPARE(left->dst, right->dst));
 }
 
 static void mark_add(struct mark *mark, const struct operation *operation)

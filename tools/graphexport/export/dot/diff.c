@@ -51,9 +51,7 @@ static void box_add(struct diff_picture *picture, struct box box)
     if (box_is_drawn(picture, box))
         return;
     picture->is_drawn[box.side][box.work->node->index] = true;
-    picture->boxes =
-        memory_grow(picture->boxes, picture->box_count, &picture->capacity, sizeof box);
-    picture->boxes[picture->box_count++] = box;
+    APPEND(picture->boxes, picture->box_count, picture->capacity) = box;
 }
 
 static void change_boxes_add(struct diff_picture *picture, const struct change *change)
@@ -151,12 +149,9 @@ static void box_write(FILE *out, const struct box *box)
 
 static int by_path(const void *left_item, const void *right_item)
 {
-    const struct box *left = left_item;
-    const struct box *right = right_item;
-    int order = strcmp(left->work->node->path, right->work->node->path);
-    if (order == 0 && left->side != right->side)
-        return left->side < right->side ? -1 : 1;
-    return order ? order : left->work < right->work ? -1 : 1;
+    const struct box *left = left_item, *right = right_item;
+    return ORDER_BY(text_compare(left->work->node->path, right->work->node->path),
+                    COMPARE(left->side, right->side), COMPARE(left->work, right->work));
 }
 
 /* A cluster for each scope, titled with its own name over the path to it. */

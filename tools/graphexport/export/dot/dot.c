@@ -22,7 +22,7 @@ struct picture {
     bool *has_out;      /* by serial: whether one leaves */
 };
 
-void dot_write_name(FILE *out, const struct item *item)
+static void name_write(FILE *out, const struct item *item)
 {
     if (item->kind == ITEM_WORK || item->kind == ITEM_OWNER)
         fprintf(out, "n%" PRId64, item->node->id);
@@ -120,17 +120,14 @@ static void box_write(const struct picture *picture, const struct item *item, in
         heat_colour(is_shaded ? (double)item->total_ns / (double)picture->hottest_ns : 0);
 
     indent_write(out, level);
-    dot_write_name(out, item);
+    name_write(out, item);
     fputs(" [", out);
     item_label_write(picture, item, &style);
-    fprintf(out, ", fillcolor=\"%s\"",
-            style.fill      ? style.fill
-            : item->same_as ? LAYER_FILL
-                            : heat.text);
+    fprintf(out, ", fillcolor=\"%s\"", item->same_as ? LAYER_FILL : heat.text);
     pen_write(out, &style, item_line_colour(item));
     if (item->node) {
         fputs(", ", out);
-        box_form_write(out, item->node, style.dashed);
+        box_form_write(out, item->node, false);
         fputs(", ", out);
         tooltip_write(out, item->node);
     }
@@ -157,8 +154,7 @@ static void cluster_begin(const struct picture *picture, const struct item *item
     fputs("graph [", out);
     item_label_write(picture, item, &style);
     fprintf(out, ", style=\"rounded,filled%s\", fillcolor=\"%s\", penwidth=1, margin=6",
-            style.dashed || item->inferred || item->kind == ITEM_BODY ? ",dashed" : "",
-            style.fill ? style.fill : cluster_fill(item, level));
+            item->inferred || item->kind == ITEM_BODY ? ",dashed" : "", cluster_fill(item, level));
     pen_write(out, &style, line_colour ? line_colour : COLOUR_FAINT);
     fputs(", ", out);
     if (item->node)
@@ -171,7 +167,7 @@ static void cluster_begin(const struct picture *picture, const struct item *item
 /* An open owner has an entry, which carries its name, and an exit. */
 static void exit_name_write(FILE *out, const struct item *item)
 {
-    dot_write_name(out, item);
+    name_write(out, item);
     if (item->kind == ITEM_OWNER && item_content(item))
         fputs("_end", out);
 }
@@ -180,7 +176,7 @@ static void gates_write(const struct picture *picture, const struct item *owner,
 {
     FILE *out = picture->out;
     indent_write(out, level);
-    dot_write_name(out, owner);
+    name_write(out, owner);
     fprintf(out,
             " [label=\"\", %s, style=filled, color=\"" COLOUR_OWNER "\", fillcolor=\"" COLOUR_OWNER
             "\"];\n",
@@ -212,9 +208,9 @@ static void arrow_begin(FILE *out, const struct item *src, bool from_exit, const
                         bool to_exit)
 {
     fputs("  ", out);
-    (from_exit ? exit_name_write : dot_write_name)(out, src);
+    (from_exit ? exit_name_write : name_write)(out, src);
     fputs(" -> ", out);
-    (to_exit ? exit_name_write : dot_write_name)(out, dst);
+    (to_exit ? exit_name_write : name_write)(out, dst);
 }
 
 /* Ties what starts and what ends an owner's work to its entry and its exit. */
@@ -263,13 +259,6 @@ static void link_write(const struct picture *picture, const struct link *link)
     fputs(" [", out);
     edge_form_write(out, link->edge->kind, link->edge->programmatic);
     pen_write(out, &style, NULL);
-    if (style.dashed)
-        fputs(", style=dashed", out);
-    if (*style.note.text) {
-        fputs(", ", out);
-        label_begin(out, style.note.text, 8);
-        label_end(out);
-    }
     fputs("];\n", out);
 }
 
@@ -380,8 +369,7 @@ struct dot_size dot_write_graph(FILE *out, const struct trace *trace, const stru
         hierarchy_write(&picture, outline->root);
     else
         flow_picture_write(&picture);
-    if (options->append)
-        options->append(options->context, outline, out);
+
     fputs("}\n", out);
 
     struct dot_size size = {outline->box_count, outline->closed_depth};

@@ -8,11 +8,9 @@
 
 /* How a box, cluster or edge departs from its usual look. Zeroed, it does not. */
 struct dot_style {
-    const char *fill;   /* "#rrggbb"; not for edges */
     const char *colour; /* of the line */
     int pen_width;      /* in points */
-    bool dashed;
-    struct strbuf note; /* a further line of text; the writer escapes it */
+    struct strbuf note; /* a further line in a box; the writer escapes it */
 };
 
 struct dot_options {
@@ -26,8 +24,6 @@ struct dot_options {
      * instance, and edges that are drawn as one as the first of them. */
     void (*decorate_node)(void *context, const struct node *node, struct dot_style *style);
     void (*decorate_edge)(void *context, const struct edge *edge, struct dot_style *style);
-    /* Writes statements of its own before the digraph ends; outline_find() tells what is drawn. */
-    void (*append)(void *context, const struct outline *outline, FILE *out);
     void *context;
 };
 
@@ -41,8 +37,5 @@ struct dot_size {
 struct dot_size dot_write_graph(FILE *out, const struct trace *trace, const struct graph *graph,
                                 const struct selection *selection,
                                 const struct dot_options *options);
-
-/* Writes the name by which edges reach a box or an owner. */
-void dot_write_name(FILE *out, const struct item *item);
 
 #endif

@@ -86,9 +86,7 @@ static void picture_write(struct pictures *pictures, struct picture picture, con
         output_close(&output, err);
         free(path);
     } else if (is_format(pictures, "svg")) {
-        stack->documents =
-            memory_grow(stack->documents, stack->count, &stack->capacity, sizeof(char *));
-        stack->documents[stack->count++] = memory_text(picture.bytes);
+        APPEND(stack->documents, stack->count, stack->capacity) = memory_text(picture.bytes);
     } else if (pictures->output.file || output_open(&pictures->output, options->output, err)) {
         fwrite(picture.bytes, 1, picture.size, pictures->output.file);
     }

@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_EXPORT_DOT_STYLE_H
 #define GRAPHEXPORT_EXPORT_DOT_STYLE_H
 
-#include "export/dot/dot.h"
+#include "trace/names.h"
 
 #define COLOUR_TEXT "#1f2328"
 #define COLOUR_DETAIL "#57606a"

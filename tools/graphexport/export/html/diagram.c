@@ -156,17 +156,14 @@ static json_t *shape_json(const struct item *item)
 json_t *diagram_json(const struct diagram *diagram, struct layouts *layouts)
 {
     char *digraph = NULL;
-    size_t size = 0;
-    struct drawing drawing = {.diagram = diagram, .out = open_memstream(&digraph, &size)};
-    if (!drawing.out)
-        memory_exhausted();
+
+    struct drawing drawing = {.diagram = diagram, .out = memory_stream_open(&digraph)};
     fputs(digraph_head, drawing.out);
     content_write(&drawing, diagram->focus, 0);
     json_t *edges = arrows_write(&drawing);
     launch_order_write(&drawing);
     fputs("}\n", drawing.out);
-    if (fclose(drawing.out) != 0)
-        memory_exhausted();
+    memory_stream_close(drawing.out);
     size_t cost =
         diagram->box_count + drawing.cluster_count + drawing.unseen_count + json_array_size(edges);
     int64_t layout = layouts_request(layouts, digraph, cost);

@@ -1,11 +1,9 @@
 #include "export/html/durations.h"
 
+#include "base/hash.h"
 #include "trace/query.h"
 
 #include <stdlib.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 extern const char export_html_durations_sql[];
 
@@ -20,8 +18,7 @@ enum {
 /* A pseudo-random number below `limit`. */
 static uint64_t number_draw(struct durations *durations, uint64_t limit)
 {
-    durations->draw_count++;
-    return XXH3_64bits(&durations->draw_count, sizeof durations->draw_count) % limit;
+    return hash_number(0, ++durations->draw_count) % limit;
 }
 
 /* Reservoir sampling: each duration that was offered is equally likely to be kept. */

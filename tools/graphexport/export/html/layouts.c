@@ -30,15 +30,11 @@ int64_t layouts_request(struct layouts *layouts, const char *digraph, size_t cos
 static char *digraphs_join(json_t *indexes)
 {
     char *source = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&source, &size);
-    if (!out)
-        memory_exhausted();
+    FILE *out = memory_stream_open(&source);
     for (void *entry = json_object_iter(indexes); entry;
          entry = json_object_iter_next(indexes, entry))
         fputs(json_object_iter_key(entry), out);
-    if (fclose(out) != 0)
-        memory_exhausted();
+    memory_stream_close(out);
     return source;
 }
 

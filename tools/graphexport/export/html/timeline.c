@@ -15,17 +15,6 @@ static json_t *absence_json(const char *remark)
     return json_pack("{s[] s[] so}", "streams", "executions", "remark", json_text(remark));
 }
 
-static double executions_estimate(const struct step *step)
-{
-    double count = 0;
-    for (size_t i = 0; i < step->trace->node_count; i++) {
-        const struct node *node = &step->trace->nodes[i];
-        if (node->stats.timed_count > 0)
-            count += (double)node->stats.timed_count * step_scale(step, node);
-    }
-    return count;
-}
-
 /* `streams` maps names to indexes, and gains the operation's stream if that is new. */
 static json_int_t stream_intern(json_t *streams, const struct trace *trace,
                                 const struct operation *operation)
@@ -91,7 +80,7 @@ static json_t *path_json(const struct critical_path *path)
 
 static json_t *step_timeline_json(const struct step *step, struct timeline_budget *budget)
 {
-    if (executions_estimate(step) + (double)budget->executions > MAX_EXECUTIONS)
+    if (critical_path_size(step) + (double)budget->executions > MAX_EXECUTIONS)
         return absence_json("No timeline: it would make the page too large. Choose a smaller step "
                             "with --step or --graph, or use --perfetto.");
     struct error err = {0};

@@ -37,9 +37,7 @@ struct view {
 
 static void list_add(struct item_list *list, const struct item *item)
 {
-    list->items =
-        memory_grow(list->items, list->count, &list->capacity, sizeof(const struct item *));
-    list->items[list->count++] = item;
+    APPEND(list->items, list->count, list->capacity) = item;
 }
 
 /* A layer, and whatever stands for several, is a box until the reader opens it. */
@@ -102,33 +100,23 @@ static void arrow_consider(struct view *view, struct representative src, const s
     struct representative dst = view->representatives[target->serial - first];
     if (dst.item == src.item)
         return;
-    view->arrows =
-        memory_grow(view->arrows, view->arrow_count, &view->arrow_capacity, sizeof *view->arrows);
-    view->arrows[view->arrow_count++] = (struct placed_arrow){
+    APPEND(view->arrows, view->arrow_count, view->arrow_capacity) = (struct placed_arrow){
         .arrow = {src.item, dst.item, edge},
         .diagram = src.diagram == dst.diagram ? src.diagram : SIZE_MAX,
     };
 }
 
-static int size_compare(size_t left, size_t right)
-{
-    return (left > right) - (left < right);
-}
-
 static int arrow_compare_ends(const struct placed_arrow *left, const struct placed_arrow *right)
 {
-    int order = size_compare(left->diagram, right->diagram);
-    order = order ? order : size_compare(left->arrow.src->serial, right->arrow.src->serial);
-    return order ? order : size_compare(left->arrow.dst->serial, right->arrow.dst->serial);
+    return ORDER_BY(COMPARE(left->diagram, right->diagram),
+                    COMPARE(left->arrow.src->serial, right->arrow.src->serial),
+                    COMPARE(left->arrow.dst->serial, right->arrow.dst->serial));
 }
 
-static int arrow_compare(const void *left_arrow, const void *right_arrow)
+static int arrow_compare(const void *left_item, const void *right_item)
 {
-    const struct placed_arrow *left = left_arrow;
-    const struct placed_arrow *right = right_arrow;
-    int order = arrow_compare_ends(left, right);
-    return order ? order
-                 : (left->arrow.edge > right->arrow.edge) - (left->arrow.edge < right->arrow.edge);
+    const struct placed_arrow *left = left_item, *right = right_item;
+    return ORDER_BY(arrow_compare_ends(left, right), COMPARE(left->arrow.edge, right->arrow.edge));
 }
 
 /* Leaves one arrow for each pair of ends, by sheet. Those between two sheets come last. */

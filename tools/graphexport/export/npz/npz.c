@@ -1,6 +1,6 @@
 #include "export/npz/npz.h"
 
-#include "base/escape.h"
+#include "base/json.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -79,9 +79,7 @@ static void array_add(struct npz *npz, const char *name, char *description, cons
     name_write(npz, &member);
     bytes_write(npz, header, NPY_HEADER_BYTES);
     bytes_write(npz, data, size_bytes);
-    npz->members =
-        memory_grow(npz->members, npz->member_count, &npz->member_capacity, sizeof *npz->members);
-    npz->members[npz->member_count++] = member;
+    APPEND(npz->members, npz->member_count, npz->member_capacity) = member;
 }
 
 void npz_add_integers(struct npz *npz, const char *name, const int64_t *values, size_t count)

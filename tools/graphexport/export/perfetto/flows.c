@@ -37,9 +37,7 @@ void flows_add(struct flows *flows, enum flow_kind kind, struct slice_ref src, s
     if (!src.lane || !dst.lane || dst.start_ns < src.start_ns || flows->choice == FLOWS_NONE ||
         (flows->choice == FLOWS_ACROSS && src.lane == dst.lane))
         return;
-    flows->waiting = memory_grow(flows->waiting, flows->waiting_count, &flows->waiting_capacity,
-                                 sizeof *flows->waiting);
-    flows->waiting[flows->waiting_count++] = (struct flow){
+    APPEND(flows->waiting, flows->waiting_count, flows->waiting_capacity) = (struct flow){
         kind, {src.lane->track, src.start_ns}, {dst.lane->track, dst.start_ns}, src.lane, dst.lane};
     if (flows->waiting_count >= 2 * flows->stuck_count + BATCH_COUNT)
         waiting_write(flows);

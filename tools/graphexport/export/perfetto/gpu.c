@@ -100,7 +100,7 @@ static size_t frames_shown(const struct gpu *gpu)
 static void eager_write(struct gpu *gpu)
 {
     struct query *row = &gpu->eager;
-    const struct node *node = timeline_row_node(row);
+    const struct node *node = query_node(row, 1);
     if (!node || !row_is_in_time(gpu, row) ||
         !extent_has_run(&gpu->timeline->extent, query_integer(row, COLUMN_SCOPE_RUN)))
         return;
@@ -125,7 +125,7 @@ static struct work_ends replay_nodes_draw(struct gpu *gpu)
 
     struct work_ends ends = {0};
     size_t launch_depth = gpu->stack.count;
-    for (const struct node *node; query_next(row) && (node = timeline_row_node(row));) {
+    for (const struct node *node; query_next(row) && (node = query_node(row, 1));) {
         gpu->stack.count = launch_depth;
         stack_extend(&gpu->stack, node);
         for (size_t i = launch_depth; i < gpu->stack.count; i++)
@@ -181,7 +181,7 @@ static void launch_write(struct gpu *gpu)
 {
     struct timeline *timeline = gpu->timeline;
     struct query *row = &gpu->launches;
-    const struct node *node = timeline_row_node(row);
+    const struct node *node = query_node(row, 1);
     if (!node || !extent_has_run(&timeline->extent, query_integer(row, COLUMN_SCOPE_RUN)))
         return;
     struct work_ends ends = {0};
@@ -222,8 +222,10 @@ bool gpu_write(struct timeline *timeline, struct error *err)
     const struct extent *extent = &timeline->extent;
     struct gpu *gpu = memory_array(1, sizeof *gpu);
     gpu->timeline = timeline;
-    gpu->eager = timeline_query(timeline, export_perfetto_sql_eager_sql, extent->executions);
-    gpu->launches = timeline_query(timeline, export_perfetto_sql_launches_sql, extent->launches);
+    gpu->eager =
+        query_begin_range(timeline->trace, export_perfetto_sql_eager_sql, extent->executions);
+    gpu->launches =
+        query_begin_range(timeline->trace, export_perfetto_sql_launches_sql, extent->launches);
     gpu->replayed = query_begin(trace, export_perfetto_sql_replayed_sql);
     gpu->parent_run = query_begin(trace, "SELECT parent_run_id FROM scope_runs WHERE id = ?");
     gpu->progress = progress_begin(

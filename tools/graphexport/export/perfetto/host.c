@@ -8,7 +8,7 @@ static void scope_run_write(struct timeline *timeline, struct query *query, int6
 {
     struct slice run = {
         .run_id = query_integer(query, 0),
-        .node = timeline_row_node(query),
+        .node = query_node(query, 1),
         .start_ns = query_integer(query, 2),
         .bytes = UNKNOWN,
         .is_frame = true,
@@ -31,10 +31,10 @@ static bool scope_runs_write(struct timeline *timeline, struct error *err)
     int64_t trace_end_ns = trace_meta_integer(timeline->trace, "end_ns");
     struct progress progress =
         progress_begin("writing scope runs", timeline_last_id(timeline, "scope_runs", range, err));
-    struct query query = timeline_query(timeline,
-                                        "SELECT id, node_id, start_ns, duration_ns, thread "
-                                        "FROM scope_runs WHERE id BETWEEN ?1 AND ?2 ORDER BY id",
-                                        range);
+    struct query query = query_begin_range(timeline->trace,
+                                           "SELECT id, node_id, start_ns, duration_ns, thread "
+                                           "FROM scope_runs WHERE id BETWEEN ?1 AND ?2 ORDER BY id",
+                                           range);
     while (timeline_is_writable(timeline) && query_next(&query)) {
         progress_update(&progress, query_integer(&query, 0));
         scope_run_write(timeline, &query, trace_end_ns);
@@ -47,7 +47,7 @@ static void call_write(struct timeline *timeline, struct query *query)
 {
     struct slice call = {
         .run_id = query_integer(query, 0),
-        .node = timeline_row_node(query),
+        .node = query_node(query, 1),
         .start_ns = query_integer(query, 2),
         .bytes = query_integer(query, 5),
     };
@@ -67,7 +67,8 @@ static bool calls_write(struct timeline *timeline, struct error *err)
     struct id_range range = timeline->extent.host_calls;
     struct progress progress =
         progress_begin("writing host calls", timeline_last_id(timeline, "host_calls", range, err));
-    struct query query = timeline_query(timeline, export_perfetto_sql_host_calls_sql, range);
+    struct query query =
+        query_begin_range(timeline->trace, export_perfetto_sql_host_calls_sql, range);
     while (timeline_is_writable(timeline) && query_next(&query)) {
         progress_update(&progress, query_integer(&query, 0));
         call_write(timeline, &query);

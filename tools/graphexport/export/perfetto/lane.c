@@ -9,16 +9,12 @@ struct held_slice {
 
 static void slice_hold(struct lane *lane, struct slice slice, bool leads)
 {
-    lane->held =
-        memory_grow(lane->held, lane->held_count, &lane->held_capacity, sizeof *lane->held);
-    lane->held[lane->held_count++] = (struct held_slice){slice, leads};
+    APPEND(lane->held, lane->held_count, lane->held_capacity) = (struct held_slice){slice, leads};
 }
 
 static void frame_open(struct lane *lane, struct frame frame, int64_t start_ns, bool leads)
 {
-    lane->open =
-        memory_grow(lane->open, lane->open_count, &lane->open_capacity, sizeof *lane->open);
-    lane->open[lane->open_count++] = lane->held_count;
+    APPEND(lane->open, lane->open_count, lane->open_capacity) = lane->held_count;
     struct slice slice = {
         .node = frame.node,
         .start_ns = start_ns,

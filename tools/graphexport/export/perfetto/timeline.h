@@ -22,13 +22,6 @@ bool host_write(struct timeline *timeline, struct error *err);
 /* Writes the eager work and the replays, and the call that launched each replay. */
 bool gpu_write(struct timeline *timeline, struct error *err);
 
-/* Begins a query whose first two parameters are the range's ends. */
-struct query timeline_query(const struct timeline *timeline, const char *sql,
-                            struct id_range range);
-
-/* The node in column 1 of a row that has its id in column 0. NULL ends the query. */
-const struct node *timeline_row_node(struct query *query);
-
 /* The id of the table's last row in the range, for the progress line. */
 int64_t timeline_last_id(const struct timeline *timeline, const char *table, struct id_range range,
                          struct error *err);

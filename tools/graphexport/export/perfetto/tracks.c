@@ -110,9 +110,7 @@ static struct scope_track *row_add(struct tracks *tracks, struct track_group *gr
     struct scope_track *row = memory_array(1, sizeof *row);
     row->lane.track = events_add_track(tracks->events, pid, name, row_order(group));
     free(name);
-    group->rows = memory_grow(group->rows, group->row_count, &group->row_capacity,
-                              sizeof(struct scope_track *));
-    return group->rows[group->row_count++] = row;
+    return APPEND(group->rows, group->row_count, group->row_capacity) = row;
 }
 
 static struct lane *lane_find(struct tracks *tracks, struct group_key key, int64_t start_ns)
@@ -158,9 +156,7 @@ void tracks_write_scope_run(struct tracks *tracks, int64_t thread, const struct 
     if (!row)
         return;
     row->start_ns = run->start_ns;
-    row->ends_ns =
-        memory_grow(row->ends_ns, row->open_count, &row->open_capacity, sizeof *row->ends_ns);
-    row->ends_ns[row->open_count++] = run->end_ns;
+    APPEND(row->ends_ns, row->open_count, row->open_capacity) = run->end_ns;
     events_write_slice(tracks->events, row->lane.track, run);
 }
 

@@ -10,37 +10,21 @@ struct wait_source {
 /* From the table, as the view hides the key by which the range is found. */
 #define WAITS_IN_RANGE "FROM wait_rows WHERE dst BETWEEN ?1 AND ?2 "
 
-static struct query waits_query(const struct trace *trace, const char *sql, struct id_range range)
-{
-    struct query query = query_begin(trace, sql);
-    query_bind(&query, 1, range.first);
-    query_bind(&query, 2, range.last);
-    return query;
-}
-
 bool waits_begin(struct waits *waits, const struct trace *trace, struct id_range executions,
                  struct error *err)
 {
     *waits = (struct waits){
-        .query = waits_query(trace, "SELECT dst, src " WAITS_IN_RANGE "ORDER BY dst", executions),
+        .query =
+            query_begin_range(trace, "SELECT dst, src " WAITS_IN_RANGE "ORDER BY dst", executions),
     };
     waits->has_row = query_next(&waits->query);
 
     struct query query =
-        waits_query(trace, "SELECT DISTINCT src " WAITS_IN_RANGE "ORDER BY src", executions);
+        query_begin_range(trace, "SELECT DISTINCT src " WAITS_IN_RANGE "ORDER BY src", executions);
     for (size_t capacity = 0; query_next(&query);) {
-        waits->sources =
-            memory_grow(waits->sources, waits->source_count, &capacity, sizeof *waits->sources);
-        waits->sources[waits->source_count++].id = query_integer(&query, 0);
+        APPEND(waits->sources, waits->source_count, capacity).id = query_integer(&query, 0);
     }
     return query_end(&query, err);
-}
-
-static int source_compare(const void *id, const void *source)
-{
-    int64_t wanted = *(const int64_t *)id;
-    int64_t found = ((const struct wait_source *)source)->id;
-    return (wanted > found) - (wanted < found);
 }
 
 static struct wait_source *source_find(const struct waits *waits, int64_t id)
@@ -48,7 +32,7 @@ static struct wait_source *source_find(const struct waits *waits, int64_t id)
     if (waits->source_count == 0)
         return NULL;
     return bsearch(&id, waits->sources, waits->source_count, sizeof *waits->sources,
-                   source_compare);
+                   integer_compare);
 }
 
 void waits_add(struct waits *waits, struct flows *flows, int64_t id, struct slice_ref first,

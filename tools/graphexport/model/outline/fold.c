@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "base/hash.h"
 
 enum {
     MAX_PERIODS_TRIED = 64,  /* at each sibling: the distances to its next look-alikes */
@@ -45,7 +44,7 @@ enum joint {
 
 static uint64_t number_mix(uint64_t hash, int64_t number)
 {
-    return XXH3_64bits_withSeed(&number, sizeof number, hash);
+    return hash_bytes(hash, &number, sizeof number);
 }
 
 static uint64_t name_mix(uint64_t hash, const char *name, bool with_digits)
@@ -64,9 +63,9 @@ static uint64_t node_signature(const struct node *node)
     const struct kernel *kernel = node->kernel;
     if (kernel) {
         hash = number_mix(hash, kernel->function->id);
-        hash = XXH3_64bits_withSeed(kernel->grid, sizeof kernel->grid, hash);
-        hash = XXH3_64bits_withSeed(kernel->block, sizeof kernel->block, hash);
-        hash = XXH3_64bits_withSeed(kernel->cluster, sizeof kernel->cluster, hash);
+        hash = hash_bytes(hash, kernel->grid, sizeof kernel->grid);
+        hash = hash_bytes(hash, kernel->block, sizeof kernel->block);
+        hash = hash_bytes(hash, kernel->cluster, sizeof kernel->cluster);
         hash = number_mix(number_mix(hash, kernel->shared_bytes), kernel->varies);
     }
     if (node->transfer)
@@ -80,7 +79,7 @@ static void signatures_compute(struct folding *folding)
         const struct item *item = folding->outline->items[i];
         uint64_t hash = number_mix(number_mix(node_signature(item->node), item->kind), item->body);
         for (const struct item *child = item->first_child; child; child = child->next_sibling)
-            hash = XXH3_64bits_withSeed(&folding->signatures[child->serial], sizeof hash, hash);
+            hash = hash_bytes(hash, &folding->signatures[child->serial], sizeof hash);
         folding->signatures[i] = hash;
     }
 }
@@ -136,7 +135,7 @@ static uint64_t inner_edges_hash(const struct outline *outline, size_t first, si
             uint64_t key[] = {i, node_offset(outline, edge->dst, first, span), edge->kind,
                               edge->programmatic};
             if (key[1] != SIZE_MAX)
-                sum += XXH3_64bits(key, sizeof key);
+                sum += hash_bytes(0, key, sizeof key);
         }
     }
     return sum;
@@ -155,13 +154,11 @@ static bool stretches_are_alike(const struct folding *folding, size_t left, size
     return inner_edges_hash(outline, left, span) == inner_edges_hash(outline, right, span);
 }
 
-static int sibling_compare(const void *left_sibling, const void *right_sibling)
+static int sibling_compare(const void *left_item, const void *right_item)
 {
-    const struct sibling *left = left_sibling;
-    const struct sibling *right = right_sibling;
-    if (left->signature != right->signature)
-        return left->signature < right->signature ? -1 : 1;
-    return left->position < right->position ? -1 : left->position > right->position;
+    const struct sibling *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->signature, right->signature),
+                    COMPARE(left->position, right->position));
 }
 
 /* The `count` children of `parent`, and one more entry to end the hashes. The caller frees them. */

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "base/hash.h"
 
 struct same_name_graph {
     const struct graph *graph;
@@ -34,16 +33,9 @@ static int stem_compare(const void *left_member, const void *right_member)
     return memcmp(left->graph->name, right->graph->name, left->stem_length);
 }
 
-static int hash_compare(const void *left_hash, const void *right_hash)
+static size_t distinct_count(int64_t *hashes, size_t count)
 {
-    uint64_t left = *(const uint64_t *)left_hash;
-    uint64_t right = *(const uint64_t *)right_hash;
-    return (left > right) - (left < right);
-}
-
-static size_t distinct_count(uint64_t *hashes, size_t count)
-{
-    qsort(hashes, count, sizeof *hashes, hash_compare);
+    qsort(hashes, count, sizeof *hashes, integer_compare);
     size_t distinct = 1;
     for (size_t i = 1; i < count; i++)
         distinct += hashes[i] != hashes[i - 1];
@@ -68,14 +60,14 @@ static void family_suffixes_set(struct strbuf *suffixes, struct same_name_graph 
                                 size_t count)
 {
     struct strbuf *candidates = memory_array(count, sizeof *candidates);
-    uint64_t *hashes = memory_array(count, sizeof *hashes);
+    int64_t *hashes = memory_array(count, sizeof *hashes);
     for (size_t best = 1; best < count;) {
         size_t read = 0;
         for (; read < count; read++) {
             candidates[read] = suffix_next(&family[read]);
             if (!*candidates[read].text)
                 break;
-            hashes[read] = XXH3_64bits(candidates[read].text, strlen(candidates[read].text));
+            hashes[read] = (int64_t)hash_text(0, candidates[read].text);
         }
         if (read < count)
             break;

@@ -12,16 +12,6 @@ static void body_title_add(struct strbuf *title, const struct item *item)
         strbuf_join(title, "case %" PRId64, item->body);
 }
 
-/* Inside model.layers.0, model.layers.0.mlp reads mlp. */
-static const char *own_name(const struct node *node)
-{
-    size_t length = node->parent && node_is_scope(node) ? strlen(node->parent->name) : 0;
-    bool repeats_parent = length > 0 && strncmp(node->name, node->parent->name, length) == 0 &&
-                          node->name[length] == '.' && node->name[length + 1] &&
-                          !isdigit((unsigned char)node->name[length + 1]);
-    return repeats_parent ? node->name + length + 1 : node->short_name;
-}
-
 struct strbuf item_title(const struct item *item)
 {
     struct strbuf title = {""};
@@ -30,13 +20,13 @@ struct strbuf item_title(const struct item *item)
     if (node && item->kind == ITEM_BODY)
         body_title_add(&title, item);
     else if (item->repeats > 1 && !item->inferred && first)
-        strbuf_join(&title, "%.200s … %.200s", own_name(first), own_name(item->last));
+        strbuf_join(&title, "%.200s … %.200s", node_own_name(first), node_own_name(item->last));
     else if (!node)
         strbuf_join(&title, "repeated sequence");
     else if (node->kind == NODE_GRAPH_LAUNCH && node->target)
         strbuf_join(&title, "replay of %s", graph_title(node->target).text);
     else
-        strbuf_join(&title, "%s", own_name(node));
+        strbuf_join(&title, "%s", node_own_name(node));
     return title;
 }
 
@@ -48,7 +38,7 @@ struct strbuf item_facts(const struct item *item)
     if (!item->closed)
         return facts;
     if (item->same_as)
-        strbuf_join(&facts, "same as %.200s", own_name(item->same_as->node));
+        strbuf_join(&facts, "same as %.200s", node_own_name(item->same_as->node));
     if (item->kernel_count > 0)
         strbuf_join_count(&facts, (int64_t)item->kernel_count, "kernel");
     if (item->work_count > item->kernel_count)
@@ -71,7 +61,8 @@ struct strbuf item_repeats(const struct item *item)
     if (item->partial || strcmp(least.text, most.text) == 0)
         return repeats;
     if (item->kind == ITEM_SCOPE)
-        strbuf_join(&repeats, "%s to %s (%.200s)", least.text, most.text, own_name(item->slowest));
+        strbuf_join(&repeats, "%s to %s (%.200s)", least.text, most.text,
+                    node_own_name(item->slowest));
     else
         strbuf_join(&repeats, "%s to %s", least.text, most.text);
     return repeats;

@@ -110,19 +110,15 @@ static void boxes_limit(struct outline *outline, size_t max_boxes)
 
 static int link_compare_ends(const struct link *left, const struct link *right)
 {
-    if (left->src != right->src)
-        return left->src->serial < right->src->serial ? -1 : 1;
-    if (left->dst != right->dst)
-        return left->dst->serial < right->dst->serial ? -1 : 1;
-    return (int)left->edge->kind - (int)right->edge->kind;
+    return ORDER_BY(COMPARE(left->src->serial, right->src->serial),
+                    COMPARE(left->dst->serial, right->dst->serial),
+                    COMPARE(left->edge->kind, right->edge->kind));
 }
 
-static int link_compare(const void *left_link, const void *right_link)
+static int link_compare(const void *left_item, const void *right_item)
 {
-    const struct link *left = left_link;
-    const struct link *right = right_link;
-    int order = link_compare_ends(left, right);
-    return order ? order : (left->edge > right->edge) - (left->edge < right->edge);
+    const struct link *left = left_item, *right = right_item;
+    return ORDER_BY(link_compare_ends(left, right), COMPARE(left->edge, right->edge));
 }
 
 static void links_collect(struct outline *outline)

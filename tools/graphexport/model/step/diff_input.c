@@ -1,6 +1,7 @@
 #include "model/step/diff_input.h"
 
 #include "base/hash.h"
+#include "trace/names.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -76,10 +77,7 @@ static bool is_above_path(const struct diff_input *side, const struct node *scop
         return !step_has(step, scope) || (step->scope_count == 1 && scope == step->scope);
     if (side->repeated_scope)
         return node_is_within(side->repeated_scope, scope);
-    size_t length = strlen(scope->inner_path);
-    const char *built_in = scope->graph->path;
-    return strncmp(built_in, scope->inner_path, length) == 0 &&
-           (built_in[length] == '\0' || built_in[length] == '/');
+    return path_is_within(scope->graph->path, scope->inner_path);
 }
 
 /* By node index, the hash of the path below the step; a scope's includes its own name. */

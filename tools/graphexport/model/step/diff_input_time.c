@@ -129,9 +129,7 @@ static bool samples_take(struct recent_steps *samples, const struct diff_input *
 
 static int by_value(const void *left_item, const void *right_item)
 {
-    float left = *(const float *)left_item;
-    float right = *(const float *)right_item;
-    return (left > right) - (left < right);
+    return COMPARE(*(const float *)left_item, *(const float *)right_item);
 }
 
 static double sorted_quantile(const struct step_durations *series, double part)

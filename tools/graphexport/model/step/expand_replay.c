@@ -175,8 +175,7 @@ static struct ends member_expand(struct replay *replay, const struct node *node,
     }
     if (ends.entry != NO_TASK)
         return ends;
-    replay->expansion->untimed_count += node->kind == NODE_KERNEL || node->kind == NODE_MEMCPY ||
-                                        node->kind == NODE_MEMSET || node->kind == NODE_HOST;
+    replay->expansion->untimed_count += node_is_gpu_work(node) || node->kind == NODE_HOST;
     size_t join_node = dag_add_join_node(&replay->expansion->dag);
     return (struct ends){join_node, join_node};
 }

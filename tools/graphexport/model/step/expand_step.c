@@ -42,27 +42,14 @@ static size_t replay_issue(const struct launch *launch, struct ends ends, struct
     return count;
 }
 
-static int integer_compare(int64_t left, int64_t right)
-{
-    return (left > right) - (left < right);
-}
-
-static int by_position(const void *left, const void *right)
-{
-    return integer_compare(((const struct issued *)left)->position,
-                           ((const struct issued *)right)->position);
-}
-
 static int stream_compare(const struct issued *left, const struct issued *right)
 {
-    int order = integer_compare(left->device, right->device);
-    return order ? order : integer_compare(left->stream, right->stream);
+    return ORDER_BY(COMPARE(left->device, right->device), COMPARE(left->stream, right->stream));
 }
 
 static int by_stream_and_position(const void *left, const void *right)
 {
-    int order = stream_compare(left, right);
-    return order ? order : by_position(left, right);
+    return ORDER_BY(stream_compare(left, right), integer_compare(left, right));
 }
 
 /* Reported work has no stream, and so counts as one sequence. */
@@ -77,13 +64,13 @@ static void streams_link(struct dag *dag, struct issued *work, size_t count)
 static void waits_link(struct dag *dag, struct issued *work, size_t count,
                        const struct step_run *run)
 {
-    qsort(work, count, sizeof *work, by_position);
+    qsort(work, count, sizeof *work, integer_compare);
     for (const struct wait *wait = run->waits; wait && wait < run->waits + run->wait_count;
          wait++) {
         const struct issued *src = bsearch(&(struct issued){.position = wait->src}, work, count,
-                                           sizeof *work, by_position);
+                                           sizeof *work, integer_compare);
         const struct issued *dst = bsearch(&(struct issued){.position = wait->dst}, work, count,
-                                           sizeof *work, by_position);
+                                           sizeof *work, integer_compare);
         if (src && dst && src->position < dst->position)
             dag_link(dag, src->ends.exit, dst->ends.entry);
     }

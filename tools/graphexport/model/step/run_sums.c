@@ -22,8 +22,7 @@ bool run_sums_load(struct run_sums *sums, const struct trace *trace, struct erro
         }
         int64_t host_ns = query_integer(&query, 3);
         int64_t start_ns = query_integer(&query, 4); /* a reported brick has neither */
-        sums->runs = memory_grow(sums->runs, sums->count, &capacity, sizeof *sums->runs);
-        sums->runs[sums->count++] = (struct run_sum){
+        APPEND(sums->runs, sums->count, capacity) = (struct run_sum){
             .id = query_integer(&query, 0),
             .parent_run_id = query_integer(&query, 1),
             .scope = scope,
@@ -35,13 +34,6 @@ bool run_sums_load(struct run_sums *sums, const struct trace *trace, struct erro
     return query_end(&query, err);
 }
 
-static int run_compare(const void *key, const void *run)
-{
-    int64_t id = *(const int64_t *)key;
-    int64_t run_id = ((const struct run_sum *)run)->id;
-    return (id > run_id) - (id < run_id);
-}
-
 static struct run_sum *run_find(const struct run_sums *sums, int64_t id)
 {
     if (sums->count == 0 || id < sums->runs->id)
@@ -49,7 +41,7 @@ static struct run_sum *run_find(const struct run_sums *sums, int64_t id)
     uint64_t guess = (uint64_t)id - (uint64_t)sums->runs->id; /* right unless ids have gaps */
     if (guess < sums->count && sums->runs[guess].id == id)
         return &sums->runs[guess];
-    return bsearch(&id, sums->runs, sums->count, sizeof *sums->runs, run_compare);
+    return bsearch(&id, sums->runs, sums->count, sizeof *sums->runs, integer_compare);
 }
 
 void run_sums_add(struct run_sums *sums, int64_t run_id, enum timing timing, int64_t gpu_ns)

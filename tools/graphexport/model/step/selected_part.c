@@ -10,7 +10,7 @@ static void replays_add(struct replay_sums *sums, const struct step *step,
                         const struct node *launch)
 {
     sums->runs += step_runs(step, launch);
-    sums->ns = real_add(sums->ns, step_total_ns(step, launch));
+    real_add_to(&sums->ns, step_total_ns(step, launch));
 }
 
 struct selected_part *selected_replays_create(const struct step *step,

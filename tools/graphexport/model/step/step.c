@@ -78,7 +78,7 @@ static void replayed_scales_set(struct step *step, struct graph_weight *graphs)
             step->weights[i].scale =
                 graph->step_launches / (double)node->graph->launch_count / (double)step->count;
         if (is_work(node))
-            graph->nodes_ns = real_add(graph->nodes_ns, known_real(node_estimated_ns(node)));
+            real_add_to(&graph->nodes_ns, known_real(node_estimated_ns(node)));
         graph->is_sampled |= is_work(node) && node_is_sampled(node);
     }
 }
@@ -144,7 +144,7 @@ static void times_set(struct step *step, const struct graph_weight *graphs)
             continue;
         own_time_set(step, node, graphs);
         step->has_untimed_work |= is_unmeasured(step, node, graphs);
-        gpu_ns = real_add(gpu_ns, step->weights[i].self_ns);
+        real_add_to(&gpu_ns, step->weights[i].self_ns);
         /* What an owner holds is counted by the scopes of that work itself. */
         const struct node *outers[] = {node_is_owner(node) ? NULL : node->parent,
                                        node_is_scope(node) ? NULL : node->owner};

@@ -16,17 +16,11 @@ struct candidate {
 
 static int by_falling_time(const void *left_item, const void *right_item)
 {
-    const struct candidate *left = left_item;
-    const struct candidate *right = right_item;
-    const int64_t keys[][2] = {
-        {left->steady_ns, right->steady_ns},
-        {left->scope->stats.total_ns, right->scope->stats.total_ns},
-        {left->scope->stats.count, right->scope->stats.count},
-    };
-    for (size_t i = 0; i < ARRAY_COUNT(keys); i++)
-        if (keys[i][0] != keys[i][1])
-            return keys[i][0] > keys[i][1] ? -1 : 1;
-    return left->scope->id < right->scope->id ? -1 : 1;
+    const struct candidate *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(right->steady_ns, left->steady_ns),
+                    COMPARE(right->scope->stats.total_ns, left->scope->stats.total_ns),
+                    COMPARE(right->scope->stats.count, left->scope->stats.count),
+                    COMPARE(left->scope->id, right->scope->id));
 }
 
 /* The runs of an (overflow) scope are those of different scopes. */
@@ -164,9 +158,7 @@ static bool scopes_take(struct step *step, bool with_siblings, struct error *err
     for (size_t i = 0; i < trace->node_count; i++) {
         if (!taken[i])
             continue;
-        step->scopes =
-            memory_grow(step->scopes, step->scope_count, &capacity, sizeof(struct node *));
-        step->scopes[step->scope_count++] = &trace->nodes[i];
+        APPEND(step->scopes, step->scope_count, capacity) = &trace->nodes[i];
     }
     free(taken);
     return succeeded;

@@ -10,29 +10,11 @@
 extern const char model_step_sql_eager_executions_sql[], model_step_sql_replay_executions_sql[],
     model_step_sql_launches_sql[], model_step_sql_host_calls_sql[], model_step_sql_waits_sql[];
 
-/* Reads the node in column 1. NULL ends the query. */
-static const struct node *row_node(struct query *query)
-{
-    const struct node *node = trace_node(query->trace, query_integer(query, 1));
-    if (!node)
-        query_refuse(query, "run %" PRId64 " is of a node that does not exist",
-                     query_integer(query, 0));
-    return node;
-}
-
 /* Unknown outside a range in which a step's sums and differences cannot overflow. */
 static int64_t row_time_ns(const struct query *query, int column, int64_t min_ns)
 {
     int64_t ns = query_integer(query, column);
     return ns >= min_ns && ns <= WINDOW_MAX_NS ? ns : UNKNOWN;
-}
-
-static struct query range_query(const struct trace *trace, const char *sql, struct id_range range)
-{
-    struct query query = query_begin(trace, sql);
-    query_bind(&query, 1, range.first);
-    query_bind(&query, 2, range.last);
-    return query;
 }
 
 /* `window` is NULL to keep every row. */
@@ -43,11 +25,10 @@ static void executions_read(struct query *query, const struct window *window,
     while (query_next(query)) {
         if (window && !window_has_run(window, query_integer(query, 2)))
             continue;
-        const struct node *node = row_node(query);
+        const struct node *node = query_node(query, 1);
         if (!node)
             return;
-        *executions = memory_grow(*executions, *count, &capacity, sizeof **executions);
-        (*executions)[(*count)++] = (struct execution){
+        APPEND(*executions, *count, capacity) = (struct execution){
             .id = query_integer(query, 0),
             .node = node,
             .scope_run_id = query_integer(query, 2),
@@ -85,15 +66,13 @@ static bool replayed_executions_load(struct step_run *run, const struct trace *t
 static bool launches_load(struct step_run *run, const struct trace *trace,
                           const struct window *window, struct error *err)
 {
-    struct query query = range_query(trace, model_step_sql_launches_sql, window->launches);
+    struct query query = query_begin_range(trace, model_step_sql_launches_sql, window->launches);
     size_t capacity = 0;
     while (query_next(&query)) {
-        const struct node *node = row_node(&query);
+        const struct node *node = query_node(&query, 1);
         if (!node || !window_has_run(window, query_integer(&query, 2)))
             continue;
-        run->launches =
-            memory_grow(run->launches, run->launch_count, &capacity, sizeof *run->launches);
-        run->launches[run->launch_count++] = (struct launch){
+        APPEND(run->launches, run->launch_count, capacity) = (struct launch){
             .id = query_integer(&query, 0),
             .node = node,
             .scope_run_id = query_integer(&query, 2),
@@ -114,15 +93,14 @@ static bool launches_load(struct step_run *run, const struct trace *trace,
 static bool host_calls_load(struct step_run *run, const struct trace *trace,
                             const struct window *window, struct error *err)
 {
-    struct query query = range_query(trace, model_step_sql_host_calls_sql, window->host_calls);
+    struct query query =
+        query_begin_range(trace, model_step_sql_host_calls_sql, window->host_calls);
     size_t capacity = 0;
     while (query_next(&query)) {
-        const struct node *node = row_node(&query);
+        const struct node *node = query_node(&query, 1);
         if (!node || !window_has_run(window, query_integer(&query, 2)))
             continue;
-        run->host_calls =
-            memory_grow(run->host_calls, run->host_call_count, &capacity, sizeof *run->host_calls);
-        run->host_calls[run->host_call_count++] = (struct host_call){
+        APPEND(run->host_calls, run->host_call_count, capacity) = (struct host_call){
             .id = query_integer(&query, 0),
             .node = node,
             .scope_run_id = query_integer(&query, 2),
@@ -152,11 +130,10 @@ static struct id_range work_range(const struct step_run *run)
 
 static bool waits_load(struct step_run *run, const struct trace *trace, struct error *err)
 {
-    struct query query = range_query(trace, model_step_sql_waits_sql, work_range(run));
+    struct query query = query_begin_range(trace, model_step_sql_waits_sql, work_range(run));
     size_t capacity = 0;
     while (query_next(&query)) {
-        run->waits = memory_grow(run->waits, run->wait_count, &capacity, sizeof *run->waits);
-        run->waits[run->wait_count++] = (struct wait){
+        APPEND(run->waits, run->wait_count, capacity) = (struct wait){
             .src = query_integer(&query, 0),
             .dst = query_integer(&query, 1),
             .through_host = query_integer(&query, 2) == 1,
@@ -191,7 +168,7 @@ static bool window_load(struct step_run *run, const struct trace *trace,
         .end_ns = window->end_ns,
     };
     struct query query =
-        range_query(trace, model_step_sql_eager_executions_sql, window->executions);
+        query_begin_range(trace, model_step_sql_eager_executions_sql, window->executions);
     executions_read(&query, window, &run->executions, &run->execution_count);
     if (!query_end(&query, err) || !launches_load(run, trace, window, err))
         return false;

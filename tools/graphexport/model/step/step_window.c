@@ -13,17 +13,10 @@ enum {
 
 static const struct id_range ALL_IDS = {0, INT64_MAX}, NO_IDS = {1, 0};
 
-static int id_compare(const void *left, const void *right)
-{
-    int64_t left_id = *(const int64_t *)left;
-    int64_t right_id = *(const int64_t *)right;
-    return (left_id > right_id) - (left_id < right_id);
-}
-
 bool window_has_run(const struct window *window, int64_t scope_run_id)
 {
     return !window->run_ids || bsearch(&scope_run_id, window->run_ids, window->run_count,
-                                       sizeof *window->run_ids, id_compare);
+                                       sizeof *window->run_ids, integer_compare);
 }
 
 /* A probe gives the first row from an id on: its id, a time that it was issued no earlier than, one
@@ -133,9 +126,7 @@ static bool runs_collect(struct window *window, const struct step *step, const i
             next_root++;
         else if (!window_has_run(window, query_integer(&query, 1)))
             continue;
-        window->run_ids =
-            memory_grow(window->run_ids, window->run_count, &capacity, sizeof *window->run_ids);
-        window->run_ids[window->run_count++] = id;
+        APPEND(window->run_ids, window->run_count, capacity) = id;
     }
     return query_end(&query, err);
 }

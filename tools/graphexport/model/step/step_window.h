@@ -4,13 +4,9 @@
 #define GRAPHEXPORT_MODEL_STEP_STEP_WINDOW_H
 
 #include "model/step/step.h"
+#include "trace/query.h"
 
 #define WINDOW_MAX_NS (INT64_C(1) << 58) /* nine years */
-
-/* Both ends included. */
-struct id_range {
-    int64_t first, last;
-};
 
 struct window {
     bool found;

@@ -37,8 +37,7 @@ static bool runs_load(struct tail *tail, struct error *err)
         const struct node *scope = trace_node(trace, query_integer(&query, 3));
         if (!scope)
             continue;
-        tail->runs = memory_grow(tail->runs, tail->run_count, &capacity, sizeof *tail->runs);
-        tail->runs[tail->run_count++] = (struct scope_run){
+        APPEND(tail->runs, tail->run_count, capacity) = (struct scope_run){
             .id = query_integer(&query, 0),
             .parent_run_id = query_integer(&query, 1),
             .start_ns = query_integer(&query, 2),

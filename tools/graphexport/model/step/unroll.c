@@ -70,17 +70,11 @@ struct unrolling {
     struct id_map runs, executions;
 };
 
-static int number_compare(int64_t left, int64_t right)
-{
-    return (left > right) - (left < right);
-}
-
 static size_t node_add(struct unrolling *unrolling, const struct node *model, size_t parent,
                        size_t owner, int64_t duration_ns)
 {
-    unrolling->nodes = memory_grow(unrolling->nodes, unrolling->node_count,
-                                   &unrolling->node_capacity, sizeof *unrolling->nodes);
-    struct pending_node *pending = &unrolling->nodes[unrolling->node_count++];
+    struct pending_node *pending =
+        &APPEND(unrolling->nodes, unrolling->node_count, unrolling->node_capacity);
     int64_t gpu_ns = duration_ns >= 0 ? duration_ns : UNKNOWN;
     pending->parent = parent;
     pending->owner = owner;
@@ -107,26 +101,18 @@ static void edge_add(struct unrolling *unrolling, struct pending_edge edge)
 {
     if (!edge.src || !edge.dst)
         return;
-    unrolling->edges = memory_grow(unrolling->edges, unrolling->edge_count,
-                                   &unrolling->edge_capacity, sizeof edge);
-    unrolling->edges[unrolling->edge_count++] = edge;
+    APPEND(unrolling->edges, unrolling->edge_count, unrolling->edge_capacity) = edge;
 }
 
 static void id_map_add(struct id_map *list, int64_t id, size_t number)
 {
-    list->entries = memory_grow(list->entries, list->count, &list->capacity, sizeof *list->entries);
-    list->entries[list->count++] = (struct id_map_entry){id, number};
-}
-
-static int id_map_compare(const void *id, const void *entry)
-{
-    return number_compare(*(const int64_t *)id, ((const struct id_map_entry *)entry)->id);
+    APPEND(list->entries, list->count, list->capacity) = (struct id_map_entry){id, number};
 }
 
 static size_t id_map_find(const struct id_map *list, int64_t id)
 {
     const struct id_map_entry *entry =
-        list->count ? bsearch(&id, list->entries, list->count, sizeof *entry, id_map_compare)
+        list->count ? bsearch(&id, list->entries, list->count, sizeof *entry, integer_compare)
                     : NULL;
     return entry ? entry->number : 0;
 }
@@ -147,14 +133,11 @@ static void replay_edges_add(struct unrolling *unrolling, const struct graph *gr
     }
 }
 
-static int execution_compare(const void *left_entry, const void *right_entry)
+static int execution_compare(const void *left_item, const void *right_item)
 {
-    const struct execution *left = left_entry;
-    const struct execution *right = right_entry;
-    if (left->node != right->node)
-        return number_compare(left->node->id, right->node->id);
-    return left->start_ns != right->start_ns ? number_compare(left->start_ns, right->start_ns)
-                                             : number_compare(left->id, right->id);
+    const struct execution *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->node->id, right->node->id),
+                    COMPARE(left->start_ns, right->start_ns), COMPARE(left->id, right->id));
 }
 
 /* A new array, by node and then in time. */
@@ -259,9 +242,7 @@ static void stream_append(struct unrolling *unrolling, struct stream_tail work)
             return;
         }
     }
-    unrolling->tails = memory_grow(unrolling->tails, unrolling->tail_count,
-                                   &unrolling->tail_capacity, sizeof work);
-    unrolling->tails[unrolling->tail_count++] = work;
+    APPEND(unrolling->tails, unrolling->tail_count, unrolling->tail_capacity) = work;
 }
 
 /* A node knows only the size of its first run. */
@@ -311,15 +292,11 @@ static void execution_add(struct unrolling *unrolling, const struct execution *e
                       (struct stream_tail){execution->context, execution->stream, number});
 }
 
-static int work_compare(const void *left_entry, const void *right_entry)
+static int work_compare(const void *left_item, const void *right_item)
 {
-    const struct ordered_work *left = left_entry;
-    const struct ordered_work *right = right_entry;
-    if (left->position != right->position)
-        return number_compare(left->position, right->position);
-    return left->source != right->source
-               ? number_compare(left->source, right->source)
-               : number_compare((int64_t)left->index, (int64_t)right->index);
+    const struct ordered_work *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->position, right->position), COMPARE(left->source, right->source),
+                    COMPARE(left->index, right->index));
 }
 
 /* A new array. */

@@ -1,0 +1,35 @@
+/* For the comparisons that qsort() and bsearch() take. */
+#ifndef GRAPHEXPORT_BASE_SORT_H
+#define GRAPHEXPORT_BASE_SORT_H
+
+#include <stdint.h>
+#include <string.h>
+
+/* -1, 0 or 1, for two numbers or pointers of any one type. Swap them for a falling order. */
+#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
+/* The first of these comparisons that is not 0. All of them are evaluated. */
+#define ORDER_BY(...) \
+    first_order((const int[]){__VA_ARGS__}, sizeof(int[]){__VA_ARGS__} / sizeof(int))
+
+static inline int first_order(const int *orders, size_t count)
+{
+    size_t i = 0;
+    while (i + 1 < count && orders[i] == 0)
+        i++;
+    return orders[i];
+}
+
+/* NULL counts as empty. */
+static inline int text_compare(const char *left, const char *right)
+{
+    return left == right ? 0 : strcmp(left ? left : "", right ? right : "");
+}
+
+/* Of two int64_t, or of structs that begin with one. */
+static inline int integer_compare(const void *left, const void *right)
+{
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+#endif
