@@ -28,7 +28,7 @@ size_t utf8_decode(const char *text, uint32_t *code)
     return size;
 }
 
-char *utf8_encode(char *out, uint32_t code)
+char *utf8_write(char *out, uint32_t code)
 {
     static const unsigned char first_bytes[] = {0x00, 0xc0, 0xe0, 0xf0};
     if (!is_scalar_value(code))

@@ -14,7 +14,7 @@ enum {
 size_t utf8_decode(const char *text, uint32_t *code);
 
 /* Writes 1 to 4 bytes and returns their end. An invalid code point becomes UTF8_REPLACEMENT. */
-char *utf8_encode(char *out, uint32_t code);
+char *utf8_write(char *out, uint32_t code);
 
 /* The length of the longest prefix of `text` that is valid. */
 size_t utf8_valid_size(const char *text);

@@ -18,7 +18,7 @@ struct message message_of_wide(const wchar_t *text)
     if (!converted)
         return (struct message){"(unknown)"};
     for (size_t i = 0; i < length; i++)
-        end = utf8_encode(end, (uint32_t)text[i]);
+        end = utf8_write(end, (uint32_t)text[i]);
     *end = '\0';
     return (struct message){converted, converted};
 }

@@ -8,7 +8,7 @@ START_TEST(every_scalar_value_comes_back_from_its_encoding)
 {
     for (uint32_t code = 1; code <= 0x110000; code++) {
         char bytes[5] = "";
-        size_t size = (size_t)(utf8_encode(bytes, code) - bytes);
+        size_t size = (size_t)(utf8_write(bytes, code) - bytes);
         bool is_valid = code < 0xd800 || (code > 0xdfff && code <= 0x10ffff);
         uint32_t decoded = 0;
         if (utf8_decode(bytes, &decoded) != size || decoded != (is_valid ? code : UTF8_REPLACEMENT))

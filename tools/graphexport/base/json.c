@@ -14,7 +14,7 @@ char *text_valid_utf8(const char *text)
     char *copy = memory_array(strlen(text) + 1, 3); /* U+FFFD takes three bytes */
     for (char *end = copy; *text;) {
         size_t length = utf8_valid_size(text);
-        end = length > 0 ? mempcpy(end, text, length) : utf8_encode(end, UTF8_REPLACEMENT);
+        end = length > 0 ? mempcpy(end, text, length) : utf8_write(end, UTF8_REPLACEMENT);
         text += length > 0 ? length : 1;
     }
     return copy;
