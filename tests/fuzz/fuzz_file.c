@@ -1,4 +1,4 @@
-/* link: graphexport_core */
+/* link: graphexport_trace */
 /* The input is a byte that picks the companion files, a byte for the trace's length, the trace and
  * then what each companion holds. All lie in a folder of the fuzzer's own. SQLite opens none. */
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-/* link: graphexport_core */
+/* link: graphexport_trace */
 /* The input is a kernel's name, which is shortened, and written in each syntax. */
 #include "base/escape.h"
 #include "base/json.h"

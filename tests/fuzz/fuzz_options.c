@@ -1,4 +1,4 @@
-/* link: graphexport_core */
+/* link: graphexport_cmd */
 /* The input is a command line, with a word on each line. It is parsed as every verb would, but only
  * `stats` and `export --perfetto` run, on the fixture and into /dev/null. */
 #include "cmd/dispatch.h"

@@ -1,4 +1,4 @@
-/* link: graphexport_core */
+/* link: graphexport_cmd */
 /* The input is a path for `record -o`. No file is opened or removed. */
 #include "base/memory.h"
 #include "cmd/record/paths.h"

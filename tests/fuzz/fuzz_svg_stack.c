@@ -1,4 +1,4 @@
-/* link: graphexport_core */
+/* link: graphexport_export */
 /* The input is what Graphviz wrote for each of two graphs. */
 #include "export/dot/svg_stack.h"
 #include "fuzz.h"

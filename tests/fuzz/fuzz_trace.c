@@ -1,4 +1,4 @@
-/* link: graphexport_core */
+/* link: graphexport_cmd */
 /* runs: 30 */
 /* The input changes cells of the fixture, which every report then reads. Changed bytes would mostly
  * test SQLite. */

@@ -1,1 +1,1 @@
-add_check_suites(graphexport_core)
+add_check_suites(graphexport_report)

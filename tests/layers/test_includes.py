@@ -10,7 +10,7 @@ from pathlib import Path
 from product import TESTS
 
 PROJECT = TESTS.parent
-ROOTS = ["agent"]
+ROOTS = ["agent", "tools/graphexport"]
 
 
 def includes(root):

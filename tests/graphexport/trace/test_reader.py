@@ -122,7 +122,7 @@ class Opening(ReaderCase):
                 place = place.scope("s")
             place.kernel("innermost")
             trace.write(self.folder / str(depth))
-        self.assertIn("innermost", self.output(self.folder / "256", "--tree"))
+        self.assertIn("innermost", self.output(self.folder / "256", "--tree", "--top", "0"))
         self.assertIn("innermost", self.output(self.folder / "256", "--dot", "--fold"))
         self.assert_refused([self.folder / "257", "--tree"], "nested more than 256 deep")
 

@@ -1,4 +1,4 @@
-#include "trace/load.h"
+#include "trace/link.h"
 
 #include <stdlib.h>
 

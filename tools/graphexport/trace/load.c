@@ -1,12 +1,16 @@
 /* Reads the private tables, not the views: a view would repeat a kernel's long name, and its
  * scope's path, for every node. Columns are taken in order through a cursor. */
-#include "trace/load.h"
+#include "trace/link.h"
 
+#include "trace/connection.h"
+#include "trace/invariants.h"
 #include "trace/kernel_name.h"
 #include "trace/query.h"
+#include "trace/schema.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -406,7 +410,8 @@ static bool arrays_allocate(struct trace *trace, size_t *graph_count, size_t *no
     return true;
 }
 
-bool trace_load(struct trace *trace, struct error *err)
+/* On failure the trace is fit only for trace_close(). */
+static bool trace_load(struct trace *trace, struct error *err)
 {
     size_t graph_count = 0;
     size_t node_count = 0;
@@ -424,4 +429,34 @@ bool trace_load(struct trace *trace, struct error *err)
         return false;
     trace_link(trace);
     return true;
+}
+
+struct trace *trace_open(const char *path, struct error *err)
+{
+    struct trace *trace = memory_array(1, sizeof *trace);
+    trace->path = arena_text(&trace->arena, path);
+    trace->db = connection_open(path, err);
+    if (!trace->db || !schema_verify(trace->db, path, err) || !trace_load(trace, err) ||
+        !invariants_check(trace, err)) {
+        trace_close(trace);
+        return NULL;
+    }
+    trace->complete = trace_meta_integer(trace, "complete") == 1;
+    return trace;
+}
+
+void trace_close(struct trace *trace)
+{
+    if (!trace)
+        return;
+    connection_close(trace->db);
+    free(trace->graphs);
+    free(trace->nodes);
+    free(trace->edges);
+    free(trace->functions);
+    free(trace->devices);
+    free(trace->diagnostics);
+    free(trace->meta);
+    arena_free(&trace->arena);
+    free(trace);
 }

@@ -1,43 +1,8 @@
 #include "trace/trace.h"
 
-#include "trace/connection.h"
-#include "trace/invariants.h"
-#include "trace/load.h"
-#include "trace/schema.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct trace *trace_open(const char *path, struct error *err)
-{
-    struct trace *trace = memory_array(1, sizeof *trace);
-    trace->path = arena_text(&trace->arena, path);
-    trace->db = connection_open(path, err);
-    if (!trace->db || !schema_verify(trace->db, path, err) || !trace_load(trace, err) ||
-        !invariants_check(trace, err)) {
-        trace_close(trace);
-        return NULL;
-    }
-    trace->complete = trace_meta_integer(trace, "complete") == 1;
-    return trace;
-}
-
-void trace_close(struct trace *trace)
-{
-    if (!trace)
-        return;
-    connection_close(trace->db);
-    free(trace->graphs);
-    free(trace->nodes);
-    free(trace->edges);
-    free(trace->functions);
-    free(trace->devices);
-    free(trace->diagnostics);
-    free(trace->meta);
-    arena_free(&trace->arena);
-    free(trace);
-}
 
 /* Finds an item among structs that begin with their id and are sorted by it. */
 static const void *id_find(const void *items, size_t count, size_t item_bytes, int64_t id)
@@ -209,4 +174,10 @@ int64_t graph_estimated_ns(const struct graph *graph)
         return graph->timed_launch_ns;
     return known_round(known_real(graph->timed_launch_ns) * (double)graph->launch_count /
                        (double)graph->timed_launch_count);
+}
+
+int64_t captured_runs(const struct node *scope)
+{
+    int64_t replays = scope->graph->launch_count;
+    return replays > 0 && scope->stats.count > replays ? scope->stats.count / replays : 1;
 }

@@ -216,4 +216,7 @@ int64_t graph_replay_ns(const struct graph *graph);
 /* The GPU time of its replays, scaled up to all of them if only some were measured. */
 int64_t graph_estimated_ns(const struct graph *graph);
 
+/* How often a scope of a CUDA graph ran during the capture, and so runs in a replay; at least 1. */
+int64_t captured_runs(const struct node *scope);
+
 #endif

@@ -1,6 +1,5 @@
 #include "analysis/stats/samples.h"
 
-#include "analysis/stats/series_set.h"
 #include "base/progress.h"
 #include "model/step/data_loss.h"
 #include "model/step/run_sums.h"

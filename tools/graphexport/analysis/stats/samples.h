@@ -2,45 +2,7 @@
 #ifndef GRAPHEXPORT_ANALYSIS_STATS_SAMPLES_H
 #define GRAPHEXPORT_ANALYSIS_STATS_SAMPLES_H
 
-#include "model/step/step.h"
-#include "trace/selection.h"
-
-/* In the order of --by's words. */
-enum grouping {
-    GROUP_SCOPE,  /* a sample is the summed GPU time of one run of a scope */
-    GROUP_BRICK,  /* likewise, with the bricks of one name in all layers together */
-    GROUP_KERNEL, /* a sample is one execution; copies and memsets count too */
-    GROUP_OP,     /* likewise, by operation */
-    GROUP_GRAPH,  /* a sample is one replay, from its first start to its last end */
-};
-
-struct sampling {
-    const struct trace *trace;
-    const struct selection *selection;
-    const struct step *step; /* only what lies in it counts */
-    enum grouping grouping;
-    int64_t skip;   /* first runs to leave out: of each eager node, and of each graph's replays */
-    bool host_time; /* of eager scopes, instead of their GPU time */
-};
-
-struct series {
-    const char *name, *short_name;
-    enum timing timing;
-    const struct graph *graph; /* NULL where the series spans graphs */
-    const struct node *node;   /* the first that it stands for; NULL for GROUP_GRAPH */
-    int64_t *samples_ns;       /* ascending, and at least one */
-    size_t count, capacity;
-    double total_ns;
-    double flops, bytes; /* declared for a mean run of its scopes; NAN if they were not */
-};
-
-struct samples {
-    struct series *series; /* scopes and graphs in the program's order, others by falling total */
-    size_t series_count;
-    int64_t skipped_count;    /* runs and replays left out as warm-up */
-    int64_t unmeasured_count; /* runs and replays left out because some of their time is unknown */
-    bool averages_captures;   /* a sample is the mean of a scope's several runs in one replay */
-};
+#include "analysis/stats/series_set.h"
 
 /* Reads every execution once. Call samples_free() also after a failure. */
 bool samples_collect(struct samples *samples, const struct sampling *sampling, struct error *err);

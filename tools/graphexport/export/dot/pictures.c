@@ -28,7 +28,7 @@ struct pictures {
     struct strbuf largest; /* the title of the picture that has them */
 };
 
-struct picture {
+struct rendered_picture {
     char *bytes; /* NULL on failure */
     size_t size;
 };
@@ -38,9 +38,9 @@ static bool is_format(const struct pictures *pictures, const char *format)
     return strcmp(pictures->options->format, format) == 0;
 }
 
-static struct picture picture_draw(struct pictures *pictures, const struct graph *graph,
-                                   const struct selection *selection,
-                                   const struct dot_options *options, struct error *err)
+static struct rendered_picture picture_draw(struct pictures *pictures, const struct graph *graph,
+                                            const struct selection *selection,
+                                            const struct dot_options *options, struct error *err)
 {
     struct strbuf title = {""};
     if (options->title)
@@ -60,9 +60,9 @@ static struct picture picture_draw(struct pictures *pictures, const struct graph
         pictures->largest = title;
     }
     if (is_format(pictures, "dot"))
-        return (struct picture){source, strlen(source)};
+        return (struct rendered_picture){source, strlen(source)};
 
-    struct picture image = {0};
+    struct rendered_picture image = {0};
     if (size.box_count > MAX_BOX_COUNT)
         error_set(err, "%s has %s boxes, too many to lay out: try --scope, --depth or `tree`",
                   title.text, count_text((int64_t)size.box_count).text);
@@ -73,8 +73,8 @@ static struct picture picture_draw(struct pictures *pictures, const struct graph
 }
 
 /* `name` follows the prefix, if the output is one. */
-static void picture_write(struct pictures *pictures, struct picture picture, const char *name,
-                          struct error *err)
+static void picture_write(struct pictures *pictures, struct rendered_picture picture,
+                          const char *name, struct error *err)
 {
     const struct picture_options *options = pictures->options;
     struct svg_stack *stack = &pictures->stack;
@@ -129,7 +129,7 @@ static void graph_write(struct pictures *pictures, const struct graph *graph,
 {
     struct dot_options options = pictures->options->dot;
     options.subtitle = subtitle;
-    struct picture picture = picture_draw(pictures, graph, selection, &options, err);
+    struct rendered_picture picture = picture_draw(pictures, graph, selection, &options, err);
     int64_t builds = build_count(pictures->options, graph);
     for (int64_t build = 1; build <= builds && !error_is_set(err); build++) {
         struct strbuf name = {""};
@@ -212,7 +212,8 @@ bool picture_of_step(const struct step *step, const struct filter *filter,
         struct dot_options dot = options->dot;
         dot.title = "one step";
         dot.subtitle = step->description;
-        struct picture picture = picture_draw(&pictures, unrolled->graphs, selection, &dot, err);
+        struct rendered_picture picture =
+            picture_draw(&pictures, unrolled->graphs, selection, &dot, err);
         if (picture.bytes)
             picture_write(&pictures, picture, "step", err);
         free(picture.bytes);

@@ -117,25 +117,6 @@ static struct item *node_place(struct nesting *nesting, const struct node *node)
     return *slot;
 }
 
-void item_sum_children(struct item *item)
-{
-    item->total_ns = UNKNOWN;
-    for (const struct item *child = item->first_child; child; child = child->next_sibling) {
-        item->total_ns = known_add(item->total_ns, child->total_ns);
-        item->work_count += child->work_count;
-        item->kernel_count += child->kernel_count;
-        item->estimated |= child->estimated;
-    }
-}
-
-int64_t item_children_runs(const struct item *item)
-{
-    int64_t most = UNKNOWN;
-    for (const struct item *child = item->first_child; child; child = child->next_sibling)
-        most = child->runs > most ? child->runs : most;
-    return most;
-}
-
 /* Work in a conditional is counted as it is timed, so its 0 says nothing if no replay's records
  * arrived, as in a killed run. */
 static int64_t work_runs(const struct outline *outline, const struct node *node)

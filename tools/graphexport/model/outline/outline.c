@@ -5,36 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-const struct item *item_content(const struct item *item)
-{
-    return item->closed ? NULL : item->first_child;
-}
-
-static int64_t per_run_ns(const struct item *item, int64_t sum_ns)
-{
-    if (!is_known(sum_ns) || item->runs <= 0)
-        return UNKNOWN;
-    return known_round((double)sum_ns / (double)item->runs / (double)item->instances);
-}
-
-int64_t item_mean_ns(const struct item *item)
-{
-    return per_run_ns(item, item->total_ns);
-}
-
-int64_t item_host_mean_ns(const struct item *item)
-{
-    return per_run_ns(item, item->host_ns);
-}
-
-double item_share(const struct outline *outline, const struct item *item)
-{
-    if (!is_known(item->total_ns) || outline->graph_ns <= 0)
-        return NAN;
-    return (double)item->total_ns / (double)outline->graph_ns;
-}
-
-const struct item *outline_find(const struct outline *outline, const struct node *node)
+/* The shown item that stands for a node other than a scope; NULL if there is none. */
+static const struct item *outline_find(const struct outline *outline, const struct node *node)
 {
     const struct item *item = outline->by_node[node->graph_index];
     while (item && item->folded_into)

@@ -32,6 +32,19 @@ struct replay {
 static struct ends member_expand(struct replay *replay, const struct node *node,
                                  struct execution_list executions);
 
+size_t expand_execution(struct expansion *expansion, const struct execution *execution)
+{
+    struct dag *dag = &expansion->dag;
+    if (!is_known(execution->duration_ns)) {
+        expansion->untimed_count++;
+        return dag_add_join_node(dag);
+    }
+    size_t task = dag_add_task(dag, execution->node, execution->start_ns, execution->duration_ns);
+    dag->tasks[task].device = execution->device;
+    dag->tasks[task].stream = execution->stream;
+    return task;
+}
+
 static void list_append(struct replay *replay, struct execution_list *list, size_t execution)
 {
     replay->next[execution] = NO_EXECUTION;

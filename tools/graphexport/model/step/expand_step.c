@@ -9,19 +9,6 @@ struct issued {
     struct ends ends;
 };
 
-size_t expand_execution(struct expansion *expansion, const struct execution *execution)
-{
-    struct dag *dag = &expansion->dag;
-    if (!is_known(execution->duration_ns)) {
-        expansion->untimed_count++;
-        return dag_add_join_node(dag);
-    }
-    size_t task = dag_add_task(dag, execution->node, execution->start_ns, execution->duration_ns);
-    dag->tasks[task].device = execution->device;
-    dag->tasks[task].stream = execution->stream;
-    return task;
-}
-
 /* A replay with its nodes' times does not say which stream it was launched into, so it stands on
  * each that its work ran on: the others are the driver's own, and hold no eager work. Returns how
  * many entries it made. */

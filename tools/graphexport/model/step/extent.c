@@ -1,5 +1,6 @@
 #include "model/step/extent.h"
 
+#include "model/step/step.h"
 #include "trace/query.h"
 
 #include <inttypes.h>

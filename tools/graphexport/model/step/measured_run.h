@@ -3,6 +3,7 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_MEASURED_RUN_H
 #define GRAPHEXPORT_MODEL_STEP_MEASURED_RUN_H
 
+#include "model/step/step.h"
 #include "model/step/step_run.h"
 
 /* Lowers a `*before_id` of INT64_MAX past the steps at the end of an incomplete trace, whose times

@@ -1,6 +1,5 @@
 #include "model/step/non_capture_runs.h"
 
-#include "model/step/step.h"
 #include "trace/scope_index.h"
 
 #include <stdlib.h>

@@ -293,39 +293,3 @@ double step_time_share(const struct step *step)
         return NAN;
     return fmin((double)step->gpu_ns * (double)step->count / (double)run_ns, 1);
 }
-
-enum timing node_timing(const struct node *node)
-{
-    if (node->graph->id != 0 || node->kind == NODE_GRAPH_LAUNCH)
-        return TIMING_REPLAYED;
-    return node_is_overflow(node) && !node_is_scope(node) ? TIMING_UNKNOWN
-                                                          : unlaunched_timing(node);
-}
-
-enum timing unlaunched_timing(const struct node *node)
-{
-    return strcmp(node->path, "(unplaced)") == 0 ? TIMING_UNKNOWN : TIMING_EAGER;
-}
-
-bool timing_may_mix(enum timing timing)
-{
-    return (timing & TIMING_MIXED) == TIMING_MIXED;
-}
-
-int64_t captured_runs(const struct node *scope)
-{
-    int64_t replays = scope->graph->launch_count;
-    return replays > 0 && scope->stats.count > replays ? scope->stats.count / replays : 1;
-}
-
-const char *timing_name(enum timing timing)
-{
-    static const char *const names[] = {
-        [TIMING_NONE] = "none",
-        [TIMING_EAGER] = "eager",
-        [TIMING_REPLAYED] = "replayed",
-        [TIMING_MIXED] = "eager and replayed",
-        [TIMING_UNKNOWN] = "eager or replayed",
-    };
-    return names[timing];
-}

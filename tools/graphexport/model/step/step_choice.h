@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_STEP_CHOICE_H
 #define GRAPHEXPORT_MODEL_STEP_STEP_CHOICE_H
 
-#include "model/step/step.h"
+#include "model/step/step_spec.h"
 
 /* Sets the kind, graph, scopes and others of a step that has only its trace. */
 bool step_find(struct step *step, const char *glob, struct error *err);

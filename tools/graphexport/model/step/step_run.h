@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_STEP_RUN_H
 #define GRAPHEXPORT_MODEL_STEP_STEP_RUN_H
 
-#include "model/step/step.h"
+#include "model/step/step_spec.h"
 
 /* Rows of the views of the same names, with their nodes resolved; `node` is never NULL. */
 struct execution {

@@ -3,7 +3,7 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_STEP_WINDOW_H
 #define GRAPHEXPORT_MODEL_STEP_STEP_WINDOW_H
 
-#include "model/step/step.h"
+#include "model/step/step_spec.h"
 #include "trace/query.h"
 
 #define WINDOW_MAX_NS (INT64_C(1) << 58) /* nine years */

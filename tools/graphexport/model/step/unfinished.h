@@ -3,7 +3,7 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_UNFINISHED_H
 #define GRAPHEXPORT_MODEL_STEP_UNFINISHED_H
 
-#include "model/step/step.h"
+#include "model/step/step_spec.h"
 
 /* The arrays are by node index. */
 struct unfinished {

@@ -1,6 +1,6 @@
 #include "model/step/unroll.h"
 
-#include "trace/load.h"
+#include "trace/link.h"
 #include "trace/names.h"
 #include "trace/query.h"
 
