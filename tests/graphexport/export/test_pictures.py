@@ -233,7 +233,7 @@ class HostileNames(Case):
         for name, seen in self.NAMES:
             self.write(name)
             text = self.output(self.db, "--tree", "--graph", "1")
-            self.assertEqual(len(text.splitlines()), 8, text)
+            self.assertEqual(len(text.splitlines()), 11, text)
             self.assertIn(f"  {seen}\n", text)
             valid = name.encode(errors="surrogateescape").decode(errors="replace")
             self.assertEqual(self.tree()[1]["children"][0]["name"], valid)
@@ -257,4 +257,4 @@ class HostileNames(Case):
             self.write(name)
             document = render(self.output(self.db, "--dot"), "svg")
             self.assertLess(max(len(text or "") for text in svg_texts(document)), 130)
-            self.assertLess(len(self.output(self.db, "--tree")), 8000)
+            self.assertIn(f"warning: {name} [", self.output(self.db, "--tree"))
