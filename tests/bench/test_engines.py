@@ -8,6 +8,7 @@ from pathlib import Path
 import bench_path  # noqa: F401
 from benchmark import engines
 from benchmark.session import Product, Session
+from synthetic import Builder
 
 
 def run(index, tracer, speed, output="a", **more):
@@ -42,11 +43,22 @@ class Engines(unittest.TestCase):
 
     def test_a_sampled_replay_is_compared_with_the_same_one_under_full(self):
         runs = [
-            run(0, "full", 1, replay_ns=[100, 900, 100]),
-            run(0, "sample:100", 1, replay_ns=[102, None, None]),
-            run(0, "graph", 1, output="b", replay_ns=[110, 990, 110]),
+            run(0, "full", 1, elapsed=[100, 900, 100]),
+            run(0, "sample:100", 1, elapsed=[102, None, None]),
+            run(0, "graph", 1, output="b", elapsed=[110, 990, 110]),
         ]
         self.assertEqual(
             [(verdict.measured, verdict.result) for verdict in engines.verdicts({"toy": runs})],
             [("2 in 3 runs", "**missed**"), ("2.0%", "met"), ("10.0%", "**missed**")],
         )
+
+    def test_a_replays_busy_time_leaves_out_its_gaps_and_counts_overlap_once(self):
+        trace = Builder()
+        graph = trace.graph("token")
+        a, b, c = map(graph.kernel, "abc")
+        trace.replay(graph, {a: (0, 30), b: (10, 10), c: (100, 50)})
+        trace.replay(graph)
+        trace.replay(graph, whole_ns=70)
+        with tempfile.TemporaryDirectory() as folder:
+            times = engines.replay_times(trace.write(Path(folder) / "db.sqlite"))
+        self.assertEqual(times, {"elapsed": [150, None, 70], "busy": [80, None, 70]})

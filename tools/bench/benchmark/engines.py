@@ -10,6 +10,7 @@ import json
 import shlex
 import subprocess
 import tempfile
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -27,6 +28,22 @@ NEEDS_PYTHON = ("torch.profiler", "proton")
 
 class EngineError(Exception):
     """The run gave no figures."""
+
+
+def replay_times(trace: Path) -> Json:
+    """Each replay's `elapsed` time on the GPU, and the part of it in which some node was `busy`.
+
+    The two differ where a launch call that tracing has slowed starves the replay halfway. They
+    are None for a replay that is only counted, and equal for one that is timed as a whole.
+    """
+    elapsed = dict(tracers.query(trace, "select id, duration_ns from launches order by id"))
+    busy, ends = dict(elapsed), dict[int, int]()
+    sql = "select launch_id, start_ns, duration_ns from executions where launch_id order by 2"
+    for launch, start_ns, duration_ns in tracers.query(trace, sql):
+        reached_ns = ends.get(launch, start_ns)
+        busy[launch] -= max(start_ns - reached_ns, 0)
+        ends[launch] = max(reached_ns, start_ns + duration_ns)
+    return {"elapsed": list(elapsed.values()), "busy": list(busy.values())}
 
 
 def run_once(session: Session, command: str, tracer: str) -> Json:
@@ -60,8 +77,7 @@ def run_once(session: Session, command: str, tracer: str) -> Json:
     if is_ours and (faults := tracers.inspect(tracer, output)["faults"]):
         raise EngineError("; ".join(faults))
     if tracer in tracers.MODES and tracer != "paused":
-        sql = "select duration_ns from launches order by id"
-        run["replay_ns"] = [each for (each,) in tracers.query(output / "trace.sqlite", sql)]
+        run.update(replay_times(output / "trace.sqlite"))
     return run
 
 
@@ -92,11 +108,11 @@ def speed_ratio(runs: list[Json], tracer: str) -> stats.Spread | None:
     return stats.paired_ratio(*speeds)
 
 
-def replay_ratio(runs: list[Json], tracer: str) -> stats.Spread | None:
+def replay_ratio(runs: list[Json], tracer: str, time: str) -> stats.Spread | None:
     """The time of the replays that `tracer` timed, over that of the same replays under `full`."""
     ratios, full = [], runs_of(runs, "full")
     for index, run in runs_of(runs, tracer).items():
-        pairs = zip(run.get("replay_ns", []), full.get(index, {}).get("replay_ns", []))
+        pairs = zip(run.get(time, []), full.get(index, {}).get(time, []))
         if timed := [(own, other) for own, other in pairs if own and other]:
             ratios.append(sum(own for own, _ in timed) / sum(other for _, other in timed))
     return stats.spread(ratios)
@@ -115,9 +131,9 @@ def verdicts(data: Json) -> list[Verdict]:
             result = "met" if outputs == 1 else "**missed**"
             measured = f"{outputs} in {len(runs)} runs"
             found.append(Verdict(f"{engine}: different outputs", "1", measured, result))
-        for tracer in tracers_of(data):
-            if tracer != "full" and (ratio := replay_ratio(runs, tracer)):
-                what = f"{engine}: a replay's time under {tracers.TITLES[tracer]}, off `full`'s by"
+        for tracer, time in product(tracers_of(data), ("busy", "elapsed")):
+            if tracer != "full" and (ratio := replay_ratio(runs, tracer, time)):
+                what = f"{engine}: a replay's {time} time under `{tracer}`, off `full`'s by"
                 found.append(
                     report.at_most(what, abs(ratio.median - 1) * 100, AGREEMENT_PERCENT, "%", 1)
                 )

@@ -7,8 +7,9 @@
 
 #include "config/settings.h"
 
-/* Each record takes a timestamp slot in a device buffer of 100,000, which CUPTI reuses once it is
- * full. So a slot is safe from reuse while fewer than this many have been taken since. */
+/* Each record takes a timestamp slot in a device buffer of 100,000, which by its headers CUPTI may
+ * reuse once it is full. So a slot is safe from reuse while fewer than this many have been taken
+ * since. */
 enum {
     SAFE_SLOT_DISTANCE = 50000
 };
