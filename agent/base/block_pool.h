@@ -25,7 +25,7 @@ static inline void *block_pool_take(struct block_pool *pool)
     return block;
 }
 
-/* False if there are enough, and the block is still the caller's. */
+/* False if the pool is full; the caller then still owns the block. */
 static inline bool block_pool_put(struct block_pool *pool, void *block)
 {
     for (size_t i = 0; i < BLOCK_POOL_CAPACITY; i++) {

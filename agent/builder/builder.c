@@ -51,7 +51,7 @@ static void set_recording(struct builder *builder, bool is_recording)
     }
 }
 
-/* Whatever a lost event might have changed is no longer trusted. */
+/* Stops trusting whatever state a lost event might have changed. */
 static void handle_lost_events(struct builder *builder, struct thread *thread, uint64_t lost)
 {
     if (lost & (BIT(EVENT_RANGE_PUSH) | BIT(EVENT_RANGE_POP) | BIT(EVENT_RANGE_START) |

@@ -15,7 +15,7 @@ void builder_consume(struct builder *builder, struct producer *producer, const s
 /* All events up to this time on the events' clock have been consumed. */
 void builder_advance(struct builder *builder, int64_t time_ns);
 
-/* The program has asked for all its finished work, so none is held back any longer. */
+/* The program asked for a flush: places the records that were held only as a precaution. */
 void builder_flush(struct builder *builder);
 
 /* Brings the model's changes up to date, for the store to write them. */

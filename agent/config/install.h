@@ -14,8 +14,8 @@ bool install_path(const char *relative, char path[PATH_MAX]);
 /* Whether an injection variable names this library. */
 bool install_is_named_by(const char *variable);
 
-/* Sets NVTX's variable unless it is set, which reaches every shared object that has not yet called
- * NVTX. */
+/* Sets NVTX_VARIABLE unless it is set. Shared objects that have not yet called NVTX then load
+ * us. */
 void install_offer_to_nvtx(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* Everything that the agent may have to admit in a trace. */
+/* Every loss, warning and note that the agent can record in a trace. */
 #ifndef AGENT_EVENT_DIAGNOSTIC_H
 #define AGENT_EVENT_DIAGNOSTIC_H
 
@@ -42,7 +42,7 @@ enum diagnostic {
 struct diagnostic_text {
     const char *code, *severity;
     const char *message; /* a row's subject is added after a colon */
-    bool is_printed;     /* the user must not wait for a report to hear of it */
+    bool is_printed;     /* also printed to stderr at once */
 };
 
 const struct diagnostic_text *diagnostic_text(enum diagnostic diagnostic);

@@ -1,4 +1,4 @@
-/* What the sources tell the graph builder. Events hold no vendor's types, so they are the device
+/* What the sources send to the builder. Events hold no vendor's types, so they are the device
  * interface. Handles are the driver's, as integers, and may be reused once destroyed. */
 #ifndef AGENT_EVENT_EVENT_H
 #define AGENT_EVENT_EVENT_H
@@ -14,7 +14,7 @@ enum {
     MAX_NAME_BYTES = 256 * 1024 /* a longer name is truncated */
 };
 
-/* Tells nodes of one kind apart, and gives them their name. */
+/* Distinguishes nodes of one kind, and gives them their name. */
 enum variant {
     VARIANT_NONE,
     VARIANT_HOST_TO_DEVICE,
@@ -151,31 +151,31 @@ enum event_kind {
     EVENT_STREAM_CREATED,       /* order */
     EVENT_STREAM_DESTROYED,     /* order */
     EVENT_STREAM_NAMED,         /* object: a stream + name */
-    EVENT_CUDA_EVENT_RECORDED,  /* order; a marker is what CUDA calls an event */
+    EVENT_CUDA_EVENT_RECORDED,  /* order */
     EVENT_CUDA_EVENT_AWAITED,   /* order */
     EVENT_CUDA_EVENT_DESTROYED, /* order */
     EVENT_CONTEXT_DESTROYED,    /* object */
 
     EVENT_CAPTURE_BEGUN,        /* capture */
     EVENT_CAPTURE_BROKEN,       /* the error, as text */
-    EVENT_CAPTURE_ENDED,        /* capture + a blueprint, if there is one */
+    EVENT_CAPTURE_ENDED,        /* capture + a graph_desc, if there is one */
     EVENT_CAPTURE_FAILED,       /* capture + the error, as text */
     EVENT_NODE_CREATED,         /* object */
-    EVENT_NODE_CLONED,          /* object, with its origin */
+    EVENT_NODE_CLONED,          /* object, with its original */
     EVENT_NODE_DESTROYED,       /* object */
-    EVENT_GRAPH_COPIED,         /* object: the copy, or 0 for a child, with its origin */
+    EVENT_GRAPH_COPIED,         /* object: the copy, or 0 for a child, with its original */
     EVENT_GRAPH_DESTROYED,      /* object */
-    EVENT_INSTANTIATED,         /* build + a blueprint, if the graph could be read */
+    EVENT_INSTANTIATED,         /* build + a graph_desc, if the graph could be read */
     EVENT_UPDATED,              /* build + likewise */
     EVENT_NODE_CHANGED,         /* build + likewise, of the one node or of a child's graph */
     EVENT_NODE_SWITCHED,        /* build */
     EVENT_GRAPH_EXEC_DESTROYED, /* object */
 
-    EVENT_MODULE_LOADED,   /* code: a module, its checksum, and its cubin as cargo */
+    EVENT_MODULE_LOADED,   /* code: a module, its checksum, and its cubin as the blob */
     EVENT_MODULE_UNLOADED, /* code: a module */
-    EVENT_IMAGE_LOADED,    /* code: its handle, and its PTX as cargo */
+    EVENT_IMAGE_LOADED,    /* code: its handle, and its PTX as the blob */
     EVENT_IMAGE_UNLOADED,  /* code: its handle */
-    EVENT_HANDLE_FOUND,    /* code: a handle, and the one that it was got from */
+    EVENT_HANDLE_FOUND,    /* code: a handle, and as original the one that it came from */
     EVENT_PC_SAMPLES,      /* samples + a function's symbol and a reason, as two strings */
     EVENT_STACK,           /* a list of frames; see MAIN_PROGRAM_PATH */
 
@@ -217,7 +217,7 @@ struct event {
         struct {
             struct operation operation; /* a sync, alloc, free or host function */
             struct stream_ref stream;
-            uint64_t object; /* the marker or context waited for, or the memory */
+            uint64_t object; /* the CUDA event or context waited for, or the address */
             int64_t start_ns;
             bool is_stream_ordered;
         } call;
@@ -232,7 +232,7 @@ struct event {
         struct {
             struct stream_ref stream;
             uint64_t cuda_event;
-            bool is_blocking; /* a new stream keeps order with the legacy stream */
+            bool is_blocking; /* a new stream synchronizes with the legacy stream */
         } order;
         struct {
             struct stream_ref stream;

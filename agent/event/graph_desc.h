@@ -1,5 +1,5 @@
-/* A device graph as the driver describes it, flat enough to follow an event: this header, then the
- * nodes, the aliases, the edges and the symbols. */
+/* A CUDA graph as the driver describes it, flattened into an event's tail: this header, then the
+ * nodes, the node ids, the edges and the symbols. */
 #ifndef AGENT_EVENT_GRAPH_DESC_H
 #define AGENT_EVENT_GRAPH_DESC_H
 
@@ -11,8 +11,8 @@ struct graph_desc {
     uint32_t node_count, node_id_count, edge_count, symbol_bytes;
 };
 
-/* The top graph's nodes come first. Those of one owner stand together, somewhere after it, by body
- * and then in the order of their creation. */
+/* The top graph's nodes come first. The nodes of a child graph or a conditional (their owner) are
+ * contiguous and come after it, ordered by body and then by creation. */
 struct graph_desc_node {
     struct operation operation;
     uint64_t handle, function;
@@ -21,7 +21,7 @@ struct graph_desc_node {
     uint32_t symbol;                 /* offset of a kernel's symbol, or NO_INDEX */
 };
 
-/* The id under which records will name a node. */
+/* Maps CUPTI's graph node id, which activity records carry, to a node's index. */
 struct graph_desc_node_id {
     uint64_t id;
     uint32_t node;

@@ -54,7 +54,8 @@ static const struct layout *find_layout(const uint64_t *offsets)
     return NULL;
 }
 
-/* Each thread looks for itself, so that none waits for another that waits for the loader's lock. */
+/* Each thread does its own look-up. With a shared one, a thread that holds the loader's lock could
+ * wait for another that needs it. */
 static const struct python *find_python(void)
 {
     static _Thread_local struct python python;

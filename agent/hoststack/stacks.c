@@ -13,7 +13,7 @@
 
 enum {
     MAX_DEPTH = 128,
-    MAX_OCCURRENCES = 1024, /* the builder gives no further nodes */
+    MAX_OCCURRENCES = 1024, /* as in builder/scopes/eager_nodes.c */
     SEEN_LAUNCH_COUNT = 1 << 15,
     SHARED_RANGE_COUNT = 1024,
 };
@@ -23,7 +23,8 @@ struct level {
     uint64_t run;
 };
 
-/* Equal work under equal ranges. One that is pushed out of the table costs further stacks. */
+/* Equal work under equal ranges. If a collision evicts an entry, its stacks are only taken
+ * again. */
 struct seen_launch {
     uint64_t key, run;
     uint32_t occurrence, known_occurrences;
@@ -176,7 +177,7 @@ void stacks_follow(const struct event *event, struct tail_part name)
         note_work((struct operation){NODE_GRAPH_LAUNCH}, version_of(event->replay.exec),
                   event->replay.stream.context);
         break;
-    case EVENT_INSTANTIATED: /* an executable may stand for a new graph from here on */
+    case EVENT_INSTANTIATED: /* a graph exec may have a new version from here on */
     case EVENT_UPDATED:
     case EVENT_NODE_CHANGED:
         atomic_fetch_add(&build_count, 1);

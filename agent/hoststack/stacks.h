@@ -5,8 +5,8 @@
 
 #include "queue/queue.h"
 
-/* Takes each event once this thread has queued it, with the first piece of its tail, and may queue
- * an EVENT_STACK behind it. The event's own time is thus free of the unwinding. */
+/* A queue_observer. It may queue an EVENT_STACK after the event, whose time thus excludes
+ * unwinding. */
 void stacks_follow(const struct event *event, struct tail_part name);
 
 #endif

@@ -54,7 +54,7 @@ static void write_native_frames(FILE *frames)
     int first = stack.count;
     while (first > 1 && stack.objects[first - 1] != stack.objects[0])
         first--;
-    /* A return address lies behind its call, and so maybe on the next line. */
+    /* A return address follows its call and may be on the next line, so 1 is subtracted. */
     for (int i = first; i < stack.count; i++)
         if (stack.objects[i])
             write_frame(frames, (uintptr_t)stack.addresses[i] - stack.biases[i] - 1,

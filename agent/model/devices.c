@@ -17,7 +17,7 @@ struct stream_name {
 static void reset_busy(struct device *device)
 {
     device->busy_ns = device->first_start_ns = device->last_end_ns = UNKNOWN;
-    device->forgotten_until_ns = INT64_MIN;
+    device->dropped_until_ns = INT64_MIN;
     device->fresh.count = device->merged.count = 0;
 }
 
@@ -100,14 +100,14 @@ void device_describe(struct model *model, const struct device_facts *facts, cons
 
 DEFINE_COMPARATOR(compare_starts, struct interval, start_ns)
 
-/* Moves the part of the union that the fresh intervals may overlap back among them. */
+/* Moves the merged intervals that a fresh interval may overlap back into `fresh`. */
 static void reopen_merged(struct model *model, struct device *device)
 {
     int64_t earliest_ns = INT64_MAX;
     for (size_t i = 0; i < device->fresh.count; i++)
         if (device->fresh.items[i].start_ns < earliest_ns)
             earliest_ns = device->fresh.items[i].start_ns;
-    if (earliest_ns < device->forgotten_until_ns)
+    if (earliest_ns < device->dropped_until_ns)
         model_diagnose(model, DIAGNOSTIC_BUSY_APPROXIMATE, 1, "");
     if (device->first_start_ns == UNKNOWN || earliest_ns < device->first_start_ns)
         device->first_start_ns = earliest_ns;
@@ -121,13 +121,13 @@ static void reopen_merged(struct model *model, struct device *device)
     }
 }
 
-static void forget_oldest(struct device *device)
+static void drop_oldest(struct device *device)
 {
     if (device->merged.count < MAX_MERGED + MAX_MERGED / 2)
         return;
-    size_t forgotten = device->merged.count - MAX_MERGED;
-    device->forgotten_until_ns = device->merged.items[forgotten - 1].end_ns;
-    memmove(device->merged.items, device->merged.items + forgotten,
+    size_t dropped = device->merged.count - MAX_MERGED;
+    device->dropped_until_ns = device->merged.items[dropped - 1].end_ns;
+    memmove(device->merged.items, device->merged.items + dropped,
             MAX_MERGED * sizeof *device->merged.items);
     device->merged.count = MAX_MERGED;
 }
@@ -150,7 +150,7 @@ static void merge_busy(struct model *model, struct device *device)
             device->last_end_ns = span.end_ns;
     }
     device->fresh.count = 0;
-    forget_oldest(device);
+    drop_oldest(device);
 }
 
 void device_add_busy(struct model *model, struct device *device, struct interval interval)

@@ -1,4 +1,4 @@
-/* Devices, their streams as records name them, and their busy time. */
+/* Devices, their streams as activity records identify them, and their busy time. */
 #ifndef AGENT_MODEL_DEVICES_H
 #define AGENT_MODEL_DEVICES_H
 
@@ -6,7 +6,7 @@
 
 struct activity_stream *activity_stream_of(struct model *model, const struct record *record);
 
-/* Says which of the program's streams the lane is, so that it gets that stream's name. */
+/* Ties the activity stream to one of the program's streams, whose name it then takes. */
 void activity_stream_bind(struct model *model, struct activity_stream *activity_stream,
                           uint64_t stream_serial);
 void activity_streams_name(struct model *model, uint64_t stream_serial, const char *name);

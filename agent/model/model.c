@@ -91,7 +91,7 @@ void model_add_edge(struct model *model, const struct node *src, const struct no
     MARK_CHANGED(model->changes.edges, edge);
 }
 
-/* Diagnostics about runs go with them; those about structure and set-up still hold. */
+/* Resets the diagnostics about runs. Those about structure and set-up still hold. */
 static void clear_diagnostics(struct model *model)
 {
     for (size_t i = 0; i < model->diagnostics.count; i++) {

@@ -1,6 +1,6 @@
 /* The trace in memory: what the builder has made of the events, and which of it the store has yet
- * to write. Graphs, nodes, functions and edges live until the process ends. Times are nanoseconds
- * since the origin. Only the writer thread touches any of it. */
+ * to write. Graphs, nodes, functions and edges are never freed. Times are nanoseconds since the
+ * trace's start. One thread at a time may use a model. */
 #ifndef AGENT_MODEL_MODEL_H
 #define AGENT_MODEL_MODEL_H
 
@@ -95,17 +95,17 @@ struct graph {
     struct graph *same_as;
     int64_t build_count, launch_count, built_ns;
 
-    struct node **nodes; /* its nodes other than scopes, in the order of its plan */
+    struct node **nodes; /* all but scopes, in the order of its resolved_graph */
     size_t node_count;
     ARRAY(struct node *) scopes;
-    struct version_set *version_set; /* the live executable of which it is a version */
-    struct graph *next_alike;        /* with the same fingerprint */
+    struct version_set *version_set; /* of the live graph exec that has this version */
+    struct graph *next_in_bucket;    /* with the same fingerprint */
 
     bool is_changed;
     struct graph *next_changed;
 };
 
-/* A stream, as records name it. */
+/* A stream as activity records identify it: by CUPTI's ids, not by the program's handle. */
 struct activity_stream {
     struct activity_stream_key {
         uint32_t device, context, stream;
@@ -130,7 +130,7 @@ struct device {
     int64_t busy_ns, first_start_ns, last_end_ns;
     ARRAY(struct interval) fresh;  /* not yet in busy_ns */
     ARRAY(struct interval) merged; /* the newest part of the union, in order */
-    int64_t forgotten_until_ns;    /* the end of the rest */
+    int64_t dropped_until_ns;      /* the end of the intervals dropped from `merged` */
     UT_hash_handle hh;
 };
 
@@ -196,7 +196,7 @@ struct model {
     struct interned *texts;
     ARRAY(struct diagnostic_row) diagnostics;
     ARRAY(struct meta_row) meta;
-    bool has_content; /* something that deserves a file */
+    bool has_content; /* it holds something that is worth a file */
 
     /* For the store to write, and to reset. */
     struct changes {
@@ -245,8 +245,8 @@ static inline int64_t clamp_to_signed(uint64_t value)
     return value > INT64_MAX ? INT64_MAX : (int64_t)value;
 }
 
-/* With graph 0 and nothing else. Whatever is given the model later fails through `oom`. `warn`
- * prints the diagnostics that must not wait for a report. */
+/* A model with only graph 0. The builder and the store that use it allocate through `oom`. `warn`
+ * prints the diagnostics that the user must see at once. */
 struct model *model_new(struct oom_guard *oom, const struct trace_start *start, uint64_t max_nodes,
                         void (*warn)(const char *format, ...));
 
@@ -257,7 +257,7 @@ const char *model_intern(struct model *model, const char *text);
 struct graph *model_add_graph(struct model *model, char *name, const char *path,
                               enum graph_origin origin);
 
-/* Counts one sighting of an edge of graph 0. */
+/* Adds 1 to the count of an edge of graph 0. */
 void model_count_edge(struct model *model, const struct node *src, const struct node *dst,
                       enum edge_kind kind);
 
@@ -268,7 +268,7 @@ void model_add_edge(struct model *model, const struct node *src, const struct no
 /* Forgets all runs, and the counts of edges and graphs. See also nodes_clear(). */
 void model_clear(struct model *model);
 
-/* Also tells the user, once, where the diagnostic asks for that. */
+/* Also prints it, once, if its diagnostic_text says so. */
 void model_diagnose(struct model *model, enum diagnostic code, uint64_t count, const char *subject);
 
 void model_set_meta(struct model *model, const char *key, const char *text);

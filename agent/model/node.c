@@ -44,7 +44,7 @@ struct node *node_new(struct model *model, struct graph *graph, struct node *par
     return node;
 }
 
-/* A process that only looks at the GPU, as a server's parent does, leaves no trace. */
+/* These alone do not justify a trace file: a server's parent process may only query the GPU. */
 static bool is_housekeeping(enum node_kind kind)
 {
     return kind == NODE_SYNC || kind == NODE_ALLOC || kind == NODE_FREE || kind == NODE_FUNCTION;
@@ -157,7 +157,7 @@ void node_learn(struct model *model, struct node *node, const struct record *rec
 
 void nodes_propagate_totals(struct model *model)
 {
-    /* Nodes touched on the way go to the front of the list, and have nothing to spread. */
+    /* Nodes touched here join the front of the list, and have no time to propagate. */
     for (struct node *node = model->changes.nodes; node; node = node->next_changed) {
         if (node->unpropagated_ns == UNKNOWN)
             continue;

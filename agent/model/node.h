@@ -11,7 +11,8 @@ bool nodes_fit(const struct model *model, size_t count);
 struct node *node_new(struct model *model, struct graph *graph, struct node *parent,
                       const struct operation *operation, struct function *function);
 
-/* Call after changing the aggregates, or anything else. Both make the node visible. */
+/* Call node_touch() after changing the aggregates, and node_touch_row() after changing anything
+ * else. Both make the node visible. */
 void node_touch(struct model *model, struct node *node);
 void node_touch_row(struct model *model, struct node *node);
 
@@ -22,14 +23,14 @@ void node_add_host_time(struct model *model, struct node *node, int64_t duration
 /* It may have run unseen, so its count is unknown until it is cleared. */
 void node_lose_count(struct model *model, struct node *node);
 
-/* Time of the node's own. */
+/* Adds to the node's total and self time. */
 void node_add_execution(struct model *model, struct node *node, int64_t duration_ns);
 
-/* Time that is some other node's own. */
+/* Adds to the node's total time only. */
 void node_add_total(struct model *model, struct node *node, int64_t duration_ns);
 void node_add_extreme(struct node *node, int64_t duration_ns);
 
-/* Takes from a record what the launch could not tell. */
+/* Completes the node with what only a record has: resource usage, device and kind of memory. */
 void node_learn(struct model *model, struct node *node, const struct record *record);
 
 /* Adds the time measured since the last call to the totals of parents and owners. */

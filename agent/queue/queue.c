@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum {
-    FIRST_CHUNK_BYTES = 4 << 10, /* most threads say little */
+    FIRST_CHUNK_BYTES = 4 << 10, /* most threads push few events */
     CHUNK_BYTES = 64 << 10,
     WAKE_BYTES = 1 << 20,
     BUDGET_BYTES = 12 << 20,

@@ -1,8 +1,7 @@
-/* The way from the program's threads to the writer: a queue for each thread, merged by time.
+/* Carries events from the program's threads to the writer: a queue for each thread, merged by time.
  *
- * Pushing takes no lock. The queues share one budget: past it a program's thread waits for the
- * writer, and when the writer has stood still for QUEUE_TIMEOUT_NS, events are dropped and an
- * EVENT_LOSS says which. */
+ * A push is lock-free. Past 12 MB in all queues, producers block. If the writer makes no progress
+ * for QUEUE_TIMEOUT_NS, they drop events and report the kinds in an EVENT_LOSS. */
 #ifndef AGENT_QUEUE_QUEUE_H
 #define AGENT_QUEUE_QUEUE_H
 
@@ -19,7 +18,7 @@ struct tail_part {
     size_t size;
 };
 
-/* Rung when a backlog builds up. */
+/* Notified when a backlog builds up. */
 extern struct eventcount queue_backlog;
 
 /* Pushes are ignored outside queue_open() and queue_close(). `before_first_push` runs on each
@@ -44,8 +43,8 @@ queue_push_diagnostic(enum diagnostic code, uint64_t count, const char *format, 
 __attribute__((format(printf, 2, 3))) void queue_push_meta(const char *key, const char *format,
                                                            ...);
 
-/* Counts an event that its source could not put together. EVENT_DIAGNOSTIC stands for a part of one
- * that arrives all the same. */
+/* Counts an event that its source could not build. Pass EVENT_DIAGNOSTIC if only a part of an event
+ * is lost and the rest is still pushed. */
 void queue_lose(enum event_kind kind);
 
 /* For the one consumer: hands over the events pushed up to `until_ns`, which it read from the clock
@@ -58,7 +57,7 @@ void queue_drain(int64_t until_ns,
 /* How many events were dropped so far. */
 uint64_t queue_lost_count(void);
 
-/* Changes whenever the consumer gets on. */
+/* Changes whenever the consumer makes progress. */
 unsigned queue_progress(void);
 
 #endif

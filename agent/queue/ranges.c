@@ -10,7 +10,7 @@
 #include <xxhash.h>
 
 enum {
-    STACK_COUNT = 64, /* further domains share the last counter, which blurs only their levels */
+    STACK_COUNT = 64, /* further domains share the last stack, so only their levels may be off */
     BUCKET_COUNT = 4096,
 };
 

@@ -61,7 +61,7 @@ int dot_export(const char *trace_path, const char *prefix)
         return -error;
     }
 
-    /* A program that reaps every child takes the status; graphexport has told any error itself. */
+    /* waitpid() fails if the program reaps every child. graphexport prints its own errors. */
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;

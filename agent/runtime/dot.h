@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <stdbool.h>
 
-/* GRAPHAGENT_DOT, made absolute and this process's own if the trace's name had to be. */
+/* GRAPHAGENT_DOT as an absolute path. The pid is added if the trace's name needed it too. */
 bool dot_prefix_for(const char *trace_path, char prefix[PATH_MAX]);
 
 /* Writes <prefix>_<graph id>.dot. 0, or a negative errno value after a warning. */

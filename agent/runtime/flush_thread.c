@@ -25,8 +25,8 @@ static _Atomic(const struct tracer_ops *) tracer;
 static atomic_int pending_command;
 static atomic_bool was_flush_whole, must_end_process;
 
-/* Keeps the flag, the source and the order of EVENT_RECORDING in step. Taken before the source's
- * own locks. */
+/* Keeps recording_flag, the tracer's state and the order of EVENT_RECORDING consistent. Taken
+ * before the tracer's own locks. */
 static pthread_mutex_t switch_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_finished;
 

@@ -1,12 +1,12 @@
-/* The thread that fetches a device's records and switches recording on request. It is apart from
- * the writer so that a slow disk never holds up the device's tracer, nor the other way round. */
+/* The thread that fetches a device's activity records and switches recording on request. It is
+ * separate from the writer, so that a slow disk and a slow tracer never hold each other up. */
 #ifndef AGENT_RUNTIME_FLUSH_THREAD_H
 #define AGENT_RUNTIME_FLUSH_THREAD_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What the agent needs of a device's tracer. All but set_recording() run on the pump. */
+/* What the agent needs of a device's tracer. All but set_recording() run on the flush thread. */
 struct tracer_ops {
     void (*set_recording)(bool is_recording);
     /* Queues what has finished, waiting up to `timeout_ns` for unfinished work that holds it back.
@@ -25,14 +25,14 @@ void flush_thread_attach(const struct tracer_ops *attached);
 
 void flush_thread_set_recording(bool is_on);
 
-/* Like flush_thread_set_recording(), for a thread that must not call the source. */
+/* Like flush_thread_set_recording(), for a thread that must not call the tracer. */
 void flush_thread_request_recording(bool is_on);
 
 /* Ends the tracing of the device, without waiting. */
 void flush_thread_request_stop(void);
 
-/* For when the program's threads have all ended: ours must not keep the process alive, so the pump
- * calls exit(0), as the last of the program's would have. */
+/* For when all of the program's threads have ended. Ours must not keep the process alive, so the
+ * flush thread calls exit(0), as the program's last thread would have. */
 void flush_thread_end_process(void);
 
 /* These return once the records are queued; false if they gave up waiting. */

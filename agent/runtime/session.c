@@ -79,7 +79,7 @@ static bool start_first(enum start_cause cause)
                        install_is_named_by(NVTX_VARIABLE);
     settings_load();
     flush_thread_set_recording(is_injected &&
-                               !settings.is_paused); /* silent: the queue is closed */
+                               !settings.is_paused); /* pushes nothing: the queue is closed */
     if (pthread_atfork(NULL, NULL, on_fork_in_child) || !queue_open(restart_after_fork) ||
         !start_threads(is_injected))
         return false;

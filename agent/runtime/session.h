@@ -5,17 +5,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What woke the agent. The first cause decides whether it records from the start. */
+/* What started the agent. The first cause decides whether it records from the start. */
 enum start_cause {
     CAUSE_INJECTION,
     CAUSE_API
 };
 
-/* Idempotent. False if the agent cannot run, which the user has been told. */
+/* Idempotent. False, after a warning, if the agent cannot run. */
 bool session_start(enum start_cause cause);
 
-/* To be called once a device's tracer has started: its records must be fetched before the exit
- * handlers that it registered have run. */
+/* Call it after a device's tracer has started. Exit handlers run in reverse order, so our last
+ * flush then comes before the tracer's own handlers. */
 void session_finish_device_at_exit(void);
 
 /* 0 once finished work is in the file, else a negative errno value. */

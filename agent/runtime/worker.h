@@ -33,8 +33,7 @@ bool worker_request(struct worker *worker, bool is_last, int64_t timeout_ns,
 /* Asks for the last round without waiting for it. */
 void worker_request_stop(struct worker *worker);
 
-/* For the thread itself: a round lies between these two, and the second sleeps up to `period_ns`.
- */
+/* For the worker's own thread, around each round. worker_end_round() sleeps up to `period_ns`. */
 struct work_request worker_begin_round(struct worker *worker);
 void worker_end_round(struct worker *worker, struct work_request request, int64_t period_ns);
 void worker_exit(struct worker *worker);

@@ -29,7 +29,7 @@
 #define POLL_NS (100 * MILLISECOND_NS)
 
 enum {
-    AGENT_THREADS = 2,         /* the writer and the pump */
+    AGENT_THREADS = 2,         /* the writer and the flush thread */
     CLOSE_RANGE_PRIVATELY = 2, /* CLOSE_RANGE_UNSHARE, which older headers lack */
 };
 
@@ -66,7 +66,7 @@ static void own_descriptors(void)
             syscall(SYS_close, fd);
 }
 
-/* `graphexport control` leaves its wish in a file beside the trace. */
+/* `graphexport control` leaves its command in a file beside the trace. */
 static void poll_control(void)
 {
     char path[PATH_MAX + sizeof "-control"], command[8] = "";
@@ -100,7 +100,7 @@ static void announce_path(const char *path)
     if (fd < 0)
         return;
     ssize_t written = write(fd, path, strlen(path) + 1);
-    (void)written; /* the list is a courtesy */
+    (void)written; /* the trace does not depend on the list */
     close(fd);
 }
 

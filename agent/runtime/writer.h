@@ -1,5 +1,5 @@
-/* The thread that turns events into the graph and the graph into the file. It calls nothing of the
- * device's, so a program's thread may wait for it whatever locks that thread holds. */
+/* The thread that drains the queues into the builder and commits the store. It never calls CUDA or
+ * CUPTI, so a program's thread may wait for it whatever locks that thread holds. */
 #ifndef AGENT_RUNTIME_WRITER_H
 #define AGENT_RUNTIME_WRITER_H
 

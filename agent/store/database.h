@@ -12,7 +12,7 @@ struct database {
     const int *write_errno; /* see struct store_options */
     sqlite3 *connection;
     struct prepared *statements;
-    char error[256]; /* empty while all is well */
+    char error[256]; /* empty until something fails */
 };
 
 /* A statement that takes its values one by one. */
@@ -27,7 +27,7 @@ static inline bool database_is_ok(const struct database *database)
     return !*database->error;
 }
 
-/* Makes `result` the error unless it is a success, and returns whether all is well. */
+/* Makes `result` the error unless it is a success. Returns database_is_ok(). */
 bool database_check(struct database *database, int result);
 
 void database_run_script(struct database *database, const char *sql);

@@ -45,8 +45,8 @@ static int note_wal(void *is_wal, int count, char **values, char **names)
     return 0;
 }
 
-/* Switching to the log marks the file before the log is known to work. Only a connection that needs
- * no shared memory can take the mark off again. */
+/* Switching to WAL marks the file's header before WAL is known to work. Only a connection that
+ * needs no shared memory can switch it back. */
 static void unmark_wal(const char *path)
 {
     sqlite3 *connection;

@@ -72,7 +72,7 @@ int path_claim(char path[PATH_MAX], const void *bytes, size_t size)
     for (int attempt = 1; error == EEXIST && attempt <= MAX_ATTEMPTS; attempt++)
         error = alternative_of(wanted, attempt, path) ? create_atomically(path, bytes, size)
                                                       : ENAMETOOLONG;
-    if (!error) /* those of a deleted trace would be taken for this one's */
+    if (!error) /* a deleted trace's -wal or -journal would be taken for this one's */
         path_remove_companions(path);
     return error;
 }

@@ -1,4 +1,4 @@
-/* Where this process's trace goes. */
+/* Creates the trace's file without replacing another. */
 #ifndef AGENT_STORE_PATH_H
 #define AGENT_STORE_PATH_H
 

@@ -49,8 +49,7 @@ static void fail(struct store *store, int error)
     snprintf(store->database.error, sizeof store->database.error, "%s", strerrordesc_np(error));
 }
 
-/* The first version is put together in memory, so that the file is a trace from its first moment.
- */
+/* Builds the empty trace in memory, so that the file is valid from its first moment. */
 static void create_file(struct store *store, struct model *model)
 {
     struct database *database = &store->database;
@@ -143,7 +142,7 @@ void store_remove(struct store *store)
     path_remove_companions(store->path);
 }
 
-static void admit_lack_of_memory(struct store *store)
+static void record_out_of_memory(struct store *store)
 {
     if (is_in_transaction(store))
         database_run_script(&store->database, "ROLLBACK");
@@ -156,7 +155,7 @@ void store_abandon(struct store *store)
     if (!store->database.connection)
         return;
     if (store_is_open(store))
-        admit_lack_of_memory(store);
+        record_out_of_memory(store);
     journal_checkpoint(&store->database);
     database_close(&store->database);
 }

@@ -1,5 +1,5 @@
-/* The trace file. For the writer thread. After a failure a store is no longer open, and writes
- * to it do nothing. */
+/* Writes a model to a trace file. After a failure a store is no longer open, and writes to it do
+ * nothing. */
 #ifndef AGENT_STORE_STORE_H
 #define AGENT_STORE_STORE_H
 

@@ -11,7 +11,7 @@ bool structure_rows_are_pending(const struct model *model);
 /* Writes what has changed, and marks it as written. */
 void structure_rows_write(struct database *database, struct model *model);
 
-/* Writes what the emptiest trace has: meta and graph 0. */
+/* Writes what even an empty trace has: meta and graph 0. */
 void structure_rows_write_start(struct database *database, struct model *model);
 
 void structure_rows_write_diagnostic(struct database *database,

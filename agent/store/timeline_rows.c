@@ -1,7 +1,7 @@
 #include "store/timeline_rows.h"
 
 enum {
-    ROOMY_ROW_BYTES = 48,     /* more than a row takes, with its share of half-empty pages */
+    MAX_ROW_BYTES = 48,       /* more than a row takes, with its share of half-empty pages */
     MAX_ROWS_PER_MARK = 8192, /* so that dropping never holds up the writer */
     MIN_MARKS = 64,           /* in a full file */
 };
@@ -9,7 +9,8 @@ enum {
 struct retention_mark {
     struct row_ids ids;
     int64_t time_ns;
-    ARRAY(int64_t) unclosed_runs; /* given up since the last cut; in the file they look open */
+    ARRAY(int64_t)
+    unclosed_runs; /* abandoned since the previous mark; they look open in the file */
     struct retention_mark *prev, *next;
 };
 
@@ -59,7 +60,7 @@ static void add_mark(struct retention *retention, struct model *model, size_t ro
 {
     retention->rows_since_last += rows;
     if (retention->rows_since_last < MAX_ROWS_PER_MARK &&
-        retention->rows_since_last < max_bytes / ROOMY_ROW_BYTES / MIN_MARKS)
+        retention->rows_since_last < max_bytes / MAX_ROW_BYTES / MIN_MARKS)
         return;
     struct retention_mark *mark = alloc_zeroed(model->oom, sizeof *mark);
     mark->ids = model->ids;
@@ -101,7 +102,7 @@ void timeline_rows_write(struct database *database, struct model *model,
                          struct retention *retention, uint64_t max_bytes)
 {
     size_t rows = timeline_rows_pending(model);
-    while (retention->list && used_bytes(database) + rows * ROOMY_ROW_BYTES > max_bytes)
+    while (retention->list && used_bytes(database) + rows * MAX_ROW_BYTES > max_bytes)
         drop_oldest(database, model, retention);
 
     struct changes *changes = &model->changes;

@@ -6,7 +6,7 @@
 #include "model/model.h"
 #include "store/database.h"
 
-/* Moments at which the runs can be cut, oldest first. */
+/* Marks, oldest first. The rows up to a mark can be dropped together. */
 struct retention {
     struct retention_mark *list;
     size_t rows_since_last;

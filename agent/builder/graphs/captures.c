@@ -5,7 +5,7 @@
 struct captured_graph {
     uint64_t key;                  /* its handle */
     struct node *scope;            /* open when the capture began */
-    struct resolved_graph *unused; /* until the graph is used */
+    struct resolved_graph *unused; /* until it is instantiated, cloned or nested */
     UT_hash_handle hh;
 };
 
@@ -13,7 +13,7 @@ struct capture {
     uint64_t key; /* a serial number */
     uint64_t thread_serial;
     struct node *scope;
-    const char *error; /* of the first call that broke it */
+    const char *error; /* from the first call that invalidated it */
     struct node *error_scope;
     UT_hash_handle hh;
 };
@@ -103,8 +103,8 @@ void captures_begin(struct builder *builder, struct thread *thread, const struct
         graph_add(builder, event->capture.graph, capture->scope);
 }
 
-/* A forbidden call breaks the captures of its own thread; one from a thread that has none may break
- * anyone's. The error counts only for a capture that then fails. */
+/* A call that is illegal during capture invalidates its own thread's captures. If that thread has
+ * none, it may invalidate any. The error is reported only if the capture then fails. */
 void captures_break(struct builder *builder, struct thread *thread, const struct event *event)
 {
     bool has_own = false;
@@ -122,7 +122,8 @@ void captures_end(struct builder *builder, struct thread *thread, const struct e
 {
     struct capture *capture = capture_on(builder, thread, event);
     const struct graph_desc *desc = event_graph_desc(event);
-    if (!graph_find(builder, event->capture.graph)) { /* else it extended a graph */
+    if (!graph_find(builder,
+                    event->capture.graph)) { /* else the capture extended an existing graph */
         struct captured_graph *graph =
             graph_add(builder, event->capture.graph, capture ? capture->scope : NULL);
         graph->unused = desc ? resolved_graph_new(builder, desc) : NULL;

@@ -1,5 +1,4 @@
-/* The program's graphs before they become executables: under which scopes their nodes were made,
- * and how their captures went. */
+/* Stream captures and the graphs that they produce, up to instantiation. */
 #ifndef AGENT_BUILDER_GRAPHS_CAPTURES_H
 #define AGENT_BUILDER_GRAPHS_CAPTURES_H
 
@@ -13,7 +12,7 @@ void captures_break(struct builder *builder, struct thread *thread, const struct
 void captures_end(struct builder *builder, struct thread *thread, const struct event *event);
 void captures_fail(struct builder *builder, struct thread *thread, const struct event *event);
 
-/* Where the graph came from. It now lives on in an executable, a copy or a parent. */
+/* Marks the graph as used by a graph exec, a clone or a parent, and returns where it came from. */
 struct provenance captures_use_graph(struct builder *builder, uint64_t handle);
 void captures_copy_graph(struct builder *builder, uint64_t copy, uint64_t original);
 

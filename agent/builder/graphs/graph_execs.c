@@ -72,7 +72,8 @@ struct graph_exec *graph_execs_instantiate(struct builder *builder, struct node 
     return exec;
 }
 
-/* The blueprint's aliases are the executable's ids of the nodes that the driver announced. */
+/* In an update, `desc` has node ids only for the graph exec's nodes that CUPTI reported as
+ * changed. */
 static bool replace_nodes(struct builder *builder, struct graph_exec *exec, uint32_t owner,
                           const struct graph_desc *desc)
 {
@@ -104,7 +105,7 @@ void graph_execs_update(struct builder *builder, struct node *scope, const struc
                   (struct provenance){GRAPH_UPDATE, provenance.scope ? provenance.scope : scope});
 }
 
-/* Returns whether that changed more than the node's arguments. */
+/* True if the function or the operation changed, and not only the node's arguments. */
 static bool replace_work(struct builder *builder, struct exec_node *exec_node,
                          const struct graph_desc *desc)
 {
@@ -137,7 +138,7 @@ void graph_execs_change_node(struct builder *builder, struct node *scope, const 
         graph_execs_destroy(builder, event->build.exec);
         return;
     }
-    /* Edits come in runs, so the new version waits for the next launch. */
+    /* Edits come in batches, so the new version is made at the next launch. */
     if (is_child || replace_work(builder, &exec->resolved->nodes[index], desc)) {
         exec->is_edited = true;
         exec->scope = scope;

@@ -1,4 +1,5 @@
-/* Instantiated graphs: what each one holds now, and which slot a record's node id means. */
+/* Instantiated graphs (CUgraphExec): the nodes that each has now, by CUPTI's node id and by
+ * handle. */
 #ifndef AGENT_BUILDER_GRAPHS_GRAPH_EXECS_H
 #define AGENT_BUILDER_GRAPHS_GRAPH_EXECS_H
 
@@ -19,7 +20,7 @@ struct graph_exec {
     bool has_changed; /* since it was instantiated */
 
     struct version_set version_set;
-    struct graph *version; /* NULL if it was folded */
+    struct graph *version; /* NULL if it is past the node budget */
     bool is_edited;        /* the version is stale */
     struct node *scope;    /* open at the last edit */
 
@@ -38,14 +39,15 @@ void graph_execs_change_node(struct builder *builder, struct node *scope,
 void graph_execs_switch_node(struct builder *builder, const struct event *event);
 void graph_execs_destroy(struct builder *builder, uint64_t handle);
 
-/* After lost events: any executable may have changed. */
+/* After lost events: drops every graph exec, as any of them may have changed. */
 void graph_execs_forget(struct builder *builder);
 
-/* For a launch: with its version up to date, and a reference for the caller. NULL if unknown. */
+/* For a launch: brings its version up to date, and takes a reference. NULL if the handle is
+ * unknown. */
 struct graph_exec *graph_exec_hold(struct builder *builder, uint64_t handle);
 void graph_exec_release(struct builder *builder, struct graph_exec *exec);
 
-/* NO_INDEX if the id is none of its nodes'. */
+/* The index in `exec->resolved` of the node with CUPTI's `id`, or NO_INDEX. */
 uint32_t graph_exec_node_index(const struct graph_exec *exec, uint64_t id);
 
 #endif

@@ -4,7 +4,7 @@
 
 struct node_scope {
     uint64_t key;          /* its handle */
-    struct scope_run *run; /* held */
+    struct scope_run *run; /* holds a reference */
     UT_hash_handle hh;
 };
 

@@ -9,7 +9,7 @@ void node_scopes_add(struct builder *builder, uint64_t handle, struct scope_run 
 void node_scopes_clone(struct builder *builder, uint64_t handle, uint64_t original);
 void node_scopes_remove(struct builder *builder, uint64_t handle);
 
-/* The run in which the node was made, with a reference for the caller. */
+/* The scope run in which the node was created, with a reference for the caller. */
 struct scope_run *node_scopes_hold_run(struct builder *builder, uint64_t handle);
 
 /* After lost events: any handle may now be another node's. */

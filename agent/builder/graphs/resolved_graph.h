@@ -1,5 +1,5 @@
-/* A device graph with its scopes and functions resolved: a blueprint that can be kept and changed.
- * A node's index in the plan is its slot. */
+/* A graph_desc whose handles are resolved to scopes and functions. It outlives the event, and
+ * updates change it in place. Its nodes have the same indexes as in the graph_desc. */
 #ifndef AGENT_BUILDER_GRAPHS_RESOLVED_GRAPH_H
 #define AGENT_BUILDER_GRAPHS_RESOLVED_GRAPH_H
 
@@ -10,14 +10,14 @@ struct exec_node {
     /* What an update may change. */
     struct operation operation;
     struct function *function;
-    struct scope_run *run; /* held */
+    struct scope_run *run; /* holds a reference */
     struct call_site *caller;
 
     uint64_t handle;
     uint32_t owner, body, first_edge, edge_count;
     uint32_t first_owned, owned_count;
     bool is_sink, is_disabled;
-    bool is_conditional; /* it lies in a conditional's body, so only records tell whether it ran */
+    bool is_conditional; /* inside a conditional's body, so only a record shows that it ran */
 };
 
 struct resolved_graph {
@@ -27,7 +27,7 @@ struct resolved_graph {
     bool has_conditional, has_loop;
 };
 
-/* Whether each run of it gives a record. */
+/* Whether each run of the node gives an activity record. */
 static inline bool exec_node_is_measured(const struct exec_node *exec_node)
 {
     enum node_kind kind = exec_node->operation.kind;
@@ -35,7 +35,7 @@ static inline bool exec_node_is_measured(const struct exec_node *exec_node)
            (kind == NODE_KERNEL || exec_node->operation.bytes);
 }
 
-/* The blueprint that follows an event; NULL if there is none. */
+/* The graph_desc in an event's tail; NULL if there is none. */
 static inline const struct graph_desc *event_graph_desc(const struct event *event)
 {
     return event->tail_bytes ? event_tail(event) : NULL;
@@ -44,7 +44,7 @@ static inline const struct graph_desc *event_graph_desc(const struct event *even
 struct resolved_graph *resolved_graph_new(struct builder *builder, const struct graph_desc *desc);
 void resolved_graph_free(struct resolved_graph *resolved);
 
-/* Equal for plans with equal work, edges and scopes. */
+/* Equal for graphs with equal work, edges and scopes. */
 XXH128_hash_t resolved_graph_fingerprint(const struct resolved_graph *resolved);
 
 /* The innermost scope that holds all of its nodes; NULL if there is none. */

@@ -2,8 +2,8 @@
 
 struct update_match {
     const struct resolved_graph *old, *new;
-    uint32_t *partners; /* of each new slot, or NO_INDEX */
-    bool *is_taken;     /* each old slot */
+    uint32_t *partners; /* the old index for each new node, or NO_INDEX */
+    bool *is_taken;     /* for each old node */
     ARRAY(struct pair) implied;
 };
 
@@ -37,7 +37,7 @@ static bool pair_with_ancestors(struct oom_guard *oom, struct update_match *matc
     return true;
 }
 
-/* Pairs the `count` slots from `first` in each plan, which are one owner's. */
+/* Pairs the sinks among the `count` sibling nodes that start at `first` in the two graphs. */
 static bool pair_sinks(struct oom_guard *oom, struct update_match *match, struct pair first,
                        uint32_t count)
 {

@@ -1,7 +1,7 @@
-/* Which node of an executable each node of an update replaces.
+/* Which node of a graph exec each node of a cuGraphExecUpdate() replaces.
  *
- * The driver announces only the nodes whose parameters changed. For the rest this follows its
- * documented rule: sinks pair in order, and paired nodes' dependencies pair in order. */
+ * CUPTI reports only the nodes whose parameters changed. The rest follow the driver's documented
+ * rule: sinks pair in order, and the dependencies of paired nodes pair in order. */
 #ifndef AGENT_BUILDER_GRAPHS_UPDATE_MATCH_H
 #define AGENT_BUILDER_GRAPHS_UPDATE_MATCH_H
 
@@ -11,9 +11,9 @@ struct pair {
     uint32_t old_index, new_index;
 };
 
-/* Gives the slots under `owner` in `plan`, or all for NO_INDEX, the work and scopes of their
- * partners in `update`. `announced` are pairs known beforehand. False if the topologies differ,
- * which leaves `plan` as it was. */
+/* Copies work and scopes from `update` to the matching nodes under `owner` in `resolved`, or to all
+ * nodes for NO_INDEX. `changed` holds the pairs that CUPTI reported. False if the topologies
+ * differ; `resolved` is then unchanged. */
 bool update_match_apply(struct oom_guard *oom, struct resolved_graph *resolved, uint32_t owner,
                         const struct resolved_graph *update, const struct pair *changed,
                         size_t changed_count);

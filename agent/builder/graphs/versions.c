@@ -58,7 +58,7 @@ static struct graph *graph_add(struct builder *builder, XXH128_hash_t fingerprin
     struct fingerprint_bucket *bucket = bucket_find(builder, fingerprint);
     if (bucket) {
         graph->same_as = bucket->first;
-        bucket->last->next_alike = graph;
+        bucket->last->next_in_bucket = graph;
     } else {
         TABLE_ADD_NEW(builder->oom, builder->versions.buckets, fingerprint, bucket);
         bucket->first = graph;
@@ -116,10 +116,10 @@ static void add_edges(struct model *model, const struct graph *graph,
     }
 }
 
-/* A replay repeats each captured run of a scope. A scope that lies wholly inside conditionals has
- * no known count. */
-static void counters_scopes(struct builder *builder, const struct graph *graph,
-                            const struct resolved_graph *resolved)
+/* Sets what one replay adds to each scope: every scope run seen during capture counts once. A scope
+ * whose nodes all lie inside conditionals has no known count. */
+static void count_scopes(struct builder *builder, const struct graph *graph,
+                         const struct resolved_graph *resolved)
 {
     for (size_t i = 0; i < graph->scopes.count; i++)
         graph->scopes.items[i]->per_replay = (struct counters){0};
@@ -146,7 +146,8 @@ static struct graph *find_reusable(const struct builder *builder, XXH128_hash_t 
 {
     const struct fingerprint_bucket *bucket = bucket_find(builder, fingerprint);
     struct graph *unowned = NULL;
-    for (struct graph *graph = bucket ? bucket->first : NULL; graph; graph = graph->next_alike) {
+    for (struct graph *graph = bucket ? bucket->first : NULL; graph;
+         graph = graph->next_in_bucket) {
         if (graph->version_set == version_set)
             return graph;
         if (!graph->version_set && !unowned)
@@ -161,7 +162,7 @@ static void count_build(struct model *model, struct graph *graph)
     MARK_CHANGED(model->changes.graphs, graph);
 }
 
-/* Graphs with no nodes take none of the budget, so their number is held to it too. */
+/* An empty graph uses none of the node budget, so max_nodes also bounds the number of graphs. */
 static bool graph_fits(struct model *model, size_t node_count)
 {
     bool fits = nodes_fit(model, node_count) && model->graphs.count <= model->max_nodes;
@@ -189,7 +190,7 @@ struct graph *version_of(struct builder *builder, const struct resolved_graph *r
         graph->version_set = version_set;
         APPEND(builder->oom, version_set->graphs) = graph;
     }
-    counters_scopes(builder, graph, resolved);
+    count_scopes(builder, graph, resolved);
     count_build(model, graph);
     return graph;
 }
@@ -197,7 +198,7 @@ struct graph *version_of(struct builder *builder, const struct resolved_graph *r
 void version_of_failure(struct builder *builder, struct node *scope, const char *error,
                         const char *error_path)
 {
-    const void *identity[] = {scope, error, error_path}; /* each has one address */
+    const void *identity[] = {scope, error, error_path}; /* scopes are unique, texts interned */
     XXH128_hash_t fingerprint = XXH3_128bits(identity, sizeof identity);
     struct graph *graph = find_reusable(builder, fingerprint, NULL);
     if (!graph) {

@@ -1,4 +1,4 @@
-/* Graphs 1 to N: one for each distinct plan that an executable has held. */
+/* Versions: the trace's graphs 1 to N, one for each distinct content that a graph exec has had. */
 #ifndef AGENT_BUILDER_GRAPHS_VERSIONS_H
 #define AGENT_BUILDER_GRAPHS_VERSIONS_H
 
@@ -9,13 +9,13 @@ struct provenance {
     struct node *scope; /* open when it was built; NULL if none was */
 };
 
-/* The graphs that one executable has been, which no other may reuse while it lives. */
+/* The versions that one graph exec has had. No other graph exec may reuse them while it lives. */
 struct version_set {
     ARRAY(struct graph *) graphs;
 };
 
-/* The graph for this build of the plan: an earlier one of the holder's, one that nobody holds, or a
- * new one. NULL if it is new and past the node budget. `holder` may be NULL. */
+/* The version for `resolved`: an equal one in `version_set`, else an equal one in no set, else a
+ * new one. NULL if a new one would pass the node budget. `version_set` may be NULL. */
 struct graph *version_of(struct builder *builder, const struct resolved_graph *resolved,
                          struct provenance provenance, struct version_set *version_set);
 
@@ -24,8 +24,8 @@ void version_of_failure(struct builder *builder, struct node *scope, const char 
 
 void version_set_release(struct version_set *version_set);
 
-/* Counts one run of every node that a replay of the plan is sure to run. The work in
- * conditionals is counted from its records, which only a replay with DETAIL_NODES gives. */
+/* Counts one run of every unconditional node. Nodes inside conditionals are counted from their
+ * records, which only a replay with DETAIL_NODES keeps. */
 void version_count_replay(struct model *model, struct graph *graph,
                           const struct resolved_graph *resolved, enum launch_detail detail);
 

@@ -1,4 +1,4 @@
-/* The program's live allocations, so that a free can tell its size. */
+/* The program's live allocations, so that a free can be given its size. */
 #ifndef AGENT_BUILDER_LAUNCHES_ALLOCATIONS_H
 #define AGENT_BUILDER_LAUNCHES_ALLOCATIONS_H
 

@@ -5,14 +5,14 @@
 #include "builder/launches/executions.h"
 #include "builder/launches/replay_records.h"
 
-/* A launch call that has not returned may already have made records. */
+/* A launch call's records can arrive before the call has returned and queued its event. */
 #define CALL_TIMEOUT_NS (50 * MILLISECOND_NS)
 
 enum {
     MAX_HELD_RECORDS = 1 << 17
 };
 
-/* Where a slot stands to the work that every replay is sure to run. */
+/* A node's position relative to the unconditional work, which runs in every replay. */
 enum {
     FOLLOWS_UNCONDITIONAL_WORK = 1,
     PRECEDES_UNCONDITIONAL_WORK = 2,
@@ -21,11 +21,11 @@ enum {
 
 struct conditionals {
     struct graph_exec *exec;
-    unsigned char *position; /* of each slot */
+    unsigned char *position; /* of each node */
     struct replay *replays;  /* oldest first */
     int64_t replay_count;
     int64_t evicted_serial;  /* of the newest replay that has left that list; 0 if none has */
-    struct interval evicted; /* its anchor */
+    struct interval evicted; /* its unconditional_span */
     ARRAY(struct record) held_records;
     struct conditionals *prev, *next;
 };
@@ -118,7 +118,8 @@ void conditionals_remove_replay(struct replay *replay)
     DL_DELETE(conditionals->replays, replay);
 }
 
-/* Whether the record belongs to `next` or a later replay, rather than to the one with `anchor`. */
+/* Whether the record belongs to `next` or a later replay, rather than to the replay before `next`,
+ * which has `unconditional_span`. */
 static bool is_past(struct interval unconditional_span, const struct replay *next,
                     const struct record *record, unsigned char position)
 {
@@ -129,7 +130,9 @@ static bool is_past(struct interval unconditional_span, const struct replay *nex
     return record->start_ns >= next->row.host_ns;
 }
 
-/* Work beside the sure work may begin before it, and is then told by the forgotten replay's end. */
+/* True if the record belongs to a replay that was already evicted. A body that depends on no
+ * unconditional node can start before its replay's unconditional work. It is therefore compared
+ * with the evicted replay's end, not with the next replay's start. */
 static bool is_of_evicted(const struct conditionals *conditionals, const struct record *record,
                           unsigned char position)
 {
@@ -162,8 +165,8 @@ static struct replay *next_begun(const struct replay *replay)
     return next;
 }
 
-/* A record waits for the sure work of its replay and of the next, which CUPTI may hold back for
- * good. The records of later replays pass it. */
+/* A record is held until the unconditional records of its replay and of the next have arrived.
+ * CUPTI may never deliver those, so the records of later replays are placed meanwhile. */
 static void place_held(struct builder *builder, struct conditionals *conditionals,
                        enum place_mode mode)
 {
@@ -176,7 +179,7 @@ static void place_held(struct builder *builder, struct conditionals *conditional
     size_t waiting_count = 0;
     for (size_t i = 0; i < conditionals->held_records.count; i++) {
         const struct record *record = &records[i];
-        /* With no time the launch is a guess, but the node is not, unless there were updates. */
+        /* An untimed record's replay is a guess. Its node is still certain, unless updated. */
         if (!replay || (!record->is_timed && conditionals->exec->has_changed)) {
             if (!must_place && !replay)
                 return;

@@ -12,8 +12,8 @@
 
 enum {
     MAX_WAITING = 1 << 18,
-    MAX_COMPLETE = 1 << 13,    /* kept for the further records of a call that gave several */
-    MAX_CONDITIONAL = 1 << 15, /* kept apart, as the records of their bodies come late */
+    MAX_COMPLETE = 1 << 13,    /* complete launches stay, as one call may give several records */
+    MAX_CONDITIONAL = 1 << 15, /* a FIFO of their own, as the records of bodies come late */
     MAX_COST = MAX_COMPLETE / 8,
     NODES_PER_COST = 8,
     MAX_UNMATCHED = 1 << 17,
@@ -25,7 +25,7 @@ struct unmatched_record {
     int64_t arrived_ns, epoch;
 };
 
-/* It lasts until the first launch after it. */
+/* A pause lasts until the first launch after recording resumes. */
 struct pause {
     int64_t start_ns;
     uint32_t resumed_correlation_id;
@@ -41,8 +41,8 @@ struct correlator {
     struct pending_launch *waiting; /* oldest first */
     size_t waiting_count;
     struct complete_fifo complete, conditional;
-    struct pending_launch *recent;    /* the last one that a record named */
-    struct pending_launch *unchecked; /* the first waiting one that may lack a row */
+    struct pending_launch *recent;    /* the last one that was looked up */
+    struct pending_launch *unchecked; /* the oldest waiting one not yet checked for being overdue */
     ARRAY(struct unmatched_record) unmatched;
 
     struct pause pauses[MAX_PAUSES]; /* a ring of the newest */
@@ -101,7 +101,7 @@ static void leave_waiting(struct correlator *correlator, struct pending_launch *
     correlator->waiting_count--;
 }
 
-/* It has left its list. */
+/* The caller has unlinked it from the waiting list or its FIFO. */
 static void discard(struct builder *builder, struct pending_launch *pending)
 {
     struct model *model = builder->model;
@@ -153,7 +153,9 @@ static void join_complete(struct builder *builder, struct pending_launch *pendin
     fifo->cost += pending->cost;
 }
 
-/* A replay keeps its executable past its destruction. The first to hold one answers for that. */
+/* The eviction cost of a pending launch. It keeps its graph exec alive after cuGraphExecDestroy(),
+ * so that memory is charged to the first such launch (2 references: the program's and this one).
+ * Later launches cost 1. */
 static size_t cost_of(const struct graph_exec *exec)
 {
     if (!exec || exec->references > 2)

@@ -6,19 +6,19 @@
 
 struct correlator *correlator_new(struct oom_guard *oom, const struct trace_start *start);
 
-/* For the caller to fill in. It waits for `expected` records. `executable` is the one that a
- * replay holds, or NULL. */
+/* Adds a launch that waits for `expected` records; the caller fills in the rest. `exec` is NULL
+ * unless it is a replay. */
 struct pending_launch *correlator_add_launch(struct builder *builder, uint32_t correlation_id,
                                              struct node *node, uint32_t expected,
                                              const struct graph_exec *exec);
 
 void correlator_take_record(struct builder *builder, const struct record *record);
 
-/* Between these, records of launches that were not seen are no loss. */
+/* A record with no launch is not reported as a loss if it falls between a pause and a resume. */
 void correlator_pause(struct builder *builder);
 void correlator_resume(struct builder *builder);
 
-/* Tries again the records that came before their launch, and gives up on old ones. */
+/* Retries the records that came before their launch, and gives up on old ones. */
 void correlator_advance(struct builder *builder);
 
 /* Gives rows to the launches that have waited long, so that a hung kernel is in the file. */

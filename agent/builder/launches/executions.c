@@ -4,8 +4,8 @@
 #include "model/devices.h"
 #include "model/node.h"
 
-/* The view takes a transfer's usual size from its node. */
-static int64_t unusual_bytes(const struct node *node, int64_t bytes)
+/* A row stores a transfer's size only if it differs from the node's; the view fills in the rest. */
+static int64_t bytes_if_different(const struct node *node, int64_t bytes)
 {
     return bytes && bytes != clamp_to_signed(node->operation.bytes) ? bytes : UNKNOWN;
 }
@@ -17,7 +17,7 @@ void execution_add(struct model *model, struct node *node, const struct record *
     node_learn(model, node, record);
     row.node_id = node->id;
     row.stream_id = activity_stream->id;
-    row.bytes = unusual_bytes(node, clamp_to_signed(record->operation.bytes));
+    row.bytes = bytes_if_different(node, clamp_to_signed(record->operation.bytes));
     row.start_ns = row.duration_ns = UNKNOWN;
     if (record->is_timed) {
         row.start_ns = record->start_ns;
@@ -58,7 +58,7 @@ void execution_add_untimed(struct model *model, struct pending_launch *pending)
         .start_ns = UNKNOWN,
         .duration_ns = UNKNOWN,
         .stream_id = UNKNOWN,
-        .bytes = unusual_bytes(pending->node, pending->bytes),
+        .bytes = bytes_if_different(pending->node, pending->bytes),
     };
 }
 

@@ -17,7 +17,7 @@ void execution_add_untimed(struct model *model, struct pending_launch *pending);
 void execution_add_unplaced(struct builder *builder, const struct record *record, int64_t launch_id,
                             int64_t id);
 
-/* Counts a run that only its record tells of. */
+/* Counts a run that was not counted at its launch. */
 void execution_count(struct model *model, struct node *node, const struct record *record);
 
 #endif

@@ -6,10 +6,10 @@
 
 struct replay {
     struct launch_row row;
-    struct graph_exec *exec;            /* held; NULL if unknown */
+    struct graph_exec *exec;            /* holds a reference; NULL if unknown */
     struct graph *graph;                /* the version at the launch; NULL if unknown or folded */
     int64_t summed_ns;                  /* UNKNOWN until something is measured */
-    struct interval unconditional_span; /* of the work that carried the launch's id; likewise */
+    struct interval unconditional_span; /* of its unconditional records; likewise */
     int64_t reserved_ids, used_ids;
     bool is_summed_up, is_changed;
     struct pending_launch *pending;
@@ -31,9 +31,9 @@ struct pending_launch {
     int64_t epoch, launched_ns;
     struct node *node; /* the work, or the graph_launch; NULL for a replay in a pause */
     uint32_t expected, received;
-    bool is_complete;           /* the records that it is sure to get have come */
-    struct complete_fifo *fifo; /* where it is kept from then on */
-    size_t cost;                /* of all that it keeps in memory, in flights */
+    bool is_complete;           /* all expected records have come */
+    struct complete_fifo *fifo; /* where it is kept once complete */
+    size_t cost;                /* the memory that it keeps alive, in units of one pending launch */
 
     /* Of eager work. */
     int64_t execution_id, scope_run_id, bytes;

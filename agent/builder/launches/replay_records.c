@@ -86,7 +86,7 @@ static bool fits_node(struct builder *builder, struct node *node, const struct r
     if (node->operation.kind != NODE_KERNEL || !record->symbol ||
         record->symbol == node->checked_symbol)
         return true;
-    if (!node->function) { /* the driver would not tell */
+    if (!node->function) { /* the driver gave no name for it */
         node->function = kernel_identity_resolve(builder, record->symbol, 0);
         node_touch_row(builder->model, node);
     } else if (strncmp(node->function->symbol, record->symbol, MAX_NAME_BYTES) != 0) {
@@ -97,7 +97,7 @@ static bool fits_node(struct builder *builder, struct node *node, const struct r
     return true;
 }
 
-/* The time of a graph's node is also its graph_launch's, whereas graph 0 counts its own. */
+/* Adds the record's time to the graph_launch node too, so that graph 0's totals include replays. */
 static void add_to_launch(struct model *model, struct replay *replay, const struct record *record)
 {
     struct node *node = replay->pending->node;

@@ -9,7 +9,8 @@
 #include "builder/symbols/call_sites.h"
 #include "model/node.h"
 
-/* Ids set aside, to keep launch order, where the number of executions cannot be foreseen. */
+/* A replay reserves its execution ids at the launch, so that ids follow launch order. It reserves
+ * this many if its number of executions is unknown. */
 enum {
     UNBOUNDED_IDS = 1 << 20
 };

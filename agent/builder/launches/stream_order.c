@@ -10,7 +10,8 @@ struct cuda_event {
     UT_hash_handle hh;
 };
 
-/* Gives `arrival` a row of `waits` for `point`, unless the stream is past that already. */
+/* Adds a row of `waits` from `arrival` to `pos`. False if the stream has already waited for `pos`,
+ * or if no row is needed. */
 static bool wait_for(struct builder *builder, struct stream *stream,
                      const struct stream_pos *arrival, struct stream_pos pos,
                      enum wait_reason reason)
@@ -28,7 +29,8 @@ static bool wait_for(struct builder *builder, struct stream *stream,
     return true;
 }
 
-/* A node with no execution gets the edges, and leaves the rows to the next one that has. */
+/* Applies the stream's pending cuStreamWaitEvent() calls. A node with no execution gets the edges;
+ * the rows of `waits` are left for the next node that has one. */
 static void follow_cuda_events(struct builder *builder, struct stream *stream,
                                const struct stream_pos *arrival, bool has_execution)
 {
@@ -173,8 +175,8 @@ static void add_context_end(struct oom_guard *oom, struct vector_clock *clock,
         vector_clock_drop_implied(clock, &stream->waited_for, stream->last.execution_id);
 }
 
-/* Work that the thread launched after a wait stands for all that it had waited for by then. Else
- * the streams that have been destroyed would be waited for again by every new one. */
+/* Drops the finished positions that `ended` implies: work launched after a sync comes after all
+ * that the sync waited for. Otherwise each new stream would wait again for every destroyed one. */
 static void drop_superseded(struct thread *thread, const struct vector_clock *ended)
 {
     int64_t newest_id = 0;
@@ -247,5 +249,5 @@ void stream_order_block_host(struct model *model, struct thread *thread,
     vector_clock_drop_implied(&thread->finished, &stream->waited_for, stream->last.execution_id);
     note_finished(model, thread, stream->last);
     note_sync(model, thread, stream->last.node);
-    thread->has_launched_since_sync = true; /* the work gets an edge only where it is waited for */
+    thread->has_launched_since_sync = true; /* so that only a real wait gives this work an edge */
 }

@@ -14,11 +14,12 @@ void stream_order_record_event(struct builder *builder, struct stream *stream, u
 void stream_order_wait_event(struct builder *builder, struct stream *stream, uint64_t handle);
 void stream_order_destroy_event(struct builder *builder, uint64_t handle);
 
-/* The host has waited, at `node`, for what the call names. */
+/* Handles a stream, event or context sync, whose node is `node`. */
 void stream_order_sync(struct builder *builder, struct thread *thread, struct node *node,
                        const struct event *event);
 
-/* The host has waited for the stream's last work, inside the call that launched it. */
+/* Handles a blocking launch, such as a synchronous copy: the host waited for the stream's last
+ * work. */
 void stream_order_block_host(struct model *model, struct thread *thread,
                              const struct stream *stream);
 

@@ -71,7 +71,7 @@ static size_t next_occurrence(struct model *model, struct scope_run *run,
     return 0;
 }
 
-/* With no `run`, the site has one node. */
+/* With no `run`, the group has one node. */
 static struct node *node_of(struct builder *builder, const struct eager_node_key *key,
                             struct scope_run *run, const struct operation *operation)
 {
@@ -86,8 +86,8 @@ static struct node *node_of(struct builder *builder, const struct eager_node_key
                    : eager_node_for_overflow(builder, key->parent);
 }
 
-/* After a clear, a node describes what has run since. */
-static void start_afresh(struct node *node, const struct operation *seen)
+/* A node that is new, or hidden by a clear, takes its description from this run. */
+static void describe_from_run(struct node *node, const struct operation *seen)
 {
     node->operation = *seen;
     node->usage = (struct kernel_usage){0};
@@ -116,7 +116,7 @@ struct node *eager_node_for_work(struct builder *builder, struct scope_run *run,
     }
     struct node *node = node_of(builder, &key, run, operation);
     if (!node->is_visible && node->operation.variant != VARIANT_OVERFLOW)
-        start_afresh(node, operation);
+        describe_from_run(node, operation);
     note_variation(builder->model, node, operation);
     return node;
 }

@@ -13,10 +13,10 @@ struct node *eager_node_for_work(struct builder *builder, struct scope_run *run,
 struct node *eager_node_for_replay(struct builder *builder, struct scope_run *run,
                                    struct graph *target, int64_t device);
 
-/* Under (unplaced), by what the record says. */
+/* A node under (unplaced), identified by the record alone. */
 struct node *eager_node_for_unplaced(struct builder *builder, const struct record *record);
 
-/* Takes the time of whatever the budget has no node for. */
+/* The (overflow) node of `scope`, which takes the time of work that is past the node budget. */
 struct node *eager_node_for_overflow(struct builder *builder, struct node *scope);
 
 #endif

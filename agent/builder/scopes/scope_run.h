@@ -1,5 +1,5 @@
-/* One run of a scope of graph 0. It outlives its range while captured nodes refer to it. Wherever a
- * run is taken, NULL stands for being outside any scope. */
+/* One run of a scope of graph 0. It outlives its range while captured nodes refer to it. In every
+ * function that takes a scope run, NULL means outside any scope. */
 #ifndef AGENT_BUILDER_SCOPES_SCOPE_RUN_H
 #define AGENT_BUILDER_SCOPES_SCOPE_RUN_H
 
@@ -17,7 +17,7 @@ struct scope_run {
     int64_t batch;    /* in which that row was queued */
     size_t row_index; /* in that batch */
 
-    ARRAY(struct occurrence) occurrences; /* for sites.c */
+    ARRAY(struct occurrence) occurrences; /* for eager_nodes.c */
     uint64_t visit;                       /* for versions.c */
 };
 
@@ -30,7 +30,7 @@ struct occurrence {
 struct scope_run *scope_run_open(struct model *model, struct thread *thread,
                                  struct scope_run *parent, struct node *scope, uint64_t elements);
 
-/* A run that only carries its scope, which lies at the top. It never gets a row. */
+/* A scope run with no parent and no row, which only names a top-level scope. */
 struct scope_run *scope_run_detached(struct oom_guard *oom, struct node *scope);
 
 /* `duration_ns` is UNKNOWN if the end was not seen. */

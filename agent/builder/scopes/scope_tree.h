@@ -13,7 +13,7 @@ struct node *scope_for_range(struct builder *builder, struct node *parent, const
 bool scope_is_named(struct builder *builder, const struct node *scope, const char *domain,
                     const char *name);
 
-/* A scope of the agent's own, which the node budget does not stop. */
+/* A scope that the agent makes up, such as (unknown). The node budget does not apply to it. */
 struct node *scope_special(struct builder *builder, struct node *parent, const char *name);
 
 #endif

@@ -10,7 +10,7 @@ enum {
 
 struct range {
     uint64_t key;                /* the id of a start/end range, else 0 */
-    const struct domain *domain; /* NULL for the stand-in for lost ranges */
+    const struct domain *domain; /* NULL for the (unknown) range that replaces lost ones */
     struct scope_run *run;       /* its own, or the enclosing one if it makes no scope */
     bool owns_run;
     struct thread *thread; /* NULL once that has ended */
@@ -107,7 +107,7 @@ static struct node *scope_of(struct builder *builder, const struct scope_run *pa
                            event->range.kind);
 }
 
-/* The producer says that nothing is pushed, so whatever is still on the stack was lost track of. */
+/* Closes the thread's pushed ranges with no duration, as their pops may have been lost. */
 static void close_pushed(struct builder *builder, struct thread *thread)
 {
     struct range *range, *next;
@@ -162,9 +162,9 @@ static bool is_wholly_open(const struct scope_run *run)
     return !run;
 }
 
-/* Start/end ranges may overlap without end, as a server's requests do. The tree stays finite
- * because such a range never goes under one that has outlived its own parent, nor under its
- * namesake. */
+/* Start/end ranges may overlap without end, as a server's requests do. To keep the tree finite,
+ * such a range never nests under a range that has outlived its own parent, nor under a start/end
+ * range of the same name. */
 static struct scope_run *parent_for_start(struct builder *builder, const struct thread *thread,
                                           const struct event *event)
 {
@@ -174,9 +174,9 @@ static struct scope_run *parent_for_start(struct builder *builder, const struct 
     if (!range || !range->run)
         return NULL;
     struct scope_run *run = range->run;
-    bool is_namesake = range->key && scope_is_named(builder, run->scope, event->range.domain->name,
-                                                    event_text(event));
-    return is_namesake ? run->parent : run;
+    bool has_same_name = range->key && scope_is_named(builder, run->scope,
+                                                      event->range.domain->name, event_text(event));
+    return has_same_name ? run->parent : run;
 }
 
 void scopes_start(struct builder *builder, struct thread *thread, const struct event *event)

@@ -42,7 +42,7 @@ static struct stream *add(struct builder *builder, const struct thread *thread,
     return stream;
 }
 
-/* Its work goes on, so whoever later waits for the whole context still waits for it. */
+/* The stream's work still runs, so a later context sync must wait for it. */
 static void destroy(struct builder *builder, struct stream *stream)
 {
     if (!stream)

@@ -12,7 +12,7 @@ struct stream {
     uint64_t serial;
     struct context *context;
     int32_t device;
-    bool is_blocking; /* it keeps order with the legacy stream */
+    bool is_blocking; /* it synchronizes with the legacy stream */
 
     struct stream_pos last;
     struct vector_clock awaited;    /* what its next launch waits for */

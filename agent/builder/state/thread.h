@@ -6,21 +6,21 @@
 
 struct thread {
     int64_t tid;
-    uint64_t serial;  /* never reused, as a tid is */
+    uint64_t serial;  /* unlike a tid, never reused */
     int64_t row_id;   /* 0 until it has a row */
     const char *name; /* as last stored */
 
     /* For scopes.c. */
     struct range *ranges; /* open, oldest first */
     size_t range_count;
-    size_t untracked_pushes; /* open beyond all that is kept */
+    size_t untracked_pushes; /* open ranges past MAX_THREAD_RANGES */
     const char *last_closed;
     struct thread *prev, *next;
 
-    /* For streams.c. */
+    /* For stream_order.c. */
     struct vector_clock finished; /* work that the thread has waited for */
-    struct node *sync_node;       /* where it last did */
-    int64_t sync_execution_id;    /* the last id at that time */
+    struct node *sync_node;       /* its last sync */
+    int64_t sync_execution_id;    /* the last execution id at that sync */
     bool has_launched_since_sync;
 };
 

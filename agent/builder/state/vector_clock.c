@@ -2,7 +2,7 @@
 
 enum {
     MAX_STREAMS = 1024
-}; /* past it the oldest goes: streams come and go without end */
+}; /* past it the oldest is dropped, as streams may come and go without end */
 
 const struct stream_pos *vector_clock_find(const struct vector_clock *clock, uint64_t stream_serial)
 {

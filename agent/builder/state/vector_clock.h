@@ -1,4 +1,4 @@
-/* A set of launches, with the newest one of each stream standing for all before it. */
+/* A position in each of several streams. A position implies all earlier work of its stream. */
 #ifndef AGENT_BUILDER_STATE_VECTOR_CLOCK_H
 #define AGENT_BUILDER_STATE_VECTOR_CLOCK_H
 
@@ -11,8 +11,8 @@ struct stream_pos {
     int64_t launch_id;      /* UNKNOWN unless that work is a replay */
     struct node *node;      /* the last node before it, timed or not; NULL if there is none */
     uint64_t thread_serial; /* of the thread that launched that work */
-    /* In a stream's past: its own execution that first came after this. Among a thread's finished
-     * work: the first id that was still free when the thread had waited for it. */
+    /* In a stream's `waited_for`: that stream's first execution after the wait. In a thread's
+     * `finished`: the first execution id given out after the sync. */
     int64_t reached_id;
 };
 
@@ -20,7 +20,7 @@ struct vector_clock {
     ARRAY(struct stream_pos) positions;
 };
 
-/* NULL if the frontier has nothing of that stream. */
+/* NULL if the clock has no position in that stream. */
 const struct stream_pos *vector_clock_find(const struct vector_clock *clock,
                                            uint64_t stream_serial);
 
@@ -28,7 +28,7 @@ void vector_clock_add(struct oom_guard *oom, struct vector_clock *clock, struct 
 void vector_clock_merge(struct oom_guard *oom, struct vector_clock *clock,
                         const struct vector_clock *other);
 
-/* Drops the points that lie before execution `execution_id` of a stream with this `past`. */
+/* Drops the positions that a stream with this `waited_for` had passed by its `execution_id`. */
 void vector_clock_drop_implied(struct vector_clock *clock, const struct vector_clock *waited_for,
                                int64_t execution_id);
 

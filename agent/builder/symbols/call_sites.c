@@ -9,7 +9,7 @@ struct call_site {
         struct stack_frame frame;
     } key;
     struct node *eager; /* its node in graph 0 */
-    struct node *copy;  /* and in the graph that was last built */
+    struct node *copy;  /* its node in the CUDA graph that was built last */
     UT_hash_handle hh;
 };
 

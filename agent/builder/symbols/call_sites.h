@@ -7,10 +7,10 @@
 #include "builder/state/state.h"
 #include "builder/state/thread.h"
 
-/* Takes each event before the builder does. A stack belongs to its thread's last event. */
+/* Call it first for every event. An EVENT_STACK belongs to its thread's previous event. */
 void call_sites_observe(struct builder *builder, struct thread *thread, const struct event *event);
 
-/* Who created the node of a device graph that has this handle; NULL if unknown. */
+/* The call site that created the CUDA graph node with this handle; NULL if unknown. */
 struct call_site *call_site_of_handle(const struct builder *builder, uint64_t handle);
 
 /* Gives `work` this caller, which may be NULL, unless it has one. */

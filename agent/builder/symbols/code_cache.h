@@ -14,9 +14,9 @@ struct module_kernel {
 
 struct module {
     uint64_t id;
-    uint64_t image;     /* that image's serial number; 0 while it is unclaimed */
-    uint64_t checksum;  /* by which samples name it; 0 if none are taken */
-    struct blob blob;   /* empty once shed */
+    uint64_t image;     /* the serial of the image that it came from; 0 while unclaimed */
+    uint64_t checksum;  /* identifies it in PC samples; 0 if none are taken */
+    struct blob blob;   /* empty once released */
     struct cubin cubin; /* likewise */
     bool had_lines;
     ARRAY(struct module_kernel) kernels; /* by name_hash */
@@ -27,14 +27,14 @@ struct image {
     uint64_t key; /* its handle */
     uint64_t serial;
     bool is_library;  /* it gives a module for each context */
-    struct blob blob; /* its packed PTX; empty once shed */
+    struct blob blob; /* its packed PTX; empty once released */
     struct packed_ptx ptx;
-    uint64_t ptx_hash; /* 0 until it is shed */
+    uint64_t ptx_hash; /* 0 until the PTX is released */
     struct handle *handles;
     UT_hash_handle hh;
 };
 
-/* Takes over the cargo. NULL if it is no cubin that can be read. */
+/* Takes over the blob. NULL unless it is a readable cubin. */
 struct module *module_new(struct oom_guard *oom, uint64_t id, struct blob blob);
 void module_free(struct module *module);
 
@@ -45,7 +45,7 @@ uint64_t module_code_hash(const struct module *module, struct module_kernel *ker
 /* Hashes all kernels, used or not, and frees the cubin. */
 void module_release_cubin(struct module *module);
 
-/* Hashes the PTX and frees the cargo. The caller frees the text, which is NULL if there is none. */
+/* Hashes the PTX and releases the blob. Returns the text for the caller to free, or NULL. */
 char *image_release_ptx(struct image *image);
 
 #endif

@@ -15,7 +15,7 @@ const char *host_symbols_error(const struct host_symbols *symbols);
 size_t host_symbols_describe(struct host_symbols *symbols, const char *path, uint64_t address,
                              struct host_frame *frames, size_t capacity);
 
-/* `path`, or for MAIN_PROGRAM_PATH where that leads. */
+/* The real path of the main program for MAIN_PROGRAM_PATH, else `path`. */
 const char *host_symbols_name(const struct host_symbols *symbols, const char *path);
 
 #endif

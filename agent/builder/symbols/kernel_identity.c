@@ -4,7 +4,7 @@
 #include "builder/symbols/functions.h"
 #include "builder/symbols/line_info.h"
 
-/* Of the cubins and PTX that wait for their kernels to run. */
+/* How much memory the cubins and PTX may take while they wait for their kernels to run. */
 enum {
     BUDGET_BYTES = 64 << 20,
     BUDGET_WITH_LINES_BYTES = 1 << 30,
@@ -12,9 +12,9 @@ enum {
 
 struct handle {
     uint64_t key;
-    struct image *image;        /* NULL if the program got it unseen */
+    struct image *image;        /* NULL if we did not see where the handle came from */
     struct function *function;  /* NULL until it has run */
-    struct handle *prev, *next; /* of that image, or of the strays */
+    struct handle *prev, *next; /* in the image's list, or in `unowned_handles` */
     UT_hash_handle hh;
 };
 
@@ -98,7 +98,7 @@ static void load_module(struct builder *builder, const struct event *event)
 
 static void unload_module(struct kernel_identity *identity, struct module *module)
 {
-    handles_remove_all(identity, NULL); /* any of them may have been its own, and be reused */
+    handles_remove_all(identity, NULL); /* any of them may be this module's, and be reused */
     if (!module)
         return;
     DL_DELETE(identity->loaded, module);
@@ -204,7 +204,7 @@ struct match {
     bool is_unanimous;
 };
 
-/* Among the modules that `image` has claimed, or with no image among all. */
+/* Searches the modules that `image` has claimed, or all modules if `image` is NULL. */
 static struct match match_symbol(const struct kernel_identity *identity, const char *symbol,
                                  const uint64_t *image)
 {
@@ -254,8 +254,9 @@ static struct function *identify(struct builder *builder, const char *symbol, st
     return function;
 }
 
-/* A library's kernel then has different code on each. */
-static bool has_unlike_devices(const struct model *model)
+/* Whether devices differ in compute capability. A library's kernel then has different code on
+ * each. */
+static bool has_mixed_architectures(const struct model *model)
 {
     const struct device *first = model->devices;
     for (const struct device *other = first; other; other = other->hh.next)
@@ -273,7 +274,7 @@ struct function *kernel_identity_resolve(struct builder *builder, const char *sy
     struct handle *handle;
     TABLE_FIND(builder->kernel_identity.handles, &key, handle);
     if (!key || (handle && handle->image && handle->image->is_library &&
-                 has_unlike_devices(builder->model)))
+                 has_mixed_architectures(builder->model)))
         return function_find(builder, symbol, 0, 0);
     if (!handle)
         handle = handle_add(builder->oom, &builder->kernel_identity, key, NULL);

@@ -5,10 +5,10 @@ struct known_ptx {
     UT_hash_handle hh;
 };
 
-/* A kernel, or a device function that the compiler put behind it in its section. */
+/* A kernel, or a device function that the compiler placed after it in the same section. */
 struct sampled_symbol {
     uint64_t key;                    /* a hash of the module's checksum and the symbol */
-    const struct function *function; /* NULL if equal cubins stand for several */
+    const struct function *function; /* NULL if ambiguous: equal cubins gave several */
     uint64_t offset;
     UT_hash_handle hh;
 };

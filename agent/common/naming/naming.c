@@ -70,7 +70,7 @@ size_t naming_abandoned_line(const struct naming *naming)
     return naming->abandoned_line;
 }
 
-/* Whether `rule` matched. Trouble counts as no match and is noted. */
+/* Whether `rule` matched. A timeout or a failed allocation is noted, and counts as no match. */
 static bool rule_outcome(struct naming *naming, const struct rule *rule, enum match match)
 {
     if (match == MATCH_NO_MEMORY)

@@ -17,7 +17,7 @@ struct api_call;
 
 struct hook {
     CUpti_CallbackId id;
-    CUpti_CallbackId per_thread_id; /* of its _ptsz or _ptds twin, which has the same parameters */
+    CUpti_CallbackId per_thread_id; /* of its _ptsz or _ptds form, which has the same parameters */
     void (*on_enter)(const struct api_call *call);
     void (*on_exit)(const struct api_call *call); /* also when the call failed */
     argument stream;                              /* none for the default stream */
@@ -52,7 +52,7 @@ extern _Thread_local struct call_state {
     unsigned foreign_client_period;
     bool is_traced;
     bool has_made_node;  /* so the call was captured, not run */
-    bool is_querying;    /* the calls are our own */
+    bool is_querying;    /* the driver calls are our own: ignore them */
     uint32_t context_id; /* the last one seen, with its device */
     int32_t device;
 } call_state;

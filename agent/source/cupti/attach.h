@@ -4,7 +4,7 @@
 
 #include "runtime/session.h"
 
-/* Starts tracing, once. A failure is a diagnostic; a machine with no driver is none. */
+/* Starts tracing, once. A failure becomes a diagnostic, unless the machine simply has no driver. */
 void cupti_attach(enum start_cause cause);
 
 #endif

@@ -1,4 +1,4 @@
-/* CUPTI's one callback, and the way from it to each handler. */
+/* The subscriber's callback, which dispatches to the hooks. */
 #ifndef AGENT_SOURCE_CUPTI_CALLBACKS_H
 #define AGENT_SOURCE_CUPTI_CALLBACKS_H
 

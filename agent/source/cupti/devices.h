@@ -1,4 +1,4 @@
-/* The facts of each device that is used. A callback may not ask the driver, so the pump does. */
+/* Describes each device that is used. The flush thread asks the driver, to spare callbacks that. */
 #ifndef AGENT_SOURCE_CUPTI_DEVICES_H
 #define AGENT_SOURCE_CUPTI_DEVICES_H
 

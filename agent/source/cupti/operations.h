@@ -5,7 +5,7 @@
 #include "event/event.h"
 #include "source/cupti/library.h"
 
-/* Only the record can tell the direction of a copy between unified addresses. */
+/* Only the record has the direction of a copy between unified addresses. */
 static inline enum variant direction_between(CUmemorytype source, CUmemorytype target)
 {
     if (source == CU_MEMORYTYPE_UNIFIED || target == CU_MEMORYTYPE_UNIFIED)

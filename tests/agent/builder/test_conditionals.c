@@ -1,4 +1,5 @@
-/* Records of a conditional's body, which name no launch and may come long after its others. */
+/* Records of a conditional's body, which have no correlation id and may come long after the
+ * rest. */
 #include "script.h"
 #include "suite.h"
 

@@ -58,7 +58,7 @@ static void load_module(uint32_t image, size_t padding_bytes)
     memcpy(blob.bytes, bytes, size);
     free(bytes);
     send((struct event){EVENT_MODULE_LOADED, .code = {blob, .checksum = image, .module = image}});
-} /* NOLINT(clang-analyzer-unix.Malloc): the builder has taken the cargo */
+} /* NOLINT(clang-analyzer-unix.Malloc): the builder has taken the blob */
 
 static uint64_t launch(const char *symbol, uint64_t handle)
 {

@@ -10,7 +10,7 @@
 
 #define RETRY_NS (2 * MILLISECOND_NS)
 
-static bool has_stopped; /* the pump's */
+static bool has_stopped; /* flush thread only */
 
 /* With no buffer CUPTI drops the record, and counts it. */
 static void CUPTIAPI on_buffer_requested(uint8_t **bytes, size_t *size, size_t *max_records)
@@ -34,7 +34,7 @@ static void CUPTIAPI on_buffer_completed(CUcontext context, uint32_t stream, uin
 
 CUptiResult activity_start(void)
 {
-    /* Else one unfinished kernel hides all that its thread launches later, on any stream. */
+    /* With per-thread buffers, one unfinished kernel hides all that its thread launches later. */
     uint8_t is_per_thread = false;
     size_t size = sizeof is_per_thread;
     cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &size,
@@ -43,7 +43,7 @@ CUptiResult activity_start(void)
     return cupti.cuptiActivityRegisterCallbacks(on_buffer_requested, on_buffer_completed);
 }
 
-/* The rival's records, and the buffers that it was handed, are no longer ours to touch. */
+/* A foreign client now owns CUPTI's records and the buffers that it was handed. */
 static void stop_using_cupti(const char *reason)
 {
     has_stopped = true;
@@ -68,8 +68,8 @@ static bool flush(uint32_t flags)
     return has_flushed && !has_stopped;
 }
 
-/* A forced flush costs all unfinished work its duration, so it is kept for when nothing else can
- * bound the memory. */
+/* A forced flush loses the duration of all unfinished work, so it is used only when nothing else
+ * can bound the memory. */
 bool activity_collect(int64_t timeout_ns)
 {
     static struct eventcount never_notified;

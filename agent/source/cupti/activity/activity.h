@@ -1,4 +1,4 @@
-/* The buffers in which CUPTI delivers its records. */
+/* Registers our activity buffers with CUPTI, and flushes them. */
 #ifndef AGENT_SOURCE_CUPTI_ACTIVITY_ACTIVITY_H
 #define AGENT_SOURCE_CUPTI_ACTIVITY_ACTIVITY_H
 
@@ -6,7 +6,7 @@
 
 CUptiResult activity_start(void);
 
-/* As struct source asks. */
+/* See struct tracer_ops. */
 bool activity_collect(int64_t timeout_ns);
 void activity_finish(void);
 

@@ -21,7 +21,8 @@ enum {
     RECORDS_PER_EVENT = 128,
 };
 
-/* CUPTI may be writing as we read, so a record counts only once two looks have found it ended. */
+/* CUPTI may be writing as we read, so a record is queued only once two reads have found it
+ * ended. */
 enum record_state {
     UNSEEN,
     SEEN_ENDED,
@@ -34,9 +35,9 @@ struct buffer {
     struct buffer *prev, *next;
 
     /* Under the lock. */
-    size_t cursor;        /* where the last record begins that was queued early */
-    bool blocks_barrier;  /* it has work from before the line that may not be queued yet */
-    size_t barrier_bytes; /* within which that work lies; 0 until it has been measured */
+    size_t cursor;        /* the offset of the last record that was queued early */
+    bool blocks_barrier;  /* it may have unqueued work from before the flush barrier */
+    size_t barrier_bytes; /* that work lies below this offset; 0 until measured */
     uint8_t record_states[BUFFER_BYTES / MIN_RECORD_BYTES];
 };
 
@@ -49,7 +50,7 @@ static struct block_pool pool;
 static _Atomic(struct buffer *) newly_requested;
 static atomic_uint_fast64_t callback_count;
 
-/* Keeps a buffer from being taken back while it is read. Nothing under it waits. */
+/* Keeps a buffer from being completed while it is read. Nothing blocks under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct buffer *in_use; /* oldest first */
 alignas(64) static uint8_t copy[BUFFER_BYTES + MAX_RECORD_BYTES];
@@ -87,7 +88,7 @@ uint8_t *buffer_requested(void)
     return bytes;
 }
 
-/* Takes the lock, and brings `lent` up to date. */
+/* Takes the lock, and moves `newly_requested` to `in_use`. */
 static void lock_in_use(void)
 {
     pthread_mutex_lock(&lock);
@@ -157,7 +158,7 @@ struct buffer_copy {
     size_t offset; /* of that record, in the buffer */
 };
 
-/* At the records that begin within `reach` bytes of the cursor. */
+/* Copies the records that begin within `reach` bytes of the cursor. */
 static struct buffer_copy copy_begin(const struct buffer *buffer, size_t reach)
 {
     size_t start = buffer->cursor, left = BUFFER_BYTES - start;
@@ -179,7 +180,7 @@ static bool copy_next(struct buffer_copy *reader, const struct buffer *buffer)
 
 static void read_early(struct buffer *buffer, int64_t now_ns, struct batch *batch)
 {
-    /* Of the hundreds of buffers that a deep queue holds, most have no news. */
+    /* A deep launch queue has hundreds of buffers, mostly with no new record, so probe first. */
     struct buffer_copy reader = copy_begin(buffer, PROBE_BYTES);
     if (!copy_next(&reader, buffer))
         return;
@@ -205,7 +206,8 @@ static size_t filled_bytes(const struct buffer *buffer)
     return size;
 }
 
-/* While other threads keep the GPU busy, a buffer comes back only once it is full. */
+/* While other threads keep the GPU busy, CUPTI completes a buffer only once it is full. So a buffer
+ * stops blocking the barrier as soon as the bytes that it had at the barrier have been read. */
 static void update_barrier(struct buffer *buffer)
 {
     if (!buffer->barrier_bytes)

@@ -11,10 +11,10 @@ enum {
 
 static _Atomic(CUpti_SubscriberHandle) subscriber;
 
-/* A period lasts until the pump has found that a whole launch lay within it. */
+/* A period lasts until the flush thread has seen a launch that began and ended within it. */
 static atomic_uint current_period = 1, period_with_launch;
 
-/* The pump's. */
+/* Flush thread only. */
 static struct buffer_usage usage_at_start;
 static unsigned miss_count;
 

@@ -18,7 +18,7 @@ typedef CUpti_ActivityGraphTrace graph_activity;
 
 static atomic_int_fast64_t clock_jump_ns;
 
-/* Of CUPTI's clock over ours. */
+/* How far CUPTI's clock is ahead of the events' clock. */
 static int64_t clock_lead_ns(void)
 {
     return session_realtime_offset_ns() +
@@ -118,7 +118,7 @@ static enum variant direction_of(unsigned kind)
     }
 }
 
-/* Of the two ends, the slower kind of memory is the one worth knowing. */
+/* A copy takes the slower kind of memory of its two ends. */
 static struct operation copy_of(unsigned kind, unsigned source, unsigned target, uint64_t bytes)
 {
     enum memory_kind from = memory_of(source), to = memory_of(target);

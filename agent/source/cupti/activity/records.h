@@ -5,8 +5,9 @@
 #include "event/event.h"
 #include "source/cupti/library.h"
 
-/* CUPTI's clock is the time of day, which can be set, or on WSL another one altogether. After this
- * call, records get their times by its distance from ours as it is now. */
+/* CUPTI's clock is the time of day, which can be set, or on WSL another clock altogether. This
+ * measures its offset from the events' clock again, for the records that are decoded from now
+ * on. */
 void records_follow_clock(void);
 
 /* False for a kind that we do not use. */

@@ -1,5 +1,5 @@
-/* What the driver tells once and cannot be asked again: the bodies of each conditional node, and
- * which graphs are being extended by a capture. Thread-safe. */
+/* What the driver reports once and cannot be asked for again: the bodies of each conditional node,
+ * and which graphs a capture is extending. Thread-safe. */
 #ifndef AGENT_SOURCE_CUPTI_GRAPHS_GRAPH_SIDE_TABLE_H
 #define AGENT_SOURCE_CUPTI_GRAPHS_GRAPH_SIDE_TABLE_H
 
@@ -12,7 +12,7 @@ struct side_entry {
     CUgraph bodies[];
 };
 
-/* If memory runs out, the handle has no note. */
+/* If memory runs out, the handle gets no entry. */
 void graph_side_table_add(const void *handle, enum variant variant, const CUgraph *bodies,
                           size_t body_count);
 

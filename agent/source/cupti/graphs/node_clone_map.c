@@ -76,7 +76,7 @@ bool node_clone_map_take_resource(CUpti_CallbackId id, const CUpti_GraphData *da
         add(data->node, data->originalNode);
     else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING)
         retire(find(data->node));
-    else if (id == RESOURCE_GRAPH_NODE_UPDATED) /* here originalNode is the executable's */
+    else if (id == RESOURCE_GRAPH_NODE_UPDATED) /* here originalNode is the graph exec's node */
         ask_id(add(data->originalNode, data->node));
     else if (id == CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED)
         for (struct node_clone *each = map.clones; each; each = each->hh.next)

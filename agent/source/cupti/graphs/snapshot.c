@@ -80,7 +80,7 @@ static CUgraphNode driver_node(const struct graph_desc_node *node)
     return (CUgraphNode)(uintptr_t)node->handle;
 }
 
-/* With no name, the node takes its first record's. */
+/* If the driver gives no name, the builder takes it from the node's first record. */
 static void name_kernel(struct snapshot *snapshot, struct graph_desc_node *node,
                         CUfunction function, CUkernel kernel)
 {
@@ -256,7 +256,7 @@ static void add_edges(struct snapshot *snapshot, struct graph_desc_node *node)
     }
 }
 
-/* Descendants of the driver's own nodes have no source among the program's. */
+/* Clones of nodes that the driver made itself have no original in the program's graph. */
 static void add_node_ids(struct snapshot *snapshot, const struct node_clone *clone)
 {
     for (; clone; clone = clone->hh.next) {

@@ -1,8 +1,8 @@
-/* Reads a graph from the driver into a blueprint.
+/* Reads a graph from the driver into a graph_desc.
  *
- * Callbacks tell neither a node's type nor an edge's, so this is the one place where the agent
- * calls the driver from a callback. It does so only at the exit of a call that was given the graph,
- * when no other thread may touch it. If a query fails, the event goes without its blueprint. */
+ * Callbacks carry neither a node's type nor an edge's, so this queries the driver from inside a
+ * callback (see ../README.md). It does so only at the exit of a call that was given the graph, when
+ * no other thread may touch it. If a query fails, the event goes without its graph_desc. */
 #ifndef AGENT_SOURCE_CUPTI_GRAPHS_SNAPSHOT_H
 #define AGENT_SOURCE_CUPTI_GRAPHS_SNAPSHOT_H
 
@@ -19,7 +19,7 @@ struct graph_facts {
 struct graph_facts snapshot_push_graph(const struct event *event, CUgraph graph,
                                        const struct node_clone *clones);
 
-/* A blueprint of one node. The function and the kernel are NULL unless the node is a kernel. */
+/* A graph_desc of one node. `function` and `kernel` are NULL unless the node is a kernel. */
 void snapshot_push_node(const struct event *event, struct operation operation, CUfunction function,
                         CUkernel kernel);
 

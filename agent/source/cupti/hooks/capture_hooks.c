@@ -93,7 +93,8 @@ static void on_begin(const struct api_call *call)
                                .capture = {api_call_stream(call), handle_of(extended)}});
 }
 
-/* The graph is read now in case it is never instantiated, unless it is only a part of one. */
+/* Reads the graph now, in case it is never instantiated, unless the capture only extended a
+ * graph. */
 static void on_end(const struct api_call *call)
 {
     struct event event = {EVENT_CAPTURE_FAILED, .capture = {api_call_stream(call)}};

@@ -1,4 +1,4 @@
-/* Calls that make and change executables. */
+/* Calls that instantiate and update graph execs. */
 #include "queue/queue.h"
 #include "source/cupti/activity/activity_control.h"
 #include "source/cupti/activity/replay_policy.h"
@@ -59,7 +59,7 @@ static void on_update(const struct api_call *call)
     leave_build(call, EVENT_UPDATED, update->hGraphExec, update->hGraph);
 }
 
-/* Likewise, each call that edits a node begins with the executable and the node. */
+/* Likewise, each call that edits a node begins with the graph exec and the node. */
 static struct event edit_of(const struct api_call *call)
 {
     const cuGraphNodeSetEnabled_params *edit = call->parameters;

@@ -1,4 +1,4 @@
-/* What the parts that follow CUDA graphs need of each other. */
+/* What the hooks for CUDA graphs export. */
 #ifndef AGENT_SOURCE_CUPTI_HOOKS_GRAPH_HOOKS_H
 #define AGENT_SOURCE_CUPTI_HOOKS_GRAPH_HOOKS_H
 

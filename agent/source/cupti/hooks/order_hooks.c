@@ -1,5 +1,5 @@
-/* Calls that order work: streams, events and the host's waits. A handle's end is told at the entry
- * of the call, before another thread can be given the same handle. */
+/* Calls that order work: streams, events and the host's waits. A handle's destruction is queued at
+ * the entry of the call, before another thread can be given the same handle. */
 #include "queue/queue.h"
 #include "source/cupti/api_call.h"
 

@@ -24,7 +24,7 @@ enum {
     LOCK_TIMEOUT_S = 2,
 };
 
-/* Each such reason has a twin that counts a subset of the same samples. */
+/* Each stall reason has a _not_issued counter too, which counts a subset of the same samples. */
 #define REASON_PREFIX "smsp__pcsamp_warps_issue_stalled_"
 #define NOT_ISSUED_SUFFIX "_not_issued"
 

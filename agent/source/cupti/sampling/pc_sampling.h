@@ -9,7 +9,7 @@
 /* Before any callback is enabled. */
 void pc_sampling_start(void);
 
-/* What samples will call this cubin; 0 if none are taken. */
+/* The checksum by which PC samples identify this cubin; 0 if none are taken. */
 uint64_t pc_sampling_checksum(const void *cubin, size_t size);
 
 void pc_sampling_add_context(CUcontext context);

@@ -89,7 +89,7 @@ static void finish(kernel_record *records, size_t first, size_t end)
     }
 }
 
-static kernel_record *lend(size_t launched, size_t finished)
+static kernel_record *request_buffer(size_t launched, size_t finished)
 {
     kernel_record *records = (kernel_record *)buffer_requested();
     ck_assert_ptr_nonnull(records);
@@ -131,7 +131,7 @@ static void look_twice(void)
     buffers_read_overdue(now_ns);
 }
 
-/* As the pump does, until the buffers lent so far are overdue, and then twice. */
+/* Polls as the flush thread does, until the buffers in use are overdue, and then twice more. */
 static void collect_until_read(void)
 {
     activity_collect(250 * MILLISECOND_NS);
@@ -139,9 +139,9 @@ static void collect_until_read(void)
     activity_collect(0);
 }
 
-START_TEST(a_record_is_read_early_only_when_overdue_and_at_the_second_look)
+START_TEST(a_record_is_read_early_only_when_overdue_and_at_the_second_poll)
 {
-    lend(5, 3);
+    request_buffer(5, 3);
     buffers_read_overdue(now_ns);
     buffers_read_overdue(now_ns);
     buffers_read_overdue(clock_now_ns() + SECOND_NS);
@@ -153,9 +153,9 @@ END_TEST
 
 START_TEST(an_unfinished_kernel_hides_only_the_rest_of_its_buffer_and_nothing_comes_twice)
 {
-    kernel_record *first = lend(CAPACITY, 10);
-    kernel_record *second = lend(CAPACITY, CAPACITY);
-    kernel_record *third = lend(30, 20);
+    kernel_record *first = request_buffer(CAPACITY, 10);
+    kernel_record *second = request_buffer(CAPACITY, CAPACITY);
+    kernel_record *third = request_buffer(30, 20);
     look_twice();
     ck_assert_uint_eq(arrived(), 10 + CAPACITY + 20);
     finish(third, 20, 25);
@@ -175,7 +175,7 @@ END_TEST
 
 START_TEST(a_record_that_finishes_out_of_turn_comes_with_its_buffer)
 {
-    kernel_record *records = lend(3, 1);
+    kernel_record *records = request_buffer(3, 1);
     finish(records, 2, 3);
     look_twice();
     finish(records, 1, 2);
@@ -187,7 +187,7 @@ END_TEST
 
 START_TEST(a_time_that_cannot_be_final_is_not_read_early)
 {
-    kernel_record *records = lend(2, 2);
+    kernel_record *records = request_buffer(2, 2);
     records[0].start = records[0].end = 1;
     records[1].end += 60 * SECOND_NS;
     look_twice();
@@ -198,7 +198,7 @@ END_TEST
 START_TEST(records_are_read_early_and_keep_their_place_in_time_when_the_clock_is_set)
 {
     static const int64_t leads_ns[] = {3600 * SECOND_NS, 3598 * SECOND_NS, 0};
-    kernel_record *records = lend(4, 0);
+    kernel_record *records = request_buffer(4, 0);
     for (size_t i = 0; i < 3; i++) {
         cupti_lead_ns = leads_ns[i];
         int64_t end_ns = clock_now_ns();
@@ -212,29 +212,29 @@ END_TEST
 
 START_TEST(a_reused_buffer_remembers_nothing)
 {
-    kernel_record *records = lend(3, 3);
+    kernel_record *records = request_buffer(3, 3);
     look_twice();
     take_back(records, 3);
-    ck_assert_ptr_eq(lend(2, 2), records);
+    ck_assert_ptr_eq(request_buffer(2, 2), records);
     look_twice();
     ck_assert_uint_eq(arrived(), 5);
 }
 END_TEST
 
-START_TEST(a_line_is_reached_when_the_buffers_lent_before_it_are_back)
+START_TEST(a_barrier_is_reached_when_the_buffers_requested_before_it_are_complete)
 {
-    kernel_record *before = lend(3, 3);
+    kernel_record *before = request_buffer(3, 3);
     flush_barrier_set();
-    lend(3, 0);
+    request_buffer(3, 0);
     ck_assert(!flush_barrier_reached());
     take_back(before, 3);
     ck_assert(flush_barrier_reached());
 }
 END_TEST
 
-START_TEST(a_line_is_reached_when_later_work_in_its_buffer_has_been_read)
+START_TEST(a_barrier_is_reached_when_later_work_in_its_buffer_has_been_read)
 {
-    kernel_record *records = lend(3, 2);
+    kernel_record *records = request_buffer(3, 2);
     flush_barrier_set();
     look_twice();
     launch(records, 3, 6);
@@ -250,9 +250,9 @@ END_TEST
 START_TEST(only_finished_work_behind_an_unfinished_kernel_makes_a_flush_due)
 {
     static kernel_record *queued[MAX_BLOCKED_BUFFERS];
-    lend(CAPACITY, 0);
+    request_buffer(CAPACITY, 0);
     for (size_t i = 0; i < MAX_BLOCKED_BUFFERS; i++)
-        queued[i] = lend(CAPACITY, 0);
+        queued[i] = request_buffer(CAPACITY, 0);
     collect_until_read();
     ck_assert_uint_eq(forced_flush_count, 0);
 
@@ -268,8 +268,8 @@ END_TEST
 
 START_TEST(a_buffer_that_a_foreign_client_has_freed_does_no_harm)
 {
-    free(lend(3, 0));
-    uint8_t *unmapped = (uint8_t *)lend(CAPACITY, CAPACITY);
+    free(request_buffer(3, 0));
+    uint8_t *unmapped = (uint8_t *)request_buffer(CAPACITY, CAPACITY);
     size_t page_bytes = (size_t)getpagesize();
     uint8_t *page = unmapped + page_bytes - (uintptr_t)unmapped % page_bytes;
     ck_assert_int_eq(mprotect(page, page_bytes, PROT_NONE), 0);
@@ -281,7 +281,7 @@ START_TEST(a_buffer_that_a_foreign_client_has_freed_does_no_harm)
 }
 END_TEST
 
-START_TEST(a_rivals_buffer_is_left_alone)
+START_TEST(a_foreign_clients_buffer_is_left_alone)
 {
     kernel_record records[2] = {0};
     launch(records, 0, 2);
@@ -305,7 +305,7 @@ static void launch_and_collect(kernel_record *records, size_t place)
 
 START_TEST(launches_that_leave_no_record_end_all_flushing_and_are_reported_once)
 {
-    kernel_record *records = lend(0, 0);
+    kernel_record *records = request_buffer(0, 0);
     for (size_t place = 0; place < 5; place++) {
         launch_and_collect(records, place);
         launch_and_collect(NULL, 0);
@@ -347,9 +347,9 @@ START_TEST(the_end_of_the_subscription_ends_all_flushing_and_is_reported_once)
 }
 END_TEST
 
-START_TEST(a_launch_that_began_before_the_last_look_proves_nothing)
+START_TEST(a_launch_that_began_before_the_last_poll_proves_nothing)
 {
-    kernel_record *records = lend(0, 0);
+    kernel_record *records = request_buffer(0, 0);
     unsigned period = foreign_client_before_launch();
     launch_and_collect(records, 0);
     for (int i = 0; i < 5; i++) {
@@ -363,7 +363,7 @@ void add_tests(TCase *tests)
 {
     tcase_set_timeout(tests, 300);
     tcase_add_checked_fixture(tests, set_up, NULL);
-    tcase_add_test(tests, a_record_is_read_early_only_when_overdue_and_at_the_second_look);
+    tcase_add_test(tests, a_record_is_read_early_only_when_overdue_and_at_the_second_poll);
     tcase_add_test(tests,
                    an_unfinished_kernel_hides_only_the_rest_of_its_buffer_and_nothing_comes_twice);
     tcase_add_test(tests, a_record_that_finishes_out_of_turn_comes_with_its_buffer);
@@ -371,12 +371,12 @@ void add_tests(TCase *tests)
     tcase_add_test(tests,
                    records_are_read_early_and_keep_their_place_in_time_when_the_clock_is_set);
     tcase_add_test(tests, a_reused_buffer_remembers_nothing);
-    tcase_add_test(tests, a_line_is_reached_when_the_buffers_lent_before_it_are_back);
-    tcase_add_test(tests, a_line_is_reached_when_later_work_in_its_buffer_has_been_read);
+    tcase_add_test(tests, a_barrier_is_reached_when_the_buffers_requested_before_it_are_complete);
+    tcase_add_test(tests, a_barrier_is_reached_when_later_work_in_its_buffer_has_been_read);
     tcase_add_test(tests, only_finished_work_behind_an_unfinished_kernel_makes_a_flush_due);
     tcase_add_test(tests, a_buffer_that_a_foreign_client_has_freed_does_no_harm);
-    tcase_add_test(tests, a_rivals_buffer_is_left_alone);
+    tcase_add_test(tests, a_foreign_clients_buffer_is_left_alone);
     tcase_add_test(tests, launches_that_leave_no_record_end_all_flushing_and_are_reported_once);
     tcase_add_test(tests, the_end_of_the_subscription_ends_all_flushing_and_is_reported_once);
-    tcase_add_test(tests, a_launch_that_began_before_the_last_look_proves_nothing);
+    tcase_add_test(tests, a_launch_that_began_before_the_last_poll_proves_nothing);
 }
