@@ -41,6 +41,11 @@ __attribute__((returns_nonnull)) void *alloc_grow(struct oom_guard *oom, void *i
                                   sizeof *(array).items),                                   \
        &(array).items[(array).count++]))
 
+/* Points `item` at each item in turn. The array must not grow meanwhile. */
+#define FOR_EACH(item, array)                                \
+    for (__typeof__ (&*(array).items)(item) = (array).items; \
+         (item) && (item) < (array).items + (array).count; (item)++)
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -56,24 +61,29 @@ __attribute__((returns_nonnull)) void *alloc_grow(struct oom_guard *oom, void *i
             alloc_fail(oom);                            \
     } while (0)
 
-/* For a table whose items are keyed by their member `key`, which must have no padding. */
-#define TABLE_FIND(table, wanted, item) HASH_FIND(hh, table, wanted, sizeof *(wanted), item)
+/* The rest are for a table whose items are keyed by their member `key`, which has no padding. */
 #define TABLE_ADD(oom, table, item) \
     TABLE_ADD_KEYPTR(oom, table, &(item)->key, sizeof(item)->key, item)
 
-/* Sets `item` to a new item of the table, zeroed but for its key. */
-#define TABLE_ADD_NEW(oom, table, new_key, item)    \
-    do {                                            \
-        (item) = alloc_zeroed(oom, sizeof *(item)); \
-        (item)->key = (new_key);                    \
-        TABLE_ADD(oom, table, item);                \
-    } while (0)
+/* The item with that key, or NULL. */
+#define TABLE_FIND(table, wanted)                                     \
+    __extension__({                                                   \
+        __typeof__((table)->key) find_key = (wanted);                 \
+        __typeof__(&*(table)) found_item;                             \
+        HASH_FIND(hh, table, &find_key, sizeof find_key, found_item); \
+        found_item;                                                   \
+    })
 
-#define TABLE_FIND_OR_ADD(oom, table, wanted, item)     \
-    do {                                                \
-        TABLE_FIND(table, wanted, item);                \
-        if (!(item))                                    \
-            TABLE_ADD_NEW(oom, table, *(wanted), item); \
-    } while (0)
+/* A new item of the table, zeroed but for its key. */
+#define TABLE_ADD_NEW(oom, table, new_key)                                \
+    __extension__({                                                       \
+        __typeof__(table) new_item = alloc_zeroed(oom, sizeof *new_item); \
+        new_item->key = (new_key);                                        \
+        TABLE_ADD(oom, table, new_item);                                  \
+        new_item;                                                         \
+    })
+
+#define TABLE_FIND_OR_ADD(oom, table, wanted) \
+    (TABLE_FIND(table, wanted) ?: TABLE_ADD_NEW(oom, table, wanted))
 
 #endif

@@ -176,26 +176,6 @@ uint32_t cubin_find_section(const struct cubin *cubin, const char *name)
     return 0;
 }
 
-bool cubin_find_function(const struct cubin *cubin, const char *name, struct cubin_symbol *found)
-{
-    for (uint32_t i = 1; i < cubin->symbol_count; i++) {
-        *found = cubin_symbol(cubin, i);
-        if (found->is_function && strcmp(found->name, name) == 0)
-            return true;
-    }
-    return false;
-}
-
-bool cubin_find_kernel_in(const struct cubin *cubin, uint32_t section, struct cubin_symbol *found)
-{
-    for (uint32_t i = 1; i < cubin->symbol_count; i++) {
-        *found = cubin_symbol(cubin, i);
-        if (found->is_kernel && found->section == section)
-            return true;
-    }
-    return false;
-}
-
 static struct cursor function_literals(const struct cubin *cubin, uint32_t code_section)
 {
     for (uint32_t i = 1; i < cubin->section_count; i++) {

@@ -39,10 +39,6 @@ struct cubin_symbol cubin_symbol(const struct cubin *cubin, uint32_t index);
 
 /* 0 if there is no such section. */
 uint32_t cubin_find_section(const struct cubin *cubin, const char *name);
-bool cubin_find_function(const struct cubin *cubin, const char *name, struct cubin_symbol *found);
-
-/* The kernel whose code lies in `section`. */
-bool cubin_find_kernel_in(const struct cubin *cubin, uint32_t section, struct cubin_symbol *found);
 
 /* A hash of a function's own code and literal constants. Its name, its neighbours, line tables
  * and the device functions that it calls in other sections do not enter. */

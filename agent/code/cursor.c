@@ -52,33 +52,18 @@ void cursor_read(struct cursor *cursor, void *target, size_t size)
         memset(target, 0, size);
 }
 
-uint8_t cursor_u8(struct cursor *cursor)
-{
-    uint8_t value;
-    cursor_read(cursor, &value, sizeof value);
-    return value;
-}
+#define DEFINE_READER(name, type)                  \
+    type name(struct cursor *cursor)               \
+    {                                              \
+        type value;                                \
+        cursor_read(cursor, &value, sizeof value); \
+        return value;                              \
+    }
 
-uint16_t cursor_u16(struct cursor *cursor)
-{
-    uint16_t value;
-    cursor_read(cursor, &value, sizeof value);
-    return value;
-}
-
-uint32_t cursor_u32(struct cursor *cursor)
-{
-    uint32_t value;
-    cursor_read(cursor, &value, sizeof value);
-    return value;
-}
-
-uint64_t cursor_u64(struct cursor *cursor)
-{
-    uint64_t value;
-    cursor_read(cursor, &value, sizeof value);
-    return value;
-}
+DEFINE_READER(cursor_u8, uint8_t)
+DEFINE_READER(cursor_u16, uint16_t)
+DEFINE_READER(cursor_u32, uint32_t)
+DEFINE_READER(cursor_u64, uint64_t)
 
 static uint64_t read_leb(struct cursor *cursor, bool is_signed)
 {

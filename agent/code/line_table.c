@@ -338,19 +338,3 @@ void line_table_release(struct line_table *table)
     free(table->ranges);
     *table = (struct line_table){0};
 }
-
-static int compare_offset(const void *key, const void *element)
-{
-    uint64_t offset = *(const uint64_t *)key;
-    const struct code_range *range = element;
-    return (offset >= range->end) - (offset < range->start);
-}
-
-const struct source_frame *line_table_frame(const struct line_table *table, uint64_t offset)
-{
-    if (!table->range_count)
-        return NULL;
-    const struct code_range *range =
-        bsearch(&offset, table->ranges, table->range_count, sizeof *range, compare_offset);
-    return range ? &table->frames[range->frame] : NULL;
-}

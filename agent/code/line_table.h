@@ -36,7 +36,4 @@ enum code_status line_table_read(struct line_table *table, const struct cubin *c
                                  uint32_t section);
 void line_table_release(struct line_table *table);
 
-/* The innermost frame of the instruction at `offset`; NULL if it has no line. */
-const struct source_frame *line_table_frame(const struct line_table *table, uint64_t offset);
-
 #endif

@@ -23,10 +23,9 @@ static void reset_busy(struct device *device)
 
 static struct device *device_find(struct model *model, int64_t id)
 {
-    struct device *device;
-    TABLE_FIND(model->devices, &id, device);
+    struct device *device = TABLE_FIND(model->devices, id);
     if (!device) {
-        TABLE_ADD_NEW(model->oom, model->devices, id, device);
+        device = TABLE_ADD_NEW(model->oom, model->devices, id);
         reset_busy(device);
     }
     return device;
@@ -39,14 +38,11 @@ struct activity_stream *activity_stream_of(struct model *model, const struct rec
     if (activity_streams->recent && memcmp(&activity_streams->recent->key, &key, sizeof key) == 0)
         return activity_streams->recent;
 
-    struct activity_stream *activity_stream;
-    TABLE_FIND(activity_streams->table, &key, activity_stream);
+    struct activity_stream *activity_stream = TABLE_FIND(activity_streams->table, key);
     if (!activity_stream) {
-        activity_stream = alloc_zeroed(model->oom, sizeof *activity_stream);
-        activity_stream->key = key;
-        activity_stream->id = HASH_COUNT(activity_streams->table) + 1;
+        activity_stream = TABLE_ADD_NEW(model->oom, activity_streams->table, key);
+        activity_stream->id = HASH_COUNT(activity_streams->table);
         activity_stream->device = device_find(model, record->device);
-        TABLE_ADD(model->oom, activity_streams->table, activity_stream);
         MARK_CHANGED(model->changes.activity_streams, activity_stream);
     }
     return activity_streams->recent = activity_stream;
@@ -65,16 +61,15 @@ void activity_stream_bind(struct model *model, struct activity_stream *activity_
     if (activity_stream->stream_serial == stream_serial)
         return;
     activity_stream->stream_serial = stream_serial;
-    struct stream_name *named;
-    TABLE_FIND(model->activity_streams.names, &stream_serial, named);
+    struct stream_name *named = TABLE_FIND(model->activity_streams.names, stream_serial);
     if (named)
         name_activity_stream(model, activity_stream, named->name);
 }
 
 void activity_streams_name(struct model *model, uint64_t stream_serial, const char *name)
 {
-    struct stream_name *named;
-    TABLE_FIND_OR_ADD(model->oom, model->activity_streams.names, &stream_serial, named);
+    struct stream_name *named =
+        TABLE_FIND_OR_ADD(model->oom, model->activity_streams.names, stream_serial);
     named->name = model_intern(model, name);
     for (struct activity_stream *activity_stream = model->activity_streams.table; activity_stream;
          activity_stream = activity_stream->hh.next)

@@ -57,26 +57,13 @@ struct graph *model_add_graph(struct model *model, char *name, const char *path,
     return graph;
 }
 
-static struct edge *edge_new(struct oom_guard *oom, struct edge_key key, int64_t graph_id)
-{
-    struct edge *edge = alloc_zeroed(oom, sizeof *edge);
-    edge->key = key;
-    edge->graph_id = graph_id;
-    return edge;
-}
-
 void model_count_edge(struct model *model, const struct node *src, const struct node *dst,
                       enum edge_kind kind)
 {
     if (!src->is_visible) /* it last ran before a clear */
         return;
     struct edge_key key = {src->id, dst->id, kind};
-    struct edge *edge;
-    TABLE_FIND(model->edges, &key, edge);
-    if (!edge) {
-        edge = edge_new(model->oom, key, 0);
-        TABLE_ADD(model->oom, model->edges, edge);
-    }
+    struct edge *edge = TABLE_FIND_OR_ADD(model->oom, model->edges, key);
     edge->count++;
     MARK_CHANGED(model->changes.edges, edge);
 }
@@ -84,25 +71,21 @@ void model_count_edge(struct model *model, const struct node *src, const struct 
 void model_add_edge(struct model *model, const struct node *src, const struct node *dst,
                     enum edge_kind kind, bool is_programmatic)
 {
-    struct edge *edge =
-        edge_new(model->oom, (struct edge_key){src->id, dst->id, kind}, dst->graph->id);
-    edge->count = 1;
-    edge->is_programmatic = is_programmatic;
+    struct edge *edge = alloc_zeroed(model->oom, sizeof *edge);
+    *edge = (struct edge){{src->id, dst->id, kind}, dst->graph->id, .count = 1, is_programmatic};
     MARK_CHANGED(model->changes.edges, edge);
 }
 
 /* Resets the diagnostics about runs. Those about structure and set-up still hold. */
 static void clear_diagnostics(struct model *model)
 {
-    for (size_t i = 0; i < model->diagnostics.count; i++) {
-        struct diagnostic_row *row = &model->diagnostics.items[i];
+    FOR_EACH (row, model->diagnostics)
         if (row->code == DIAGNOSTIC_WORK_UNPLACED || row->code == DIAGNOSTIC_WORK_UNTIMED ||
             row->code == DIAGNOSTIC_GRAPH_UNKNOWN || row->code == DIAGNOSTIC_NODE_MISMATCH ||
             row->code == DIAGNOSTIC_RUNS_DROPPED || row->code == DIAGNOSTIC_SAMPLED ||
             row->code == DIAGNOSTIC_WHOLE_GRAPHS || row->code == DIAGNOSTIC_LAUNCH_INFERRED ||
             row->code == DIAGNOSTIC_PAUSED || row->code == DIAGNOSTIC_BUSY_APPROXIMATE)
             row->count = 0;
-    }
     model->changes.has_diagnostics = true;
 }
 
@@ -131,8 +114,7 @@ void model_diagnose(struct model *model, enum diagnostic code, uint64_t count, c
     /* Whether there was GPU work is then unknown, so the trace must be there to say so. */
     model->has_content |= code == DIAGNOSTIC_CUPTI_BUSY || code == DIAGNOSTIC_CUPTI_UNAVAILABLE;
     size_t subjects = 0;
-    for (size_t i = 0; i < model->diagnostics.count; i++) {
-        struct diagnostic_row *row = &model->diagnostics.items[i];
+    FOR_EACH (row, model->diagnostics) {
         if (row->code != code)
             continue;
         if (strncmp(row->subject, subject, MAX_SUBJECT_BYTES) == 0) {

@@ -69,9 +69,7 @@ static char *named_text(struct database *database, const char *name)
 /* The text of a REPLACE of `rows` rows into every column of `table`, for the caller to free. */
 static char *insert_text(struct database *database, const char *table, size_t rows)
 {
-    struct row query = row_begin(database, "column_count");
-    row_add_text(&query, table);
-    size_t columns = (size_t)row_end(&query);
+    size_t columns = (size_t)database_run(database, "column_count", SQL_VALUES(SQL_TEXT(table)));
 
     char *text = alloc_zeroed(database->oom, sizeof "REPLACE INTO  VALUES " + strlen(table) +
                                                  rows * (2 * columns + 2));
@@ -82,97 +80,98 @@ static char *insert_text(struct database *database, const char *table, size_t ro
     return text;
 }
 
-/* `name` is a table that takes `rows` rows at once, or with no rows a statement of statements.sql.
- */
-static struct row begin(struct database *database, const char *name, size_t rows)
+/* `name` is a table that takes `rows` rows at once, or for 0 rows a statement of statements.sql.
+ * NULL after an error. */
+static sqlite3_stmt *prepare(struct database *database, const char *name, size_t rows)
 {
     if (!database_is_ok(database))
-        return (struct row){database};
+        return NULL;
     struct prepared_key key = {name, rows};
-    struct prepared *prepared;
-    TABLE_FIND(database->statements, &key, prepared);
-    if (!prepared) {
-        TABLE_ADD_NEW(database->oom, database->statements, key, prepared);
+    struct prepared *prepared = TABLE_FIND_OR_ADD(database->oom, database->statements, key);
+    if (!prepared->statement) {
         char *text = rows ? insert_text(database, name, rows) : named_text(database, name);
         database_check(database,
                        sqlite3_prepare_v3(database->connection, text, -1, SQLITE_PREPARE_PERSISTENT,
                                           &prepared->statement, NULL));
         free(text);
     }
-    return (struct row){database, prepared->statement};
+    return prepared->statement;
 }
 
-struct row row_begin(struct database *database, const char *name)
+static void bind_number(sqlite3_stmt *statement, int index, int64_t number)
 {
-    return begin(database, name, 0);
-}
-
-struct row row_insert(struct database *database, const char *table)
-{
-    return begin(database, table, 1);
-}
-
-void row_add(struct row *row, int64_t value)
-{
-    if (!row->statement)
-        return;
-    if (value == UNKNOWN)
-        sqlite3_bind_null(row->statement, ++row->bound);
+    if (number == UNKNOWN)
+        sqlite3_bind_null(statement, index);
     else
-        sqlite3_bind_int64(row->statement, ++row->bound, value);
+        sqlite3_bind_int64(statement, index, number);
 }
 
 /* Many clients of SQLite refuse text that is not valid UTF-8. */
-void row_add_text(struct row *row, const char *text)
+static void bind_text(struct oom_guard *oom, sqlite3_stmt *statement, int index, const char *text)
 {
-    if (!row->statement)
-        return;
-    if (!text || !text[utf8_valid_size(text)]) {
-        sqlite3_bind_text(row->statement, ++row->bound, text, -1, SQLITE_STATIC);
+    if (!text[utf8_valid_size(text)]) {
+        sqlite3_bind_text(statement, index, text, -1, SQLITE_STATIC);
         return;
     }
-    char *escaped = alloc_zeroed(row->database->oom, 4 * strlen(text) + 1);
+    char *escaped = alloc_zeroed(oom, 4 * strlen(text) + 1);
     utf8_escape_invalid(escaped, text);
-    sqlite3_bind_text(row->statement, ++row->bound, escaped, -1, free);
+    sqlite3_bind_text(statement, index, escaped, -1, free);
 }
 
-void row_add_share(struct row *row, double share)
+static int64_t step(struct database *database, sqlite3_stmt *statement, size_t bound_count)
 {
-    if (share < 0)
-        row_add(row, UNKNOWN);
-    else if (row->statement)
-        sqlite3_bind_double(row->statement, ++row->bound, share);
-}
-
-void row_add_all(struct row *row, const void *members, size_t size)
-{
-    for (size_t offset = 0; offset < size; offset += sizeof(int64_t)) {
-        int64_t value;
-        memcpy(&value, (const char *)members + offset, sizeof value);
-        row_add(row, value);
-    }
-}
-
-int64_t row_end(struct row *row)
-{
-    if (!row->statement)
-        return 0;
-    bool is_whole = row->bound == sqlite3_bind_parameter_count(row->statement);
-    int result = is_whole ? sqlite3_step(row->statement) : SQLITE_RANGE;
-    int64_t value = result == SQLITE_ROW ? sqlite3_column_int64(row->statement, 0)
-                                         : sqlite3_changes(row->database->connection);
-    database_check(row->database, result);
-    sqlite3_reset(row->statement);
+    bool is_whole = bound_count == (size_t)sqlite3_bind_parameter_count(statement);
+    int result = is_whole ? sqlite3_step(statement) : SQLITE_RANGE;
+    int64_t value = result == SQLITE_ROW ? sqlite3_column_int64(statement, 0)
+                                         : sqlite3_changes(database->connection);
+    database_check(database, result);
+    sqlite3_reset(statement);
     return value;
 }
 
-void database_insert(struct database *database, const char *table, const void *rows, size_t count,
-                     size_t row_size)
+static int64_t run(struct database *database, sqlite3_stmt *statement,
+                   const struct sql_value *values, size_t count)
 {
-    for (size_t done = 0, taken; done < count; done += taken) {
-        taken = count - done >= ROWS_PER_INSERT ? ROWS_PER_INSERT : 1;
-        struct row row = begin(database, table, taken);
-        row_add_all(&row, (const char *)rows + done * row_size, taken * row_size);
-        row_end(&row);
+    if (!statement)
+        return 0;
+    for (int i = 0; i < (int)count; i++) {
+        if (values[i].text)
+            bind_text(database->oom, statement, i + 1, values[i].text);
+        else if (values[i].share >= 0)
+            sqlite3_bind_double(statement, i + 1, values[i].share);
+        else
+            bind_number(statement, i + 1, values[i].number);
+    }
+    return step(database, statement, count);
+}
+
+int64_t database_run(struct database *database, const char *name, const struct sql_value *values,
+                     size_t count)
+{
+    return run(database, prepare(database, name, 0), values, count);
+}
+
+void database_put(struct database *database, const char *table, const struct sql_value *values,
+                  size_t count)
+{
+    run(database, prepare(database, table, 1), values, count);
+}
+
+void database_put_rows(struct database *database, const char *table, const void *rows, size_t count,
+                       size_t row_size)
+{
+    const char *next = rows;
+    for (size_t taken; count; count -= taken) {
+        taken = count >= ROWS_PER_INSERT ? ROWS_PER_INSERT : 1;
+        sqlite3_stmt *statement = prepare(database, table, taken);
+        if (!statement)
+            return;
+        size_t value_count = taken * row_size / sizeof(int64_t);
+        for (int i = 1; i <= (int)value_count; i++, next += sizeof(int64_t)) {
+            int64_t number;
+            memcpy(&number, next, sizeof number);
+            bind_number(statement, i, number);
+        }
+        step(database, statement, value_count);
     }
 }

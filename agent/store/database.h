@@ -15,12 +15,21 @@ struct database {
     char error[256]; /* empty until something fails */
 };
 
-/* A statement that takes its values one by one. */
-struct row {
-    struct database *database;
-    sqlite3_stmt *statement;
-    int bound;
+/* A value for a statement. UNKNOWN, a NULL text and a negative share are stored as NULL. */
+struct sql_value {
+    int64_t number;
+    const char *text;
+    double share; /* from 0 to 1 */
 };
+
+#define SQL_NUMBER(value) ((struct sql_value){(value), NULL, -1})
+#define SQL_TEXT(value) ((struct sql_value){UNKNOWN, (value), -1})
+#define SQL_SHARE(value) ((struct sql_value){UNKNOWN, NULL, (value)})
+
+/* The arguments `values` and `count`. */
+#define SQL_VALUES(...)                \
+    (struct sql_value[]){__VA_ARGS__}, \
+        sizeof((struct sql_value[]){__VA_ARGS__}) / sizeof(struct sql_value)
 
 static inline bool database_is_ok(const struct database *database)
 {
@@ -33,25 +42,17 @@ bool database_check(struct database *database, int result);
 void database_run_script(struct database *database, const char *sql);
 void database_close(struct database *database);
 
-/* `name` is one of statements.sql, and must be a literal. */
-struct row row_begin(struct database *database, const char *name);
+/* Runs a statement of statements.sql, and returns a query's first value or the number of rows
+ * changed. Statements are cached by address, so `name` and `table` must be literals. */
+int64_t database_run(struct database *database, const char *name, const struct sql_value *values,
+                     size_t count);
 
-/* Inserts or replaces a row, with a value for each column. `table` must be a literal. */
-struct row row_insert(struct database *database, const char *table);
+/* Inserts or replaces a row, with a value for each column. */
+void database_put(struct database *database, const char *table, const struct sql_value *values,
+                  size_t count);
 
-/* UNKNOWN, NULL and a negative share are stored as NULL. Text is borrowed until row_end(). */
-void row_add(struct row *row, int64_t value);
-void row_add_text(struct row *row, const char *text);
-void row_add_share(struct row *row, double share);
-
-/* Adds each member of a struct that has only int64_t members. */
-void row_add_all(struct row *row, const void *members, size_t size);
-
-/* Runs it. The result is a query's first value, or the number of rows changed. */
-int64_t row_end(struct row *row);
-
-/* Inserts `count` structs of `row_size` bytes that have only int64_t members. */
-void database_insert(struct database *database, const char *table, const void *rows, size_t count,
-                     size_t row_size);
+/* Likewise for `count` structs of `row_size` bytes that have only int64_t members. */
+void database_put_rows(struct database *database, const char *table, const void *rows, size_t count,
+                       size_t row_size);
 
 #endif

@@ -26,20 +26,20 @@ static int64_t known_if(bool is_known, int64_t value)
     return is_known ? value : UNKNOWN;
 }
 
+static struct sql_value if_positive(int64_t value)
+{
+    return SQL_NUMBER(known_if(value > 0, value));
+}
+
 static void write_meta(struct database *database, struct model *model)
 {
-    for (size_t i = 0; i < model->meta.count; i++) {
-        struct meta_row *meta = &model->meta.items[i];
+    FOR_EACH (meta, model->meta) {
         if (!meta->is_changed)
             continue;
         meta->is_changed = false;
-        struct row row = row_insert(database, "meta_rows");
-        row_add_text(&row, meta->key);
-        if (meta->text)
-            row_add_text(&row, meta->text);
-        else
-            row_add(&row, meta->number);
-        row_end(&row);
+        database_put(database, "meta_rows",
+                     SQL_VALUES(SQL_TEXT(meta->key),
+                                meta->text ? SQL_TEXT(meta->text) : SQL_NUMBER(meta->number)));
     }
 }
 
@@ -50,70 +50,44 @@ void structure_rows_write_diagnostic(struct database *database,
     char message[2048];
     snprintf(message, sizeof message, "%s%s%s", text->message, *diagnostic->subject ? ": " : "",
              diagnostic->subject);
-    struct row row = row_insert(database, "diagnostic_rows");
-    row_add_text(&row, text->code);
-    row_add_text(&row, diagnostic->subject);
-    row_add_text(&row, text->severity);
-    row_add(&row, diagnostic->count);
-    row_add_text(&row, message);
-    row_end(&row);
+    database_put(database, "diagnostic_rows",
+                 SQL_VALUES(SQL_TEXT(text->code), SQL_TEXT(diagnostic->subject),
+                            SQL_TEXT(text->severity), SQL_NUMBER(diagnostic->count),
+                            SQL_TEXT(message)));
 }
 
 static void write_device(struct database *database, const struct device *device)
 {
     const struct device_facts *facts = &device->facts;
-    bool is_known = device->name != NULL;
-    struct row row = row_insert(database, "device_rows");
-    row_add(&row, device->key);
-    row_add_text(&row, device->name);
-    row_add(&row, known_if(facts->compute_major > 0, facts->compute_major));
-    row_add(&row, known_if(facts->compute_major > 0, facts->compute_minor));
-    int64_t figures[] = {facts->multiprocessors, facts->clock_khz, facts->memory_clock_khz,
-                         facts->memory_bus_bits, clamp_to_signed(facts->memory_bytes)};
-    for (size_t i = 0; i < sizeof figures / sizeof *figures; i++)
-        row_add(&row, known_if(is_known && figures[i] > 0, figures[i]));
-    row_add(&row, device->busy_ns);
-    row_add(&row, device->first_start_ns);
-    row_add(&row, device->last_end_ns);
-    row_end(&row);
+    database_put(
+        database, "device_rows",
+        SQL_VALUES(SQL_NUMBER(device->key), SQL_TEXT(device->name),
+                   if_positive(facts->compute_major),
+                   SQL_NUMBER(known_if(facts->compute_major > 0, facts->compute_minor)),
+                   if_positive(facts->multiprocessors), if_positive(facts->clock_khz),
+                   if_positive(facts->memory_clock_khz), if_positive(facts->memory_bus_bits),
+                   if_positive(clamp_to_signed(facts->memory_bytes)), SQL_NUMBER(device->busy_ns),
+                   SQL_NUMBER(device->first_start_ns), SQL_NUMBER(device->last_end_ns)));
 }
 
-static void write_activity_stream(struct database *database,
-                                  const struct activity_stream *activity_stream)
+static void write_activity_stream(struct database *database, const struct activity_stream *stream)
 {
-    struct row row = row_insert(database, "stream_rows");
-    row_add(&row, activity_stream->id);
-    row_add(&row, activity_stream->key.device);
-    row_add(&row, activity_stream->key.context);
-    row_add(&row, activity_stream->key.stream);
-    row_add_text(&row, activity_stream->name);
-    row_end(&row);
-}
-
-static void write_thread(struct database *database, const struct thread_row *thread)
-{
-    struct row row = row_insert(database, "thread_rows");
-    row_add(&row, thread->id);
-    row_add(&row, thread->tid);
-    row_add_text(&row, thread->name);
-    row_end(&row);
+    database_put(database, "stream_rows",
+                 SQL_VALUES(SQL_NUMBER(stream->id), SQL_NUMBER(stream->key.device),
+                            SQL_NUMBER(stream->key.context), SQL_NUMBER(stream->key.stream),
+                            SQL_TEXT(stream->name)));
 }
 
 static void write_graph(struct database *database, const struct graph *graph)
 {
-    struct row row = row_insert(database, "graph_rows");
-    row_add(&row, graph->id);
-    row_add_text(&row, graph->name);
-    row_add_text(&row, graph->path);
-    row_add_text(&row, graph_origin_name(graph->origin));
-    row_add_text(&row, graph->error ? "failed" : "ok");
-    row_add_text(&row, graph->error);
-    row_add_text(&row, graph->error_path);
-    row_add(&row, graph->same_as ? graph->same_as->id : UNKNOWN);
-    row_add(&row, graph->build_count);
-    row_add(&row, graph->launch_count);
-    row_add(&row, known_if(graph->id != 0, graph->built_ns));
-    row_end(&row);
+    database_put(database, "graph_rows",
+                 SQL_VALUES(SQL_NUMBER(graph->id), SQL_TEXT(graph->name), SQL_TEXT(graph->path),
+                            SQL_TEXT(graph_origin_name(graph->origin)),
+                            SQL_TEXT(graph->error ? "failed" : "ok"), SQL_TEXT(graph->error),
+                            SQL_TEXT(graph->error_path),
+                            SQL_NUMBER(graph->same_as ? graph->same_as->id : UNKNOWN),
+                            SQL_NUMBER(graph->build_count), SQL_NUMBER(graph->launch_count),
+                            SQL_NUMBER(known_if(graph->id != 0, graph->built_ns))));
 }
 
 static const char *format_hash(uint64_t hash, char text[HASH_TEXT_BYTES])
@@ -125,28 +99,25 @@ static const char *format_hash(uint64_t hash, char text[HASH_TEXT_BYTES])
 static void write_function(struct database *database, const struct function *function)
 {
     char ptx_hash[HASH_TEXT_BYTES], code_hash[HASH_TEXT_BYTES];
-    struct row row = row_insert(database, "function_rows");
-    row_add(&row, function->id);
-    row_add_text(&row, function->symbol);
-    row_add_text(&row, function->name);
-    row_add_text(&row, function->src_dtype);
-    row_add_text(&row, function->dst_dtype);
-    row_add(&row, function->promotes);
-    row_add_text(&row, format_hash(function->ptx_hash, ptx_hash));
-    row_add_text(&row, format_hash(function->code_hash, code_hash));
-    row_add_text(&row, function->file);
-    row_add(&row, function->line);
-    row_end(&row);
+    database_put(database, "function_rows",
+                 SQL_VALUES(SQL_NUMBER(function->id), SQL_TEXT(function->symbol),
+                            SQL_TEXT(function->name), SQL_TEXT(function->src_dtype),
+                            SQL_TEXT(function->dst_dtype), SQL_NUMBER(function->promotes),
+                            SQL_TEXT(format_hash(function->ptx_hash, ptx_hash)),
+                            SQL_TEXT(format_hash(function->code_hash, code_hash)),
+                            SQL_TEXT(function->file), SQL_NUMBER(function->line)));
 }
 
 static double occupancy_of_node(const struct model *model, const struct node *node)
 {
-    struct device *device;
-    TABLE_FIND(model->devices, &node->device, device);
+    struct device *device = TABLE_FIND(model->devices, node->device);
     if (!node->is_measured || !device || !device->name)
         return -1;
     return occupancy_of(&device->facts, &node->operation.shape, &node->usage);
 }
+
+#define XYZ(dimensions) \
+    if_positive((dimensions)[0]), if_positive((dimensions)[1]), if_positive((dimensions)[2])
 
 static void write_kernel(struct database *database, const struct model *model,
                          const struct node *node)
@@ -154,32 +125,26 @@ static void write_kernel(struct database *database, const struct model *model,
     const struct launch_shape *shape = &node->operation.shape;
     const struct kernel_usage *usage = &node->usage;
     bool is_reported = node->operation.variant == VARIANT_REPORTED;
-    struct row row = row_insert(database, "kernel_rows");
-    row_add(&row, node->id);
-    const uint32_t *dimensions[] = {shape->grid, shape->block, usage->cluster};
-    for (size_t i = 0; i < sizeof dimensions / sizeof *dimensions; i++)
-        for (int axis = 0; axis < 3; axis++)
-            row_add(&row, known_if(dimensions[i][axis] != 0, dimensions[i][axis]));
-    row_add(&row, node->varies);
-    row_add(&row, known_if(node->is_measured || is_reported,
-                           (int64_t)usage->static_shared_bytes + shape->dynamic_shared_bytes));
-    row_add(&row, known_if(!is_reported, shape->dynamic_shared_bytes));
-    row_add(&row, known_if(node->is_measured, usage->local_bytes));
-    row_add(&row, known_if(node->is_measured, usage->registers));
-    row_add_share(&row, occupancy_of_node(model, node));
-    row_end(&row);
+    database_put(database, "kernel_rows",
+                 SQL_VALUES(SQL_NUMBER(node->id), XYZ(shape->grid), XYZ(shape->block),
+                            XYZ(usage->cluster), SQL_NUMBER(node->varies),
+                            SQL_NUMBER(known_if(node->is_measured || is_reported,
+                                                (int64_t)usage->static_shared_bytes +
+                                                    shape->dynamic_shared_bytes)),
+                            SQL_NUMBER(known_if(!is_reported, shape->dynamic_shared_bytes)),
+                            SQL_NUMBER(known_if(node->is_measured, usage->local_bytes)),
+                            SQL_NUMBER(known_if(node->is_measured, usage->registers)),
+                            SQL_SHARE(occupancy_of_node(model, node))));
 }
 
 static void write_transfer(struct database *database, const struct node *node)
 {
     const struct operation *operation = &node->operation;
-    struct row row = row_insert(database, "transfer_rows");
-    row_add(&row, node->id);
-    row_add_text(&row, direction_name(operation->variant));
-    row_add_text(&row, memory_kind_name(operation->memory));
-    row_add(&row, known_if(operation->bytes != 0, clamp_to_signed(operation->bytes)));
-    row_add(&row, node->varies);
-    row_end(&row);
+    database_put(database, "transfer_rows",
+                 SQL_VALUES(SQL_NUMBER(node->id), SQL_TEXT(direction_name(operation->variant)),
+                            SQL_TEXT(memory_kind_name(operation->memory)),
+                            if_positive(clamp_to_signed(operation->bytes)),
+                            SQL_NUMBER(node->varies)));
 }
 
 static void write_node(struct database *database, const struct model *model,
@@ -187,22 +152,15 @@ static void write_node(struct database *database, const struct model *model,
 {
     enum node_kind kind = node->operation.kind;
     const struct function *function = node->function;
-    struct row row = row_insert(database, "node_rows");
-    row_add(&row, node->id);
-    row_add(&row, node->graph->id);
-    row_add(&row, id_of(node->parent));
-    row_add(&row, id_of(node->owner));
-    row_add(&row, node->body);
-    row_add_text(&row, node_kind_name(kind));
-    row_add_text(&row, node_name(node));
-    row_add(&row, function ? function->id : UNKNOWN);
-    row_add_text(&row, node->inner_path);
-    row_add(&row, node->layer);
-    row_add_text(&row, node_op(node));
-    row_add_text(&row, function && function->category ? function->category : node->category);
-    row_add(&row, node->device);
-    row_add(&row, node->target ? node->target->id : UNKNOWN);
-    row_end(&row);
+    database_put(
+        database, "node_rows",
+        SQL_VALUES(
+            SQL_NUMBER(node->id), SQL_NUMBER(node->graph->id), SQL_NUMBER(id_of(node->parent)),
+            SQL_NUMBER(id_of(node->owner)), SQL_NUMBER(node->body), SQL_TEXT(node_kind_name(kind)),
+            SQL_TEXT(node_name(node)), SQL_NUMBER(function ? function->id : UNKNOWN),
+            SQL_TEXT(node->inner_path), SQL_NUMBER(node->layer), SQL_TEXT(node_op(node)),
+            SQL_TEXT(function && function->category ? function->category : node->category),
+            SQL_NUMBER(node->device), SQL_NUMBER(node->target ? node->target->id : UNKNOWN)));
 
     if (kind == NODE_KERNEL)
         write_kernel(database, model, node);
@@ -233,23 +191,18 @@ static void write_nodes(struct database *database, struct model *model)
             write_node(database, model, node);
         node->is_row_changed = false;
         struct stat_row stats = node_stats(node);
-        struct row row = row_insert(database, "stat_rows");
-        row_add_all(&row, &stats, sizeof stats);
-        row_end(&row);
+        database_put_rows(database, "stat_rows", &stats, 1, sizeof stats);
     }
     free(nodes.items);
 }
 
 static void write_edge(struct database *database, const struct edge *edge)
 {
-    struct row row = row_insert(database, "edge_rows");
-    row_add(&row, edge->key.src);
-    row_add(&row, edge->key.dst);
-    row_add_text(&row, edge_kind_name((enum edge_kind)edge->key.kind));
-    row_add(&row, edge->graph_id);
-    row_add(&row, edge->count);
-    row_add(&row, edge->is_programmatic);
-    row_end(&row);
+    database_put(database, "edge_rows",
+                 SQL_VALUES(SQL_NUMBER(edge->key.src), SQL_NUMBER(edge->key.dst),
+                            SQL_TEXT(edge_kind_name((enum edge_kind)edge->key.kind)),
+                            SQL_NUMBER(edge->graph_id), SQL_NUMBER(edge->count),
+                            SQL_NUMBER(edge->is_programmatic)));
 }
 
 bool structure_rows_are_pending(const struct model *model)
@@ -278,12 +231,14 @@ void structure_rows_write(struct database *database, struct model *model)
     changes->has_diagnostics = false;
     for (const struct device *device = model->devices; device; device = device->hh.next)
         write_device(database, device);
-    for (size_t i = 0; i < changes->threads.count; i++)
-        write_thread(database, &changes->threads.items[i]);
+    FOR_EACH (thread, changes->threads)
+        database_put(
+            database, "thread_rows",
+            SQL_VALUES(SQL_NUMBER(thread->id), SQL_NUMBER(thread->tid), SQL_TEXT(thread->name)));
     changes->threads.count = 0;
 
-    FOR_CHANGED (activity_stream, changes->activity_streams)
-        write_activity_stream(database, activity_stream);
+    FOR_CHANGED (stream, changes->activity_streams)
+        write_activity_stream(database, stream);
     FOR_CHANGED (graph, changes->graphs)
         write_graph(database, graph);
     FOR_CHANGED (function, changes->functions)

@@ -23,9 +23,7 @@ size_t timeline_rows_pending(const struct model *model)
 
 static int64_t drop_by_id(struct database *database, const char *statement, int64_t id)
 {
-    struct row row = row_begin(database, statement);
-    row_add(&row, id);
-    return row_end(&row);
+    return database_run(database, statement, SQL_VALUES(SQL_NUMBER(id)));
 }
 
 static void drop_oldest(struct database *database, struct model *model, struct retention *retention)
@@ -35,10 +33,8 @@ static void drop_oldest(struct database *database, struct model *model, struct r
                       drop_by_id(database, "drop_launches", mark->ids.launch) +
                       drop_by_id(database, "drop_host_calls", mark->ids.host_call);
     drop_by_id(database, "drop_waits", mark->ids.execution);
-    struct row row = row_begin(database, "drop_scope_runs");
-    row_add(&row, mark->ids.scope_run);
-    row_add(&row, mark->time_ns);
-    dropped += row_end(&row);
+    dropped += database_run(database, "drop_scope_runs",
+                            SQL_VALUES(SQL_NUMBER(mark->ids.scope_run), SQL_NUMBER(mark->time_ns)));
     for (size_t i = 0; i < mark->unclosed_runs.count; i++)
         dropped += drop_by_id(database, "drop_scope_run", mark->unclosed_runs.items[i]);
 
@@ -51,8 +47,7 @@ static void drop_oldest(struct database *database, struct model *model, struct r
 
 static uint64_t used_bytes(struct database *database)
 {
-    struct row row = row_begin(database, "used_bytes");
-    return (uint64_t)row_end(&row);
+    return (uint64_t)database_run(database, "used_bytes", NULL, 0);
 }
 
 static void add_mark(struct retention *retention, struct model *model, size_t rows,
@@ -92,10 +87,10 @@ static void sort_executions(struct execution_row *rows, size_t count)
     }
 }
 
-#define INSERT(table, array)                                                                   \
-    do {                                                                                       \
-        database_insert(database, table, (array).items, (array).count, sizeof *(array).items); \
-        (array).count = 0;                                                                     \
+#define INSERT(table, array)                                                                     \
+    do {                                                                                         \
+        database_put_rows(database, table, (array).items, (array).count, sizeof *(array).items); \
+        (array).count = 0;                                                                       \
     } while (0)
 
 void timeline_rows_write(struct database *database, struct model *model,

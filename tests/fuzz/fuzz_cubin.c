@@ -18,9 +18,12 @@ static void read_function(const struct cubin *cubin, const struct cubin_symbol *
     struct line_table table;
     if (line_table_read(&table, cubin, function->section) != CODE_OK)
         return;
-    for (size_t i = 0; i < table.range_count; i++)
-        if (line_table_frame(&table, table.ranges[i].start) != &table.frames[table.ranges[i].frame])
+    for (size_t i = 0; i < table.range_count; i++) {
+        const struct code_range *range = &table.ranges[i];
+        if (range->start >= range->end || (i && range[-1].end > range->start) ||
+            range->frame >= table.frame_count)
             abort();
+    }
     line_table_release(&table);
 }
 

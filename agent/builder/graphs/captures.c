@@ -18,19 +18,12 @@ struct capture {
     UT_hash_handle hh;
 };
 
-static struct captured_graph *graph_find(const struct builder *builder, uint64_t handle)
-{
-    struct captured_graph *graph;
-    TABLE_FIND(builder->captures.graphs, &handle, graph);
-    return graph;
-}
-
 static struct captured_graph *graph_add(struct builder *builder, uint64_t handle,
                                         struct node *scope)
 {
-    struct captured_graph *graph = graph_find(builder, handle);
+    struct captured_graph *graph = TABLE_FIND(builder->captures.graphs, handle);
     if (!graph) {
-        TABLE_ADD_NEW(builder->oom, builder->captures.graphs, handle, graph);
+        graph = TABLE_ADD_NEW(builder->oom, builder->captures.graphs, handle);
         graph->scope = scope;
     }
     return graph;
@@ -38,7 +31,7 @@ static struct captured_graph *graph_add(struct builder *builder, uint64_t handle
 
 struct provenance captures_use_graph(struct builder *builder, uint64_t handle)
 {
-    struct captured_graph *graph = graph_find(builder, handle);
+    struct captured_graph *graph = TABLE_FIND(builder->captures.graphs, handle);
     if (!graph)
         return (struct provenance){GRAPH_EXPLICIT};
     resolved_graph_free(graph->unused);
@@ -55,7 +48,7 @@ void captures_copy_graph(struct builder *builder, uint64_t copy, uint64_t origin
 
 void captures_remove_graph(struct builder *builder, uint64_t handle)
 {
-    struct captured_graph *graph = graph_find(builder, handle);
+    struct captured_graph *graph = TABLE_FIND(builder->captures.graphs, handle);
     if (!graph)
         return;
     if (graph->unused)
@@ -65,16 +58,9 @@ void captures_remove_graph(struct builder *builder, uint64_t handle)
     free(graph);
 }
 
-static struct capture *capture_find(const struct builder *builder, uint64_t serial)
-{
-    struct capture *capture;
-    TABLE_FIND(builder->captures.open, &serial, capture);
-    return capture;
-}
-
 bool capture_is_open(const struct builder *builder, uint64_t capture)
 {
-    return capture && capture_find(builder, capture);
+    return capture && TABLE_FIND(builder->captures.open, capture);
 }
 
 static void capture_close(struct builder *builder, struct capture *capture)
@@ -88,14 +74,15 @@ static void capture_close(struct builder *builder, struct capture *capture)
 static struct capture *capture_on(struct builder *builder, const struct thread *thread,
                                   const struct event *event)
 {
-    return capture_find(builder, stream_find(builder, thread, event->capture.stream)->capture);
+    return TABLE_FIND(builder->captures.open,
+                      stream_find(builder, thread, event->capture.stream)->capture);
 }
 
 void captures_begin(struct builder *builder, struct thread *thread, const struct event *event)
 {
     capture_close(builder, capture_on(builder, thread, event)); /* its end was lost */
-    struct capture *capture;
-    TABLE_ADD_NEW(builder->oom, builder->captures.open, ++builder->captures.serial, capture);
+    struct capture *capture =
+        TABLE_ADD_NEW(builder->oom, builder->captures.open, ++builder->captures.serial);
     capture->thread_serial = thread->serial;
     capture->scope = run_scope(scopes_current(builder, thread));
     stream_find(builder, thread, event->capture.stream)->capture = capture->key;
@@ -122,7 +109,7 @@ void captures_end(struct builder *builder, struct thread *thread, const struct e
 {
     struct capture *capture = capture_on(builder, thread, event);
     const struct graph_desc *desc = event_graph_desc(event);
-    if (!graph_find(builder,
+    if (!TABLE_FIND(builder->captures.graphs,
                     event->capture.graph)) { /* else the capture extended an existing graph */
         struct captured_graph *graph =
             graph_add(builder, event->capture.graph, capture ? capture->scope : NULL);

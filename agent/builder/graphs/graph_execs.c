@@ -35,13 +35,6 @@ static void index_nodes(struct oom_guard *oom, struct graph_exec *exec,
     qsort(exec->handles, desc->node_count, sizeof *exec->handles, compare_keys);
 }
 
-static struct graph_exec *find(const struct builder *builder, uint64_t handle)
-{
-    struct graph_exec *exec;
-    TABLE_FIND(builder->graph_execs, &handle, exec);
-    return exec;
-}
-
 static void build_version(struct builder *builder, struct graph_exec *exec,
                           struct provenance provenance)
 {
@@ -59,12 +52,10 @@ struct graph_exec *graph_execs_instantiate(struct builder *builder, struct node 
     if (!desc)
         return NULL;
 
-    struct graph_exec *exec = alloc_zeroed(builder->oom, sizeof *exec);
-    exec->key = event->build.exec;
+    struct graph_exec *exec = TABLE_ADD_NEW(builder->oom, builder->graph_execs, event->build.exec);
     exec->references = 1;
     exec->resolved = resolved_graph_new(builder, desc);
     index_nodes(builder->oom, exec, desc);
-    TABLE_ADD(builder->oom, builder->graph_execs, exec);
 
     if (!provenance.scope)
         provenance.scope = scope;
@@ -95,7 +86,7 @@ static bool replace_nodes(struct builder *builder, struct graph_exec *exec, uint
 void graph_execs_update(struct builder *builder, struct node *scope, const struct event *event)
 {
     struct provenance provenance = captures_use_graph(builder, event->build.graph);
-    struct graph_exec *exec = find(builder, event->build.exec);
+    struct graph_exec *exec = TABLE_FIND(builder->graph_execs, event->build.exec);
     const struct graph_desc *desc = event_graph_desc(event);
     if (!exec || !desc || !replace_nodes(builder, exec, NO_INDEX, desc)) {
         graph_execs_destroy(builder, event->build.exec);
@@ -131,7 +122,7 @@ void graph_execs_change_node(struct builder *builder, struct node *scope, const 
     bool is_child = event->build.graph != 0;
     if (is_child)
         captures_use_graph(builder, event->build.graph);
-    struct graph_exec *exec = find(builder, event->build.exec);
+    struct graph_exec *exec = TABLE_FIND(builder->graph_execs, event->build.exec);
     const struct graph_desc *desc = event_graph_desc(event);
     uint32_t index = edited_index(exec, event);
     if (index == NO_INDEX || !desc || (is_child && !replace_nodes(builder, exec, index, desc))) {
@@ -147,7 +138,7 @@ void graph_execs_change_node(struct builder *builder, struct node *scope, const 
 
 void graph_execs_switch_node(struct builder *builder, const struct event *event)
 {
-    struct graph_exec *exec = find(builder, event->build.exec);
+    struct graph_exec *exec = TABLE_FIND(builder->graph_execs, event->build.exec);
     uint32_t index = edited_index(exec, event);
     if (index == NO_INDEX)
         graph_execs_destroy(builder, event->build.exec);
@@ -157,7 +148,7 @@ void graph_execs_switch_node(struct builder *builder, const struct event *event)
 
 struct graph_exec *graph_exec_hold(struct builder *builder, uint64_t handle)
 {
-    struct graph_exec *exec = find(builder, handle);
+    struct graph_exec *exec = TABLE_FIND(builder->graph_execs, handle);
     if (!exec)
         return NULL;
     if (exec->is_edited)
@@ -180,7 +171,7 @@ void graph_exec_release(struct builder *builder, struct graph_exec *exec)
 
 void graph_execs_destroy(struct builder *builder, uint64_t handle)
 {
-    struct graph_exec *exec = find(builder, handle);
+    struct graph_exec *exec = TABLE_FIND(builder->graph_execs, handle);
     if (!exec)
         return;
     HASH_DEL(builder->graph_execs, exec);

@@ -8,17 +8,9 @@ struct node_scope {
     UT_hash_handle hh;
 };
 
-static struct node_scope *node_find(const struct builder *builder, uint64_t handle)
-{
-    struct node_scope *node;
-    TABLE_FIND(builder->node_scopes, &handle, node);
-    return node;
-}
-
 void node_scopes_add(struct builder *builder, uint64_t handle, struct scope_run *run)
 {
-    struct node_scope *node;
-    TABLE_FIND_OR_ADD(builder->oom, builder->node_scopes, &handle, node);
+    struct node_scope *node = TABLE_FIND_OR_ADD(builder->oom, builder->node_scopes, handle);
     scope_run_hold(run);
     scope_run_release(node->run);
     node->run = run;
@@ -26,7 +18,7 @@ void node_scopes_add(struct builder *builder, uint64_t handle, struct scope_run 
 
 void node_scopes_clone(struct builder *builder, uint64_t handle, uint64_t original)
 {
-    const struct node_scope *node = node_find(builder, original);
+    const struct node_scope *node = TABLE_FIND(builder->node_scopes, original);
     if (node)
         node_scopes_add(builder, handle, node->run);
     else
@@ -35,7 +27,7 @@ void node_scopes_clone(struct builder *builder, uint64_t handle, uint64_t origin
 
 void node_scopes_remove(struct builder *builder, uint64_t handle)
 {
-    struct node_scope *node = node_find(builder, handle);
+    struct node_scope *node = TABLE_FIND(builder->node_scopes, handle);
     if (!node)
         return;
     HASH_DEL(builder->node_scopes, node);
@@ -45,7 +37,7 @@ void node_scopes_remove(struct builder *builder, uint64_t handle)
 
 struct scope_run *node_scopes_hold_run(struct builder *builder, uint64_t handle)
 {
-    const struct node_scope *node = node_find(builder, handle);
+    const struct node_scope *node = TABLE_FIND(builder->node_scopes, handle);
     return node ? scope_run_hold(node->run)
                 : scope_run_detached(builder->oom, scope_special(builder, NULL, "(unknown)"));
 }

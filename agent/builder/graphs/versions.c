@@ -18,10 +18,9 @@ struct name_use {
 static size_t count_name(struct builder *builder, const char *name)
 {
     name = model_intern(builder->model, name);
-    struct name_use *use;
-    TABLE_FIND(builder->versions.names, &name, use);
+    struct name_use *use = TABLE_FIND(builder->versions.names, name);
     if (!use) {
-        TABLE_ADD_NEW(builder->oom, builder->versions.names, name, use);
+        use = TABLE_ADD_NEW(builder->oom, builder->versions.names, name);
         use->count = strcmp(name, builder->model->graphs.items[0]->name) == 0;
     }
     return ++use->count;
@@ -38,14 +37,6 @@ static char *make_unique(struct builder *builder, char *name)
     return make_unique(builder, numbered);
 }
 
-static struct fingerprint_bucket *bucket_find(const struct builder *builder,
-                                              XXH128_hash_t fingerprint)
-{
-    struct fingerprint_bucket *bucket;
-    TABLE_FIND(builder->versions.buckets, &fingerprint, bucket);
-    return bucket;
-}
-
 static struct graph *graph_add(struct builder *builder, XXH128_hash_t fingerprint,
                                struct provenance provenance)
 {
@@ -55,12 +46,12 @@ static struct graph *graph_add(struct builder *builder, XXH128_hash_t fingerprin
     struct graph *graph =
         model_add_graph(builder->model, make_unique(builder, name), path, provenance.origin);
 
-    struct fingerprint_bucket *bucket = bucket_find(builder, fingerprint);
+    struct fingerprint_bucket *bucket = TABLE_FIND(builder->versions.buckets, fingerprint);
     if (bucket) {
         graph->same_as = bucket->first;
         bucket->last->next_in_bucket = graph;
     } else {
-        TABLE_ADD_NEW(builder->oom, builder->versions.buckets, fingerprint, bucket);
+        bucket = TABLE_ADD_NEW(builder->oom, builder->versions.buckets, fingerprint);
         bucket->first = graph;
     }
     bucket->last = graph;
@@ -144,7 +135,7 @@ static void count_scopes(struct builder *builder, const struct graph *graph,
 static struct graph *find_reusable(const struct builder *builder, XXH128_hash_t fingerprint,
                                    const struct version_set *version_set)
 {
-    const struct fingerprint_bucket *bucket = bucket_find(builder, fingerprint);
+    const struct fingerprint_bucket *bucket = TABLE_FIND(builder->versions.buckets, fingerprint);
     struct graph *unowned = NULL;
     for (struct graph *graph = bucket ? bucket->first : NULL; graph;
          graph = graph->next_in_bucket) {

@@ -10,8 +10,8 @@ struct allocation {
 
 void allocations_add(struct builder *builder, const struct event *event)
 {
-    struct allocation *allocation;
-    TABLE_FIND_OR_ADD(builder->oom, builder->allocations, &event->call.object, allocation);
+    struct allocation *allocation =
+        TABLE_FIND_OR_ADD(builder->oom, builder->allocations, event->call.object);
     allocation->made_ns = event->time_ns;
     allocation->previous = allocation->current;
     allocation->current = event->call.operation;
@@ -19,8 +19,7 @@ void allocations_add(struct builder *builder, const struct event *event)
 
 struct operation allocations_remove(struct builder *builder, const struct event *event)
 {
-    struct allocation *allocation;
-    TABLE_FIND(builder->allocations, &event->call.object, allocation);
+    struct allocation *allocation = TABLE_FIND(builder->allocations, event->call.object);
     if (!allocation)
         return event->call.operation;
 

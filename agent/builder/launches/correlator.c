@@ -167,7 +167,7 @@ static size_t cost_of(const struct graph_exec *exec)
 static struct pending_launch *find(struct correlator *correlator, uint32_t correlation_id)
 {
     if (!correlator->recent || correlator->recent->key != correlation_id)
-        TABLE_FIND(correlator->table, &correlation_id, correlator->recent);
+        correlator->recent = TABLE_FIND(correlator->table, correlation_id);
     return correlator->recent;
 }
 
@@ -252,8 +252,7 @@ static void retry_unmatched(struct builder *builder, int64_t give_up_before_ns)
 {
     struct correlator *correlator = builder->correlator;
     size_t kept = 0;
-    for (size_t i = 0; i < correlator->unmatched.count; i++) {
-        struct unmatched_record *unmatched = &correlator->unmatched.items[i];
+    FOR_EACH (unmatched, correlator->unmatched) {
         if (place(builder, &unmatched->record))
             continue;
         if (unmatched->arrived_ns >= give_up_before_ns)

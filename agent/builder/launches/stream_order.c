@@ -34,8 +34,7 @@ static bool wait_for(struct builder *builder, struct stream *stream,
 static void follow_cuda_events(struct builder *builder, struct stream *stream,
                                const struct stream_pos *arrival, bool has_execution)
 {
-    for (size_t i = 0; i < stream->awaited.positions.count; i++) {
-        struct stream_pos *pos = &stream->awaited.positions.items[i];
+    FOR_EACH (pos, stream->awaited.positions) {
         if (pos->node && pos->stream_serial != stream->serial)
             model_count_edge(builder->model, pos->node, arrival->node, EDGE_DEPENDS);
         pos->node = NULL;
@@ -125,18 +124,9 @@ static void add_stream_end(struct oom_guard *oom, struct vector_clock *clock,
             add_unless_passed(oom, clock, stream, other);
 }
 
-static struct cuda_event *cuda_event_find(const struct builder *builder, uint64_t handle)
-{
-    struct cuda_event *cuda_event;
-    TABLE_FIND(builder->cuda_events, &handle, cuda_event);
-    return cuda_event;
-}
-
 void stream_order_record_event(struct builder *builder, struct stream *stream, uint64_t handle)
 {
-    struct cuda_event *cuda_event = cuda_event_find(builder, handle);
-    if (!cuda_event)
-        TABLE_ADD_NEW(builder->oom, builder->cuda_events, handle, cuda_event);
+    struct cuda_event *cuda_event = TABLE_FIND_OR_ADD(builder->oom, builder->cuda_events, handle);
     cuda_event->clock.positions.count = 0;
     cuda_event->capture = capture_is_open(builder, stream->capture) ? stream->capture : 0;
     if (!cuda_event->capture)
@@ -145,7 +135,7 @@ void stream_order_record_event(struct builder *builder, struct stream *stream, u
 
 void stream_order_wait_event(struct builder *builder, struct stream *stream, uint64_t handle)
 {
-    const struct cuda_event *cuda_event = cuda_event_find(builder, handle);
+    const struct cuda_event *cuda_event = TABLE_FIND(builder->cuda_events, handle);
     if (!cuda_event || capture_is_open(builder, stream->capture))
         return;
     stream->capture = cuda_event->capture;
@@ -154,7 +144,7 @@ void stream_order_wait_event(struct builder *builder, struct stream *stream, uin
 
 void stream_order_destroy_event(struct builder *builder, uint64_t handle)
 {
-    struct cuda_event *cuda_event = cuda_event_find(builder, handle);
+    struct cuda_event *cuda_event = TABLE_FIND(builder->cuda_events, handle);
     if (!cuda_event)
         return;
     HASH_DEL(builder->cuda_events, cuda_event);
@@ -180,11 +170,9 @@ static void add_context_end(struct oom_guard *oom, struct vector_clock *clock,
 static void drop_superseded(struct thread *thread, const struct vector_clock *ended)
 {
     int64_t newest_id = 0;
-    for (size_t i = 0; i < ended->positions.count; i++) {
-        const struct stream_pos *pos = &ended->positions.items[i];
+    FOR_EACH (pos, ended->positions)
         if (pos->thread_serial == thread->serial && pos->execution_id > newest_id)
             newest_id = pos->execution_id;
-    }
     size_t kept = 0;
     for (size_t i = 0; i < thread->finished.positions.count; i++) {
         struct stream_pos pos = thread->finished.positions.items[i];
@@ -212,7 +200,7 @@ void stream_order_sync(struct builder *builder, struct thread *thread, struct no
 {
     struct vector_clock ended = {0};
     if (event->call.operation.variant == VARIANT_EVENT_SYNC) {
-        const struct cuda_event *cuda_event = cuda_event_find(builder, event->call.object);
+        const struct cuda_event *cuda_event = TABLE_FIND(builder->cuda_events, event->call.object);
         if (cuda_event)
             vector_clock_merge(builder->oom, &ended, &cuda_event->clock);
     } else if (event->call.operation.variant == VARIANT_STREAM_SYNC) {

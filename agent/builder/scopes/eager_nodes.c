@@ -23,17 +23,6 @@ struct eager_group {
     UT_hash_handle hh;
 };
 
-/* NULL if it is new and may not be added. */
-static struct eager_group *group_find(struct builder *builder, const struct eager_node_key *key,
-                                      bool may_add)
-{
-    struct eager_group *group;
-    TABLE_FIND(builder->eager_groups, key, group);
-    if (!group && may_add)
-        TABLE_ADD_NEW(builder->oom, builder->eager_groups, *key, group);
-    return group;
-}
-
 static struct node *group_add_node(struct model *model, struct eager_group *group,
                                    const struct operation *operation)
 {
@@ -49,7 +38,7 @@ static struct node *group_add_node(struct model *model, struct eager_group *grou
 struct node *eager_node_for_overflow(struct builder *builder, struct node *scope)
 {
     struct eager_node_key key = {scope, .device = -1, .operation = {NODE_OTHER, VARIANT_OVERFLOW}};
-    struct eager_group *group = group_find(builder, &key, true);
+    struct eager_group *group = TABLE_FIND_OR_ADD(builder->oom, builder->eager_groups, key);
     model_diagnose(builder->model, DIAGNOSTIC_NODES_FOLDED, 1, "");
     return group->nodes.count ? group->nodes.items[0]
                               : group_add_node(builder->model, group, &key.operation);
@@ -76,7 +65,9 @@ static struct node *node_of(struct builder *builder, const struct eager_node_key
                             struct scope_run *run, const struct operation *operation)
 {
     bool may_add = nodes_fit(builder->model, 1);
-    struct eager_group *group = group_find(builder, key, may_add);
+    struct eager_group *group = TABLE_FIND(builder->eager_groups, *key);
+    if (!group && may_add)
+        group = TABLE_ADD_NEW(builder->oom, builder->eager_groups, *key);
     if (!group)
         return eager_node_for_overflow(builder, key->parent);
     size_t occurrence = run ? next_occurrence(builder->model, run, group) : 0;

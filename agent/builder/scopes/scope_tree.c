@@ -23,8 +23,7 @@ static XXH128_hash_t key_of(const struct node *parent, const char *name)
 static struct node *find(const struct builder *builder, const struct node *parent, const char *name)
 {
     XXH128_hash_t key = key_of(parent, name);
-    struct scope_entry *entry;
-    TABLE_FIND(builder->scope_tree, &key, entry);
+    struct scope_entry *entry = TABLE_FIND(builder->scope_tree, key);
     return entry ? entry->scope : NULL;
 }
 
@@ -37,8 +36,8 @@ static struct node *add(struct builder *builder, struct node *parent, const char
     scope->inner_path =
         parent ? alloc_printf(builder->oom, "%s/%s", parent->inner_path, name) : scope->name;
 
-    struct scope_entry *entry;
-    TABLE_ADD_NEW(builder->oom, builder->scope_tree, key_of(parent, name), entry);
+    struct scope_entry *entry =
+        TABLE_ADD_NEW(builder->oom, builder->scope_tree, key_of(parent, name));
     entry->scope = scope;
     return scope;
 }

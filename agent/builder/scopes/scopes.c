@@ -195,8 +195,7 @@ void scopes_start(struct builder *builder, struct thread *thread, const struct e
 
 void scopes_end(struct builder *builder, struct thread *thread, const struct event *event)
 {
-    struct range *range;
-    TABLE_FIND(builder->scopes.started, &event->range.id, range);
+    struct range *range = TABLE_FIND(builder->scopes.started, event->range.id);
     if (range)
         range_end(builder, thread, range);
     else
@@ -226,8 +225,7 @@ struct thread *scopes_add_thread(struct builder *builder, int64_t tid)
     thread->serial = ++scopes->thread_serial;
     DL_APPEND(scopes->threads, thread);
 
-    struct thread_name *early;
-    TABLE_FIND(scopes->early_names, &tid, early);
+    struct thread_name *early = TABLE_FIND(scopes->early_names, tid);
     if (early) {
         name_thread(builder->model, thread, early->name);
         HASH_DEL(scopes->early_names, early);
@@ -246,8 +244,7 @@ void scopes_name_thread(struct builder *builder, int64_t tid, const char *name)
         name_thread(builder->model, thread, name);
         return;
     }
-    struct thread_name *early;
-    TABLE_FIND_OR_ADD(builder->oom, scopes->early_names, &tid, early);
+    struct thread_name *early = TABLE_FIND_OR_ADD(builder->oom, scopes->early_names, tid);
     early->name = name;
 }
 

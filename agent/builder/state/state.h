@@ -45,7 +45,6 @@ struct builder {
     } line_info;
     struct call_sites { /* symbols/call_sites.c */
         struct call_site *tree;
-        struct last_event *last_events;
         struct node_caller *node_callers;
     } call_sites;
     struct host_address *host_addresses; /* symbols/frames.c */

@@ -2,16 +2,12 @@
 
 struct context *context_find(struct builder *builder, uint64_t handle)
 {
-    struct context *context;
-    TABLE_FIND_OR_ADD(builder->oom, builder->streams.contexts, &handle, context);
-    return context;
+    return TABLE_FIND_OR_ADD(builder->oom, builder->streams.contexts, handle);
 }
 
 static struct stream *with_key(const struct builder *builder, struct stream_key key)
 {
-    struct stream *stream;
-    TABLE_FIND(builder->streams.table, &key, stream);
-    return stream;
+    return TABLE_FIND(builder->streams.table, key);
 }
 
 static struct stream_key key_of(const struct thread *thread, struct stream_ref ref)

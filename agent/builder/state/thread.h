@@ -22,6 +22,10 @@ struct thread {
     struct node *sync_node;       /* its last sync */
     int64_t sync_execution_id;    /* the last execution id at that sync */
     bool has_launched_since_sync;
+
+    /* For call_sites.c: what an EVENT_STACK from this thread would belong to. */
+    struct node *last_work;
+    uint64_t last_node_handle;
 };
 
 #endif

@@ -17,8 +17,7 @@ void vector_clock_add(struct oom_guard *oom, struct vector_clock *clock, struct 
     if (!pos.node && !pos.execution_id)
         return;
     struct stream_pos *oldest = clock->positions.items;
-    for (size_t i = 0; i < clock->positions.count; i++) {
-        struct stream_pos *known = &clock->positions.items[i];
+    FOR_EACH (known, clock->positions) {
         if (known->stream_serial == pos.stream_serial) {
             if (pos.execution_id >= known->execution_id)
                 *known = pos;

@@ -19,14 +19,6 @@ struct node_caller {
     UT_hash_handle hh;
 };
 
-/* What a stack from this thread would belong to. */
-struct last_event {
-    uint64_t key; /* the thread's serial */
-    struct node *work;
-    uint64_t node_handle;
-    UT_hash_handle hh;
-};
-
 static struct call_site *intern_stack(struct builder *builder, const struct event *event)
 {
     size_t count;
@@ -34,7 +26,7 @@ static struct call_site *intern_stack(struct builder *builder, const struct even
     struct call_site *site = NULL;
     for (size_t i = 0; i < count; i++) {
         struct call_site_key key = {site, frames[i]};
-        TABLE_FIND_OR_ADD(builder->oom, builder->call_sites.tree, &key, site);
+        site = TABLE_FIND_OR_ADD(builder->oom, builder->call_sites.tree, key);
     }
     free(frames);
     return site;
@@ -42,34 +34,27 @@ static struct call_site *intern_stack(struct builder *builder, const struct even
 
 struct call_site *call_site_of_handle(const struct builder *builder, uint64_t handle)
 {
-    struct node_caller *entry;
-    TABLE_FIND(builder->call_sites.node_callers, &handle, entry);
+    struct node_caller *entry = TABLE_FIND(builder->call_sites.node_callers, handle);
     return entry ? entry->site : NULL;
 }
 
-static void set_node_caller(struct oom_guard *oom, struct call_sites *call_sites, uint64_t handle,
-                            struct call_site *site)
+static void set_node_caller(struct builder *builder, uint64_t handle, struct call_site *site)
 {
-    struct node_caller *entry;
-    TABLE_FIND(call_sites->node_callers, &handle, entry);
+    struct node_caller *entry = TABLE_FIND(builder->call_sites.node_callers, handle);
     if (entry) {
-        HASH_DEL(call_sites->node_callers, entry);
+        HASH_DEL(builder->call_sites.node_callers, entry);
         free(entry);
     }
     if (site) {
-        TABLE_ADD_NEW(oom, call_sites->node_callers, handle, entry);
+        entry = TABLE_ADD_NEW(builder->oom, builder->call_sites.node_callers, handle);
         entry->site = site;
     }
 }
 
-static void forget_node_callers(struct call_sites *call_sites)
+static void forget_node_callers(struct builder *builder)
 {
-    struct node_caller *entry = call_sites->node_callers;
-    HASH_CLEAR(hh, call_sites->node_callers);
-    for (struct node_caller *next; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
-    }
+    while (builder->call_sites.node_callers)
+        set_node_caller(builder, builder->call_sites.node_callers->key, NULL);
 }
 
 /* NULL if it is new and the budget has no room. */
@@ -119,20 +104,12 @@ void call_sites_attach(struct model *model, struct node *work, struct call_site 
         link_callers(model, work);
 }
 
-static struct last_event *last_event_of(struct oom_guard *oom, struct call_sites *call_sites,
-                                        const struct thread *thread)
-{
-    struct last_event *last;
-    TABLE_FIND_OR_ADD(oom, call_sites->last_events, &thread->serial, last);
-    return last;
-}
-
 /* A clear hides the nodes of graph 0 and drops their edges, so a hidden node is linked anew. */
 void call_sites_note_run(struct builder *builder, struct thread *thread, struct node *work)
 {
     if (!builder->options.wants_stacks)
         return;
-    last_event_of(builder->oom, &builder->call_sites, thread)->work = work;
+    thread->last_work = work;
     if (!work->is_visible)
         link_callers(builder->model, work);
 }
@@ -141,23 +118,17 @@ void call_sites_observe(struct builder *builder, struct thread *thread, const st
 {
     if (event->kind == EVENT_DIAGNOSTIC) /* taking the stack may have caused it */
         return;
-    struct last_event *last = last_event_of(builder->oom, &builder->call_sites, thread);
-    if (event->kind == EVENT_STACK && last->work)
-        call_sites_attach(builder->model, last->work, intern_stack(builder, event));
-    else if (event->kind == EVENT_STACK && last->node_handle)
-        set_node_caller(builder->oom, &builder->call_sites, last->node_handle,
-                        intern_stack(builder, event));
+    if (event->kind == EVENT_STACK && thread->last_work)
+        call_sites_attach(builder->model, thread->last_work, intern_stack(builder, event));
+    else if (event->kind == EVENT_STACK && thread->last_node_handle)
+        set_node_caller(builder, thread->last_node_handle, intern_stack(builder, event));
     else if (event->kind == EVENT_NODE_CLONED)
-        set_node_caller(builder->oom, &builder->call_sites, event->object.handle,
+        set_node_caller(builder, event->object.handle,
                         call_site_of_handle(builder, event->object.original));
     else if (event->kind == EVENT_NODE_DESTROYED)
-        set_node_caller(builder->oom, &builder->call_sites, event->object.handle, NULL);
+        set_node_caller(builder, event->object.handle, NULL);
     else if (event->kind == EVENT_LOSS)
-        forget_node_callers(&builder->call_sites);
-    last->work = NULL;
-    last->node_handle = event->kind == EVENT_NODE_CREATED ? event->object.handle : 0;
-    if (event->kind == EVENT_THREAD_ENDED) {
-        HASH_DEL(builder->call_sites.last_events, last);
-        free(last);
-    }
+        forget_node_callers(builder);
+    thread->last_work = NULL;
+    thread->last_node_handle = event->kind == EVENT_NODE_CREATED ? event->object.handle : 0;
 }

@@ -94,11 +94,10 @@ static const struct host_address *describe(struct builder *builder, const char *
                                            uint64_t address)
 {
     struct address_key key = {model_intern(builder->model, path), address};
-    struct host_address *entry;
-    TABLE_FIND(builder->host_addresses, &key, entry);
+    struct host_address *entry = TABLE_FIND(builder->host_addresses, key);
     if (entry)
         return entry;
-    TABLE_ADD_NEW(builder->oom, builder->host_addresses, key, entry);
+    entry = TABLE_ADD_NEW(builder->oom, builder->host_addresses, key);
 
     struct host_symbols *symbols = host_symbols(builder);
     struct host_frame described[MAX_INLINED] = {0};

@@ -108,8 +108,7 @@ static void unload_module(struct kernel_identity *identity, struct module *modul
 
 static void unload_image(struct kernel_identity *identity, uint64_t key)
 {
-    struct image *image;
-    TABLE_FIND(identity->images, &key, image);
+    struct image *image = TABLE_FIND(identity->images, key);
     if (!image)
         return;
     handles_remove_all(identity, image);
@@ -128,8 +127,7 @@ static void note_call(struct oom_guard *oom, struct kernel_identity *identity, s
     if (module && image)
         module->image = image->serial;
 
-    struct handle *handle;
-    TABLE_FIND(identity->handles, &event->code.handle, handle);
+    struct handle *handle = TABLE_FIND(identity->handles, event->code.handle);
     if (handle && handle->image == image)
         return;
     if (handle)
@@ -174,7 +172,7 @@ void kernel_identity_consume(struct builder *builder, const struct event *event)
         unload_image(identity, event->code.handle);
         break;
     case EVENT_HANDLE_FOUND:
-        TABLE_FIND(identity->handles, &event->code.original, original);
+        original = TABLE_FIND(identity->handles, event->code.original);
         note_call(builder->oom, identity, original ? original->image : NULL, event);
         break;
     default:
@@ -271,8 +269,7 @@ struct function *kernel_identity_resolve(struct builder *builder, const char *sy
 {
     if (!*symbol)
         return NULL;
-    struct handle *handle;
-    TABLE_FIND(builder->kernel_identity.handles, &key, handle);
+    struct handle *handle = TABLE_FIND(builder->kernel_identity.handles, key);
     if (!key || (handle && handle->image && handle->image->is_library &&
                  has_mixed_architectures(builder->model)))
         return function_find(builder, symbol, 0, 0);

@@ -16,13 +16,11 @@ struct sampled_symbol {
 void line_info_add_ptx(struct builder *builder, uint64_t hash, char *text)
 {
     struct line_info *line_info = &builder->line_info;
-    struct known_ptx *known;
-    TABLE_FIND(line_info->known_ptx, &hash, known);
-    if (known || !text || !builder->options.wants_lines) {
+    if (TABLE_FIND(line_info->known_ptx, hash) || !text || !builder->options.wants_lines) {
         free(text);
         return;
     }
-    TABLE_ADD_NEW(builder->oom, line_info->known_ptx, hash, known);
+    TABLE_ADD_NEW(builder->oom, line_info->known_ptx, hash);
     APPEND(builder->oom, builder->model->changes.ptx) = (struct ptx_row){hash, text};
 }
 
@@ -85,12 +83,11 @@ static uint64_t sample_key(uint64_t checksum, const char *symbol)
 static void expect_samples(struct oom_guard *oom, struct line_info *line_info, uint64_t key,
                            const struct function *function, uint64_t offset)
 {
-    struct sampled_symbol *symbol;
-    TABLE_FIND(line_info->sampled_symbols, &key, symbol);
+    struct sampled_symbol *symbol = TABLE_FIND(line_info->sampled_symbols, key);
     if (!symbol) {
-        symbol = alloc_zeroed(oom, sizeof *symbol);
-        *symbol = (struct sampled_symbol){.key = key, .function = function, .offset = offset};
-        TABLE_ADD(oom, line_info->sampled_symbols, symbol);
+        symbol = TABLE_ADD_NEW(oom, line_info->sampled_symbols, key);
+        symbol->function = function;
+        symbol->offset = offset;
     } else if (symbol->function != function) {
         symbol->function = NULL;
     }
@@ -123,8 +120,7 @@ void line_info_add_pc_samples(struct builder *builder, const struct event *event
     struct cursor tail = cursor_new(event_tail(event), event->tail_bytes);
     const char *name = cursor_string(&tail);
     uint64_t key = sample_key(event->samples.checksum, name);
-    const struct sampled_symbol *symbol;
-    TABLE_FIND(builder->line_info.sampled_symbols, &key, symbol);
+    const struct sampled_symbol *symbol = TABLE_FIND(builder->line_info.sampled_symbols, key);
     if (!symbol || !symbol->function) {
         model_diagnose(builder->model, DIAGNOSTIC_SAMPLES_UNPLACED, event->samples.count, "");
         return;

@@ -26,31 +26,12 @@ bool library_bind(void *library, const char *symbol, void *function)
 
 bool library_load_driver(void)
 {
-    static const struct {
-        const char *symbol;
-        void *function;
-    } bindings[] = {
-        {"cuDriverGetVersion", &driver.get_version},
-        {"cuDeviceGet", &driver.get_device},
-        {"cuDeviceGetName", &driver.get_device_name},
-        {"cuDeviceGetAttribute", &driver.get_device_attribute},
-        {"cuDeviceTotalMem_v2", &driver.get_device_memory},
-        {"cuGraphGetNodes", &driver.get_nodes},
-        {"cuGraphNodeGetType", &driver.get_type},
-        {"cuGraphNodeGetDependencies_v2", &driver.get_dependencies},
-        {"cuGraphNodeGetDependencies", &driver.get_untyped_dependencies},
-        {"cuGraphKernelNodeGetParams_v2", &driver.get_kernel},
-        {"cuGraphMemcpyNodeGetParams", &driver.get_memcpy},
-        {"cuGraphMemsetNodeGetParams", &driver.get_memset},
-        {"cuGraphMemAllocNodeGetParams", &driver.get_alloc},
-        {"cuGraphMemFreeNodeGetParams", &driver.get_free},
-        {"cuGraphChildGraphNodeGetGraph", &driver.get_child},
-        {"cuFuncGetName", &driver.get_function_name},
-        {"cuKernelGetName", &driver.get_kernel_name},
-    };
     driver.library = dlopen("libcuda.so.1", RTLD_NOW);
-    for (size_t i = 0; driver.library && i < sizeof bindings / sizeof *bindings; i++)
-        library_bind(driver.library, bindings[i].symbol, bindings[i].function);
+#define BIND(member, symbol, ...) library_bind(driver.library, symbol, &driver.member);
+    if (driver.library) {
+        DRIVER_FUNCTIONS(BIND)
+    }
+#undef BIND
     dlerror(); /* the program's next dlerror() must not be ours */
     return driver.library != NULL;
 }

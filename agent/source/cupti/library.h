@@ -32,30 +32,39 @@ extern struct cupti {
     CUPTI_FUNCTIONS(FUNCTION)
 } cupti;
 
-/* These are NULL if the driver is too old for them. The members are spelled out, as cuda.h maps
- * some of the names to other versions. */
+/* The member, the symbol and the parameters. Symbols are spelled out, as cuda.h maps some of the
+ * names to other versions. */
+#define DRIVER_FUNCTIONS(X)                                                                 \
+    X(get_version, "cuDriverGetVersion", int *)                                             \
+    X(get_device, "cuDeviceGet", CUdevice *, int)                                           \
+    X(get_device_name, "cuDeviceGetName", char *, int, CUdevice)                            \
+    X(get_device_attribute, "cuDeviceGetAttribute", int *, CUdevice_attribute, CUdevice)    \
+    X(get_device_memory, "cuDeviceTotalMem_v2", size_t *, CUdevice)                         \
+    X(get_nodes, "cuGraphGetNodes", CUgraph, CUgraphNode *, size_t *)                       \
+    X(get_type, "cuGraphNodeGetType", CUgraphNode, CUgraphNodeType *)                       \
+    X(get_dependencies, "cuGraphNodeGetDependencies_v2", CUgraphNode, CUgraphNode *,        \
+      CUgraphEdgeData *, size_t *)                                                          \
+    X(get_untyped_dependencies, "cuGraphNodeGetDependencies", CUgraphNode, CUgraphNode *,   \
+      size_t *)                                                                             \
+    X(get_kernel, "cuGraphKernelNodeGetParams_v2", CUgraphNode, CUDA_KERNEL_NODE_PARAMS *)  \
+    X(get_memcpy, "cuGraphMemcpyNodeGetParams", CUgraphNode, CUDA_MEMCPY3D *)               \
+    X(get_memset, "cuGraphMemsetNodeGetParams", CUgraphNode, CUDA_MEMSET_NODE_PARAMS *)     \
+    X(get_alloc, "cuGraphMemAllocNodeGetParams", CUgraphNode, CUDA_MEM_ALLOC_NODE_PARAMS *) \
+    X(get_free, "cuGraphMemFreeNodeGetParams", CUgraphNode, CUdeviceptr *)                  \
+    X(get_child, "cuGraphChildGraphNodeGetGraph", CUgraphNode, CUgraph *)                   \
+    X(get_function_name, "cuFuncGetName", const char **, CUfunction)                        \
+    X(get_kernel_name, "cuKernelGetName", const char **, CUkernel)
+
+#define DRIVER_FUNCTION(member, symbol, ...) CUresult (*(member))(__VA_ARGS__);
+
+/* A function is NULL if the driver is too old for it. */
 extern struct driver {
     void *library;
-    CUresult (*get_version)(int *);
-    CUresult (*get_device)(CUdevice *, int);
-    CUresult (*get_device_name)(char *, int, CUdevice);
-    CUresult (*get_device_attribute)(int *, CUdevice_attribute, CUdevice);
-    CUresult (*get_device_memory)(size_t *, CUdevice);
-    CUresult (*get_nodes)(CUgraph, CUgraphNode *, size_t *);
-    CUresult (*get_type)(CUgraphNode, CUgraphNodeType *);
-    CUresult (*get_dependencies)(CUgraphNode, CUgraphNode *, CUgraphEdgeData *, size_t *);
-    CUresult (*get_untyped_dependencies)(CUgraphNode, CUgraphNode *, size_t *);
-    CUresult (*get_kernel)(CUgraphNode, CUDA_KERNEL_NODE_PARAMS *);
-    CUresult (*get_memcpy)(CUgraphNode, CUDA_MEMCPY3D *);
-    CUresult (*get_memset)(CUgraphNode, CUDA_MEMSET_NODE_PARAMS *);
-    CUresult (*get_alloc)(CUgraphNode, CUDA_MEM_ALLOC_NODE_PARAMS *);
-    CUresult (*get_free)(CUgraphNode, CUdeviceptr *);
-    CUresult (*get_child)(CUgraphNode, CUgraph *);
-    CUresult (*get_function_name)(const char **, CUfunction);
-    CUresult (*get_kernel_name)(const char **, CUkernel);
+    DRIVER_FUNCTIONS(DRIVER_FUNCTION)
 } driver;
 
 #undef FUNCTION
+#undef DRIVER_FUNCTION
 
 #define DRIVER_CALL(function, ...) (driver.function && driver.function(__VA_ARGS__) == CUDA_SUCCESS)
 

@@ -31,8 +31,7 @@ START_TEST(an_entry_is_hashed_by_the_key_that_it_was_just_given)
         add(&table, (uint64_t)i << 40, i);
     for (int i = 1; i <= COUNT; i++) {
         uint64_t key = (uint64_t)i << 40;
-        struct entry *entry;
-        TABLE_FIND(table, &key, entry);
+        struct entry *entry = TABLE_FIND(table, key);
         ck_assert_ptr_nonnull(entry);
         ck_assert_int_eq(entry->value, i);
         HASH_DEL(table, entry);

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int allocations_until_failure;
 
@@ -29,10 +30,20 @@ const struct cubin *fixture_cubin(const char *name)
     return &cubin;
 }
 
+bool fixture_find_function(const struct cubin *cubin, const char *name, struct cubin_symbol *found)
+{
+    for (uint32_t i = 1; i < cubin->symbol_count; i++) {
+        *found = cubin_symbol(cubin, i);
+        if (found->is_function && strcmp(found->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
 struct cubin_symbol fixture_function(const struct cubin *cubin, const char *symbol)
 {
     struct cubin_symbol function;
-    ck_assert_msg(cubin_find_function(cubin, symbol, &function), "no function %s", symbol);
+    ck_assert_msg(fixture_find_function(cubin, symbol, &function), "no function %s", symbol);
     return function;
 }
 
