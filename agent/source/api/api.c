@@ -7,7 +7,6 @@ void graphagent_hook_pop(void);
 #pragma GCC visibility pop
 
 #include "config/install.h"
-#include "config/settings.h"
 #include "queue/queue.h"
 #include "queue/ranges.h"
 #include "queue/recording.h"

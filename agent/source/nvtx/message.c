@@ -1,7 +1,6 @@
 #include "source/nvtx/message.h"
 
 #include "common/utf8.h"
-#include "queue/queue.h"
 
 #include <errno.h>
 #include <stdlib.h>
