@@ -92,6 +92,7 @@ static void *run(void *unused)
     return NULL;
 }
 
+/* The name, at most 15 characters, is what users see in top and may match on. */
 bool flush_thread_start(void)
 {
     return worker_start(&worker, &wake, "graphagent-pump", 0, run);

@@ -15,12 +15,12 @@ struct replay {
     struct pending_launch *pending;
     struct replay *changed_prev, *changed_next;
 
-    /* Among the replays of an executable with conditionals. */
+    /* Among the replays of a graph exec with conditionals. */
     int64_t serial;
     struct replay *prev, *next;
 };
 
-/* Later launches of its executable may overwrite the ends in such a replay's records. */
+/* Later launches of its graph exec may overwrite the ends in such a replay's records. */
 static inline bool replay_discards_records(const struct replay *replay)
 {
     return replay && (replay->row.detail == DETAIL_COUNTED || replay->row.detail == DETAIL_NONE);

@@ -108,7 +108,7 @@ static void add_to_launch(struct model *model, struct replay *replay, const stru
     node_add_total(model, node, duration_ns);
 }
 
-/* After an update, some records go on describing the work that the executable was instantiated
+/* After an update, some records go on describing the work that the graph exec was instantiated
  * with: the size of a small copy, and all of a conditional's body. Their times are right. The
  * record of a copy that ran as a kernel has no size at all. */
 static struct record without_stale_facts(const struct node *node, const struct record *record,
