@@ -1,6 +1,7 @@
 /* link: graphexport_cmd */
 /* The input is a command line, with a word on each line. It is parsed as every verb would, but only
- * `stats` and `export --perfetto` run, on the fixture and into /dev/null. */
+ * `stats` runs, on the fixture and into /dev/null, and `export --perfetto` until it finds no trace.
+ */
 #include "cmd/dispatch.h"
 #include "cmd/invocation.h"
 #include "fuzz.h"
@@ -21,6 +22,8 @@ static void verb_try(const struct command *verb, char **words)
             .format = verb == &verb_stats ? FORMAT_TEXT : FORMAT_PERFETTO,
             .path = memory_text("/dev/null"),
         };
+        if (verb == &verb_export)
+            invocation.arguments.operands[0] = "/dev/null";
         if (!invocation_begin(&invocation, &err) || verb->run(&invocation, &err) == STATUS_ERROR)
             require(error_is_set(&err));
     }

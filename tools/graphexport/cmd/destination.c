@@ -65,7 +65,7 @@ static unsigned formats_asked_for(const struct arguments *arguments)
 static bool extension_refuse(const struct command *verb, const char *path, unsigned named,
                              const struct command *const *verbs, struct error *err)
 {
-    const struct command *writer = NULL; /* the last is the one whose job it is */
+    const struct command *writer = verb; /* of several, the last is the most general */
     for (; *verbs; verbs++)
         writer = (*verbs)->formats & named ? *verbs : writer;
     return error_set(err, "%s cannot write %s: it writes %s, and `graphexport %s` writes %s",

@@ -169,10 +169,11 @@ bool pictures_of_graphs(const struct trace *trace, const struct selection *selec
                       " of %s: --graph "
                       "chooses another, and --%s -o PREFIX writes each",
                       options->format, busiest->id, count_text(count).text, options->format);
+    int64_t busiest_id = busiest ? busiest->id : UNKNOWN;
     struct strbuf *suffixes = graph_suffixes_create(trace);
     for (size_t i = 0; i < trace->graph_count && !error_is_set(err); i++) {
         const struct graph *graph = &trace->graphs[i];
-        if (holds_all ? is_drawn(trace, selection, graph) : graph == busiest)
+        if (is_drawn(trace, selection, graph) && (holds_all || graph->id == busiest_id))
             graph_write(&pictures, graph, selection, suffixes[i].text, err);
     }
     free(suffixes);
