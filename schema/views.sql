@@ -1,4 +1,4 @@
--- The public views of a trace. Columns are explained in tables.sql and docs/schema.md.
+-- The public views of a trace. Columns are explained in tables.sql, code.sql and docs/schema.md.
 -- A released view keeps its name and its columns.
 
 CREATE VIEW meta AS
@@ -94,3 +94,34 @@ SELECT CASE WHEN src_launch IS NULL THEN src END AS src_execution_id,
        src_launch AS src_launch_id, dst_launch AS dst_launch_id,
        CASE through WHEN 0 THEN 'event' WHEN 1 THEN 'default stream' ELSE 'host' END AS through
 FROM wait_rows;
+
+CREATE VIEW kernel_code AS
+SELECT c.function_id, c.code_bytes, c.line_table,
+       (SELECT p.text FROM ptx_rows AS p WHERE p.hash = c.ptx) AS ptx
+FROM function_code_rows AS c;
+
+CREATE VIEW kernel_frames AS
+SELECT r.function_id, r.id AS frame_id, r.caller_id, r.inlined, f.path AS file, r.line, t.text
+FROM frame_rows AS r
+JOIN file_rows AS f ON f.id = r.file_id
+LEFT JOIN line_text_rows AS t ON t.file_id = r.file_id AND t.line = r.line;
+
+CREATE VIEW kernel_lines AS
+SELECT c.function_id, c.start_offset, c.end_offset, c.frame_id, f.file, f.line
+FROM code_range_rows AS c
+JOIN kernel_frames AS f ON f.function_id = c.function_id AND f.frame_id = c.frame_id;
+
+CREATE VIEW kernel_samples AS
+SELECT s.function_id, s.code_offset, s.reason, s.samples, r.id AS frame_id, f.path AS file, r.line
+FROM sample_rows AS s
+LEFT JOIN frame_rows AS r ON r.function_id = s.function_id AND r.id = (
+    SELECT CASE WHEN s.code_offset < c.end_offset THEN c.frame_id END
+    FROM code_range_rows AS c
+    WHERE c.function_id = s.function_id AND c.start_offset <= s.code_offset
+    ORDER BY c.start_offset DESC LIMIT 1)
+LEFT JOIN file_rows AS f ON f.id = r.file_id;
+
+CREATE VIEW call_sites AS
+SELECT c.node_id, n.name AS function, c.file, c.line, c.object
+FROM call_site_rows AS c
+JOIN node_rows AS n ON n.id = c.node_id;

@@ -8,12 +8,12 @@ endforeach()
 target_include_directories(compat_caller_released BEFORE PRIVATE released)
 
 # A reader whose current format is next_format.sql. Its objects come before the library's.
-file(GLOB parts ${PROJECT_SOURCE_DIR}/schema/*.sql)
-list(APPEND parts ${CMAKE_CURRENT_SOURCE_DIR}/next_format.sql)
-add_custom_command(OUTPUT next_schema.sql DEPENDS ${parts} VERBATIM
-    COMMAND ${CMAKE_COMMAND} -E cat ${parts} > next_schema.sql)
+set(parts ${PROJECT_SOURCE_DIR}/schema/tables.sql ${PROJECT_SOURCE_DIR}/schema/code.sql
+    ${CMAKE_CURRENT_SOURCE_DIR}/next_format.sql)
+add_custom_command(OUTPUT next_tables.sql DEPENDS ${parts} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -E cat ${parts} > next_tables.sql)
 add_library(next_format OBJECT next_format.c)
-embed_file(next_format next_schema_sql ${CMAKE_CURRENT_BINARY_DIR}/next_schema.sql)
+embed_file(next_format next_tables_sql ${CMAKE_CURRENT_BINARY_DIR}/next_tables.sql)
 get_target_property(libraries graphexport LINK_LIBRARIES)
 target_link_libraries(next_format PUBLIC ${libraries})
 target_compile_definitions(next_format INTERFACE FIXTURE="${TESTS_FOLDER}/fixtures/format-1.sqlite")

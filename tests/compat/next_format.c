@@ -2,7 +2,7 @@
  * a second format of its own, the released traces test the same without it. */
 #include "trace/formats.h"
 
-extern const char whole_schema_sql[], next_schema_sql[];
+extern const char current_tables_sql[], next_tables_sql[];
 
-const char *const trace_formats[] = {whole_schema_sql, next_schema_sql};
+const char *const trace_formats[] = {current_tables_sql, next_tables_sql};
 const int trace_format_count = 2;

@@ -1,7 +1,5 @@
--- Behind the current schema, this makes up a later format, in which every table has changed.
+-- Behind the current tables, this makes up a later format, in which every table has changed.
 CREATE TABLE added_rows (id INTEGER PRIMARY KEY, value TEXT);
-CREATE VIEW added AS
-SELECT n.id, n.added, n.weight, a.value FROM node_rows AS n LEFT JOIN added_rows AS a USING (id);
 
 ALTER TABLE meta_rows ADD COLUMN added TEXT;
 ALTER TABLE diagnostic_rows ADD COLUMN added TEXT;

@@ -44,8 +44,8 @@ static int64_t value_of(const char *sql)
 START_TEST(new_columns_have_their_default_and_new_tables_are_empty)
 {
     trace = trace_open(FIXTURE, &err);
-    ck_assert_int_eq(value_of("SELECT count(*) FROM added WHERE added IS NULL"), 119);
-    ck_assert_int_eq(value_of("SELECT sum(weight) FROM added"), 7 * INT64_C(119));
+    ck_assert_int_eq(value_of("SELECT count(*) FROM node_rows WHERE added IS NULL"), 119);
+    ck_assert_int_eq(value_of("SELECT sum(weight) FROM node_rows"), 7 * INT64_C(119));
     ck_assert_int_eq(value_of("SELECT count(*) FROM added_rows"), 0);
     ck_assert_int_eq(value_of("SELECT count(*) FROM executions"), 463);
 }
@@ -88,7 +88,8 @@ START_TEST(what_an_old_file_keeps_under_a_new_name_is_never_read)
 {
     open_changed("CREATE VIEW added_rows AS SELECT 1 AS id, 'planted' AS value;"
                  "ALTER TABLE node_rows ADD COLUMN added TEXT DEFAULT 'planted'");
-    ck_assert_int_eq(value_of("SELECT count(added) + count(value) FROM added"), 0);
+    ck_assert_int_eq(value_of("SELECT count(added) FROM node_rows"), 0);
+    ck_assert_int_eq(value_of("SELECT count(*) FROM added_rows"), 0);
 }
 END_TEST
 

@@ -31,11 +31,13 @@ add_graphexport_layer(cmd cmd graphexport_export)
 target_compile_options(graphexport_base PUBLIC -Wno-missing-field-initializers)
 
 # The reader takes the views from its own copy of the schema, never from the trace.
-file(GLOB schema_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/*.sql)
-set(schema ${CMAKE_CURRENT_BINARY_DIR}/schema.sql)
-add_custom_command(OUTPUT ${schema} DEPENDS ${schema_files} VERBATIM
-    COMMAND ${CMAKE_COMMAND} -E cat ${schema_files} > ${schema})
-embed_file(graphexport_trace whole_schema_sql ${schema})
+set(schema ${PROJECT_SOURCE_DIR}/schema)
+add_custom_command(OUTPUT tables.sql views.sql VERBATIM
+    DEPENDS ${schema}/tables.sql ${schema}/code.sql ${schema}/views.sql
+    COMMAND cat ${schema}/tables.sql ${schema}/code.sql > tables.sql
+    COMMAND sed "s/^CREATE VIEW/CREATE TEMP VIEW/" ${schema}/views.sql > views.sql)
+embed_file(graphexport_trace current_tables_sql ${CMAKE_CURRENT_BINARY_DIR}/tables.sql)
+embed_file(graphexport_trace current_views_sql ${CMAKE_CURRENT_BINARY_DIR}/views.sql)
 
 add_executable(graphexport cmd/main.c)
 target_link_libraries(graphexport PRIVATE graphexport_cmd)

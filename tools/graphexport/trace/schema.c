@@ -23,7 +23,10 @@ enum {
     XINFO_COUNT
 };
 
-/* The trace, and empty databases that have the schema of its format and of the current one. */
+/* schema/views.sql, with each view made temporary. */
+extern const char current_views_sql[];
+
+/* The trace, and empty databases that have the tables of its format and of the current one. */
 struct schemas {
     sqlite3 *file, *written, *current;
 };
@@ -196,15 +199,14 @@ static bool table_adapt(sqlite3_str *script, const struct schemas *schemas, cons
 static void schema_adapt(const struct schemas *schemas, const char *path, struct error *err)
 {
     sqlite3_str *script = sqlite3_str_new(NULL);
-    sqlite3_stmt *objects = prepare(schemas->current, "SELECT type, name, sql FROM sqlite_master");
-    while (!error_is_set(err) && sqlite3_step(objects) == SQLITE_ROW) {
-        const char *type = text_at(objects, 0), *name = text_at(objects, 1);
-        if (strcmp(type, "view") == 0)
-            sqlite3_str_appendf(script, "CREATE TEMP%s;", text_at(objects, 2) + strlen("CREATE"));
-        else if (strcmp(type, "table") == 0 && !table_adapt(script, schemas, name))
-            error_set(err, "%s is corrupt: its table %s has been redefined", path, name);
-    }
-    if (!objects || sqlite3_finalize(objects) != SQLITE_OK || sqlite3_str_errcode(script))
+    sqlite3_stmt *tables =
+        prepare(schemas->current, "SELECT name FROM sqlite_master WHERE type = 'table'");
+    while (!error_is_set(err) && sqlite3_step(tables) == SQLITE_ROW)
+        if (!table_adapt(script, schemas, text_at(tables, 0)))
+            error_set(err, "%s is corrupt: its table %s has been redefined", path,
+                      text_at(tables, 0));
+    sqlite3_str_appendall(script, current_views_sql);
+    if (!tables || sqlite3_finalize(tables) != SQLITE_OK || sqlite3_str_errcode(script))
         memory_exhausted();
     char *sql = sqlite3_str_finish(script);
     if (!error_is_set(err) && sqlite3_exec(schemas->file, sql, NULL, NULL, NULL) != SQLITE_OK)
