@@ -29,6 +29,16 @@ class Format1(released.FolderCase):
         known = {"graphs": 2, "nodes": 119, "edges": 169, "executions": 463, "launches": 20}
         self.assertEqual({view: rows[view] for view in known}, known)
 
+    def test_every_verb_opens_it_the_newer_ones_too(self):
+        listing = self.output("--help").partition("\nVerbs:\n")[2].partition("\n\n")[0]
+        verbs = set(re.findall(r"^  (\S+)", listing, re.MULTILINE)) - {"control", "record"}
+        self.assertIn("stats", verbs)
+        for verb in sorted(verbs):
+            with self.subTest(verb):
+                more = {"diff": ["db.sqlite"], "export": ["--json"]}.get(verb, [])
+                self.assertTrue(self.output(verb, "db.sqlite", *more))
+        self.assertEqual(self.traces["db"].path.read_bytes(), released.FIXTURE.read_bytes())
+
     def test_the_dump_has_every_graph_node_and_edge(self):
         queries = {
             "graphs": "select id, name, launch_count from graphs",
