@@ -149,7 +149,7 @@ static enum timing *timings_create(const struct step *step)
     return timings;
 }
 
-/* Such a scope's time is in its namesake's already. */
+/* A scope inside another of the same name is skipped, as the outer one includes its time. */
 static bool is_inside_namesake(const struct step *step, const struct node *scope)
 {
     for (const struct node *outer = scope->parent; outer; outer = outer->parent)

@@ -75,7 +75,7 @@ static void page_export(struct invocation *invocation, struct error *err)
 {
     struct step *step = step_choose(invocation->trace, invocation->step, err);
     struct step *summary_step = step ? invocation_summary_step(invocation, err) : NULL;
-    struct run run = {step, summary_step, &invocation->filter, invocation->selection};
+    struct run run = {step, summary_step, invocation->selection};
     if (summary_step && invocation_output(invocation, err))
         page_write(invocation->output.file, &run, err);
     step_free(summary_step);

@@ -11,7 +11,7 @@ enum {
     MAX_FRAME_COLUMNS = 200
 };
 
-/* The places from which one graph is launched. Its nodes' times are pooled over them. */
+/* The graph_launch nodes of one graph. The times of the graph's nodes are sums over all of them. */
 struct sites {
     const struct node *first; /* a graph_launch; NULL if there is none */
     const struct node *scope; /* the innermost that holds them all */
@@ -31,7 +31,7 @@ struct flame_graph {
     char **frames;               /* by node index, once needed */
     struct line *lines;
     size_t line_count, line_capacity;
-    bool apportioned;
+    bool is_prorated;
 };
 
 static const struct node *common_scope(const struct node *left, const struct node *right)
@@ -129,7 +129,7 @@ static void node_fold(struct flame_graph *flame, const struct node *node, double
         return;
     if (sites->replays < all->replays) {
         ns *= sites->replays / all->replays;
-        flame->apportioned = true;
+        flame->is_prorated = true;
     }
     line_add(flame, &stack, count, ns);
 }
@@ -192,7 +192,7 @@ void flame_graph_write(FILE *out, const struct step *step, const struct selectio
     else if (step->estimated)
         message_print("%s: note: times are estimated from the runs that were measured",
                       trace->path);
-    if (flame.apportioned)
+    if (flame.is_prorated)
         message_print("%s: note: a graph is also replayed outside --scope, so its times are "
                       "estimated from the share of its replays",
                       trace->path);

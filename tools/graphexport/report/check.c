@@ -95,6 +95,7 @@ static void findings_add(struct section *root, const struct findings *findings)
     struct section *table = table_add(
         root, "findings", "",
         (struct table_options){.rows = REPORT_ALL_ROWS, .is_csv = true, .as_paragraphs = true});
+    finding_add(table_sample_row(table), &(struct finding){.problem = ""});
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
         if (is_cut_by_kind && i >= FINDINGS_PER_KIND &&

@@ -93,6 +93,7 @@ static void changes_add(struct section *root, const char *key, const char *headi
 {
     struct section *table =
         table_add(root, key, heading, (struct table_options){.rows = rows, .is_csv = true});
+    change_add(table_sample_row(table), &(struct change){.op = "", .scope = "", .detail = ""});
     for (size_t i = 0, needed = table_reserve(table, list->count); i < needed; i++)
         change_add(row_add(table), &list->items[i]);
 }

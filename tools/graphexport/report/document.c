@@ -102,6 +102,12 @@ struct section *row_add(struct section *table_or_list)
     return section_add(table_or_list, NULL, table_or_list->options.as_paragraphs ? "" : NULL);
 }
 
+struct section *table_sample_row(struct section *table)
+{
+    struct section detached = {.element.document = table->element.document};
+    return table->sample_row = row_add(&detached);
+}
+
 static struct field *field_add(struct section *parent, const char *key, const char *label,
                                enum field_type type)
 {

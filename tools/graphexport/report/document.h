@@ -76,7 +76,7 @@ struct field {
 struct table_options {
     size_t rows;        /* that text shows without --top; 0 if --top and --sort do not apply */
     bool ignores_top;   /* only --sort applies */
-    bool has_total_row; /* its first row stands for all, so --top does not count it */
+    bool has_total_row; /* the first, which stays first and which --top does not count */
     bool is_subtree;    /* it ends a row, and holds that row's children */
     bool is_csv;        /* CSV holds it */
     bool as_paragraphs; /* text gives each row a paragraph instead of a line */
@@ -87,7 +87,8 @@ struct section {
     struct element element;
     struct element *first, *last;
     struct table_options options;
-    size_t omitted_count; /* rows that are left out; text says how many */
+    struct section *sample_row; /* see table_sample_row() */
+    size_t omitted_count;       /* rows that are left out; text says how many */
 };
 
 struct document {
@@ -114,6 +115,9 @@ struct section *list_add(struct section *parent, const char *key, const char *la
 struct section *table_add(struct section *parent, const char *key, const char *label,
                           struct table_options options);
 struct section *row_add(struct section *table_or_list);
+
+/* A row that is never written. Filled like the others, it gives CSV a header if there are none. */
+struct section *table_sample_row(struct section *table);
 
 struct field *field_null(struct section *parent, const char *key);
 struct field *field_flag(struct section *parent, const char *key, bool value);

@@ -45,7 +45,9 @@ static size_t column_find(const struct grid *grid, const char *name, size_t star
 void grid_add_columns(struct grid *grid, const struct section *table)
 {
     struct cell cells[GRID_MAX_COLUMNS];
-    for (const struct element *row = table->first; row; row = row->next) {
+    const struct element *first =
+        table->first || !table->sample_row ? table->first : &table->sample_row->element;
+    for (const struct element *row = first; row; row = row->next) {
         size_t count = row_cells(element_section(row), grid->naming, cells);
         for (size_t i = 0, next = 0; i < count; i++, next++) {
             size_t column = column_find(grid, cells[i].column, next);

@@ -95,7 +95,8 @@ static void table_sort(struct section *table, size_t count, struct sorting *sort
         rows[i] = (struct sorted_row){row, field && field_has_value(field) ? field : NULL,
                                       sorting->direction ? sorting->direction : usual, i};
     }
-    qsort(rows, count, sizeof *rows, row_compare);
+    size_t fixed = table->options.has_total_row && count > 0;
+    qsort(rows + fixed, count - fixed, sizeof *rows, row_compare);
     table->first = NULL;
     for (size_t i = count; i-- > 0;) {
         rows[i].row->next = table->first;

@@ -162,6 +162,8 @@ struct document *source_document(const struct trace *trace, const struct selecti
                                       (struct table_options){.rows = REPORT_ALL_ROWS,
                                                              .is_csv = true,
                                                              .as_paragraphs = source->with_lines});
+    use_add(table_sample_row(table), &(struct kernel_use){.function = &(struct function){0}},
+            false);
     for (size_t i = 0, needed = table_reserve(table, list->count); i < needed && !error_is_set(err);
          i++) {
         struct section *row = row_add(table);

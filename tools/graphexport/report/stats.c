@@ -223,6 +223,9 @@ struct document *stats_document(const struct stats *stats, const struct report_o
     header_add(root, &table);
     struct section *rows =
         table_add(root, "rows", "", (struct table_options){.rows = ROWS, .is_csv = true});
+    series_add(
+        table_sample_row(rows), &table,
+        &(struct series){.samples_ns = &(int64_t){0}, .count = 1, .flops = NAN, .bytes = NAN});
     for (size_t i = 0, needed = table_reserve(rows, stats->samples.series_count); i < needed; i++)
         series_add(row_add(rows), &table, table.series[i]);
     roofline_add(root, &table);

@@ -270,6 +270,8 @@ static void breakdown_add(struct section *root, const struct summary *summary,
     struct section *table =
         table_add(root, keys[kind], is_in_text(summary->by, kind) ? "" : NULL,
                   (struct table_options){.rows = ROWS, .is_csv = true, .first_width = NAME_WIDTH});
+    breakdown_row_add(table_sample_row(table), summary->step, kind,
+                      &(struct breakdown_row){.heaviest = &(struct node){.path = ""}});
     size_t needed = table_reserve(table, breakdown->row_count);
     for (size_t i = 0; i < needed; i++)
         breakdown_row_add(row_add(table), summary->step, kind, &breakdown->rows[i]);

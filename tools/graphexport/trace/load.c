@@ -323,7 +323,8 @@ static void transfer_read(struct row_cursor *row)
     node->transfer = transfer;
 }
 
-/* What a program declares about its bricks is its own affair: nonsense there spoils no trace. */
+/* A negative amount that the program declared for a brick counts as unknown, and does not make the
+ * trace corrupt. */
 static int64_t row_declared_amount(struct row_cursor *row)
 {
     int64_t amount = row_integer(row);

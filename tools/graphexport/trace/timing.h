@@ -10,12 +10,12 @@ enum timing {
     TIMING_EAGER = 1 << 0,
     TIMING_REPLAYED = 1 << 1,
     TIMING_MIXED = TIMING_EAGER | TIMING_REPLAYED,
-    /* May be either, so it has both bits, and makes any sum that holds it unsure too. */
+    /* May be either. It has both bits, and a third that makes any sum that holds it unknown too. */
     TIMING_UNKNOWN = TIMING_MIXED | 1 << 2,
 };
 
-/* TIMING_REPLAYED in a CUDA graph and for a graph_launch; TIMING_UNKNOWN for the unplaced and
- * folded work of graph 0, where replayed work lands too; else TIMING_EAGER. */
+/* TIMING_REPLAYED in a CUDA graph and for a graph_launch. TIMING_UNKNOWN for the (unplaced) and
+ * (overflow) work of graph 0, which may hold replayed work too. Else TIMING_EAGER. */
 enum timing node_timing(const struct node *node);
 
 /* Of an execution with no launch_id: eager, unless its launch was never found. */

@@ -56,7 +56,7 @@ class SummaryTest(PageCase):
         self.show(trace)
         self.assertEqual(self.tiles()["GPU time a step"], ">500 ns")
         remarks = self.page.text("#summary > p")
-        self.assertIn("mean of 2 · an unfinished one is left out", remarks)
+        self.assertIn("mean of 2 steps · an unfinished one is left out", remarks)
         self.assertIn("some work was never measured", remarks)
 
     def test_the_busy_share_of_a_sampled_trace_is_a_lower_bound(self):
@@ -78,7 +78,7 @@ class SummaryTest(PageCase):
         self.show(trace)
         self.assertEqual(self.tiles()["Kernels a step"], "≥1")
 
-    def test_times_that_are_shared_out_are_marked_as_in_the_summary(self):
+    def test_times_that_are_prorated_are_marked_as_in_the_summary(self):
         trace = Builder()
         graph, step = trace.graph("g"), trace.eager.scope("step")
         gemm, scopes = graph.kernel("gemm"), [step.scope("draft"), step.scope("verify")]
@@ -89,7 +89,7 @@ class SummaryTest(PageCase):
                         trace.replay(graph, {gemm: duration_ns}, scope)
         self.show(trace, "--scope", "draft")
         self.assertEqual(self.tiles()["GPU time a step"], "100 ns")
-        self.assertIn("their time is shared out", self.page.text("#summary > p"))
+        self.assertIn("its kernels' times are prorated", self.page.text("#summary > p"))
 
     def test_an_incomplete_trace_and_its_diagnostics_head_the_page(self):
         trace = decoder()

@@ -11,7 +11,8 @@ enum {
 };
 static const double min_heavy_share = 0.25;
 
-/* The steady kernels under a scope, and those of them that are casts with no finding yet. */
+/* The kernels under a scope that run in most steps, and those of them that are casts and are in no
+ * finding yet. */
 struct load {
     double kernels, kernels_ns;
     double casts, casts_ns;
@@ -29,8 +30,9 @@ static bool dtypes_agree(const char *left, const char *right)
     return !left || !right || strcmp(left, right) == 0;
 }
 
-/* A kernel's name may tell only one of its dtypes. Within one scope it is enough that what is known
- * fits; across scopes such neighbours are as often casts of unrelated tensors. */
+/* A kernel's name may give only one of its two dtypes. Inside one scope, it is enough that the
+ * known dtypes agree. Across scopes both pairs must be known, because neighbouring casts there are
+ * often of unrelated tensors. */
 static bool is_round_trip(const struct edge *edge)
 {
     const struct function *there = edge->src->kernel->function;
@@ -94,7 +96,8 @@ static void load_add(struct load *sum, const struct load *part)
     sum->first_cast = part->first_cast ? part->first_cast : sum->first_cast;
 }
 
-/* `scope` is NULL for the top of a graph. A heavy scope's casts are not held against its parent. */
+/* `scope` is NULL for the top of a graph. Once a scope has a finding, its casts no longer count
+ * towards its parent's. */
 static void load_inspect(struct check_context *context, const struct node *scope, struct load *load)
 {
     bool is_timed = load->kernels_ns > 0;

@@ -45,7 +45,8 @@ static bool code_is_among(const struct diagnostic *diagnostic, const char *const
     return *codes != NULL;
 }
 
-/* Other subjects, such as the tool that holds CUPTI, are no place in the program. */
+/* NULL unless the diagnostic's subject is a scope. For other codes it is, say, the tool that holds
+ * CUPTI. */
 static const char *diagnostic_scope(const struct diagnostic *diagnostic)
 {
     static const char *const with_scope[] = {"work_untimed",

@@ -30,7 +30,7 @@ bool is_steady(const struct check_context *context, const struct node *node)
 {
     if (node->stats.count <= 0)
         return false;
-    /* Of two steps, one is no majority: it may be the warm-up. */
+    /* More than half, so that work in only one of two steps does not count: it may be warm-up. */
     return node->graph->id != 0 || step_runs(context->step, node) > 0.5;
 }
 

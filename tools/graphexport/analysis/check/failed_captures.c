@@ -13,7 +13,8 @@ struct work_sum {
     int64_t runs, gpu_ns;
 };
 
-/* Eager work is put down to the latest failure, until a capture in that scope succeeds. */
+/* Eager work is attributed to the latest failed capture, until a capture in the same scope
+ * succeeds. */
 struct failure {
     const struct graph *graph;
     int64_t start_ns, end_ns;
@@ -71,8 +72,9 @@ static void work_sum(struct failure *failure, const struct node *node, int64_t t
         work_sum_add(&failure->inside, duration_ns);
 }
 
-/* Work can start long after its launch, and the GPU's clock can be off. The scope's times are the
- * host's, as a failure's is. */
+/* When the work was launched, by the host's clock, which is also the clock of a failure. Work can
+ * start long after its launch, and the GPU's clock can be off, so its start is clamped to the time
+ * in which its scope was open. */
 static int64_t launch_time_ns(int64_t start_ns, int64_t opened_ns, int64_t closed_ns)
 {
     return start_ns < opened_ns ? opened_ns : start_ns > closed_ns ? closed_ns : start_ns;

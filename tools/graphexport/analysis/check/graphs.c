@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    MIN_REBUILDS = 4 /* fewer are what a warm-up takes */
+    MIN_REBUILDS = 4 /* a warm-up may take up to three builds */
 };
 
 /* What was built in one scope. */

@@ -18,7 +18,8 @@ static bool may_be_steady(const struct check_context *context, const struct node
            (context->step->kind == STEP_REPLAY && node->stats.count > 0);
 }
 
-/* In a CUDA graph, the host's own part is a node between the copies. */
+/* The copy to the device that follows `node`. In a CUDA graph a host node may lie between the two,
+ * so the search passes through up to `hops` of those. */
 static const struct node *copy_back_find(const struct node *node, int64_t size_bytes, int hops)
 {
     for (size_t i = 0; i < node->out_count; i++) {
@@ -107,8 +108,8 @@ static bool last_step_load(struct step_run *run, const struct step *step, struct
     return succeeded;
 }
 
-/* A wait before a step's first launch or after its last is how steps are timed and results read.
- * The last step shows which ones lie in between. */
+/* Only a sync between a step's first and last launch is a finding: programs sync before and after a
+ * step to time it and to read its results. The last step shows which syncs lie in between. */
 bool syncs_inspect(struct check_context *context, struct error *err)
 {
     const struct trace *trace = context->trace;

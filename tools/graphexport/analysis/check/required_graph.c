@@ -1,5 +1,5 @@
-/* --require-graph: matching work may run eagerly only to warm a graph up. It has done so if the
- * next replay of such work is its graph's first. */
+/* --require-graph: matching work may run eagerly only as warm-up. Eager runs count as warm-up if
+ * the next replay of that work is the first replay of its graph. */
 #include "analysis/check/context.h"
 #include "trace/query.h"
 #include "trace/selection.h"
@@ -15,12 +15,13 @@ struct eager_runs {
     const struct node *first; /* the matched scope or kernel */
 };
 
-/* All matches of one name, wherever they lie: a scope is warmed up, captured and replayed under
- * different parents, and the replay of one benchmark does not excuse another. */
+/* All matching scopes or kernels of one name. They go by name and not by path, because a scope is
+ * warmed up, captured and replayed under different parents. Names are kept apart, so that a replay
+ * of one benchmark does not make the eager runs of another pass for warm-up. */
 struct subject {
     struct eager_runs pending, late;
     struct eager_runs unplaced;  /* runs that may have been eager or replayed */
-    struct eager_runs undecided; /* eager runs that an obscure replay followed */
+    struct eager_runs undecided; /* eager runs that an unidentified replay followed */
     int64_t unidentified_seen;   /* how many of those replays came before the pending runs */
     bool replayed;
     const struct graph *listed_for; /* the last graph that has it among its subjects */

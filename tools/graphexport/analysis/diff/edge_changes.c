@@ -39,8 +39,8 @@ const struct edge *edge_match(const struct diff_input *side, const struct edge *
     return low < src->out_count && src->out[low].dst == dst ? &src->out[low] : NULL;
 }
 
-/* Eager order and a graph's edges are different things, and work with many partners has no one
- * place in the other run's order. */
+/* Edges are compared only for work that has exactly one match, which was launched in the same way:
+ * stream order and a graph's dependencies are different things. */
 static bool is_comparable(const struct work *work)
 {
     return work->match && work->match_count == 1 && work->match->match_count == 1 &&
@@ -97,7 +97,8 @@ static size_t side_edges_compare(struct diff *diff, enum side_name name)
             continue;
         const struct edge *match = edge_match(side, edge);
         lacking += !match;
-        /* An edge that gave way to inserted work is told of with that work. */
+        /* If work was inserted between the two ends, the added work is the change, and the missing
+         * edge is no second one. */
         bool is_bridged =
             unmatched.after[src->match->node->index] && unmatched.before[dst->match->node->index];
         if (!match && !is_bridged)

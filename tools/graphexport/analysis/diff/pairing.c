@@ -76,7 +76,8 @@ static uint64_t work_key(const struct diff_input *side, const struct work *work,
         key = hash_number(key, work->identity);
     if (parts & KEY_SHAPE)
         key = hash_number(key, work->shape);
-    /* Only a kernel can stand in for another: a copy in another direction is another copy. */
+    /* Only kernels pair by operation. Other work must have the same name, as a copy in another
+     * direction is a different copy. */
     if (parts & KEY_OP)
         key = hash_text(key, node->kernel ? node_operation(node) : node->name);
     if (parts & KEY_DTYPES && node->kernel)
@@ -115,8 +116,9 @@ static bool is_occasional(const struct work *work)
 
 static void match_set(struct work *work, const struct work *match, double runs)
 {
-    /* The share of steps with occasional work depends on the length of the run, and runs that were
-     * only assumed are no measure of the partner's. */
+    /* Two kinds of pair leave no unpaired runs, whatever their counts. Work that runs only in some
+     * steps has a rate that depends on the length of the run, and work in a conditional may have a
+     * count that was only assumed. */
     bool is_settled =
         (is_occasional(work) && is_occasional(match)) ||
         (work->node->owner && match->node->owner && (work->runs_assumed || match->runs_assumed));

@@ -6,7 +6,7 @@
 #include "trace/names.h"
 #include "trace/selection.h"
 
-/* `runs` runs a step of A's work are the same as as many of B's. */
+/* A piece of work of A and its match in B, which have `runs` runs a step in common. */
 struct pair {
     const struct work *work[SIDE_COUNT];
     double runs;
@@ -21,7 +21,7 @@ struct pair_list {
 bool steps_choose(struct step *steps[SIDE_COUNT], const struct trace *const traces[SIDE_COUNT],
                   const struct diff_options *options, struct error *err);
 
-/* Sets the partners of both sides' work, and `by_ops`. */
+/* Sets `match` in the work of both sides, and `by_ops`. */
 struct pair_list work_pair(struct diff *diff);
 
 /* Each adds changes of one instance to the diff. */
@@ -41,7 +41,7 @@ struct change *change_add(struct diff *diff, enum change_kind kind, struct insta
 /* Whether the edge orders two pieces of compared work in nearly every step. */
 bool edge_is_steady(const struct diff_input *side, const struct edge *edge);
 
-/* The edge between the partners of this one's ends; NULL if there is none. */
+/* The edge between the matches of this edge's ends; NULL if there is none. */
 const struct edge *edge_match(const struct diff_input *side, const struct edge *edge);
 
 /* "float32 → bfloat16" for a cast; else the kernel's short name, or a copy's name and size. */

@@ -31,8 +31,8 @@ static bool are_alike(const struct step *before, const struct step *after)
     return strcmp(before->description, after->description) == 0;
 }
 
-/* Each run's choice goes by its GPU time, which a stall may tip. If each run also has the other's
- * choice, both take the one with more steps. */
+/* Each trace chooses its step by GPU time, so one stall can make the two choose differently. If
+ * each trace also has the step that the other chose, both take the one that ran more often. */
 static void choices_reconcile(struct step *steps[SIDE_COUNT])
 {
     if (are_alike(steps[SIDE_A], steps[SIDE_B]))
@@ -54,8 +54,9 @@ static void choices_reconcile(struct step *steps[SIDE_COUNT])
     step_free(copies[SIDE_B]);
 }
 
-/* A step is never set against a whole run. A scope that ran once is no step by itself, but is one
- * beside a run in which it repeats. */
+/* For when only one trace has a step, which must not be compared with a whole run. The other trace
+ * takes the same scope, even if it ran only once there. If it lacks that scope, both take the whole
+ * run. */
 static void missing_step_fill(struct step **missing, struct step **other)
 {
     struct step *copy = (*other)->scope_count == 1 ? step_copy(*other, (*missing)->trace) : NULL;

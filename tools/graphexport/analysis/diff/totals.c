@@ -31,7 +31,8 @@ static const char *bytes_name(const struct node *node, struct arena *arena)
     return direction ? arena_format(arena, "copied %s", direction) : "copied";
 }
 
-/* Runs that one trace could not count are no difference, so its assumption holds for both. */
+/* Where one trace could not count the runs in a conditional, both take its assumed count, so that
+ * no difference shows. */
 static double counted_runs(const struct work *work)
 {
     const struct work *match = work->match;

@@ -1,4 +1,5 @@
-/* What differs in how the runs were launched, in work that has no partner, and between partners. */
+/* Changes in how the runs were launched, work that has no match, and differences between matched
+ * work. */
 #include "analysis/diff/stages.h"
 #include "base/units.h"
 #include "trace/names.h"
@@ -104,7 +105,8 @@ static int64_t cluster_blocks(const struct kernel *kernel, int axis)
     return kernel->cluster[axis] > 1 ? kernel->cluster[axis] : 1;
 }
 
-/* A kernel's cluster comes with its first record, as its registers do. */
+/* The agent learns a kernel's cluster and registers from its first activity record. So a kernel
+ * with known registers and no cluster really has none. */
 static bool knows_cluster(const struct kernel *kernel)
 {
     return is_known(kernel->cluster[0]) || is_known(kernel->registers);
@@ -217,7 +219,8 @@ static void pair_compare(struct diff *diff, const struct pair *pair)
                    work_label(after).text);
 }
 
-/* A rest of less than half a run, or rare eager work, comes of the runs' different lengths. */
+/* Less than half a run left over, or rare eager work, is an effect of the runs' different lengths
+ * and not a change. */
 static bool is_unpaired(const struct work *work)
 {
     if (work->match)

@@ -106,8 +106,8 @@ static bool has_gpu_time(const struct rank *rank)
     return !isnan(rank->times.ns[MEASURE_WORK]) || !isnan(rank->times.ns[MEASURE_COLLECTIVE]);
 }
 
-/* The step of most ranks, and of equals that of the first. Processes that never used the GPU, such
- * as a data loader's, have a say only if none did. */
+/* The step that most ranks have; in a tie, that of the lowest rank. Processes that never used the
+ * GPU, such as a data loader's, count only if no process used it. */
 static const char *step_elect(const struct job *job)
 {
     bool any_has_gpu_time = false;
@@ -159,7 +159,7 @@ static void variants_group(struct job *job)
     qsort(job->variants, job->variant_count, sizeof *job->variants, by_falling_size);
 }
 
-/* One whole trace on each side shows that a difference is real. */
+/* A difference between variants is certain if each has one rank whose trace lacks nothing. */
 static const struct rank *most_complete_rank(const struct variant *variant)
 {
     for (size_t i = 0; i < variant->rank_count; i++)

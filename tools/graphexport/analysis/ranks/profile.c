@@ -111,7 +111,8 @@ static void captured_scopes_add(struct profile *profile, const struct node *laun
     }
 }
 
-/* The replays from one place share out their time as all of that graph's replays did. */
+/* The time of this launch's replays is divided among the graph's scopes in the same proportions as
+ * the time of all its replays. */
 static void launch_add(struct profile *profile, const struct node *launch, struct times *outer)
 {
     struct graph_profile *graph = &profile->graphs[launch->target->index];

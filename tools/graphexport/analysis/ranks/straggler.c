@@ -5,10 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A loss under this part of the lag is noise. */
+/* An excess time below this part of the lag is noise. */
 #define MIN_EXCESS_SHARE 0.02
 
-/* The rank that the others wait for is the one that waits least. */
+/* For a measure of waiting, the straggler has the least time, because the others wait for it. */
 static bool is_waiting(enum measure measure)
 {
     return measure == MEASURE_COLLECTIVE || measure == MEASURE_HOST_COLLECTIVE;
@@ -46,16 +46,16 @@ static void evidence_weigh(struct straggler *straggler, const struct time_row *w
 
 static void excess_insert(struct excess_times *excesses, struct excess_time excess)
 {
-    size_t place = excesses->count;
-    for (; place > 0; place--) {
-        const struct excess_time *above = &excesses->items[place - 1];
+    size_t slot = excesses->count;
+    for (; slot > 0; slot--) {
+        const struct excess_time *above = &excesses->items[slot - 1];
         if (above->ns - above->others_ns >= excess.ns - excess.others_ns)
             break;
-        if (place < MAX_EXCESS_TIMES)
-            excesses->items[place] = *above;
+        if (slot < MAX_EXCESS_TIMES)
+            excesses->items[slot] = *above;
     }
-    if (place < MAX_EXCESS_TIMES)
-        excesses->items[place] = excess;
+    if (slot < MAX_EXCESS_TIMES)
+        excesses->items[slot] = excess;
     excesses->count += excesses->count < MAX_EXCESS_TIMES;
 }
 

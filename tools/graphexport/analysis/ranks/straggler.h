@@ -1,4 +1,5 @@
-/* The rank that holds a job up, and where it loses its time. */
+/* The rank that delays a job, and the scopes and kernels in which it takes longer than the
+ * others. */
 #ifndef GRAPHEXPORT_ANALYSIS_RANKS_STRAGGLER_H
 #define GRAPHEXPORT_ANALYSIS_RANKS_STRAGGLER_H
 

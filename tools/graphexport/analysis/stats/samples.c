@@ -83,7 +83,8 @@ static void captured_scope_add(struct collector *collector, const struct node *s
     }
 }
 
-/* Nothing parts the runs of a scope that was captured several times, so they share the sum. */
+/* A scope that was captured several times has one node for all those runs, so each gets the
+ * mean. */
 static void captured_scopes_take(struct collector *collector, bool is_whole)
 {
     for (size_t i = 0; i < collector->touched_count; i++) {
@@ -146,7 +147,7 @@ static bool replay_counts(struct collector *collector, const struct node *node,
         !((graph && selection_has_graph(sampling->selection, graph)) ||
           (goes_by_site && selection_has(sampling->selection, node))))
         return false;
-    /* Graph 0 is never replayed, which leaves its place to the graphs that are unknown. */
+    /* Replays of unknown graphs are counted at index 0, which is free as graph 0 has no replays. */
     bool is_warm_up = collector->graph_runs[graph ? graph->index : 0]++ < sampling->skip;
     collector->samples->skipped_count += is_warm_up;
     return !is_warm_up;

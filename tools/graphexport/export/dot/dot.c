@@ -73,7 +73,8 @@ static struct strbuf item_timing(const struct picture *picture, const struct ite
     return timing;
 }
 
-/* Whether a frame's figures would only repeat those of the one thing in it. */
+/* Whether a cluster holds a single box with the same figures, so that its own would only repeat
+ * them. */
 static bool is_echo(const struct item *frame)
 {
     const struct item *child = frame->first_child;

@@ -62,7 +62,7 @@ static size_t content_write(struct drawing *drawing, const struct item *outer, s
     return next;
 }
 
-/* False if the item is not on this sheet. */
+/* False if the item is not in this diagram. */
 static bool arrow_end_find(const struct drawing *drawing, const struct item *item, bool is_source,
                            struct arrow_end *end)
 {
@@ -90,7 +90,7 @@ static bool box_has_arrow(const struct diagram *diagram, size_t box, bool as_sou
     return false;
 }
 
-/* An arrow to or from an owner holds for all that it owns. Unseen edges tell Graphviz so. */
+/* An arrow to or from an owner holds for all that it owns. Invisible edges tell Graphviz so. */
 static void order_write(struct drawing *drawing, struct arrow_end own, struct arrow_end other,
                         bool is_source)
 {

@@ -4,8 +4,8 @@
    durationText, percentText, counted, dotted, report, sumOf, state, select, addView, changeOf */
 "use strict";
 
-const BOX = { width: 216, height: 40 }; // as in sheet.c
-const SHEET_MARGIN = 10;
+const BOX = { width: 216, height: 40 }; // as in diagram.c
+const DIAGRAM_MARGIN = 10;
 const MIN_SCALE = 0.7;
 const NAME_FONT = "600 12px system-ui, sans-serif";
 const SMALL_FONT = "11px system-ui, sans-serif";
@@ -145,10 +145,10 @@ class Shape {
 class GraphView {
     constructor(panel) {
         this.panel = panel;
-        this.surface = panel.querySelector(".sheet");
+        this.surface = panel.querySelector(".diagram");
         this.focus = null; // the item whose view is shown
         this.opened = null; // set while the selection is shown from inside
-        this.sheetIndex = 0;
+        this.diagramIndex = 0;
         this.boxes = [];
         this.clusters = [];
         onKeys(this.surface, {
@@ -167,16 +167,16 @@ class GraphView {
         return item.graph.views[item.first.serial];
     }
 
-    // The panel is as wide as the graph's widest sheet, within the bounds that the style sets.
+    // The panel is as wide as the graph's widest diagram, within the bounds that the style sets.
     showGraph() {
         const layouts = Object.values(state.graph.views).flatMap((view) =>
-            view.sheets.map((sheet) => report.layouts?.[sheet.layout]),
+            view.diagrams.map((diagram) => report.layouts?.[diagram.layout]),
         );
         const width = layouts.reduce(
             (most, layout) => Math.max(most, layout ? coordinates(layout.bounds)[2] : 0),
             0,
         );
-        this.panel.parentElement.style.setProperty("--sheet", `${width + 4 * SHEET_MARGIN}px`);
+        this.panel.parentElement.style.setProperty("--diagram", `${width + 4 * DIAGRAM_MARGIN}px`);
     }
 
     // Shows the innermost view that has the selection in it.
@@ -186,10 +186,10 @@ class GraphView {
         const around = selected.ancestors.findLast((outer) => this.viewOf(outer));
         const focus = this.opened ? selected : (around ?? selected);
         const isThere = ([serial]) => serial === selected.first.serial;
-        const index = this.viewOf(focus).sheets.findIndex(
-            (sheet) => sheet.boxes.some(isThere) || sheet.clusters.some(isThere),
+        const index = this.viewOf(focus).diagrams.findIndex(
+            (diagram) => diagram.boxes.some(isThere) || diagram.clusters.some(isThere),
         );
-        this.showSheet(focus, Math.max(index, 0));
+        this.showDiagram(focus, Math.max(index, 0));
     }
 
     open(item) {
@@ -202,11 +202,11 @@ class GraphView {
         select(this.focus);
     }
 
-    showSheet(focus, index) {
-        if (focus !== this.focus || index !== this.sheetIndex) {
-            Object.assign(this, { focus, sheetIndex: index });
+    showDiagram(focus, index) {
+        if (focus !== this.focus || index !== this.diagramIndex) {
+            Object.assign(this, { focus, diagramIndex: index });
             this.drawControls();
-            this.drawSheet();
+            this.drawDiagram();
         }
         for (const { element, members } of [...this.clusters, ...this.boxes]) {
             element.classList.toggle("selected", members.includes(state.selected));
@@ -218,7 +218,7 @@ class GraphView {
         this.reveal(this.surface.querySelector(".selected"));
     }
 
-    // Scrolls the sheet alone, and not the page as scrollIntoView() would.
+    // Scrolls the diagram alone, and not the page as scrollIntoView() would.
     reveal(element) {
         if (!element) return;
         const inner = element.getBoundingClientRect();
@@ -231,8 +231,8 @@ class GraphView {
     }
 
     drawControls() {
-        const { focus, sheetIndex } = this;
-        const sheetCount = this.viewOf(focus).sheets.length;
+        const { focus, diagramIndex } = this;
+        const diagramCount = this.viewOf(focus).diagrams.length;
         const opened = [...focus.ancestors.filter((outer) => this.viewOf(outer)), focus];
         fill(
             this.panel.querySelector(".trail"),
@@ -245,7 +245,7 @@ class GraphView {
                 {
                     "aria-label": name,
                     onclick: () => {
-                        this.showSheet(focus, (sheetIndex + step + sheetCount) % sheetCount);
+                        this.showDiagram(focus, (diagramIndex + step + diagramCount) % diagramCount);
                         this.panel.querySelector(`[aria-label="${name}"]`).focus();
                     },
                 },
@@ -257,9 +257,9 @@ class GraphView {
         };
         fill(
             this.panel.querySelector(".tools"),
-            sheetCount > 1 && [
+            diagramCount > 1 && [
                 turn("‹", "Previous part", -1),
-                `${sheetIndex + 1} of ${sheetCount}`,
+                `${diagramIndex + 1} of ${diagramCount}`,
                 turn("›", "Next part", 1),
             ],
             html(
@@ -270,10 +270,10 @@ class GraphView {
         );
     }
 
-    remark(view, sheet) {
-        if (!sheet) return "This graph is empty.";
+    remark(view, diagram) {
+        if (!diagram) return "This graph is empty.";
         if (!report.layouts) return `No picture: ${report.layout_error}.`;
-        if (sheet.layout == null)
+        if (diagram.layout == null)
             return "No picture: the trace has too many different scopes. Export with --graph or --scope.";
         return (
             view.edges_left_out > 0 &&
@@ -281,32 +281,32 @@ class GraphView {
         );
     }
 
-    drawSheet() {
+    drawDiagram() {
         const view = this.viewOf(this.focus);
-        const sheet = view.sheets[this.sheetIndex];
-        const layout = report.layouts?.[sheet?.layout];
-        notice(this.panel, this.remark(view, sheet));
+        const diagram = view.diagrams[this.diagramIndex];
+        const layout = report.layouts?.[diagram?.layout];
+        notice(this.panel, this.remark(view, diagram));
         tooltipHide();
         this.surface.hidden = !layout;
-        this.boxes = layout ? sheet.boxes.map((row) => new Shape(this.focus, row)) : [];
-        this.clusters = layout ? sheet.clusters.map((row) => new Shape(this.focus, row)) : [];
+        this.boxes = layout ? diagram.boxes.map((row) => new Shape(this.focus, row)) : [];
+        this.clusters = layout ? diagram.clusters.map((row) => new Shape(this.focus, row)) : [];
         if (!layout) return;
 
         const hottestNs = Math.max(...this.boxes.map((box) => box.totalNs));
         const [, , right, top] = coordinates(layout.bounds);
-        const [width, height] = [right + 2 * SHEET_MARGIN, top + 2 * SHEET_MARGIN];
+        const [width, height] = [right + 2 * DIAGRAM_MARGIN, top + 2 * DIAGRAM_MARGIN];
         fill(
             this.surface,
             svg(
                 "svg",
                 {
-                    viewBox: `${-SHEET_MARGIN} ${-top - SHEET_MARGIN} ${width} ${height}`,
+                    viewBox: `${-DIAGRAM_MARGIN} ${-top - DIAGRAM_MARGIN} ${width} ${height}`,
                     style: `width: clamp(${MIN_SCALE * width}px, 100%, ${width}px)`,
                 },
                 this.clusters.map((shape, i) =>
                     this.adopt(shape, shape.drawCluster(layout.clusters[i])),
                 ),
-                sheet.edges.map((edge, i) => layout.edges[i] && arrowDraw(layout.edges[i], edge)),
+                diagram.edges.map((edge, i) => layout.edges[i] && arrowDraw(layout.edges[i], edge)),
                 this.boxes.map((shape, i) =>
                     this.adopt(shape, shape.drawBox(layout.boxes[i], hottestNs)),
                 ),

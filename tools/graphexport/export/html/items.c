@@ -20,7 +20,7 @@ static void kernel_describe(json_t *facts, const struct kernel *kernel)
     fact_set(facts, "occupancy", json_finite(kernel->occupancy));
 }
 
-/* What twins have in common. */
+/* What an item shares with those that were folded into it. */
 static json_t *description_json(const struct item *item)
 {
     const struct node *node = item->node;

@@ -75,7 +75,7 @@ addEventListener("hashchange", selectFromAddress);
 onKeys(document.body, {
     1: () => find("#icicle canvas").focus(),
     2: () => find("#timeline canvas").focus(),
-    3: () => find("#graph .sheet").focus(),
+    3: () => find("#graph .diagram").focus(),
     4: () => find("#table .rows").focus(),
     5: () => find("#details").focus(),
     "/": () => find("#table [type=search]").focus(),

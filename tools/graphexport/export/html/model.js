@@ -18,11 +18,11 @@ function sumOf(list, valueOf) {
 // A scope, an owner, a branch, a piece of work, or a graph's root. Unknown figures are null.
 class Item {
     constructor(graph, serial, row) {
-        let twinOrFacts, title;
+        let originalOrFacts, title;
         [
             this.nodeId,
             this.span,
-            twinOrFacts,
+            originalOrFacts,
             title,
             this.runs,
             this.totalNs,
@@ -37,8 +37,8 @@ class Item {
         this.serial = serial;
 
         // Items that fold into one, as the same kernel of equal layers, share their first one.
-        this.first = typeof twinOrFacts === "number" ? graph.items[twinOrFacts].first : this;
-        this.facts = this.first === this ? twinOrFacts : this.first.facts;
+        this.first = typeof originalOrFacts === "number" ? graph.items[originalOrFacts].first : this;
+        this.facts = this.first === this ? originalOrFacts : this.first.facts;
         this.title = title ?? this.first.title;
         this.instances = this.first === this ? [] : this.first.instances;
         this.instances.push(this);

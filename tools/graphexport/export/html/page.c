@@ -111,11 +111,10 @@ bool page_write_diff(FILE *out, const struct diff *diff, struct error *err)
     json_t *runs = json_array();
     for (int side = SIDE_B; side >= SIDE_A; side--) {
         const struct step *step = diff->sides[side].step;
-        const struct filter none = {0};
-        struct selection *all = selection_create(step->trace, &none, err);
+
+        struct selection *all = selection_create(step->trace, &(struct filter){0}, err);
         if (all)
-            json_array_insert_new(runs, 0,
-                                  run_json(&(struct run){step, step, &none, all}, &layouts, err));
+            json_array_insert_new(runs, 0, run_json(&(struct run){step, step, all}, &layouts, err));
         selection_free(all);
     }
     return page_finish(out, runs, diff_json(diff), &layouts, err);

@@ -88,12 +88,6 @@ static json_t *meta_json(const struct trace *trace)
     return meta;
 }
 
-static json_t *filter_json(const struct filter *filter)
-{
-    return json_pack("{so so sb}", "graphs", json_text(filter->graphs), "scope",
-                     json_text(filter->scope), "unique", filter->unique);
-}
-
 static void analyses_add(json_t *object, const struct run_builder *builder, struct error *err)
 {
     struct summary *summary = summary_create(builder->summary_step, builder->selection);
@@ -115,8 +109,8 @@ json_t *run_json(const struct run *run, struct layouts *layouts, struct error *e
 {
     const struct trace *trace = run->step->trace;
     const char *slash = strrchr(trace->path, '/');
-    json_t *object = json_pack("{so so so}", "name", json_text(slash ? slash + 1 : trace->path),
-                               "meta", meta_json(trace), "filter", filter_json(run->filter));
+    json_t *object = json_pack("{so so}", "name", json_text(slash ? slash + 1 : trace->path),
+                               "meta", meta_json(trace));
     struct run_builder builder = {
         .selection = run->selection,
         .step = run->step,

@@ -9,7 +9,7 @@
 struct run {
     const struct step *step;         /* of the findings and of graph 0's timeline */
     const struct step *summary_step; /* another, where the filter asks for that */
-    const struct filter *filter;
+
     const struct selection *selection;
 };
 

@@ -66,7 +66,7 @@ function caveatsDraw(caveats) {
     const rest = caveats.length - MAX_CAVEATS;
     fill(
         find("#caveats"),
-        filterNote(state.run.filter),
+        filterNote(state.run.summary.filter),
         caveats
             .slice(0, MAX_CAVEATS)
             .map(({ code, severity, subject, count, message }) =>
@@ -102,7 +102,7 @@ function leaderTile(name, row) {
     );
 }
 
-function summaryDraw({ gpu, step, per_step: perStep, categories, ops, kernels }) {
+function summaryDraw({ gpu, step, per_step: perStep, categories, ops, kernels, notes }) {
     const period = step.kind === "none" ? "" : " a step";
     const category = categories[0]?.name === "(none)" ? null : categories[0];
     const isTooLow = step.lacks_times && perStep.gpu_ns != null;
@@ -122,13 +122,11 @@ function summaryDraw({ gpu, step, per_step: perStep, categories, ops, kernels })
             { class: "muted" },
             dotted(
                 period ? `A step is ${clipped(step.description, 200)}` : "Totals of the whole run",
-                period && `mean of ${countText(step.count)}`,
+                period && `mean of ${counted(step.count, "step")}`,
                 step.unfinished === "left out" && "an unfinished one is left out",
                 step.unfinished === "maybe counted" && "the last may be unfinished",
                 step.timing !== "none" && step.timing,
-                step.estimated && "~ marks what is estimated from the measured runs",
-                isTooLow && "some work was never measured: times and shares are of the rest",
-                perStep.shared_out && "only some of a graph's replays: their time is shared out",
+                ...notes.map(({ message }) => withMicro(message)),
             ),
         ),
         html(

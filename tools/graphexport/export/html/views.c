@@ -81,7 +81,8 @@ static void boxes_choose(struct view *view)
         levels++;
     boxes_collect(view, view->focus, levels);
 
-    /* A twin comes before the item that was folded into it. */
+    /* An item that was folded into another comes after that one, whose representative is then
+     * set. */
     size_t first = view->focus->serial;
     for (size_t i = 1; i < view->focus->span; i++)
         if (!view->representatives[i].item)
@@ -119,7 +120,7 @@ static int arrow_compare(const void *left_item, const void *right_item)
     return ORDER_BY(arrow_compare_ends(left, right), COMPARE(left->arrow.edge, right->arrow.edge));
 }
 
-/* Leaves one arrow for each pair of ends, by sheet. Those between two sheets come last. */
+/* Leaves one arrow for each pair of ends, by diagram. Those between two diagrams come last. */
 static void arrows_collect(struct view *view)
 {
     for (size_t i = 1; i < view->focus->span; i++) {
@@ -160,7 +161,7 @@ static json_t *diagrams_json(const struct view *view, struct layouts *layouts)
         drawn_count += json_array_size(json_object_get(drawn, "edges"));
         json_array_append_new(diagrams, drawn);
     }
-    return json_pack("{so sI}", "sheets", diagrams, "edges_left_out",
+    return json_pack("{so sI}", "diagrams", diagrams, "edges_left_out",
                      (json_int_t)(view->arrow_count - drawn_count));
 }
 

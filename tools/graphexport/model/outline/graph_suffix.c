@@ -42,7 +42,7 @@ static size_t distinct_count(int64_t *hashes, size_t count)
     return distinct;
 }
 
-/* The mark that the graph's next kernel or transfer would give; empty if it has no more. */
+/* The suffix that the graph's next kernel or transfer would give; empty if it has no more. */
 static struct strbuf suffix_next(struct same_name_graph *member)
 {
     struct strbuf suffix = {""};
@@ -54,8 +54,9 @@ static struct strbuf suffix_next(struct same_name_graph *member)
     return suffix;
 }
 
-/* Walks the graphs in step, as far as the shortest goes, and keeps the first place with the most
- * different values: a grid that is the batch size beats one that only rounds it up. */
+/* Compares the graphs node by node, as far as the shortest goes, and keeps the first node with the
+ * most distinct values. So a grid that equals the batch size is preferred to one that rounds it
+ * up. */
 static void family_suffixes_set(struct strbuf *suffixes, struct same_name_graph *family,
                                 size_t count)
 {

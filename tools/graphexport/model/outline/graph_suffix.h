@@ -5,8 +5,9 @@
 
 #include "trace/names.h"
 
-/* A caption by graph index: the launch or copy in which such namesakes differ most, as that graph
- * has it. Empty for a graph without namesakes, or if they do not differ. The caller frees them. */
+/* By graph index, a suffix for the title: the launch or copy in which the graphs of one name differ
+ * most, as that graph has it. Empty if no other graph has the name, or if they do not differ. The
+ * caller frees the array. */
 struct strbuf *graph_suffixes_create(const struct trace *trace);
 
 #endif

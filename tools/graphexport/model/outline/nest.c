@@ -13,14 +13,14 @@ enum {
     MAX_SCOPE_ITEM_DEPTH = 2 * TRACE_MAX_DEPTH
 };
 
-struct place_key {
+struct item_key {
     const struct item *parent;
     const struct node *node;
     int64_t body;
 };
 
-struct place {
-    struct place_key key;
+struct interned_item {
+    struct item_key key;
     struct item *item;
     UT_hash_handle hh;
 };
@@ -28,8 +28,8 @@ struct place {
 struct nesting {
     struct outline *outline;
     const struct selection *selection;
-    struct place *places; /* the items of scopes and bodies */
-    size_t *item_counts;  /* by graph_index */
+    struct interned_item *interned; /* the items of scopes and bodies */
+    size_t *item_counts;            /* by graph_index */
 };
 
 static struct item *item_add(struct nesting *nesting, struct item *parent, enum item_kind kind,
@@ -53,21 +53,21 @@ static struct item *item_add(struct nesting *nesting, struct item *parent, enum 
 static struct item *item_intern(struct nesting *nesting, struct item *parent, enum item_kind kind,
                                 const struct node *node, int64_t body)
 {
-    struct place_key key;
+    struct item_key key;
     memset(&key, 0, sizeof key);
     key.parent = parent;
     key.node = node;
     key.body = body;
-    struct place *place;
-    HASH_FIND(hh, nesting->places, &key, sizeof key, place);
-    if (!place) {
-        place = arena_array(&nesting->outline->arena, 1, sizeof *place);
-        place->key = key;
-        place->item = item_add(nesting, parent, kind, node);
-        place->item->body = body;
-        HASH_ADD(hh, nesting->places, key, sizeof key, place);
+    struct interned_item *entry;
+    HASH_FIND(hh, nesting->interned, &key, sizeof key, entry);
+    if (!entry) {
+        entry = arena_array(&nesting->outline->arena, 1, sizeof *entry);
+        entry->key = key;
+        entry->item = item_add(nesting, parent, kind, node);
+        entry->item->body = body;
+        HASH_ADD(hh, nesting->interned, key, sizeof key, entry);
     }
-    return place->item;
+    return entry->item;
 }
 
 static const struct node *common_scope(const struct node *left, const struct node *right)
@@ -126,8 +126,9 @@ static int64_t work_runs(const struct outline *outline, const struct node *node)
     return is_unseen ? UNKNOWN : node->stats.count;
 }
 
-/* The trace's count if it has one for just this item, else that of its content. That would not do
- * for a conditional, whose content may run more often than it does, or less. */
+/* The runs of an item that holds others: the trace's count, if that is of this item alone, else the
+ * most runs of its content. A conditional always takes the trace's count, as its content may run
+ * more or less often than it does. */
 static int64_t holder_runs(const struct nesting *nesting, const struct item *item)
 {
     const struct node *node = item->node;
@@ -182,7 +183,7 @@ void outline_nest(struct outline *outline, const struct selection *selection)
         if (!node->first_child && (!selection || selection_has(selection, node)))
             node_place(&nesting, node);
     }
-    HASH_CLEAR(hh, nesting.places);
+    HASH_CLEAR(hh, nesting.interned);
 
     outline->items = arena_array(&outline->arena, outline->item_count, sizeof *outline->items);
     items_number(&nesting, outline->root);

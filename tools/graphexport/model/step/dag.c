@@ -54,7 +54,7 @@ static int64_t overlap_ns(const struct task *work, const struct task *next)
 /* Sets each earliest start, and fills `order` topologically. Returns how many tasks it reached. */
 static size_t forward_pass(struct dag *dag, size_t *order)
 {
-    /* By task: itself or, for a junction, the work that it waited for longest. */
+    /* By task: itself or, for a join node, the work that it waited for longest. */
     const struct task **work = memory_array(dag->task_count, sizeof(struct task *));
     size_t count = 0;
     for (size_t i = 0; i < dag->task_count; i++)

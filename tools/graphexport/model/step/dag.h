@@ -10,7 +10,7 @@
 #define NO_TASK SIZE_MAX
 
 struct task {
-    const struct node *node; /* NULL for a junction, which only joins others and takes no time */
+    const struct node *node; /* NULL for a join node, which only joins others and takes no time */
     int64_t start_ns;        /* as measured; may be UNKNOWN */
     int64_t duration_ns;
     int64_t device, stream; /* only carried along */
@@ -36,10 +36,10 @@ size_t dag_add_task(struct dag *dag, const struct node *node, int64_t start_ns,
 size_t dag_add_join_node(struct dag *dag);
 
 /* `dst` waits for `src`; NO_TASK at either end makes no link. Where dst was measured to start while
- * src ran, as a programmatic launch may, the network lets it start that much early. */
+ * src ran, as a programmatic launch may, the DAG lets it start that much early. */
 void dag_link(struct dag *dag, size_t src, size_t dst);
 
-/* Finds the task that ends the longest chain, which is NO_TASK in an empty network. False if the
+/* Finds the task that ends the longest chain, which is NO_TASK in an empty DAG. False if the
  * links form a cycle. Takes linear time. */
 bool dag_solve(struct dag *dag, size_t *last);
 

@@ -47,8 +47,9 @@ bool graph_lost_times(const struct trace *trace, const struct graph *graph)
     return false;
 }
 
-/* A replay has an id for each node that can run. Some nodes may be disabled, and some ids are for
- * conditional work, so it owes the lesser of the two counts. */
+/* A replay reserves an execution id for each node that can run. Some of those nodes may be disabled
+ * or conditional, so executions are missing only if there are fewer than both the ids and the
+ * unconditional nodes. */
 bool launch_lacks_executions(const struct trace *trace, const struct launch *launch)
 {
     if (!launch->graph || launch->first_execution_id < 0 ||

@@ -1,4 +1,5 @@
-/* Finds the runs of which a trace holds only a part. Their sums would pass for fast runs. */
+/* Finds the runs of which a trace holds only a part. Without this, their sums would look like fast
+ * runs. */
 #ifndef GRAPHEXPORT_MODEL_STEP_DATA_LOSS_H
 #define GRAPHEXPORT_MODEL_STEP_DATA_LOSS_H
 
@@ -20,8 +21,8 @@ bool trace_lost_times(const struct trace *trace);
 /* Likewise, for the measured replays of one CUDA graph. */
 bool graph_lost_times(const struct trace *trace, const struct graph *graph);
 
-/* Whether a replay that was traced node by node has lost executions, or is still owed some. It
- * reads only `graph`, the two execution ids and `execution_count`. */
+/* Whether a replay that was traced node by node lacks executions, which were lost or had not yet
+ * arrived. It reads only `graph`, the two execution ids and `execution_count`. */
 bool launch_lacks_executions(const struct trace *trace, const struct launch *launch);
 
 /* Whether any of its work has no time, or may be missing. */

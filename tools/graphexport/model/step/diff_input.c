@@ -66,8 +66,9 @@ static struct replays replays_survey(const struct step *step)
     return replays;
 }
 
-/* The step's own scopes are no part of a place: runs may call them anything, and a graph is
- * captured under other scopes than it is replayed in. */
+/* Whether the scope is left out of the path by which work is matched. The step's own scopes are,
+ * because two runs may name them differently, and because a graph is captured under other scopes
+ * than it is replayed in. */
 static bool is_above_path(const struct diff_input *side, const struct node *scope)
 {
     const struct step *step = side->step;
@@ -117,8 +118,9 @@ static uint64_t shape_hash(const struct node *node)
     return hash;
 }
 
-/* Work in at most half of the steps is warm-up if it is rare, or if replays took over from it. A
- * CUDA graph is warm-up as a whole or not at all: a branch that is seldom taken is none. */
+/* Work is warm-up if it occurs in at most half of the steps, and either ran only a few times or was
+ * later replaced by replays. A CUDA graph is warm-up only as a whole, so that a branch that is
+ * seldom taken does not count as such. */
 static bool is_warm_up(const struct step *step, const struct node *node,
                        const struct replays *replays)
 {

@@ -1,4 +1,4 @@
-/* Turns the work of one step into a network of tasks. */
+/* Turns the work of one step into a DAG of tasks. */
 #ifndef GRAPHEXPORT_MODEL_STEP_EXPAND_H
 #define GRAPHEXPORT_MODEL_STEP_EXPAND_H
 
@@ -23,7 +23,7 @@ void expand_step(struct expansion *expansion, const struct step_run *run);
  * turn of a loop. */
 struct ends expand_replay(struct expansion *expansion, const struct launch *launch);
 
-/* A task for the execution, or a junction if it was not measured. */
+/* A task for the execution, or a join node if it was not measured. */
 size_t expand_execution(struct expansion *expansion, const struct execution *execution);
 
 #endif

@@ -45,8 +45,9 @@ static int64_t *captures_create(const struct trace *trace)
     return captures;
 }
 
-/* In how many of its parent's runs the child had work, if it was spread evenly over them. Captures
- * alone would mislead where they were made in a pause, or instantiated twice. */
+/* In how many of its parent's runs the child had work, assuming that it was spread evenly.
+ * Subtracting the captures is not enough: a capture during a pause, or one that was instantiated
+ * twice, would be miscounted. */
 static int64_t runs_shown(const struct node *child, const int64_t *runs, const int64_t *working)
 {
     int64_t outer = runs[child->parent->index];

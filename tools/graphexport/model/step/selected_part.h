@@ -1,5 +1,5 @@
 /* How much of a node's amounts in a step a selection holds. A scope holds the replays that are
- * launched in it, but a graph's nodes sum up its replays from all places: they are shared out. */
+ * launched in it, but a graph's nodes sum up all of its replays, so they are prorated. */
 #ifndef GRAPHEXPORT_MODEL_STEP_SELECTED_PART_H
 #define GRAPHEXPORT_MODEL_STEP_SELECTED_PART_H
 

@@ -83,7 +83,8 @@ static void replayed_scales_set(struct step *step, struct graph_weight *graphs)
     }
 }
 
-/* A graph's nodes sum up its replays from all places. This fits them to those in the step. */
+/* A graph's nodes sum up all of its replays, also those outside the step. This factor scales their
+ * times so that they add up to the measured time of the step's own replays. */
 static double replay_scale(const struct graph *graph, const struct graph_weight *weight)
 {
     double part = weight->step_launches / (double)graph->launch_count;

@@ -92,8 +92,8 @@ static bool holds_replays(const struct node *scope)
     return false;
 }
 
-/* The graph's copy of an eager scope. It goes by the name, since warm-up and capture often run
- * under different parents. */
+/* The scope of the graph that corresponds to an eager scope. It is found by name, since warm-up and
+ * capture often run under different parents. */
 static const struct node *captured_scope_find(const struct graph *graph, const struct node *scope)
 {
     for (size_t i = 0; i < graph->node_count; i++)

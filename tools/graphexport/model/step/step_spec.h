@@ -34,7 +34,7 @@ struct step {
     const struct graph *graph; /* of STEP_REPLAY, else NULL */
     const struct node *scope;  /* of STEP_SCOPE, else NULL */
 
-    /* `scope` and, if the program has no range around its whole step, the siblings that take turns
+    /* `scope` and, if the program has no range around its whole step, the siblings that alternate
      * with it, such as forward, backward and optimizer. In id order. */
     const struct node **scopes;
     size_t scope_count;

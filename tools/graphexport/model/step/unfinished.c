@@ -104,8 +104,9 @@ static bool rows_count(struct tail *tail, const char *sql, int64_t first_id, str
     return query_end(&query, err) && rows < MAX_ROWS;
 }
 
-/* A killed program's last launches are counted, but have no rows yet. Such work runs at most once
- * in a run of its scope, so what the finished runs cannot hold is the unfinished step's. */
+/* A killed program's last launches are counted in the aggregates, but have no rows. For work that
+ * runs at most once in each run of its scope, any runs beyond the scope's finished runs belong to
+ * the unfinished step. */
 static void rowless_work_count(struct tail *tail)
 {
     const struct trace *trace = tail->step->trace;

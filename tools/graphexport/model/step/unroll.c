@@ -24,7 +24,7 @@ struct ordered_work {
     size_t index; /* in the step_run's array for that source */
 };
 
-/* Nodes are numbered from 1 as they are drafted, and 0 is none. They get their pointers at the end,
+/* Nodes are numbered from 1 as they are added, and 0 is none. They get their pointers at the end,
  * when their array has stopped moving. */
 struct pending_node {
     struct node node;

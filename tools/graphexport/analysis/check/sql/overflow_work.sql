@@ -1,5 +1,5 @@
 -- What the aggregates of (overflow) nodes do not tell apart: eager runs and their time, then
--- replays and theirs. A replay's time is there if its launch or its graph was folded.
+-- replays and theirs. A replay's time is there if its launch or its graph is in (overflow).
 WITH folded(id) AS (
     SELECT id FROM nodes WHERE graph_id = 0 AND kind = 'other' AND name = '(overflow)'
 ),
