@@ -27,7 +27,7 @@ STATUSES = {
 WORKS = ("short", "replays", "long", "mixed")
 BUFFER_RECORDS = 640  # of kernels, at most
 TIMED_STEPS = """select count(*) from executions join nodes on nodes.id = node_id
-                 where name like 'step(%' and duration_ns >= 20000"""  # each spins that long
+                 where name like 'step(%' and duration_ns > 0"""
 
 
 def progress(run):
@@ -60,6 +60,7 @@ def faults_of_the_file(run):
         "complete": (str(run.trace.meta()["complete"]), "0"),
         "graphexport": (report.stderr if report.returncode else "", ""),
         "wrong paths": (set(paths) - {"life/steps", "life/replay/steps"}, set()),
+        "shorter than their spin": (run.trace.value(f"{TIMED_STEPS} and duration_ns < 20000"), 0),
         "losses": (lives.losses(run.trace), []),
     }
     return [f"{name}: {found}" for name, (found, wanted) in checks.items() if found != wanted]
