@@ -1,6 +1,6 @@
 """Traced runs for the GPU cases: on a GPU where there is one, from a recording elsewhere.
 
-GRAPHAGENT_TEST_MODE is `replay` (the default), `live` or `record`. See docs/testing.md.
+GRAPHAGENT_TEST_MODE is `replay` (the default), `live` or `record`. See README.md.
 """
 
 import atexit

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import manual
 import product
 
 CHECKOUT = product.TESTS.parent
@@ -52,6 +53,7 @@ class InstalledTree:
         cls.prefix = cls.install(temporary_folder(cls.addClassCleanup))
         cls.graphexport = cls.prefix / "bin" / "graphexport"
         cls.agent = cls.prefix / "lib" / "libagent.so"
+        cls.documents = cls.prefix / "share" / "doc" / "graphagent"
 
     def setUp(self):
         self.folder = temporary_folder(self.addCleanup)
@@ -113,6 +115,11 @@ class InstalledTree:
         page = run("man", "graphexport", MANPATH=self.prefix / "share" / "man").stdout
         self.assertIn("GRAPHEXPORT(1)", page)
 
+    def test_the_manual_is_whole_and_has_no_dead_link(self):
+        pages = manual.pages(self.documents)
+        self.assertEqual(len(pages), len(manual.pages()))
+        self.assertEqual(manual.dead_links(pages), [])
+
     def test_it_holds_the_plug_ins_and_no_test_program(self):
         def plug_ins(prefix):
             return sorted(path.name for path in prefix.glob("lib/graphagent/*"))
@@ -122,15 +129,14 @@ class InstalledTree:
         self.assertFalse((self.prefix / "bin" / "graphagent-gpu-tests").exists())
 
     def test_the_third_party_notice_names_every_library_that_is_linked_or_copied(self):
-        manual = self.prefix / "share" / "doc" / "graphagent"
-        notice = (manual / "docs" / "third-party.md").read_text("utf-8")
+        notice = (self.documents / "docs" / "third-party.md").read_text("utf-8")
         cache = (product.PREFIX / "CMakeCache.txt").read_text("utf-8")
         linked = re.findall(r"^[\w-]+_ARCHIVE:FILEPATH=(.*)$", cache, re.MULTILINE)
         names = {Path(path).name for path in [*linked, *self.prefix.glob("lib/graphagent/lib*")]}
         self.assertLessEqual({"libsqlite3.a", "libdw.so.1"}, names)
         self.assertEqual({name for name in names if f"`{name}`" not in notice}, set())
         if Path("/usr/share/doc/libdw-dev/copyright").exists():
-            self.assertIn("LGPL-3", (manual / "third-party" / "libdw").read_text("utf-8"))
+            self.assertIn("LGPL-3", (self.documents / "third-party" / "libdw").read_text("utf-8"))
 
     def test_the_agent_and_graphexport_need_only_libc(self):
         for path in [self.graphexport, self.agent]:

@@ -10,22 +10,10 @@ import unittest
 
 import product
 from installed import CHECKOUT, run, temporary_folder
+from manual import VERBS, options
 
 PACKAGE = CHECKOUT / "tools" / "package"
 PAGES = product.PREFIX / "tools" / "package" / "man1"
-
-
-# From the sources, and so independent of the help.
-VERBS = sorted(
-    name.replace("_", "-")
-    for path in (CHECKOUT / "tools" / "graphexport" / "cmd").glob("*.c")
-    for name in re.findall(r"^const struct command verb_(\w+) =", path.read_text("utf-8"), re.M)
-)
-
-
-def options(topic):
-    listing = product.graphexport(topic, "--help").stdout.split("\nOptions:\n")[1].split("\n\n")[0]
-    return sorted(re.findall(r"^  (?:-\w, )?(--[\w-]+)", listing, re.MULTILINE))
 
 
 class Help(unittest.TestCase):

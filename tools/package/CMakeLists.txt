@@ -42,6 +42,7 @@ foreach(licence GPL-2 GPL-3 LGPL-2.1 LGPL-3)
     install(FILES /usr/share/common-licenses/${licence} OPTIONAL
             DESTINATION share/doc/graphagent/third-party COMPONENT runtime)
 endforeach()
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/graphagent COMPONENT runtime)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/schema
         DESTINATION share/doc/graphagent COMPONENT runtime PATTERN CMakeLists.txt EXCLUDE)
 

@@ -1,4 +1,4 @@
-"""Scopes for PyTorch's module calls, backward passes and optimizer steps. See docs/pytorch.md."""
+"""Scopes for PyTorch's module calls, backward passes and optimizer steps. See docs/ranges.md."""
 
 from __future__ import annotations
 

@@ -49,7 +49,7 @@ class Queries(Case):
         return [tuple(row.values()) for row in json.loads(result.stdout or "[]")]
 
     def test_each_is_tested_documented_and_keeps_to_the_views(self):
-        manual = (TESTS.parent / "docs" / "formats.md").read_text(encoding="utf-8")
+        manual = (TESTS.parent / "docs" / "schema.md").read_text(encoding="utf-8")
         files = sorted(QUERIES.glob("*.sql"))
         self.assertCountEqual(
             re.findall(r"^\| `(\w+\.sql)`", manual, re.M), [f.name for f in files]

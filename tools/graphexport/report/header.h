@@ -8,7 +8,7 @@
 
 #define ESTIMATE_NOTE "~ marks an estimate from the runs that were measured"
 
-/* The JSON object `step`. docs/where-time-goes.md has its keys. */
+/* The JSON object `step`. docs/commands/README.md has its keys. */
 void step_object_add(struct section *parent, const struct step *step);
 
 /* Appends what follows a step's description in text: "100 steps · replayed". */

@@ -1,4 +1,4 @@
-/* What makes a run's timings untrustworthy, or wastes its time. docs/trusting-benchmarks.md gives
+/* What makes a run's timings untrustworthy, or wastes its time. docs/commands/check.md gives
  * the rule behind each kind. */
 #ifndef GRAPHEXPORT_ANALYSIS_CHECK_FINDINGS_H
 #define GRAPHEXPORT_ANALYSIS_CHECK_FINDINGS_H

@@ -1,4 +1,4 @@
-/* How one step of a run differs from one step of another. docs/what-changed.md has the rules.
+/* How one step of a run differs from one step of another. docs/commands/diff.md has the rules.
  * Amounts are those of a step, and NAN where they are unknown. Text needs escaping. */
 #ifndef GRAPHEXPORT_ANALYSIS_DIFF_DIFF_H
 #define GRAPHEXPORT_ANALYSIS_DIFF_DIFF_H
