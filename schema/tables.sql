@@ -2,7 +2,7 @@
 -- Times are nanoseconds since meta.start_unix_ns. NULL means unknown.
 
 PRAGMA application_id = 1195460436; -- "GAGT"
-PRAGMA user_version = 1;            -- the format version
+PRAGMA user_version = 2;            -- the format version
 
 CREATE TABLE meta_rows (
     key   TEXT PRIMARY KEY, -- see docs/schema.md for the keys
@@ -147,7 +147,8 @@ CREATE TABLE execution_rows (
     start_ns     INTEGER,             -- NULL for reported work and work that never ended
     duration_ns  INTEGER,             -- NULL for work that never ended
     stream_id    INTEGER,             -- stream_rows.id
-    bytes        INTEGER              -- of a copy or memset, if not transfer_rows.bytes
+    bytes        INTEGER,             -- of a copy or memset, if not transfer_rows.bytes
+    lead_ns      INTEGER              -- of eager work: from its launch call's return to start_ns
 );
 
 CREATE TABLE launch_rows (
@@ -161,7 +162,8 @@ CREATE TABLE launch_rows (
     detail             INTEGER NOT NULL, -- 0 nodes, 1 whole, 2 counted
     stream_id          INTEGER,          -- stream_rows.id of a replay timed as a whole
     first_execution_id INTEGER NOT NULL, -- its place in the launch order of executions
-    last_execution_id  INTEGER           -- its executions' ids lie between these two
+    last_execution_id  INTEGER,          -- its executions' ids lie between these two
+    call_ns            INTEGER           -- how long the call took
 );
 
 CREATE TABLE scope_run_rows (
@@ -180,6 +182,19 @@ CREATE TABLE host_call_rows (
     start_ns          INTEGER NOT NULL,    -- host time
     duration_ns       INTEGER NOT NULL,    -- of the call
     bytes             INTEGER,             -- allocated or freed
+    next_execution_id INTEGER NOT NULL     -- executions from this id on were launched later
+);
+
+-- Host time outside the program's own code, launches and host calls. A thread's calls of one cause
+-- share a row until the next launch or host call.
+CREATE TABLE host_span_rows (
+    id                INTEGER PRIMARY KEY, -- in order of the first call's return
+    cause             INTEGER NOT NULL,    -- 0 graph_build, 1 compile, 2 tracer
+    scope_run_id      INTEGER,             -- scope_run_rows.id at the first call
+    thread_id         INTEGER NOT NULL,    -- thread_rows.id
+    start_ns          INTEGER NOT NULL,    -- host time of the first call
+    duration_ns       INTEGER NOT NULL,    -- from there to the end of the last
+    spent_ns          INTEGER NOT NULL,    -- the part of that inside the calls
     next_execution_id INTEGER NOT NULL     -- executions from this id on were launched later
 );
 

@@ -66,7 +66,8 @@ SELECT e.id, e.node_id, e.launch_id,
        (SELECT s.stream FROM stream_rows AS s WHERE s.id = e.stream_id) AS stream,
        (SELECT s.context FROM stream_rows AS s WHERE s.id = e.stream_id) AS context,
        coalesce(e.bytes, (SELECT t.bytes FROM transfer_rows AS t WHERE t.node_id = e.node_id))
-           AS bytes
+           AS bytes,
+       e.start_ns - e.lead_ns AS launched_ns
 FROM execution_rows AS e;
 
 CREATE VIEW launches AS
@@ -74,7 +75,7 @@ SELECT l.id, l.node_id, l.graph_id, l.scope_run_id, l.host_ns, l.start_ns, l.dur
        CASE l.detail WHEN 0 THEN 'nodes' WHEN 1 THEN 'whole' ELSE 'counted' END AS detail,
        l.first_execution_id, l.last_execution_id,
        (SELECT s.device FROM stream_rows AS s WHERE s.id = l.stream_id) AS device,
-       (SELECT s.stream FROM stream_rows AS s WHERE s.id = l.stream_id) AS stream
+       (SELECT s.stream FROM stream_rows AS s WHERE s.id = l.stream_id) AS stream, l.call_ns
 FROM launch_rows AS l;
 
 CREATE VIEW scope_runs AS
@@ -86,6 +87,13 @@ FROM scope_run_rows AS r;
 CREATE VIEW host_calls AS
 SELECT id, node_id, scope_run_id, start_ns, duration_ns, bytes, next_execution_id
 FROM host_call_rows;
+
+CREATE VIEW host_spans AS
+SELECT s.id,
+       CASE s.cause WHEN 0 THEN 'graph_build' WHEN 1 THEN 'compile' ELSE 'tracer' END AS cause,
+       s.scope_run_id, (SELECT t.tid FROM thread_rows AS t WHERE t.id = s.thread_id) AS thread,
+       s.start_ns, s.duration_ns, s.spent_ns, s.next_execution_id
+FROM host_span_rows AS s;
 
 -- Each end is either an execution or a whole replay; the other column of that end is NULL.
 CREATE VIEW waits AS

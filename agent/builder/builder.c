@@ -5,6 +5,7 @@
 #include "builder/launches/conditionals.h"
 #include "builder/launches/correlator.h"
 #include "builder/launches/eager.h"
+#include "builder/launches/host_spans.h"
 #include "builder/launches/replays.h"
 #include "builder/launches/stream_order.h"
 #include "builder/scopes/scopes.h"
@@ -145,6 +146,11 @@ void builder_consume(struct builder *builder, struct producer *producer, const s
     case EVENT_HOST_CALL:
         eager_host_call(builder, thread, event);
         break;
+    case EVENT_HOST_SPAN:
+    case EVENT_STACK: /* call_sites_observe() has taken its frames */
+        host_spans_add(builder, thread, event->span.cause,
+                       event->span.start_ns - model->start.start_ns);
+        break;
     case EVENT_GRAPH_LAUNCH:
         replays_launch(builder, thread, event);
         break;
@@ -227,8 +233,6 @@ void builder_consume(struct builder *builder, struct producer *producer, const s
         break;
     case EVENT_PC_SAMPLES:
         line_info_add_pc_samples(builder, event);
-        break;
-    case EVENT_STACK: /* call_sites_observe() has taken it */
         break;
 
     case EVENT_DEVICE:

@@ -49,6 +49,14 @@ enum launch_detail {
     DETAIL_NONE /* launched in a pause: nothing of it is stored */
 };
 
+/* Why the host was not launching work. The values are those of host_span_rows.cause. */
+enum span_cause {
+    SPAN_GRAPH_BUILD,
+    SPAN_COMPILE,
+    SPAN_TRACER,
+    SPAN_CAUSE_COUNT
+};
+
 enum {
     STREAM_LEGACY = 1,
     STREAM_PER_THREAD = 2
@@ -146,6 +154,7 @@ enum event_kind {
 
     EVENT_WORK,                 /* work + a kernel's symbol */
     EVENT_HOST_CALL,            /* call */
+    EVENT_HOST_SPAN,            /* span, which ends at the event's time */
     EVENT_GRAPH_LAUNCH,         /* replay */
     EVENT_RECORDS,              /* an array of struct record */
     EVENT_STREAM_CREATED,       /* order */
@@ -177,7 +186,7 @@ enum event_kind {
     EVENT_IMAGE_UNLOADED,  /* code: its handle */
     EVENT_HANDLE_FOUND,    /* code: a handle, and as original the one that it came from */
     EVENT_PC_SAMPLES,      /* samples + a function's symbol and a reason, as two strings */
-    EVENT_STACK,           /* a list of frames; see MAIN_PROGRAM_PATH */
+    EVENT_STACK,           /* span, of unwinding + a list of frames; see MAIN_PROGRAM_PATH */
 
     EVENT_DEVICE,          /* device + its name */
     EVENT_DEVICE_DETACHED, /* nothing: the program is ending, and later launches go unseen */
@@ -221,6 +230,10 @@ struct event {
             int64_t start_ns;
             bool is_stream_ordered;
         } call;
+        struct {
+            enum span_cause cause;
+            int64_t start_ns;
+        } span;
         struct {
             struct stream_ref stream;
             uint64_t exec;

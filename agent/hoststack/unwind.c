@@ -64,6 +64,7 @@ static void write_native_frames(FILE *frames)
 void unwind_and_push(void)
 {
     int host_errno = errno;
+    struct event event = {EVENT_STACK, .span = {SPAN_TRACER, clock_now_ns()}};
     char *bytes = NULL;
     size_t size = 0;
     FILE *frames = open_memstream(&bytes, &size);
@@ -71,7 +72,7 @@ void unwind_and_push(void)
         write_native_frames(frames);
     bool is_whole = frames && !ferror(frames);
     if (frames && fclose(frames) == 0 && is_whole && bytes)
-        queue_push_parts(&(struct event){.kind = EVENT_STACK}, &(struct tail_part){bytes, size}, 1);
+        queue_push_parts(&event, &(struct tail_part){bytes, size}, 1);
     else
         queue_lose(EVENT_STACK);
     free(bytes);

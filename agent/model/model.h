@@ -212,6 +212,7 @@ struct model {
         ARRAY(struct launch_row) launches;
         ARRAY(struct scope_run_row) scope_runs;
         ARRAY(struct host_call_row) host_calls;
+        ARRAY(struct host_span_row) host_spans;
         ARRAY(struct wait_row) waits;
         ARRAY(int64_t) unclosed_runs; /* the ids of scope runs that will never get a duration */
         ARRAY(struct kernel_lines) kernel_lines; /* the store frees their line tables */

@@ -10,11 +10,12 @@
 
 struct execution_row {
     int64_t id, node_id, launch_id, scope_run_id, start_ns, duration_ns, stream_id, bytes;
+    int64_t lead_ns;
 };
 
 struct launch_row {
     int64_t id, node_id, graph_id, scope_run_id, host_ns, start_ns, duration_ns, detail, stream_id;
-    int64_t first_execution_id, last_execution_id;
+    int64_t first_execution_id, last_execution_id, call_ns;
 };
 
 struct scope_run_row {
@@ -23,6 +24,10 @@ struct scope_run_row {
 
 struct host_call_row {
     int64_t id, node_id, scope_run_id, start_ns, duration_ns, bytes, next_execution_id;
+};
+
+struct host_span_row {
+    int64_t id, cause, scope_run_id, thread_id, start_ns, duration_ns, spent_ns, next_execution_id;
 };
 
 enum wait_reason {
@@ -42,7 +47,7 @@ struct stat_row {
 
 /* The last id that each table has handed out. */
 struct row_ids {
-    int64_t execution, launch, scope_run, host_call;
+    int64_t execution, launch, scope_run, host_call, host_span;
 };
 
 #endif

@@ -3,6 +3,7 @@ DELETE FROM execution_rows;
 DELETE FROM launch_rows;
 DELETE FROM scope_run_rows;
 DELETE FROM host_call_rows;
+DELETE FROM host_span_rows;
 DELETE FROM wait_rows;
 DELETE FROM diagnostic_rows;
 DELETE FROM edge_rows WHERE graph_id = 0;

@@ -25,6 +25,8 @@ DELETE FROM execution_rows WHERE id <= ?;
 DELETE FROM launch_rows WHERE id <= ?;
 -- name: drop_host_calls
 DELETE FROM host_call_rows WHERE id <= ?;
+-- name: drop_host_spans
+DELETE FROM host_span_rows WHERE id <= ?;
 -- name: drop_waits
 DELETE FROM wait_rows WHERE dst <= ?;
 -- name: drop_scope_runs

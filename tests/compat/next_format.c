@@ -1,8 +1,7 @@
-/* Takes the place of trace/formats.c, so that today's format is an older one. Once the product has
- * a second format of its own, the released traces test the same without it. */
+/* Takes the place of trace/formats.c, and adds a format in which every table has changed. */
 #include "trace/formats.h"
 
-extern const char current_tables_sql[], next_tables_sql[];
+extern const char trace_formats_1_sql[], current_tables_sql[], next_tables_sql[];
 
-const char *const trace_formats[] = {current_tables_sql, next_tables_sql};
-const int trace_format_count = 2;
+const char *const trace_formats[] = {trace_formats_1_sql, current_tables_sql, next_tables_sql};
+const int trace_format_count = 3;

@@ -17,6 +17,7 @@ ALTER TABLE execution_rows ADD COLUMN added TEXT;
 ALTER TABLE launch_rows ADD COLUMN added TEXT;
 ALTER TABLE scope_run_rows ADD COLUMN added TEXT;
 ALTER TABLE host_call_rows ADD COLUMN added TEXT;
+ALTER TABLE host_span_rows ADD COLUMN added TEXT;
 ALTER TABLE wait_rows ADD COLUMN added TEXT;
 ALTER TABLE file_rows ADD COLUMN added TEXT;
 ALTER TABLE line_text_rows ADD COLUMN added TEXT;

@@ -99,7 +99,7 @@ static const struct {
     {"ALTER TABLE node_rows RENAME COLUMN target_id TO other", "node_rows has been redefined"},
     {"ALTER TABLE node_rows ADD COLUMN added AS (id)", "node_rows has been redefined"},
     {"PRAGMA user_version = 2", "has been redefined"},
-    {"PRAGMA user_version = 3", "format version 3, so a newer graphagent wrote it"},
+    {"PRAGMA user_version = 4", "format version 4, so a newer graphagent wrote it"},
 };
 
 START_TEST(a_file_must_be_what_its_version_says)

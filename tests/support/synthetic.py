@@ -25,6 +25,7 @@ from pathlib import Path
 SCHEMA = Path(__file__).resolve().parents[2] / "schema"
 SCOPE_KINDS = ("layer", "brick", "scope")
 OWNER_KINDS = ("child_graph", "conditional")
+SPAN_CAUSES = ("graph_build", "compile", "tracer")
 FUNCTION_COLUMNS = (
     "symbol", "src_dtype", "dst_dtype", "promotes", "ptx_hash", "code_hash", "file", "line",
 )  # fmt: skip
@@ -197,18 +198,25 @@ class Builder:
         for name, amount in {"host_ns": run["duration_ns"], **amounts}.items():
             scope.sums[name] += amount
 
-    def execute(self, node, duration_ns, start_ns=None, stream=7, **columns):
-        """One run of eager work; returns its id. A duration of None is work that never ended."""
+    def execute(self, node, duration_ns, start_ns=None, stream=7, launched_ns=None, **columns):
+        """One run of eager work; returns its id. A duration of None is work that never ended.
+
+        `launched_ns` is the host time at which its launch call returned.
+        """
         node.count += 1
         columns = {"scope_run_id": self._run_id(), **columns}
-        return self._execution(node, duration_ns, start_ns, stream, **columns)["id"]
+        row = self._execution(node, duration_ns, start_ns, stream, **columns)
+        if launched_ns is not None:
+            row["lead_ns"] = row["start_ns"] - launched_ns
+        return row["id"]
 
-    def replay(self, graph, timings=(), under=None, whole_ns=None, stream=7):
+    def replay(self, graph, timings=(), under=None, whole_ns=None, stream=7, call_ns=None):
         """One replay, launched in the eager scope `under`; returns the launch's id.
 
         `timings` is a dict, or a list of pairs, from a node to its duration, or to (offset from the
         replay's start, duration[, stream]). With `whole_ns` only the whole is timed, and with
-        neither the replay is only counted.
+        neither the replay is only counted. The launch call begins now and lasts `call_ns`, which
+        does not move the clock.
         """
         timings = list(timings.items() if isinstance(timings, dict) else timings)
         place = under or self.eager
@@ -224,7 +232,10 @@ class Builder:
         launch = self.append(
             "launch_rows", node_id=node.id, graph_id=graph.id, scope_run_id=self._run_id(),
             host_ns=self.now_ns, first_execution_id=self._next_execution_id, detail=2,
+            call_ns=call_ns,
         )  # fmt: skip
+        if call_ns is not None:
+            node.sums["host_ns"] += call_ns
         if timings:
             self._replay_nodes(launch, node, timings, stream)
             return launch["id"]
@@ -259,6 +270,16 @@ class Builder:
         node.sums["host_ns"] += duration_ns
         if node.size_bytes is not None:
             node.sums["bytes"] += node.size_bytes
+
+    def host_span(self, cause, duration_ns, spent_ns=None, thread=1):
+        """Host time spent on one of SPAN_CAUSES: all of `duration_ns`, or `spent_ns` of it."""
+        self.append(
+            "host_span_rows", cause=SPAN_CAUSES.index(cause), scope_run_id=self._run_id(),
+            thread_id=self.intern("thread_rows", tid=thread), start_ns=self.now_ns,
+            duration_ns=duration_ns, spent_ns=duration_ns if spent_ns is None else spent_ns,
+            next_execution_id=self._next_execution_id,
+        )  # fmt: skip
+        self.now_ns += duration_ns
 
     def write(self, path):
         """Writes the trace, replacing any file of that name, and returns its path."""

@@ -63,6 +63,14 @@ bool capture_is_open(const struct builder *builder, uint64_t capture)
     return capture && TABLE_FIND(builder->captures.open, capture);
 }
 
+bool captures_involve(const struct builder *builder, const struct thread *thread)
+{
+    for (struct capture *capture = builder->captures.open; capture; capture = capture->hh.next)
+        if (capture->thread_serial == thread->serial)
+            return true;
+    return false;
+}
+
 static void capture_close(struct builder *builder, struct capture *capture)
 {
     if (!capture)
@@ -94,9 +102,7 @@ void captures_begin(struct builder *builder, struct thread *thread, const struct
  * none, it may invalidate any. The error is reported only if the capture then fails. */
 void captures_break(struct builder *builder, struct thread *thread, const struct event *event)
 {
-    bool has_own = false;
-    for (struct capture *capture = builder->captures.open; capture; capture = capture->hh.next)
-        has_own |= capture->thread_serial == thread->serial;
+    bool has_own = captures_involve(builder, thread);
     for (struct capture *capture = builder->captures.open; capture; capture = capture->hh.next) {
         if (!capture->error && (!has_own || capture->thread_serial == thread->serial)) {
             capture->error = model_intern(builder->model, event_text(event));

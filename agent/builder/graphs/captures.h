@@ -20,4 +20,7 @@ void captures_copy_graph(struct builder *builder, uint64_t copy, uint64_t origin
 void captures_remove_graph(struct builder *builder, uint64_t handle);
 void captures_finish(struct builder *builder);
 
+/* Whether the thread has begun a capture that is still open. */
+bool captures_involve(const struct builder *builder, const struct thread *thread);
+
 #endif

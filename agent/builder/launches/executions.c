@@ -11,17 +11,19 @@ static int64_t bytes_if_different(const struct node *node, int64_t bytes)
 }
 
 void execution_add(struct model *model, struct node *node, const struct record *record,
-                   struct execution_row row)
+                   struct execution_row row, int64_t launched_ns)
 {
     struct activity_stream *activity_stream = activity_stream_of(model, record);
     node_learn(model, node, record);
     row.node_id = node->id;
     row.stream_id = activity_stream->id;
     row.bytes = bytes_if_different(node, clamp_to_signed(record->operation.bytes));
-    row.start_ns = row.duration_ns = UNKNOWN;
+    row.start_ns = row.duration_ns = row.lead_ns = UNKNOWN;
     if (record->is_timed) {
         row.start_ns = record->start_ns;
         row.duration_ns = record->end_ns - record->start_ns;
+        if (launched_ns != UNKNOWN)
+            row.lead_ns = record->start_ns - launched_ns;
         node_add_execution(model, node, row.duration_ns);
         device_add_busy(model, activity_stream->device,
                         (struct interval){record->start_ns, record->end_ns});
@@ -42,7 +44,7 @@ void execution_add_eager(struct model *model, struct pending_launch *pending,
         .scope_run_id = pending->scope_run_id,
     };
     activity_stream_bind(model, activity_stream_of(model, record), pending->stream_serial);
-    execution_add(model, pending->node, record, row);
+    execution_add(model, pending->node, record, row, pending->launched_ns);
 }
 
 void execution_add_untimed(struct model *model, struct pending_launch *pending)
@@ -59,6 +61,7 @@ void execution_add_untimed(struct model *model, struct pending_launch *pending)
         .duration_ns = UNKNOWN,
         .stream_id = UNKNOWN,
         .bytes = bytes_if_different(pending->node, pending->bytes),
+        .lead_ns = UNKNOWN,
     };
 }
 
@@ -77,5 +80,6 @@ void execution_add_unplaced(struct builder *builder, const struct record *record
     struct node *node = eager_node_for_unplaced(builder, record);
     execution_count(builder->model, node, record);
     execution_add(builder->model, node, record,
-                  (struct execution_row){id, .launch_id = launch_id, .scope_run_id = UNKNOWN});
+                  (struct execution_row){id, .launch_id = launch_id, .scope_run_id = UNKNOWN},
+                  UNKNOWN);
 }

@@ -4,9 +4,10 @@
 
 #include "builder/launches/pending_launch.h"
 
-/* `row` comes with its own id, its launch's and its scope run's. The caller has counted the run. */
+/* `row` comes with its own id, its launch's and its scope run's. The caller has counted the run.
+ * `launched_ns` is when an eager launch returned, or UNKNOWN. */
 void execution_add(struct model *model, struct node *node, const struct record *record,
-                   struct execution_row row);
+                   struct execution_row row, int64_t launched_ns);
 
 void execution_add_eager(struct model *model, struct pending_launch *pending,
                          const struct record *record);

@@ -155,13 +155,13 @@ bool replay_take_record(struct builder *builder, struct replay *replay, const st
     if (node && fits_node(builder, node, record)) {
         if (!is_unconditional)
             execution_count(model, node, record);
-        execution_add(model, node, record, row);
+        execution_add(model, node, record, row, UNKNOWN);
         if (record->is_timed)
             add_to_launch(model, replay, record);
     } else if (index != NO_INDEX && !node) {
         node = eager_node_for_overflow(builder, replay->pending->node->parent);
         execution_count(model, node, record);
-        execution_add(model, node, record, row);
+        execution_add(model, node, record, row, UNKNOWN);
     } else {
         execution_add_unplaced(builder, record, row.launch_id, row.id);
     }

@@ -107,7 +107,8 @@ void replays_launch(struct builder *builder, struct thread *thread, const struct
                 .detail = event->replay.detail,
                 .stream_id = UNKNOWN,
                 .first_execution_id = model->ids.execution + 1,
-                .last_execution_id = model->ids.execution + expected.ids},
+                .last_execution_id = model->ids.execution + expected.ids,
+                .call_ns = event->time_ns - event->replay.start_ns},
         .exec = exec,
         .graph = graph,
         .summed_ns = UNKNOWN,
@@ -120,7 +121,7 @@ void replays_launch(struct builder *builder, struct thread *thread, const struct
     note_detail(model, replay);
 
     node_count_runs(model, node, 1);
-    node_add_host_time(model, node, event->time_ns - event->replay.start_ns);
+    node_add_host_time(model, node, replay->row.call_ns);
     if (graph)
         version_count_replay(model, graph, exec->resolved, event->replay.detail);
     conditionals_add_replay(replay);

@@ -23,6 +23,15 @@ struct thread {
     int64_t sync_execution_id;    /* the last execution id at that sync */
     bool has_launched_since_sync;
 
+    /* For host_spans.c. */
+    struct open_span {
+        struct host_span_row row; /* its id is 0 at first */
+        int64_t epoch, last_host_call_id;
+        int64_t batch;    /* in which the row was queued */
+        size_t row_index; /* in that batch */
+    } spans[SPAN_CAUSE_COUNT];
+    int64_t span_end_ns; /* of its last span */
+
     /* For call_sites.c: what an EVENT_STACK from this thread would belong to. */
     struct node *last_work;
     uint64_t last_node_handle;

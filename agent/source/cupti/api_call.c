@@ -74,3 +74,8 @@ void api_call_push_host_call(const struct api_call *call, struct operation opera
                  call->hook->stream != 0},
     });
 }
+
+void api_call_push_span(enum span_cause cause, int64_t start_ns)
+{
+    queue_push(&(struct event){EVENT_HOST_SPAN, .span = {cause, start_ns}});
+}

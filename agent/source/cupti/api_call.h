@@ -27,7 +27,13 @@ struct hook {
     uint8_t unit_bytes;
     enum variant variant;
     enum memory_kind memory;
+
+    bool is_span; /* its time is recorded under `cause`, and that of on_exit as the tracer's */
+    enum span_cause cause;
 };
+
+#define BUILDS_GRAPH .is_span = true, .cause = SPAN_GRAPH_BUILD
+#define LOADS_CODE .is_span = true, .cause = SPAN_COMPILE
 
 #define ID(call) CUPTI_DRIVER_TRACE_CBID_##call
 #define ONLY(call) .id = ID(call), .per_thread_id = 0
@@ -49,6 +55,7 @@ struct api_call {
 /* What a thread carries from a call's entry to its exit. Driver calls do not nest. */
 extern _Thread_local struct call_state {
     int64_t start_ns;
+    int64_t span_start_ns; /* 0 outside a call whose hook is_span */
     unsigned foreign_client_period;
     bool is_traced;
     bool has_made_node;  /* so the call was captured, not run */
@@ -102,5 +109,8 @@ struct event api_call_work(const struct api_call *call, struct operation operati
 /* Queues a sync, an allocation, a free or a host function, unless it failed or was captured. */
 void api_call_push_host_call(const struct api_call *call, struct operation operation,
                              uint64_t object);
+
+/* Queues the host's time from `start_ns` until now. */
+void api_call_push_span(enum span_cause cause, int64_t start_ns);
 
 #endif

@@ -10,6 +10,16 @@
 
 static const struct hook *hooks_by_id[CUPTI_DRIVER_TRACE_CBID_SIZE];
 
+/* Such a handler reads a whole graph or image, which can take longer than the call did. */
+static void leave_span(const struct api_call *call)
+{
+    api_call_push_span(call->hook->cause, call_state.span_start_ns);
+    call_state.span_start_ns = 0;
+    int64_t returned_ns = clock_now_ns();
+    call->hook->on_exit(call);
+    api_call_push_span(SPAN_TRACER, returned_ns);
+}
+
 static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
 {
     const struct hook *hook = id < CUPTI_DRIVER_TRACE_CBID_SIZE ? hooks_by_id[id] : NULL;
@@ -19,10 +29,14 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (hook->on_enter)
             hook->on_enter(&call);
+        if (hook->is_span)
+            call_state.span_start_ns = clock_now_ns();
         return;
     }
     call.result = *(const CUresult *)data->functionReturnValue;
-    if (hook->on_exit)
+    if (hook->is_span && call_state.span_start_ns)
+        leave_span(&call);
+    else if (hook->on_exit)
         hook->on_exit(&call);
     if (call.result != CUDA_SUCCESS)
         capture_note_failed_call(&call);

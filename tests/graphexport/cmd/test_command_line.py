@@ -37,7 +37,7 @@ class CommandLine(Case):
                 self.assertRegex(text, r"(?s)\AUsage: graphexport .*Options:.*Examples:\n  \S")
 
     def test_version_names_the_release_and_the_format(self):
-        self.assertRegex(self.output("--version"), r"^graphexport \d+\.\d+\.\d+ \(trace format 1\)")
+        self.assertRegex(self.output("--version"), r"^graphexport \d+\.\d+\.\d+ \(trace format 2\)")
 
     def test_no_arguments_give_the_usage_on_stderr(self):
         result = graphexport()

@@ -161,8 +161,8 @@ class Refusal(ReaderCase):
         self.assert_not_read("another program's SQLite file")
         self.alter("PRAGMA application_id = 0; CREATE TABLE StringIds (id, value)")
         self.assert_not_read("Nsight Systems export")
-        self.alter("PRAGMA user_version = 2")
-        self.assert_not_read("format version 2", "newer")
+        self.alter("PRAGMA user_version = 3")
+        self.assert_not_read("format version 3", "newer")
 
     def test_rows_that_make_no_sense(self):
         for change, phrase in [

@@ -5,9 +5,9 @@
 
 #include "trace/trace.h"
 
-extern const char current_tables_sql[];
+extern const char trace_formats_1_sql[], current_tables_sql[];
 
-const char *const trace_formats[] = {current_tables_sql};
+const char *const trace_formats[] = {trace_formats_1_sql, current_tables_sql};
 const int trace_format_count = TRACE_FORMAT_VERSION;
 
 _Static_assert(ARRAY_COUNT(trace_formats) == TRACE_FORMAT_VERSION, "a format lacks its schema");

@@ -16,7 +16,7 @@
 #include "common/node_kind.h"
 
 enum {
-    TRACE_FORMAT_VERSION = 1,
+    TRACE_FORMAT_VERSION = 2,
     TRACE_MAX_DEPTH = 256
 };
 

@@ -160,17 +160,19 @@ static void on_add_node_with_edge_data(const struct api_call *call)
 #undef cuGraphAddNode
 
 const struct hook capture_hooks[] = {
-    {WITH_PTSZ(cuStreamBeginCapture), NULL, on_begin, ARGUMENT(cuStreamBeginCapture, hStream)},
-    {WITH_PTSZ(cuStreamBeginCapture_v2), NULL, on_begin,
-     ARGUMENT(cuStreamBeginCapture_v2, hStream)},
+    {WITH_PTSZ(cuStreamBeginCapture), NULL, on_begin, ARGUMENT(cuStreamBeginCapture, hStream),
+     BUILDS_GRAPH},
+    {WITH_PTSZ(cuStreamBeginCapture_v2), NULL, on_begin, ARGUMENT(cuStreamBeginCapture_v2, hStream),
+     BUILDS_GRAPH},
     {WITH_PTSZ(cuStreamBeginCaptureToGraph), NULL, on_begin,
-     ARGUMENT(cuStreamBeginCaptureToGraph, hStream), ARGUMENT(cuStreamBeginCaptureToGraph, hGraph)},
+     ARGUMENT(cuStreamBeginCaptureToGraph, hStream), ARGUMENT(cuStreamBeginCaptureToGraph, hGraph),
+     BUILDS_GRAPH},
     {WITH_PTSZ(cuStreamEndCapture), NULL, on_end, ARGUMENT(cuStreamEndCapture, hStream),
-     ARGUMENT(cuStreamEndCapture, phGraph)},
-    {ONLY(cuGraphClone), NULL, on_clone},
+     ARGUMENT(cuStreamEndCapture, phGraph), BUILDS_GRAPH},
+    {ONLY(cuGraphClone), NULL, on_clone, BUILDS_GRAPH},
     {ONLY(cuGraphAddChildGraphNode), NULL, on_add_child,
-     .object = ARGUMENT(cuGraphAddChildGraphNode, childGraph)},
-    {ONLY(cuGraphAddNode), NULL, on_add_node},
-    {ONLY(cuGraphAddNode_v2), NULL, on_add_node_with_edge_data},
+     .object = ARGUMENT(cuGraphAddChildGraphNode, childGraph), BUILDS_GRAPH},
+    {ONLY(cuGraphAddNode), NULL, on_add_node, BUILDS_GRAPH},
+    {ONLY(cuGraphAddNode_v2), NULL, on_add_node_with_edge_data, BUILDS_GRAPH},
     {0},
 };

@@ -148,24 +148,24 @@ static void on_set_enabled(const struct api_call *call)
 #undef cuGraphExecUpdate
 #undef cuGraphExecKernelNodeSetParams
 
-#define EDIT(call, handler, parameters)                                 \
-    {                                                                   \
-        ONLY(call), NULL, handler, .object = ARGUMENT(call, parameters) \
+#define EDIT(call, handler, parameters)                                               \
+    {                                                                                 \
+        ONLY(call), NULL, handler, .object = ARGUMENT(call, parameters), BUILDS_GRAPH \
     }
 
 const struct hook graph_exec_hooks[] = {
-    {ONLY(cuGraphInstantiate), enter_build, on_instantiate},
-    {ONLY(cuGraphInstantiate_v2), enter_build, on_instantiate},
-    {ONLY(cuGraphInstantiateWithFlags), enter_build, on_instantiate},
-    {WITH_PTSZ(cuGraphInstantiateWithParams), enter_build, on_instantiate},
-    {ONLY(cuGraphExecUpdate), enter_build, on_update},
-    {ONLY(cuGraphExecUpdate_v2), enter_build, on_update},
+    {ONLY(cuGraphInstantiate), enter_build, on_instantiate, BUILDS_GRAPH},
+    {ONLY(cuGraphInstantiate_v2), enter_build, on_instantiate, BUILDS_GRAPH},
+    {ONLY(cuGraphInstantiateWithFlags), enter_build, on_instantiate, BUILDS_GRAPH},
+    {WITH_PTSZ(cuGraphInstantiateWithParams), enter_build, on_instantiate, BUILDS_GRAPH},
+    {ONLY(cuGraphExecUpdate), enter_build, on_update, BUILDS_GRAPH},
+    {ONLY(cuGraphExecUpdate_v2), enter_build, on_update, BUILDS_GRAPH},
     EDIT(cuGraphExecKernelNodeSetParams, on_set_first_kernel, nodeParams),
     EDIT(cuGraphExecKernelNodeSetParams_v2, on_set_kernel, nodeParams),
     EDIT(cuGraphExecMemcpyNodeSetParams, on_set_copy, copyParams),
     EDIT(cuGraphExecMemsetNodeSetParams, on_set_memset, memsetParams),
     EDIT(cuGraphExecNodeSetParams, on_set_any, nodeParams),
-    {ONLY(cuGraphExecChildGraphNodeSetParams), NULL, on_set_child},
-    {ONLY(cuGraphNodeSetEnabled), NULL, on_set_enabled},
+    {ONLY(cuGraphExecChildGraphNodeSetParams), NULL, on_set_child, BUILDS_GRAPH},
+    {ONLY(cuGraphNodeSetEnabled), NULL, on_set_enabled, BUILDS_GRAPH},
     {0},
 };

@@ -26,6 +26,8 @@ static _Thread_local struct loaded {
 
 void module_hooks_on_loaded(const CUpti_ModuleResourceData *module)
 {
+    if (!call_state.span_start_ns) /* a lazy load, inside a call that is too frequent to time */
+        api_call_push_span(SPAN_COMPILE, clock_now_ns());
     size_t size = module->pCubin ? module->cubinSize : 0;
     if (!size)
         return;
@@ -125,12 +127,12 @@ static void on_handle(const struct api_call *call)
 }
 
 const struct hook module_hooks[] = {
-    {ONLY(cuModuleLoadData), forget_loaded, on_image},
-    {ONLY(cuModuleLoadDataEx), forget_loaded, on_image},
-    {ONLY(cuModuleLoadFatBinary), forget_loaded, on_image},
-    {ONLY(cuLibraryLoadData), forget_loaded, on_image},
-    {ONLY(cuModuleLoad), forget_loaded, on_image_file},
-    {ONLY(cuLibraryLoadFromFile), forget_loaded, on_image_file},
+    {ONLY(cuModuleLoadData), forget_loaded, on_image, LOADS_CODE},
+    {ONLY(cuModuleLoadDataEx), forget_loaded, on_image, LOADS_CODE},
+    {ONLY(cuModuleLoadFatBinary), forget_loaded, on_image, LOADS_CODE},
+    {ONLY(cuLibraryLoadData), forget_loaded, on_image, LOADS_CODE},
+    {ONLY(cuModuleLoad), forget_loaded, on_image_file, LOADS_CODE},
+    {ONLY(cuLibraryLoadFromFile), forget_loaded, on_image_file, LOADS_CODE},
     {ONLY(cuModuleUnload), on_unload, .object = ARGUMENT(cuModuleUnload, hmod)},
     {ONLY(cuLibraryUnload), on_unload, .object = ARGUMENT(cuLibraryUnload, library)},
     {ONLY(cuModuleGetFunction), forget_loaded, on_handle},

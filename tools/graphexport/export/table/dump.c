@@ -2,6 +2,10 @@
 #include "export/table/columns.h"
 #include "report/caveats.h"
 
+enum {
+    DUMP_FORMAT_VERSION = 1 /* of this JSON, whatever the format of the trace */
+};
+
 /* An array that is written as it is made, an item a line. */
 struct list {
     struct row row;
@@ -46,7 +50,7 @@ static json_t *meta_json(const struct trace *trace)
 
 void dump_write(FILE *out, const struct trace *trace, const struct selection *selection)
 {
-    fprintf(out, "{\"format\":%d,\n\"complete\":%s", TRACE_FORMAT_VERSION,
+    fprintf(out, "{\"format\":%d,\n\"complete\":%s", DUMP_FORMAT_VERSION,
             trace->complete ? "true" : "false");
     member_write(out, "caveats", caveats_json(trace));
     member_write(out, "meta", meta_json(trace));
