@@ -1,11 +1,11 @@
 """The files under released/, and how to observe in any build what they hold of the released one."""
 
+import functools
 import json
 import lzma
 import os
 import re
 import shlex
-import shutil
 import sqlite3
 import subprocess
 import tempfile
@@ -96,16 +96,24 @@ def record(name, folder):
     return folder / f"{name}.sqlite"
 
 
+@functools.cache
+def trace_bytes():
+    traces = {"db": FIXTURE.read_bytes()}
+    for name in RECIPES:
+        traces[name] = lzma.decompress((FOLDER / f"{name}.sqlite.xz").read_bytes())
+    for name, (original, sql) in EDITED.items():
+        with tempfile.NamedTemporaryFile(buffering=0) as file:
+            file.write(traces[original])
+            with closing(sqlite3.connect(file.name)) as connection:
+                connection.executescript(sql)
+            traces[name] = Path(file.name).read_bytes()
+    return traces
+
+
 def unpack_traces(folder):
     """Puts the released traces into `folder`, the fixture as db.sqlite, and returns their paths."""
-    shutil.copy(FIXTURE, folder / "db.sqlite")
-    for name in RECIPES:
-        packed = (FOLDER / f"{name}.sqlite.xz").read_bytes()
-        (folder / f"{name}.sqlite").write_bytes(lzma.decompress(packed))
-    for name, (original, sql) in EDITED.items():
-        path = shutil.copy(folder / f"{original}.sqlite", folder / f"{name}.sqlite")
-        with closing(sqlite3.connect(path)) as connection:
-            connection.executescript(sql)
+    for name, data in trace_bytes().items():
+        (folder / f"{name}.sqlite").write_bytes(data)
     return sorted(folder.glob("*.sqlite"))
 
 
