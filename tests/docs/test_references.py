@@ -1,5 +1,6 @@
 """The manual and the folders' READMEs name no page, file or option that does not exist."""
 
+import fnmatch
 import re
 import unittest
 
@@ -9,6 +10,7 @@ from manual import CHECKOUT, VERBS
 
 SOURCE_FOLDERS = ("agent", "include", "schema", "tests", "tools")
 FILES = [path for top in SOURCE_FOLDERS for path in (CHECKOUT / top).rglob("*") if path.is_file()]
+SOURCE_PATH = re.compile(rf"({'|'.join(SOURCE_FOLDERS)})/[\w./*-]*|[\w/*]+\.(c|h|cu|cuh|py)")
 PAGES = manual.pages()
 READMES = [path for path in FILES if path.name == "README.md"]
 
@@ -40,14 +42,14 @@ class References(unittest.TestCase):
         linked = {target for target, _ in manual.links(PAGES[0])}
         self.assertEqual(set(PAGES[1:]) - linked, set())
 
-    def test_every_path_in_the_source_tree_exists(self):
-        # NAME stands for any name.
+    def test_every_source_file_and_folder_that_is_named_exists(self):
+        known = {str(path) for file in FILES for path in (file, *file.parents)}
         missing = [
             f"{page}: {span}"
             for page in PAGES + READMES
             for span in manual.code_spans(page)
-            if re.fullmatch(rf"({'|'.join(SOURCE_FOLDERS)})/[\w./*-]*", span)
-            and not any(CHECKOUT.glob(re.sub(r"\bNAME\b", "*", span)))
+            if SOURCE_PATH.fullmatch(span)
+            and not fnmatch.filter(known, "*/" + span.replace("NAME", "*").rstrip("/"))
         ]
         self.assertEqual(missing, [])
 
@@ -83,3 +85,9 @@ class References(unittest.TestCase):
         codes = set(re.findall(r"\w+_\w+", listing[1]))
         self.assertIn("failed_capture", codes)
         self.assertLessEqual(codes, set(manual.code_spans(CHECKOUT / "docs/commands/check.md")))
+
+    def test_every_diagnostic_of_the_agent_is_explained(self):
+        table = (CHECKOUT / "agent/event/diagnostic.c").read_text("utf-8")
+        codes = set(re.findall(r'{"(\w+)", (?:LOSS|WARNING|NOTE)', table))
+        self.assertIn("work_untimed", codes)
+        self.assertLessEqual(codes, set(manual.code_spans(CHECKOUT / "docs/troubleshooting.md")))

@@ -104,7 +104,7 @@ step_tsan() {
     use_core
     configure_sanitized tsan thread
     build "$tree"
-    run_suites core --exclude-regex '^(graphexport|compat|layers|package|support)/'
+    run_suites core --exclude-regex '^(graphexport|compat|docs|layers|package|support)/'
 }
 
 # step_fuzz [CMAKE_OPTION...]
