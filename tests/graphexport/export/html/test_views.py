@@ -57,7 +57,7 @@ class SummaryTest(PageCase):
         self.assertEqual(self.tiles()["GPU time a step"], ">500 ns")
         remarks = self.page.text("#summary > p")
         self.assertIn("mean of 2 steps · an unfinished one is left out", remarks)
-        self.assertIn("some work was never measured", remarks)
+        self.assertIn("some of this work was never measured", remarks)
 
     def test_the_busy_share_of_a_sampled_trace_is_a_lower_bound(self):
         trace = Builder(mode="sample:2")
