@@ -39,35 +39,23 @@ static const struct {
     [VARIANT_REPORTED] = {"(reported)"},
 };
 
-const char *edge_kind_name(enum edge_kind kind)
-{
-    static const char *const names[] = {
-        [EDGE_DEPENDS] = "depends", [EDGE_SEQUENCE] = "sequence", [EDGE_CALLS] = "calls"};
-    return names[kind];
-}
+const char *const edge_kind_names[] = {
+    [EDGE_DEPENDS] = "depends", [EDGE_SEQUENCE] = "sequence", [EDGE_CALLS] = "calls"};
 
-const char *graph_origin_name(enum graph_origin origin)
-{
-    static const char *const names[] = {[GRAPH_EAGER] = "eager",
-                                        [GRAPH_CAPTURE] = "capture",
-                                        [GRAPH_EXPLICIT] = "explicit",
-                                        [GRAPH_UPDATE] = "update"};
-    return names[origin];
-}
+const char *const graph_origin_names[] = {[GRAPH_EAGER] = "eager",
+                                          [GRAPH_CAPTURE] = "capture",
+                                          [GRAPH_EXPLICIT] = "explicit",
+                                          [GRAPH_UPDATE] = "update"};
 
 const char *direction_name(enum variant variant)
 {
     return variants[variant].direction;
 }
 
-const char *memory_kind_name(enum memory_kind memory)
-{
-    static const char *const names[] = {[MEMORY_PAGEABLE] = "pageable",
-                                        [MEMORY_PINNED] = "pinned",
-                                        [MEMORY_MANAGED] = "managed",
-                                        [MEMORY_DEVICE] = "device"};
-    return names[memory];
-}
+const char *const memory_kind_names[] = {[MEMORY_PAGEABLE] = "pageable",
+                                         [MEMORY_PINNED] = "pinned",
+                                         [MEMORY_MANAGED] = "managed",
+                                         [MEMORY_DEVICE] = "device"};
 
 const char *node_name(const struct node *node)
 {

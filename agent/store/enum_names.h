@@ -4,10 +4,9 @@
 
 #include "model/model.h"
 
-const char *edge_kind_name(enum edge_kind kind);
-const char *graph_origin_name(enum graph_origin origin);
+extern const char *const edge_kind_names[], *const graph_origin_names[], *const memory_kind_names[];
+
 const char *direction_name(enum variant variant);
-const char *memory_kind_name(enum memory_kind memory);
 
 /* NULL for a node that has its function's name. */
 const char *node_name(const struct node *node);

@@ -82,7 +82,7 @@ static void write_graph(struct database *database, const struct graph *graph)
 {
     database_put(database, "graph_rows",
                  SQL_VALUES(SQL_NUMBER(graph->id), SQL_TEXT(graph->name), SQL_TEXT(graph->path),
-                            SQL_TEXT(graph_origin_name(graph->origin)),
+                            SQL_TEXT(graph_origin_names[graph->origin]),
                             SQL_TEXT(graph->error ? "failed" : "ok"), SQL_TEXT(graph->error),
                             SQL_TEXT(graph->error_path),
                             SQL_NUMBER(graph->same_as ? graph->same_as->id : UNKNOWN),
@@ -142,7 +142,7 @@ static void write_transfer(struct database *database, const struct node *node)
     const struct operation *operation = &node->operation;
     database_put(database, "transfer_rows",
                  SQL_VALUES(SQL_NUMBER(node->id), SQL_TEXT(direction_name(operation->variant)),
-                            SQL_TEXT(memory_kind_name(operation->memory)),
+                            SQL_TEXT(memory_kind_names[operation->memory]),
                             if_positive(clamp_to_signed(operation->bytes)),
                             SQL_NUMBER(node->varies)));
 }
@@ -200,9 +200,8 @@ static void write_edge(struct database *database, const struct edge *edge)
 {
     database_put(database, "edge_rows",
                  SQL_VALUES(SQL_NUMBER(edge->key.src), SQL_NUMBER(edge->key.dst),
-                            SQL_TEXT(edge_kind_name((enum edge_kind)edge->key.kind)),
-                            SQL_NUMBER(edge->graph_id), SQL_NUMBER(edge->count),
-                            SQL_NUMBER(edge->is_programmatic)));
+                            SQL_TEXT(edge_kind_names[edge->key.kind]), SQL_NUMBER(edge->graph_id),
+                            SQL_NUMBER(edge->count), SQL_NUMBER(edge->is_programmatic)));
 }
 
 bool structure_rows_are_pending(const struct model *model)

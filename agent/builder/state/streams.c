@@ -82,7 +82,7 @@ void streams_destroy(struct builder *builder, const struct thread *thread,
 void streams_destroy_context(struct builder *builder, uint64_t handle)
 {
     struct context *context = context_find(builder, handle);
-    while (context->streams)
+    while (context->streams) /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): destroy() unlinks it */
         destroy(builder, context->streams);
     HASH_DEL(builder->streams.contexts, context);
     vector_clock_free(&context->of_destroyed_streams);

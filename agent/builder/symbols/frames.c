@@ -78,18 +78,6 @@ static struct stack_frame frame_of(struct model *model, const struct host_frame 
     return frame;
 }
 
-static struct host_symbols *host_symbols(struct builder *builder)
-{
-    if (builder->host_symbols)
-        return builder->host_symbols;
-    if (!(builder->host_symbols = host_symbols_new(builder->options.dwarf_plugin_path)))
-        alloc_fail(builder->oom);
-    const char *error = host_symbols_error(builder->host_symbols);
-    if (error)
-        model_diagnose(builder->model, DIAGNOSTIC_STACKS_PARTIAL, 1, error);
-    return builder->host_symbols;
-}
-
 static const struct host_address *describe(struct builder *builder, const char *path,
                                            uint64_t address)
 {
@@ -99,11 +87,15 @@ static const struct host_address *describe(struct builder *builder, const char *
         return entry;
     entry = TABLE_ADD_NEW(builder->oom, builder->host_addresses, key);
 
-    struct host_symbols *symbols = host_symbols(builder);
+    if (!builder->host_symbols)
+        builder->host_symbols =
+            host_symbols_new(builder->model, builder->options.dwarf_plugin_path);
+    struct host_symbols *symbols = builder->host_symbols;
     struct host_frame described[MAX_INLINED] = {0};
-    entry->count = matches(cuda_objects, last_component(path))
-                       ? 1
-                       : host_symbols_describe(symbols, path, address, described, MAX_INLINED);
+    entry->count =
+        matches(cuda_objects, last_component(path))
+            ? 1
+            : host_symbols_describe(symbols, key.object, address, described, MAX_INLINED);
     const char *object = model_intern(builder->model, host_symbols_name(symbols, path));
     entry->frames = alloc_zeroed(builder->oom, entry->count * sizeof *entry->frames);
     for (size_t i = 0; i < entry->count; i++)

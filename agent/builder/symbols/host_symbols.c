@@ -1,31 +1,27 @@
 #include "builder/symbols/host_symbols.h"
 
-#include "event/event.h"
-
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 struct open_object {
-    struct open_object *next;
+    const char *key;            /* its interned path */
     struct host_object *object; /* NULL if it cannot be read */
-    char path[];
+    UT_hash_handle hh;
 };
 
 struct host_symbols {
+    struct oom_guard *oom;
     const struct dwarf_plugin *plugin;
     struct open_object *objects;
-    char program[PATH_MAX], error[PATH_MAX];
+    char program[PATH_MAX];
 };
 
-struct host_symbols *host_symbols_new(const char *plugin_path)
+struct host_symbols *host_symbols_new(struct model *model, const char *plugin_path)
 {
-    struct host_symbols *symbols = calloc(1, sizeof *symbols);
-    if (!symbols)
-        return NULL;
+    struct host_symbols *symbols = alloc_zeroed(model->oom, sizeof *symbols);
+    symbols->oom = model->oom;
     if (readlink(MAIN_PROGRAM_PATH, symbols->program, PATH_MAX - 1) < 0)
         snprintf(symbols->program, PATH_MAX, "%s", MAIN_PROGRAM_PATH);
 
@@ -33,29 +29,19 @@ struct host_symbols *host_symbols_new(const char *plugin_path)
     symbols->plugin = library ? dlsym(library, DWARF_PLUGIN_SYMBOL) : NULL;
     if (!symbols->plugin) {
         const char *cause = dlerror();
-        snprintf(symbols->error, PATH_MAX, "%s", cause ? cause : "no " DWARF_PLUGIN_FILE);
+        model_diagnose(model, DIAGNOSTIC_STACKS_PARTIAL, 1,
+                       cause ? cause : "no " DWARF_PLUGIN_FILE);
     }
     return symbols;
 }
 
-const char *host_symbols_error(const struct host_symbols *symbols)
-{
-    return symbols->plugin ? NULL : symbols->error;
-}
-
 static struct host_object *object_at(struct host_symbols *symbols, const char *path)
 {
-    for (struct open_object *entry = symbols->objects; entry; entry = entry->next)
-        if (strcmp(entry->path, path) == 0)
-            return entry->object;
-    size_t size = strlen(path) + 1;
-    struct open_object *entry = malloc(sizeof *entry + size);
-    if (!entry)
-        return NULL;
-    memcpy(entry->path, path, size);
-    entry->object = symbols->plugin->open(path);
-    entry->next = symbols->objects;
-    symbols->objects = entry;
+    struct open_object *entry = TABLE_FIND(symbols->objects, path);
+    if (!entry) {
+        entry = TABLE_ADD_NEW(symbols->oom, symbols->objects, path);
+        entry->object = symbols->plugin->open(path);
+    }
     return entry->object;
 }
 

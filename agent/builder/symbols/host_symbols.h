@@ -2,16 +2,14 @@
 #ifndef AGENT_BUILDER_SYMBOLS_HOST_SYMBOLS_H
 #define AGENT_BUILDER_SYMBOLS_HOST_SYMBOLS_H
 
+#include "builder/state/state.h"
 #include "code/dwarf_plugin.h"
 
-/* Loads the plug-in, and lives until the process ends. NULL if out of memory. */
-struct host_symbols *host_symbols_new(const char *plugin_path);
+/* Loads the plug-in for good. If it does not load, that becomes a diagnostic. */
+struct host_symbols *host_symbols_new(struct model *model, const char *plugin_path);
 
-/* Why the plug-in did not load; NULL if it did. */
-const char *host_symbols_error(const struct host_symbols *symbols);
-
-/* As dwarf_plugin.describe(), for the object at `path`. What cannot be read gives an empty frame.
- */
+/* As dwarf_plugin.describe(), for the object at `path`, which is interned. An object that cannot be
+ * read gives one empty frame. */
 size_t host_symbols_describe(struct host_symbols *symbols, const char *path, uint64_t address,
                              struct host_frame *frames, size_t capacity);
 

@@ -78,44 +78,33 @@ static void decode_kernel(const kernel_activity *kernel, struct record *record)
 
 static enum memory_kind memory_of(unsigned kind)
 {
-    switch (kind) {
-    case CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE:
-        return MEMORY_PAGEABLE;
-    case CUPTI_ACTIVITY_MEMORY_KIND_PINNED:
-        return MEMORY_PINNED;
-    case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED:
-    case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC:
-        return MEMORY_MANAGED;
-    case CUPTI_ACTIVITY_MEMORY_KIND_DEVICE:
-    case CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC:
-    case CUPTI_ACTIVITY_MEMORY_KIND_ARRAY:
-        return MEMORY_DEVICE;
-    default:
-        return MEMORY_UNKNOWN;
-    }
+    static const enum memory_kind table[] = {
+        [CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE] = MEMORY_PAGEABLE,
+        [CUPTI_ACTIVITY_MEMORY_KIND_PINNED] = MEMORY_PINNED,
+        [CUPTI_ACTIVITY_MEMORY_KIND_MANAGED] = MEMORY_MANAGED,
+        [CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC] = MEMORY_MANAGED,
+        [CUPTI_ACTIVITY_MEMORY_KIND_DEVICE] = MEMORY_DEVICE,
+        [CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC] = MEMORY_DEVICE,
+        [CUPTI_ACTIVITY_MEMORY_KIND_ARRAY] = MEMORY_DEVICE,
+    };
+    return kind < sizeof table / sizeof *table ? table[kind] : MEMORY_UNKNOWN;
 }
 
 static enum variant direction_of(unsigned kind)
 {
-    switch (kind) {
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-        return VARIANT_HOST_TO_DEVICE;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-        return VARIANT_DEVICE_TO_HOST;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
-        return VARIANT_DEVICE_TO_DEVICE;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
-        return VARIANT_HOST_TO_HOST;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
-        return VARIANT_PEER_TO_PEER;
-    default:
-        return VARIANT_NONE;
-    }
+    static const enum variant table[] = {
+        [CUPTI_ACTIVITY_MEMCPY_KIND_HTOD] = VARIANT_HOST_TO_DEVICE,
+        [CUPTI_ACTIVITY_MEMCPY_KIND_HTOA] = VARIANT_HOST_TO_DEVICE,
+        [CUPTI_ACTIVITY_MEMCPY_KIND_DTOH] = VARIANT_DEVICE_TO_HOST,
+        [CUPTI_ACTIVITY_MEMCPY_KIND_ATOH] = VARIANT_DEVICE_TO_HOST,
+        [CUPTI_ACTIVITY_MEMCPY_KIND_ATOA] = VARIANT_DEVICE_TO_DEVICE,
+        [CUPTI_ACTIVITY_MEMCPY_KIND_ATOD] = VARIANT_DEVICE_TO_DEVICE,
+        [CUPTI_ACTIVITY_MEMCPY_KIND_DTOA] = VARIANT_DEVICE_TO_DEVICE,
+        [CUPTI_ACTIVITY_MEMCPY_KIND_DTOD] = VARIANT_DEVICE_TO_DEVICE,
+        [CUPTI_ACTIVITY_MEMCPY_KIND_HTOH] = VARIANT_HOST_TO_HOST,
+        [CUPTI_ACTIVITY_MEMCPY_KIND_PTOP] = VARIANT_PEER_TO_PEER,
+    };
+    return kind < sizeof table / sizeof *table ? table[kind] : VARIANT_NONE;
 }
 
 /* A copy takes the slower kind of memory of its two ends. */

@@ -6,7 +6,12 @@
 #include "event/event.h"
 #include "source/cupti/library.h"
 
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
 struct side_entry {
+    const void *handle;
+    UT_hash_handle hh;
     enum variant variant;
     size_t body_count;
     CUgraph bodies[];
