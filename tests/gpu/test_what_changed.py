@@ -23,7 +23,7 @@ def report(*arguments):
 class PlantedCasts(unittest.TestCase):
     def test_the_first_finding_names_the_op_the_layer_and_the_count(self):
         result = product.graphexport("diff", trace("decode"), trace("decode_casts"))
-        first_finding = result.stdout.split("first\n")[1].splitlines()[0]
+        first_finding = result.stdout.split("first\n")[1].splitlines()[1]
         self.assertEqual(result.returncode, 1)
         self.assertTrue(first_finding.endswith(f"  added 6 AsType in {LAYER}"), result.stdout)
 

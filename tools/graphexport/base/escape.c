@@ -4,7 +4,6 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <string.h>
 
 #define REPLACEMENT "\xef\xbf\xbd"
 #define ELLIPSIS "\xe2\x80\xa6"
@@ -40,6 +39,12 @@ static size_t spelling_format(char spelling[static 12], uint32_t code)
     if (code == '\n' || code == '\t' || code == '\r')
         return (size_t)snprintf(spelling, 12, "%c", code == '\n' ? 'n' : code == '\t' ? 't' : 'r');
     return (size_t)snprintf(spelling, 12, code < 0x100 ? "x%02x" : "u%04x", code);
+}
+
+/* Printable ASCII, which nearly all text is, needs no decoding. */
+static bool is_plain(char byte)
+{
+    return byte >= ' ' && byte <= '~';
 }
 
 static size_t character_columns(uint32_t code)
@@ -102,16 +107,26 @@ static void character_write(FILE *out, struct character character, enum text_syn
 
 void text_write(FILE *out, const char *text, enum text_syntax syntax)
 {
-    while (text && *text)
-        character_write(out, character_read(&text), syntax);
+    while (text && *text) {
+        if (is_plain(*text) && !escape_find((uint32_t)*text, syntax))
+            putc_unlocked(*text++, out);
+        else
+            character_write(out, character_read(&text), syntax);
+    }
 }
 
 /* Stops counting once past `limit`, so that clipping a huge name costs little. */
 static size_t columns_count(const char *text, size_t limit)
 {
     size_t columns = 0;
-    while (text && *text && columns <= limit)
-        columns += character_columns(character_read(&text).code);
+    while (text && *text && columns <= limit) {
+        if (is_plain(*text)) {
+            columns++;
+            text++;
+        } else {
+            columns += character_columns(character_read(&text).code);
+        }
+    }
     return columns;
 }
 

@@ -1,10 +1,10 @@
 #include "base/strbuf.h"
 
+#include "base/units.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "base/units.h"
 
 void strbuf_add(struct strbuf *buffer, const char *format, ...)
 {
@@ -17,16 +17,16 @@ void strbuf_add(struct strbuf *buffer, const char *format, ...)
 
 void strbuf_join(struct strbuf *buffer, const char *format, ...)
 {
-    struct strbuf part;
+    static const char separator[] = " · ";
+    size_t used = strlen(buffer->text);
+    size_t start = used > 0 ? used + strlen(separator) : 0;
+    if (start >= sizeof buffer->text)
+        return;
     va_list values;
     va_start(values, format);
-    vsnprintf(part.text, sizeof part.text, format, values);
+    if (vsnprintf(buffer->text + start, sizeof buffer->text - start, format, values) > 0)
+        memcpy(buffer->text + used, separator, start - used);
     va_end(values);
-
-    size_t used = strlen(buffer->text);
-    if (*part.text && snprintf(buffer->text + used, sizeof buffer->text - used, "%s%s",
-                               used ? " · " : "", part.text) < 0)
-        buffer->text[used] = '\0';
 }
 
 void strbuf_join_count(struct strbuf *buffer, int64_t count, const char *noun)

@@ -34,16 +34,9 @@ struct flame_graph {
     bool is_prorated;
 };
 
-static const struct node *common_scope(const struct node *left, const struct node *right)
-{
-    while (left && !node_is_within(right, left))
-        left = left->parent;
-    return left;
-}
-
 static void sites_add(struct sites *sites, const struct node *launch, double replays)
 {
-    sites->scope = sites->first ? common_scope(sites->scope, launch) : launch->parent;
+    sites->scope = sites->first ? node_common_scope(sites->scope, launch->parent) : launch->parent;
     sites->first = sites->first ? sites->first : launch;
     sites->replays += replays;
 }

@@ -3,8 +3,6 @@
 #include "trace/names.h"
 
 #include <assert.h>
-#include <ctype.h>
-#include <string.h>
 
 void stack_extend(struct stack *stack, const struct node *node)
 {

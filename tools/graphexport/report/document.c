@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Rises when a key of any report goes or changes its meaning, but not for a new key. */
 enum {

@@ -66,10 +66,10 @@ struct field {
     bool is_estimated;   /* "~" in text */
     bool is_lower_bound; /* ">" */
     bool is_difference;  /* "+" if it is positive */
+    const char *text;    /* of a number, what the text renderer has made of it */
     union {
         int64_t integer;
         double real;
-        const char *text;
     };
 };
 

@@ -82,19 +82,20 @@ static bool is_figure(const struct field *field)
     return field->type >= TYPE_ID && field->type != TYPE_BAR;
 }
 
-/* It may lie in `buffer`. */
-static const char *field_text(const struct field *field, struct quantity *buffer)
+/* A number is formatted only once, though a table is first measured and then written. */
+static const char *field_text(const struct field *field)
 {
     if (!field || !field_has_value(field))
         return field && is_figure(field) ? "-" : "";
-    if (field->type < TYPE_ID)
-        return field->text;
-    char *end = stpcpy(buffer->text, field->is_lower_bound ? ">" : "");
-    end = stpcpy(end, field->is_estimated ? "~" : "");
-    end = stpcpy(end, field->is_difference && field_number(field) > 0 ? "+" : "");
-    snprintf(end, sizeof buffer->text - (size_t)(end - buffer->text), "%.35s",
-             number_text(field).text);
-    return buffer->text;
+    if (!field->text) {
+        char text[sizeof ">~+" + sizeof(struct quantity)];
+        char *end = stpcpy(text, field->is_lower_bound ? ">" : "");
+        end = stpcpy(end, field->is_estimated ? "~" : "");
+        end = stpcpy(end, field->is_difference && field_number(field) > 0 ? "+" : "");
+        stpcpy(end, number_text(field).text);
+        element_field(&field->element)->text = arena_text(&field->element.document->arena, text);
+    }
+    return field->text;
 }
 
 static void spaces_put(struct text_writer *writer, size_t count)
@@ -196,9 +197,8 @@ static void widths_measure(struct text_table *layout, const struct section *tabl
         for (size_t i = 0; i < layout->grid.column_count; i++) {
             if (!fields[i] || !field_has_value(fields[i]))
                 continue;
-            size_t width = fields[i]->type == TYPE_BAR
-                               ? BAR_WIDTH
-                               : text_columns(field_text(fields[i], &(struct quantity){""}));
+            size_t width =
+                fields[i]->type == TYPE_BAR ? BAR_WIDTH : text_columns(field_text(fields[i]));
             layout->widths[i] = width > layout->widths[i] ? width : layout->widths[i];
             layout->is_figure[i] |= is_figure(fields[i]);
         }
@@ -242,14 +242,12 @@ static size_t cells_write(struct text_writer *writer, const struct text_table *l
         if (layout->widths[i] == 0)
             continue;
         const struct field *field = fields ? fields[i] : NULL;
-        struct quantity buffer;
-        const char *text = fields ? field_text(field, &buffer) : layout->grid.columns[i];
+
+        const char *text = fields ? field_text(field) : layout->grid.columns[i];
         start = end + GUTTER;
         end = start + layout->widths[i];
         spaces_put(writer, GUTTER);
-        column_move(writer, layout->is_figure[i] && text_columns(text) < layout->widths[i]
-                                ? end - text_columns(text)
-                                : start);
+        column_move(writer, layout->is_figure[i] ? end - text_columns(text) : start);
 
         size_t room = writer->width == SIZE_MAX ? SIZE_MAX : layout->widths[i];
         if (i == layout->last && !layout->is_figure[i]) {
@@ -339,8 +337,8 @@ static size_t labels_width(const struct section *section)
 static void field_write(struct text_writer *writer, const struct field *field, size_t label_width)
 {
     const struct element *element = &field->element;
-    struct quantity buffer;
-    const char *text = field_text(field, &buffer);
+
+    const char *text = field_text(field);
     bool is_note = element->kind == ELEMENT_NOTE || element->kind == ELEMENT_WARNING;
     if (is_note) {
         text_put(writer, element->style,

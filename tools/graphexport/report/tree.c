@@ -102,7 +102,7 @@ static void title_add(struct section *row, const struct item *item, bool labels_
     if (!item->partial && !is_known(item->total_ns) && is_known(item_host_mean_ns(item)))
         strbuf_join(&details, "%s on the host", duration_text(item_host_mean_ns(item)).text);
     if (*details.text)
-        remark_join(title, "%s", details.text);
+        title->remark = arena_text(&title->document->arena, details.text);
 }
 
 static void identity_add(struct section *row, const struct item *item)
@@ -229,12 +229,13 @@ struct document *tree_document(const struct trace *trace, const struct selection
             tree.outlines[tree.outline_count++] = outline_create(
                 &trace->graphs[i], selection,
                 &(struct outline_options){.fold = tree_options->fold || is_overview});
-    for (size_t i = 0; i < tree.outline_count; i++)
+    bool has_top = options->top > 0 && options->top != REPORT_ALL_ROWS;
+    for (size_t i = 0; i < tree.outline_count && (is_overview || has_top); i++)
         rows_rank(&tree, tree.outlines[i], tree.outlines[i]->root, 0);
     if (is_overview && tree.row_count > 0 &&
         tree.row_count + HEADING_LINES * tree.outline_count > SCREEN_LINES)
         tree_cut(&tree, trace, OVERVIEW_LINES, HEADING_LINES);
-    else if (options->top > 0 && options->top < tree.row_count)
+    else if (has_top && options->top < tree.row_count)
         tree_cut(&tree, trace, options->top, 0);
 
     struct document *document = document_create("tree", options);

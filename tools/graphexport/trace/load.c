@@ -115,10 +115,8 @@ static void diagnostic_read(struct row_cursor *row)
 static void device_read(struct row_cursor *row)
 {
     struct trace *trace = row->trace;
-    size_t index = trace->device_count++;
-    trace->devices = memory_grow(trace->devices, index, &row->capacity, sizeof *trace->devices);
-    struct device *device = &trace->devices[index];
-    device->id = row_new_id(row, index ? device[-1].id : -1);
+    struct device *device = &APPEND(trace->devices, trace->device_count, row->capacity);
+    device->id = row_new_id(row, device > trace->devices ? device[-1].id : -1);
     device->name = row_text(row);
     device->compute_major = row_amount(row);
     device->compute_minor = row_amount(row);
@@ -135,17 +133,15 @@ static void device_read(struct row_cursor *row)
 static void function_read(struct row_cursor *row)
 {
     struct trace *trace = row->trace;
-    size_t index = trace->function_count++;
-    trace->functions =
-        memory_grow(trace->functions, index, &row->capacity, sizeof *trace->functions);
-    struct function *function = &trace->functions[index];
-    function->id = row_new_id(row, index ? function[-1].id : -1);
+    struct function *function = &APPEND(trace->functions, trace->function_count, row->capacity);
+    function->id = row_new_id(row, function > trace->functions ? function[-1].id : -1);
     function->symbol = row_text_or(row, "");
     function->name = row_text_or(row, function->symbol);
     function->short_name = arena_text(&trace->arena, kernel_short_name(function->name).text);
     function->src_dtype = row_text(row);
     function->dst_dtype = row_text(row);
     function->promotes = row_flag(row);
+
     function->ptx_hash = row_text(row);
     function->code_hash = row_text(row);
     function->file = row_text(row);
@@ -205,17 +201,8 @@ static struct kernel *kernel_create(struct row_cursor *row, const struct node *n
         function = nameless;
     }
     struct kernel *kernel = arena_array(&row->trace->arena, 1, sizeof *kernel);
-    *kernel = (struct kernel){
-        .function = function,
-        .grid = {UNKNOWN, UNKNOWN, UNKNOWN},
-        .block = {UNKNOWN, UNKNOWN, UNKNOWN},
-        .cluster = {UNKNOWN, UNKNOWN, UNKNOWN},
-        .shared_bytes = UNKNOWN,
-        .dynamic_shared_bytes = UNKNOWN,
-        .local_bytes = UNKNOWN,
-        .registers = UNKNOWN,
-        .occupancy = NAN,
-    };
+    *kernel = unknown_kernel;
+    kernel->function = function;
     return kernel;
 }
 

@@ -4,6 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+const struct kernel unknown_kernel = {
+    .function =
+        &(const struct function){
+            .id = UNKNOWN, .symbol = "", .name = "", .short_name = "", .line = UNKNOWN},
+    .grid = {UNKNOWN, UNKNOWN, UNKNOWN},
+    .block = {UNKNOWN, UNKNOWN, UNKNOWN},
+    .cluster = {UNKNOWN, UNKNOWN, UNKNOWN},
+    .shared_bytes = UNKNOWN,
+    .dynamic_shared_bytes = UNKNOWN,
+    .local_bytes = UNKNOWN,
+    .registers = UNKNOWN,
+    .occupancy = NAN,
+};
+
 /* Finds an item among structs that begin with their id and are sorted by it. */
 static const void *id_find(const void *items, size_t count, size_t item_bytes, int64_t id)
 {
@@ -180,4 +194,15 @@ int64_t captured_runs(const struct node *scope)
 {
     int64_t replays = scope->graph->launch_count;
     return replays > 0 && scope->stats.count > replays ? scope->stats.count / replays : 1;
+}
+
+const struct node *node_common_scope(const struct node *left, const struct node *right)
+{
+    while (left && right && left != right) {
+        if (left->depth > right->depth)
+            left = left->parent;
+        else
+            right = right->parent;
+    }
+    return left == right ? left : NULL;
 }

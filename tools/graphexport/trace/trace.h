@@ -34,6 +34,7 @@ struct function {
     const char *symbol, *name, *short_name; /* never NULL */
     const char *src_dtype, *dst_dtype;
     bool promotes;
+
     const char *ptx_hash, *code_hash;
     const char *file;
     int64_t line;
@@ -46,6 +47,9 @@ struct kernel {
     int64_t shared_bytes, dynamic_shared_bytes, local_bytes, registers;
     double occupancy;
 };
+
+/* A kernel of which nothing is known, not even its name. */
+extern const struct kernel unknown_kernel;
 
 struct transfer {
     const char *direction, *memory;
@@ -218,5 +222,8 @@ int64_t graph_estimated_ns(const struct graph *graph);
 
 /* How often a scope of a CUDA graph ran during the capture, and so runs in a replay; at least 1. */
 int64_t captured_runs(const struct node *scope);
+
+/* The innermost scope that is or holds both; NULL if there is none, or either is NULL. */
+const struct node *node_common_scope(const struct node *left, const struct node *right);
 
 #endif

@@ -1,6 +1,5 @@
 /* Casts that undo each other, and scopes that spend their time casting. */
 #include "analysis/check/context.h"
-#include "trace/names.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 /* Graphs that were built for nothing, or built far too often. */
 #include "analysis/check/context.h"
 #include "base/units.h"
-#include "trace/names.h"
 #include "trace/scope_index.h"
 
 #include <stdlib.h>

@@ -4,7 +4,6 @@
 #include "trace/names.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static const struct message {
     const char *code;

@@ -5,7 +5,6 @@
 #include "trace/names.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char *const side_letters[] = {"A", "B"};

@@ -3,7 +3,6 @@
 #include "analysis/ranks/comparability.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* An excess time below this part of the lag is noise. */
 #define MIN_EXCESS_SHARE 0.02

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Nodes whose samples go together, if their timing is the same. */
 struct group {

@@ -4,7 +4,6 @@
 #include "cmd/record/pattern_glob.h"
 #include "trace/trace.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <glob.h>
 #include <limits.h>

@@ -2,7 +2,6 @@
 #include "export/npz/npz.h"
 #include "report/caveats.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define NO_ROW (-1)

@@ -4,7 +4,7 @@
 extern const char export_perfetto_sql_host_calls_sql[];
 
 /* A run that was never closed lasts to the end of the trace. */
-static void scope_run_write(struct timeline *timeline, struct query *query, int64_t trace_end_ns)
+static void scope_run_write(struct timeline *timeline, struct query *query)
 {
     struct slice run = {
         .run_id = query_integer(query, 0),
@@ -17,30 +17,13 @@ static void scope_run_write(struct timeline *timeline, struct query *query, int6
     if (!run.node || !is_known(run.start_ns) || !selection_shows(timeline->selection, run.node))
         return;
     run.unfinished = !is_known(duration_ns);
+    int64_t trace_end_ns = run.unfinished ? trace_meta_integer(timeline->trace, "end_ns") : 0;
     if (run.unfinished)
         duration_ns = trace_end_ns > run.start_ns ? known_add(trace_end_ns, -run.start_ns) : 0;
     if (!extent_has_span(&timeline->extent, run.start_ns, duration_ns))
         return;
     run.end_ns = run.start_ns + duration_ns;
     tracks_write_scope_run(&timeline->tracks, query_integer(query, 4), &run);
-}
-
-static bool scope_runs_write(struct timeline *timeline, struct error *err)
-{
-    struct id_range range = timeline->extent.scope_runs;
-    int64_t trace_end_ns = trace_meta_integer(timeline->trace, "end_ns");
-    struct progress progress =
-        progress_begin("writing scope runs", timeline_last_id(timeline, "scope_runs", range, err));
-    struct query query = query_begin_range(timeline->trace,
-                                           "SELECT id, node_id, start_ns, duration_ns, thread "
-                                           "FROM scope_runs WHERE id BETWEEN ?1 AND ?2 ORDER BY id",
-                                           range);
-    while (timeline_is_writable(timeline) && query_next(&query)) {
-        progress_update(&progress, query_integer(&query, 0));
-        scope_run_write(timeline, &query, trace_end_ns);
-    }
-    progress_end(&progress);
-    return query_end(&query, err);
 }
 
 static void call_write(struct timeline *timeline, struct query *query)
@@ -62,22 +45,27 @@ static void call_write(struct timeline *timeline, struct query *query)
         lane_add(lane, timeline->tracks.events, NULL, 0, &call);
 }
 
-static bool calls_write(struct timeline *timeline, struct error *err)
+static bool rows_write(struct timeline *timeline, const char *table, const char *sql,
+                       struct id_range range, void (*row_write)(struct timeline *, struct query *),
+                       struct error *err)
 {
-    struct id_range range = timeline->extent.host_calls;
     struct progress progress =
-        progress_begin("writing host calls", timeline_last_id(timeline, "host_calls", range, err));
-    struct query query =
-        query_begin_range(timeline->trace, export_perfetto_sql_host_calls_sql, range);
+        progress_begin("writing the host's tracks", timeline_last_id(timeline, table, range, err));
+    struct query query = query_begin_range(timeline->trace, sql, range);
     while (timeline_is_writable(timeline) && query_next(&query)) {
         progress_update(&progress, query_integer(&query, 0));
-        call_write(timeline, &query);
+        row_write(timeline, &query);
     }
     progress_end(&progress);
-    return query_end(&query, err);
+    return query_end(&query, err) && !error_is_set(err);
 }
 
 bool host_write(struct timeline *timeline, struct error *err)
 {
-    return scope_runs_write(timeline, err) && calls_write(timeline, err) && !error_is_set(err);
+    static const char runs_sql[] = "SELECT id, node_id, start_ns, duration_ns, thread FROM "
+                                   "scope_runs WHERE id BETWEEN ?1 AND ?2 ORDER BY id";
+    return rows_write(timeline, "scope_runs", runs_sql, timeline->extent.scope_runs,
+                      scope_run_write, err) &&
+           rows_write(timeline, "host_calls", export_perfetto_sql_host_calls_sql,
+                      timeline->extent.host_calls, call_write, err);
 }

@@ -1,6 +1,5 @@
 #include "export/perfetto/timeline.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 int64_t timeline_last_id(const struct timeline *timeline, const char *table, struct id_range range,

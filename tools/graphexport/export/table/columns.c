@@ -51,24 +51,18 @@ static void kernel_write(struct row *row, const struct kernel *kernel)
     static const char *const shapes[][3] = {{"grid_x", "grid_y", "grid_z"},
                                             {"block_x", "block_y", "block_z"},
                                             {"cluster_x", "cluster_y", "cluster_z"}};
-    for (size_t axis = 0; axis < 3; axis++)
-        row_integer(row, shapes[0][axis], kernel ? kernel->grid[axis] : UNKNOWN);
-    for (size_t axis = 0; axis < 3; axis++)
-        row_integer(row, shapes[1][axis], kernel ? kernel->block[axis] : UNKNOWN);
-    for (size_t axis = 0; axis < 3; axis++)
-        row_integer(row, shapes[2][axis], kernel ? kernel->cluster[axis] : UNKNOWN);
-    row_integer(row, "shared_bytes", kernel ? kernel->shared_bytes : UNKNOWN);
-    row_integer(row, "local_bytes", kernel ? kernel->local_bytes : UNKNOWN);
-    row_integer(row, "registers", kernel ? kernel->registers : UNKNOWN);
-    row_real(row, "occupancy", kernel ? kernel->occupancy : NAN);
-}
-
-static void function_write(struct row *row, const struct function *function)
-{
-    row_text(row, "src_dtype", function ? function->src_dtype : NULL);
-    row_text(row, "dst_dtype", function ? function->dst_dtype : NULL);
-    row_text(row, "file", function ? function->file : NULL);
-    row_integer(row, "line", function ? function->line : UNKNOWN);
+    const int64_t *const sizes[] = {kernel->grid, kernel->block, kernel->cluster};
+    for (size_t shape = 0; shape < 3; shape++)
+        for (size_t axis = 0; axis < 3; axis++)
+            row_integer(row, shapes[shape][axis], sizes[shape][axis]);
+    row_integer(row, "shared_bytes", kernel->shared_bytes);
+    row_integer(row, "local_bytes", kernel->local_bytes);
+    row_integer(row, "registers", kernel->registers);
+    row_real(row, "occupancy", kernel->occupancy);
+    row_text(row, "src_dtype", kernel->function->src_dtype);
+    row_text(row, "dst_dtype", kernel->function->dst_dtype);
+    row_text(row, "file", kernel->function->file);
+    row_integer(row, "line", kernel->function->line);
 }
 
 static void transfer_write(struct row *row, const struct transfer *transfer)
@@ -101,8 +95,7 @@ void node_row_write(struct row *row, const struct node *node)
     row_integer(row, "device", node->device);
     row_integer(row, "target_graph_id", graph_id(node->target));
     stats_write(row, node);
-    kernel_write(row, node->kernel);
-    function_write(row, node->kernel ? node->kernel->function : NULL);
+    kernel_write(row, node->kernel ? node->kernel : &unknown_kernel);
     transfer_write(row, node->transfer);
     row_integer(row, "varies", node_varies(node));
     row_text(row, "name", node->name);

@@ -1,6 +1,5 @@
 #include "model/outline/item_text.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 

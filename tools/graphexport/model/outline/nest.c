@@ -70,17 +70,6 @@ static struct item *item_intern(struct nesting *nesting, struct item *parent, en
     return entry->item;
 }
 
-static const struct node *common_scope(const struct node *left, const struct node *right)
-{
-    while (left && right && left != right) {
-        if (left->depth > right->depth)
-            left = left->parent;
-        else
-            right = right->parent;
-    }
-    return left == right ? left : NULL;
-}
-
 /* The item of `scope`, in a chain from just inside `outer` that hangs from `container`. */
 static struct item *scopes_place(struct nesting *nesting, struct item *container,
                                  const struct node *outer, const struct node *scope)
@@ -109,7 +98,7 @@ static struct item *node_place(struct nesting *nesting, const struct node *node)
         container = item_intern(nesting, container, ITEM_BODY, owner, known_or(node->body, 0));
 
     const struct node *scope = node_is_scope(node) ? node : node->parent;
-    const struct node *outer = owner ? common_scope(owner->parent, scope) : NULL;
+    const struct node *outer = owner ? node_common_scope(owner->parent, scope) : NULL;
     struct item *parent = scopes_place(nesting, container, outer, scope);
     if (node_is_scope(node))
         return parent;
