@@ -115,7 +115,7 @@ static void table_arrange(struct section *table, struct sorting *sorting)
 
     size_t shown = table_shown_count(table, count);
     struct element **end = &table->first;
-    for (size_t i = 0; i < shown; i++)
+    for (size_t i = 0; i < shown && *end; i++)
         end = &(*end)->next;
     *end = NULL;
     table->omitted_count += count - shown;

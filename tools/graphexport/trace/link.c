@@ -65,7 +65,12 @@ static int edge_compare(const void *left_item, const void *right_item)
 
 static void edges_link(struct trace *trace)
 {
-    if (trace->edge_count > 0)
+    /* They are stored by source, which is this order unless graphs were built side by side. */
+    size_t sorted_count = 1;
+    while (sorted_count < trace->edge_count &&
+           edge_compare(&trace->edges[sorted_count - 1], &trace->edges[sorted_count]) <= 0)
+        sorted_count++;
+    if (sorted_count < trace->edge_count)
         qsort(trace->edges, trace->edge_count, sizeof *trace->edges, edge_compare);
     for (size_t i = 0; i < trace->edge_count; i++) {
         const struct edge *edge = &trace->edges[i];
