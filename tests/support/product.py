@@ -1,9 +1,14 @@
 """Where the product under test lies, and how tests call it and read its traces."""
 
+import atexit
+import functools
 import json
+import lzma
 import os
+import shutil
 import sqlite3
 import subprocess
+import tempfile
 from contextlib import closing
 from pathlib import Path
 from typing import ClassVar
@@ -22,6 +27,16 @@ def graphexport(*arguments, **options):
     return subprocess.run(
         command, capture_output=True, encoding="utf-8", timeout=300, check=False, **options
     )
+
+
+@functools.cache
+def fixture(name):
+    """The path of tests/fixtures/NAME.sqlite.xz, unpacked once. Never change that file."""
+    folder = tempfile.mkdtemp(prefix="graphagent-fixture-")
+    atexit.register(shutil.rmtree, folder)
+    path = Path(folder) / f"{name}.sqlite"
+    path.write_bytes(lzma.decompress((TESTS / "fixtures" / f"{name}.sqlite.xz").read_bytes()))
+    return path
 
 
 class Trace:

@@ -8,7 +8,7 @@
 /* The options that mean the same in every verb that takes them. */
 enum shared_option {
     OPTION_OUTPUT = 1 << 0,
-    OPTION_STEP = 1 << 1,
+    OPTION_STEP = 1 << 1, /* --step and --kind */
     OPTION_GRAPH = 1 << 2,
     OPTION_SCOPE = 1 << 3,
     OPTION_DEPTH = 1 << 4,

@@ -53,6 +53,7 @@ bool invocation_begin(struct invocation *invocation, struct error *err)
         .unique = argument_flag(arguments, "unique"),
     };
     invocation->step = argument_text(arguments, "step");
+    invocation->kind = argument_text(arguments, "kind");
     invocation->fold = argument_flag(arguments, "fold");
     invocation->labels_op = labels == 1;
     return report_options_read(invocation, err);
@@ -63,6 +64,7 @@ void invocation_end(struct invocation *invocation, struct error *err)
     const struct destination *destination = &invocation->destination;
     if (output_close(&invocation->output, err) && destination->is_chosen)
         message_print("wrote %s%s", destination->path, destination->is_prefix ? "_*" : "");
+    steps_free(invocation->steps);
     selection_free(invocation->selection);
     trace_close(invocation->trace);
     free(destination->path);
@@ -75,6 +77,25 @@ bool invocation_open(struct invocation *invocation, struct error *err)
     if (invocation->trace)
         invocation->selection = selection_create(invocation->trace, &invocation->filter, err);
     return invocation->selection;
+}
+
+struct step_request invocation_step_request(const struct invocation *invocation,
+                                            const struct selection *selection)
+{
+    return (struct step_request){
+        .scope = invocation->step,
+        .kind = invocation->kind,
+        .selection = selection,
+    };
+}
+
+const struct steps *invocation_steps(struct invocation *invocation, struct error *err)
+{
+    if (!invocation->steps && (invocation->selection || invocation_open(invocation, err))) {
+        struct step_request request = invocation_step_request(invocation, invocation->selection);
+        invocation->steps = steps_find(invocation->trace, &request, err);
+    }
+    return invocation->steps;
 }
 
 FILE *invocation_output(struct invocation *invocation, struct error *err)

@@ -4,6 +4,7 @@
 
 #include "cmd/destination.h"
 #include "model/step/step.h"
+#include "model/step/steps.h"
 #include "report/render.h"
 #include "trace/selection.h"
 
@@ -13,12 +14,13 @@ struct invocation {
 
     struct filter filter;
     struct report_options report;
-    const char *step; /* NULL if not given */
+    const char *step, *kind; /* NULL if not given */
     bool fold;
     bool labels_op;
 
     struct trace *trace; /* these two after invocation_open() */
     struct selection *selection;
+    struct steps *steps;  /* after invocation_steps() */
     struct output output; /* after invocation_output() */
 };
 
@@ -31,6 +33,14 @@ void invocation_end(struct invocation *invocation, struct error *err);
 
 /* Opens the first operand, and applies the filter to it. */
 bool invocation_open(struct invocation *invocation, struct error *err);
+
+/* What --step and --kind ask for, in the trace of `selection`, which may be NULL. */
+struct step_request invocation_step_request(const struct invocation *invocation,
+                                            const struct selection *selection);
+
+/* The steps that --step, --kind and --graph ask for, in the first operand, which it opens if need
+ * be. Borrowed until invocation_end(). NULL on failure. */
+const struct steps *invocation_steps(struct invocation *invocation, struct error *err);
 
 /* Opens the output if it is not open. Call it late, so that a mistake leaves an older file alone.
  * NULL on failure. */

@@ -30,6 +30,7 @@ static const struct {
 } shared_options[] = {
     {OPTION_OUTPUT, {"output", "FILE", "write to FILE, whose extension may choose the format"}},
     {OPTION_STEP, {"step", "GLOB", "the scope of which one run is a step"}},
+    {OPTION_STEP, {"kind", "GLOB|N", "the kind of step to describe, by its name or number"}},
     {OPTION_GRAPH, {"graph", "IDS|GLOB", "only these graphs: ids such as 1,4-6, or names"}},
     {OPTION_SCOPE, {"scope", "GLOB", "only what lies in scopes whose name or path matches"}},
     {OPTION_DEPTH, {"depth", "N", "show N levels of scopes, and sum up what lies deeper"}},

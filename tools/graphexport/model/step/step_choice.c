@@ -66,13 +66,6 @@ static void candidates_list(struct step *step, const char *glob)
     free(candidates);
 }
 
-bool graph_is_busier(const struct graph *graph, const struct graph *other)
-{
-    if (other && graph_estimated_ns(graph) != graph_estimated_ns(other))
-        return graph_estimated_ns(graph) > graph_estimated_ns(other);
-    return !other || graph->launch_count > other->launch_count;
-}
-
 static const struct graph *busiest_graph(const struct trace *trace)
 {
     const struct graph *best = NULL;

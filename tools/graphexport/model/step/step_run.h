@@ -3,18 +3,13 @@
 #define GRAPHEXPORT_MODEL_STEP_STEP_RUN_H
 
 #include "model/step/step_spec.h"
+#include "model/step/steps.h"
 
 /* Rows of the views of the same names, with their nodes resolved; `node` is never NULL. */
 struct execution {
     int64_t id;
     const struct node *node;
     int64_t scope_run_id, start_ns, duration_ns, device, context, stream, bytes;
-};
-
-enum launch_detail {
-    LAUNCH_NODES,
-    LAUNCH_WHOLE,
-    LAUNCH_COUNTED,
 };
 
 struct launch {

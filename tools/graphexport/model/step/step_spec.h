@@ -5,7 +5,7 @@
 
 #include "trace/timing.h"
 
-enum step_kind {
+enum step_definition {
     STEP_NONE,   /* nothing repeats: the whole run is the one step, so figures are totals */
     STEP_SCOPE,  /* one run of a scope of graph 0, with the replays launched in it */
     STEP_REPLAY, /* one replay of a CUDA graph */
@@ -21,7 +21,7 @@ enum step_ending {
 /* Borrows the trace. */
 struct step {
     const struct trace *trace;
-    enum step_kind kind;
+    enum step_definition kind;
     int64_t count;         /* of steps, at least 1; a run that only captured a graph is none */
     char *description;     /* "one run of 'replay/step'", "one replay of graph 1 'decode'" or "the
                             * whole run"; needs escaping */

@@ -1,0 +1,31 @@
+/* Why a device was idle. Each idle nanosecond gets one cause, by what the host was doing then. */
+#ifndef GRAPHEXPORT_MODEL_STEP_IDLE_H
+#define GRAPHEXPORT_MODEL_STEP_IDLE_H
+
+#include "model/step/step_run.h"
+
+enum idle_cause {
+    IDLE_DATA_LOADER,
+    IDLE_SYNC,   /* the host was blocked, and then had to launch again */
+    IDLE_LAUNCH, /* inside a launch call, or its latency */
+    IDLE_GRAPH_BUILD,
+    IDLE_ALLOC,
+    IDLE_COMPILE,
+    IDLE_DEPENDENCY, /* the next work was launched already */
+    IDLE_TRACER,     /* a traced replay's launch, beyond what an untraced one takes */
+    IDLE_HOST,       /* the program's other code */
+    IDLE_CAUSE_COUNT,
+};
+
+struct idle_time {
+    enum idle_cause cause;
+    double ns;
+    const struct node *scope; /* the innermost that was open; NULL outside all */
+    const char *file;         /* of the host call, or else of the launch that ended the gap; */
+    int64_t line;             /* NULL and UNKNOWN without --stacks */
+};
+
+/* "data_loader" and so on. */
+const char *idle_cause_name(enum idle_cause cause);
+
+#endif

@@ -1,0 +1,62 @@
+/* The runs of eager scopes, in memory: which run holds which, and what was open at a time. */
+#ifndef GRAPHEXPORT_MODEL_STEP_SCOPE_RUNS_H
+#define GRAPHEXPORT_MODEL_STEP_SCOPE_RUNS_H
+
+#include "model/step/steps.h"
+
+struct scope_run {
+    int64_t id;
+    const struct node *scope;
+    const struct scope_run *parent;
+    int64_t start_ns, end_ns; /* UNKNOWN for a reported brick, and for the end of an open run */
+    int64_t thread;
+};
+
+struct scope_runs {
+    struct scope_run *items; /* in id order, so each after its parent */
+    size_t count;
+    const struct scope_run **timeline; /* see scope_runs_index() */
+    size_t timeline_count;
+};
+
+/* Call scope_runs_free() also after a failure. */
+bool scope_runs_load(struct scope_runs *runs, const struct trace *trace, struct error *err);
+void scope_runs_free(struct scope_runs *runs);
+
+/* The index of the first run whose id is at least `id`. */
+size_t scope_runs_lower_bound(const struct scope_runs *runs, int64_t id);
+
+/* NULL if there is none. */
+const struct scope_run *scope_run_find(const struct scope_runs *runs, int64_t id);
+
+/* Whether `run`, which may be NULL, is the run `outer_id` or lies in it. */
+bool scope_run_is_within(const struct scope_run *run, int64_t outer_id);
+
+/* Orders by time the runs of the threads on which some run, by index, `has_work`; if none has, of
+ * all threads. */
+void scope_runs_index(struct scope_runs *runs, const bool *has_work);
+
+/* Of those, the innermost that is open at `ns`, or NULL. It stays so until `*until_ns`. */
+const struct scope_run *scope_run_at(const struct scope_runs *runs, int64_t ns, int64_t *until_ns);
+
+/* A column's time, or UNKNOWN if it is below `min_ns` or beyond STEP_MAX_NS. */
+int64_t query_time_ns(const struct query *query, int column, int64_t min_ns);
+
+/* UNKNOWN if either is. */
+static inline int64_t end_ns_of(int64_t start_ns, int64_t duration_ns)
+{
+    return is_known(start_ns) && is_known(duration_ns) ? start_ns + duration_ns : UNKNOWN;
+}
+
+/* Each skips an unknown time. */
+static inline int64_t later_ns(int64_t left, int64_t right)
+{
+    return left > right ? left : right;
+}
+
+static inline int64_t earlier_ns(int64_t left, int64_t right)
+{
+    return !is_known(left) || (is_known(right) && right < left) ? right : left;
+}
+
+#endif

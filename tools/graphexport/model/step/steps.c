@@ -1,0 +1,214 @@
+#include "model/step/steps.h"
+
+#include "base/strbuf.h"
+#include "model/step/loop.h"
+#include "model/step/ranges.h"
+#include "model/step/spans.h"
+#include "model/step/steady.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_LISTED_KINDS = 8
+};
+
+struct cutting {
+    const struct step_request *request;
+    struct events events;
+    struct symbols symbols;
+    struct turn *extents; /* by scope run */
+    struct turns turns;
+    enum step_source source;
+};
+
+const char *step_source_name(enum step_source source)
+{
+    return source == SOURCE_NONE                              ? "none"
+           : source == SOURCE_RANGE || source == SOURCE_SCOPE ? "range"
+                                                              : "inferred";
+}
+
+bool graph_is_busier(const struct graph *graph, const struct graph *other)
+{
+    if (other && graph_estimated_ns(graph) != graph_estimated_ns(other))
+        return graph_estimated_ns(graph) > graph_estimated_ns(other);
+    return !other || graph->launch_count > other->launch_count;
+}
+
+/* `selection` may be NULL. */
+static const struct graph *busiest_graph(const struct trace *trace,
+                                         const struct selection *selection)
+{
+    const struct graph *best = NULL;
+    for (const struct graph *graph = trace->graphs; graph < trace->graphs + trace->graph_count;
+         graph++)
+        if (graph->id != 0 && (!selection || selection_has_graph(selection, graph)) &&
+            graph_is_busier(graph, best))
+            best = graph;
+    return best;
+}
+
+static void turn_add(struct cutting *cutting, struct turn turn)
+{
+    APPEND(cutting->turns.items, cutting->turns.count, cutting->turns.capacity) = turn;
+}
+
+static void replays_cut(struct cutting *cutting, const struct graph *graph)
+{
+    cutting->source = SOURCE_REPLAY;
+    for (size_t i = 0; i < cutting->events.count; i++)
+        if (event_node(&cutting->events, i)->target == graph)
+            turn_add(cutting, (struct turn){i, i + 1});
+}
+
+/* A run that launched nothing, as one that only captured, is a step only if all are such. */
+static bool scope_runs_cut(struct cutting *cutting, const char *glob, struct error *err)
+{
+    const struct trace *trace = cutting->events.trace;
+    const struct scope_runs *runs = cutting->events.runs;
+    enum {
+        OUTSIDE,
+        MATCHED,
+        INSIDE
+    };
+    uint8_t *places = memory_array(trace->node_count, sizeof *places);
+    bool has_match = false;
+    for (size_t i = 0; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        if (node->parent && places[node->parent->index] != OUTSIDE)
+            places[i] = INSIDE;
+        else if (node->graph->id == 0 && node_is_scope(node) && scope_matches(node, glob))
+            has_match = (places[i] = MATCHED);
+    }
+    cutting->source = SOURCE_SCOPE;
+    for (size_t i = 0; i < runs->count; i++)
+        if (places[runs->items[i].scope->index] == MATCHED && cutting->extents[i].run)
+            turn_add(cutting, cutting->extents[i]);
+    for (size_t i = 0, with_work = cutting->turns.count; with_work == 0 && i < runs->count; i++) {
+        struct turn extent = cutting->extents[i];
+        if (places[runs->items[i].scope->index] == MATCHED)
+            turn_add(cutting,
+                     (struct turn){extent.end ? extent.first : 0, extent.end, &runs->items[i]});
+    }
+    free(places);
+    if (!has_match)
+        return error_set(
+            err, "no scope that ran in %s matches --step '%s'; `tree --graph 0 --top 0` lists them",
+            trace->path, glob);
+    return cutting->turns.count > 0 ||
+           error_set(err, "%s holds no run of --step '%s', only its totals, which `tree` shows",
+                     trace->path, glob);
+}
+
+static void loop_cut(struct cutting *cutting)
+{
+    struct turns inferred = loops_find(&cutting->symbols);
+    struct turns marked = ranges_find(&cutting->symbols, cutting->extents, &inferred);
+    cutting->source = marked.count > 0 ? SOURCE_RANGE : SOURCE_INFERRED;
+    cutting->turns = marked.count > 0 ? marked : inferred;
+    free(marked.count > 0 ? inferred.items : marked.items);
+
+    /* Too few replays to show a loop are still the steps of a program that does little else. */
+    const struct trace *trace = cutting->events.trace;
+    const struct graph *graph = busiest_graph(trace, NULL);
+    if (cutting->turns.count == 0 && graph && graph->launch_count > 1 &&
+        known_or(graph_estimated_ns(graph), 0) >= known_or(trace->graphs->total_ns, 0) / 2)
+        replays_cut(cutting, graph);
+}
+
+static bool has_graph_filter(const struct step_request *request)
+{
+    return !request->scope && request->selection && selection_filter(request->selection)->graphs;
+}
+
+static bool turns_cut(struct cutting *cutting, struct error *err)
+{
+    const struct step_request *request = cutting->request;
+    if (request->scope)
+        return scope_runs_cut(cutting, request->scope, err);
+    const struct graph *graph =
+        has_graph_filter(request) ? busiest_graph(cutting->events.trace, request->selection) : NULL;
+    if (graph && !request->whole_run)
+        replays_cut(cutting, graph);
+    else if (!request->whole_run)
+        loop_cut(cutting);
+    if (cutting->turns.count == 0) {
+        cutting->source = SOURCE_NONE;
+        turn_add(cutting, (struct turn){0, cutting->events.count});
+    }
+    return true;
+}
+
+static bool kind_choose(struct steps *steps, const struct step_request *request, struct error *err)
+{
+    steps->chosen = steps->kinds;
+    struct strbuf names = {0};
+    char *rest;
+    unsigned long number = request->kind ? strtoul(request->kind, &rest, 10) : 0;
+    for (const struct step_kind *kind = steps->kinds;
+         kind < steps->kinds + steps->kind_count && kind->count > 0; kind++) {
+        bool matches = !request->kind
+                           ? has_graph_filter(request) && kind->typical->executions.last > 0
+                           : (!*rest && number == kind->index + 1) ||
+                                 glob_matches(request->kind, kind->name) ||
+                                 (strrchr(kind->name, '/') &&
+                                  glob_matches(request->kind, strrchr(kind->name, '/') + 1));
+        if (matches) {
+            steps->chosen = kind;
+            return true;
+        }
+        if (kind->index < MAX_LISTED_KINDS)
+            strbuf_add(&names, "%s%zu '%s'", kind->index ? ", " : "", kind->index + 1, kind->name);
+    }
+    return !request->kind || error_set(err, "no kind of step in %s matches --kind '%s'; it has %s",
+                                       steps->trace->path, request->kind, names.text);
+}
+
+static bool steps_cut(struct steps *steps, struct cutting *cutting, struct error *err)
+{
+    symbols_create(&cutting->symbols, &cutting->events);
+    cutting->extents = run_extents_create(&cutting->events);
+    bool *has_work = memory_array(steps->scope_runs->count, sizeof *has_work);
+    for (size_t i = 0; i < steps->scope_runs->count; i++)
+        has_work[i] = cutting->extents[i].run;
+    scope_runs_index(steps->scope_runs, has_work);
+    free(has_work);
+
+    if (!turns_cut(cutting, err) ||
+        !spans_create(steps, &cutting->events, &cutting->turns, cutting->source, err))
+        return false;
+    struct clusters clusters = clusters_find(&cutting->symbols, &cutting->turns, cutting->source);
+    kinds_create(steps, &cutting->events, &clusters, cutting->source);
+    free(clusters.items);
+    free(clusters.of_turn);
+    return kind_choose(steps, cutting->request, err);
+}
+
+struct steps *steps_find(const struct trace *trace, const struct step_request *request,
+                         struct error *err)
+{
+    struct steps *steps = memory_array(1, sizeof *steps);
+    steps->trace = trace;
+    steps->scope_runs = arena_array(&steps->arena, 1, sizeof *steps->scope_runs);
+    struct cutting cutting = {.request = request};
+    bool succeeded = scope_runs_load(steps->scope_runs, trace, err) &&
+                     events_load(&cutting.events, trace, steps->scope_runs, err) &&
+                     steps_cut(steps, &cutting, err);
+    free(cutting.turns.items);
+    free(cutting.extents);
+    symbols_free(&cutting.symbols);
+    free(cutting.events.items);
+    if (succeeded)
+        return steps;
+    steps_free(steps);
+    return NULL;
+}
+
+void steps_free(struct steps *steps)
+{
+    if (!steps)
+        return;
+    scope_runs_free(steps->scope_runs);
+    arena_free(&steps->arena);
+    free(steps);
+}
