@@ -2,43 +2,78 @@
 
 #include <stdlib.h>
 
+enum {
+    NEIGHBOURS = 16, /* runs on each side of a step's own, which may be open during it */
+    MAX_ANCESTORS = 4 * TRACE_MAX_DEPTH,
+};
+
 int64_t query_time_ns(const struct query *query, int column, int64_t min_ns)
 {
     int64_t ns = query_integer(query, column);
     return ns >= min_ns && ns <= STEP_MAX_NS ? ns : UNKNOWN;
 }
 
-bool scope_runs_load(struct scope_runs *runs, const struct trace *trace, struct error *err)
+static void rows_read(struct scope_runs *runs, size_t *capacity, struct query *query,
+                      struct id_range ids, int64_t until_ns)
 {
-    *runs = (struct scope_runs){0};
-    int64_t *parent_ids = NULL;
-    size_t capacity = 0, parent_count = 0, parent_capacity = 0;
-    struct query query =
-        query_begin(trace, "SELECT id, node_id, parent_run_id, thread_id, start_ns, duration_ns "
-                           "FROM scope_run_rows ORDER BY id");
-    while (query_next(&query)) {
-        const struct node *scope = query_node(&query, 1);
+    query_bind(query, 1, ids.first);
+    query_bind(query, 2, ids.last);
+    while (query_next(query)) {
+        const struct node *scope = query_node(query, 1);
+        int64_t start_ns = query_time_ns(query, 4, -STEP_MAX_NS);
+        if (start_ns > until_ns)
+            return;
         if (!scope || !node_is_scope(scope))
             continue;
-        int64_t start_ns = query_time_ns(&query, 4, -STEP_MAX_NS);
-        APPEND(parent_ids, parent_count, parent_capacity) = query_integer(&query, 2);
-        APPEND(runs->items, runs->count, capacity) = (struct scope_run){
-            .id = query_integer(&query, 0),
+        APPEND(runs->items, runs->count, *capacity) = (struct scope_run){
+            .id = query_integer(query, 0),
             .scope = scope,
-            .thread = query_integer(&query, 3),
+            .parent_id = query_integer(query, 2),
+            .thread = query_integer(query, 3),
             .start_ns = start_ns,
-            .end_ns = end_ns_of(start_ns, query_time_ns(&query, 5, 0)),
+            .end_ns = end_ns_of(start_ns, query_time_ns(query, 5, 0)),
         };
     }
-    /* A parent that is no shallower is refused, which bounds every walk towards the root. */
-    for (size_t i = 0; i < runs->count; i++) {
-        struct scope_run *run = &runs->items[i];
-        const struct scope_run *parent = scope_run_find(runs, parent_ids[i]);
+}
+
+static struct query rows_query(const struct trace *trace)
+{
+    return query_begin(trace, "SELECT id, node_id, parent_run_id, thread_id, start_ns, duration_ns "
+                              "FROM scope_run_rows WHERE id BETWEEN ?1 AND ?2 ORDER BY id");
+}
+
+/* A parent that is no shallower is refused, which bounds every walk towards the root. */
+static void parents_link(struct scope_runs *runs)
+{
+    for (struct scope_run *run = runs->items; run && run < runs->items + runs->count; run++) {
+        const struct scope_run *parent = scope_run_find(runs, run->parent_id);
         if (parent && parent < run && parent->scope->depth < run->scope->depth)
             run->parent = parent;
     }
-    free(parent_ids);
+}
+
+bool scope_runs_load(struct scope_runs *runs, const struct trace *trace, struct error *err)
+{
+    *runs = (struct scope_runs){0};
+    size_t capacity = 0;
+    struct query query = rows_query(trace);
+    rows_read(runs, &capacity, &query, (struct id_range){0, INT64_MAX}, INT64_MAX);
+    parents_link(runs);
     return query_end(&query, err);
+}
+
+/* Appends the runs before `first_id` that enclose those read so far. */
+static void ancestors_read(struct scope_runs *runs, size_t *capacity, struct query *query,
+                           int64_t first_id)
+{
+    for (size_t i = 0, own_count = runs->count; i < runs->count; i++) {
+        int64_t id = runs->items[i].parent_id;
+        bool is_missing = is_known(id) && id < first_id && runs->count - own_count < MAX_ANCESTORS;
+        for (size_t k = own_count; is_missing && k < runs->count; k++)
+            is_missing = runs->items[k].id != id;
+        if (is_missing)
+            rows_read(runs, capacity, query, (struct id_range){id, id}, INT64_MAX);
+    }
 }
 
 void scope_runs_free(struct scope_runs *runs)
@@ -84,19 +119,19 @@ static int by_start(const void *left_item, const void *right_item)
     return ORDER_BY(COMPARE(left->start_ns, right->start_ns), COMPARE(left, right));
 }
 
-void scope_runs_index(struct scope_runs *runs, const bool *has_work)
+static void timeline_create(struct scope_runs *runs)
 {
     enum {
         THREAD_SLOTS = 4096 /* ids are small; threads that share a slot are kept together */
     };
     bool launches[THREAD_SLOTS] = {0}, any_launches = false, is_sorted = true;
     for (size_t i = 0; i < runs->count; i++)
-        if (has_work[i])
+        if (is_known(runs->items[i].scope->stats.total_ns))
             any_launches = launches[(uint64_t)runs->items[i].thread % THREAD_SLOTS] = true;
 
     runs->timeline = memory_array(runs->count, sizeof *runs->timeline);
     int64_t last_ns = UNKNOWN;
-    for (const struct scope_run *run = runs->items; run < runs->items + runs->count; run++) {
+    for (const struct scope_run *run = runs->items; run && run < runs->items + runs->count; run++) {
         if (!is_known(run->start_ns) ||
             (any_launches && !launches[(uint64_t)run->thread % THREAD_SLOTS]))
             continue;
@@ -106,6 +141,29 @@ void scope_runs_index(struct scope_runs *runs, const bool *has_work)
     }
     if (!is_sorted)
         qsort(runs->timeline, runs->timeline_count, sizeof *runs->timeline, by_start);
+}
+
+bool scope_runs_of_span(struct scope_runs *runs, const struct steps *steps,
+                        const struct step_span *span, struct error *err)
+{
+    *runs = (struct scope_runs){0};
+    struct id_range ids = span->scope_runs;
+    if (ids.last <= 0)
+        return true;
+    size_t capacity = 0;
+    struct query query = rows_query(steps->trace);
+    int64_t first_id = later_ns(earlier_ns(ids.first, ids.last), NEIGHBOURS) - NEIGHBOURS;
+    rows_read(runs, &capacity, &query, (struct id_range){first_id, ids.last}, INT64_MAX);
+    if (ids.last < INT64_MAX - NEIGHBOURS)
+        rows_read(runs, &capacity, &query, (struct id_range){ids.last + 1, ids.last + NEIGHBOURS},
+                  end_ns_of(span->start_ns, span->wall_ns));
+    size_t count = runs->count;
+    ancestors_read(runs, &capacity, &query, first_id);
+    if (runs->count > count)
+        qsort(runs->items, runs->count, sizeof *runs->items, integer_compare);
+    parents_link(runs);
+    timeline_create(runs);
+    return query_end(&query, err);
 }
 
 const struct scope_run *scope_run_at(const struct scope_runs *runs, int64_t ns, int64_t *until_ns)

@@ -9,18 +9,23 @@ struct scope_run {
     const struct node *scope;
     const struct scope_run *parent;
     int64_t start_ns, end_ns; /* UNKNOWN for a reported brick, and for the end of an open run */
-    int64_t thread;
+    int64_t parent_id, thread;
 };
 
 struct scope_runs {
     struct scope_run *items; /* in id order, so each after its parent */
     size_t count;
-    const struct scope_run **timeline; /* see scope_runs_index() */
+    const struct scope_run **timeline; /* for scope_run_at() */
     size_t timeline_count;
 };
 
-/* Call scope_runs_free() also after a failure. */
+/* All of them. After this and the next, call scope_runs_free() also after a failure. */
 bool scope_runs_load(struct scope_runs *runs, const struct trace *trace, struct error *err);
+
+/* Those that opened in a step, those that enclose them, and a few before and after. */
+bool scope_runs_of_span(struct scope_runs *runs, const struct steps *steps,
+                        const struct step_span *span, struct error *err);
+
 void scope_runs_free(struct scope_runs *runs);
 
 /* The index of the first run whose id is at least `id`. */
@@ -32,11 +37,8 @@ const struct scope_run *scope_run_find(const struct scope_runs *runs, int64_t id
 /* Whether `run`, which may be NULL, is the run `outer_id` or lies in it. */
 bool scope_run_is_within(const struct scope_run *run, int64_t outer_id);
 
-/* Orders by time the runs of the threads on which some run, by index, `has_work`; if none has, of
- * all threads. */
-void scope_runs_index(struct scope_runs *runs, const bool *has_work);
-
-/* Of those, the innermost that is open at `ns`, or NULL. It stays so until `*until_ns`. */
+/* After scope_runs_of_span(): the innermost run that is open at `ns`, or NULL. It stays so until
+ * `*until_ns`. Threads that launch no work are left out, unless all are such. */
 const struct scope_run *scope_run_at(const struct scope_runs *runs, int64_t ns, int64_t *until_ns);
 
 /* A column's time, or UNKNOWN if it is below `min_ns` or beyond STEP_MAX_NS. */

@@ -168,12 +168,6 @@ static bool steps_cut(struct steps *steps, struct cutting *cutting, struct error
 {
     symbols_create(&cutting->symbols, &cutting->events);
     cutting->extents = run_extents_create(&cutting->events);
-    bool *has_work = memory_array(steps->scope_runs->count, sizeof *has_work);
-    for (size_t i = 0; i < steps->scope_runs->count; i++)
-        has_work[i] = cutting->extents[i].run;
-    scope_runs_index(steps->scope_runs, has_work);
-    free(has_work);
-
     if (!turns_cut(cutting, err) ||
         !spans_create(steps, &cutting->events, &cutting->turns, cutting->source, err))
         return false;
