@@ -8,7 +8,8 @@
 #include <string.h>
 
 extern const char model_step_sql_eager_executions_sql[], model_step_sql_replay_executions_sql[],
-    model_step_sql_launches_sql[], model_step_sql_host_calls_sql[], model_step_sql_waits_sql[];
+    model_step_sql_launches_sql[], model_step_sql_host_calls_sql[], model_step_sql_waits_sql[],
+    model_step_sql_host_spans_sql[];
 
 /* Unknown outside a range in which a step's sums and differences cannot overflow. */
 static int64_t row_time_ns(const struct query *query, int column, int64_t min_ns)
@@ -38,6 +39,7 @@ static void executions_read(struct query *query, const struct window *window,
             .context = query_integer(query, 6),
             .stream = query_integer(query, 7),
             .bytes = query_integer(query, 8),
+            .launched_ns = row_time_ns(query, 9, -WINDOW_MAX_NS),
         };
     }
 }
@@ -81,7 +83,8 @@ static bool launches_load(struct step_run *run, const struct trace *trace,
             .device = query_integer(&query, 5),
             .stream = query_integer(&query, 6),
             .graph = trace_graph(trace, query_integer(&query, 7)),
-            .host_ns = query_integer(&query, 8),
+            .host_ns = row_time_ns(&query, 8, -WINDOW_MAX_NS),
+            .call_ns = row_time_ns(&query, 12, 0),
             .detail = detail_parse(query_text(&query, 9)),
             .first_execution_id = query_integer(&query, 10),
             .last_execution_id = query_integer(&query, 11),
@@ -193,6 +196,90 @@ bool step_run_load(struct step_run *run, const struct step *step, int64_t before
     return true;
 }
 
+/* Ids are in order of return, so threads can put starts out of order by about so many rows. */
+enum {
+    HOST_SPAN_DISORDER = 16
+};
+
+/* The table has no index on time, but bisection can use the order of its ids. */
+static int64_t first_host_span_id(struct query *query, int64_t last_id, int64_t start_ns)
+{
+    int64_t low = 0, high = last_id;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        query_bind(query, 1, middle);
+        if (query_next(query) && query_integer(query, 3) < start_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low - HOST_SPAN_DISORDER;
+}
+
+static enum host_span_cause cause_parse(const char *text)
+{
+    return strcmp(text, "graph_build") == 0 ? HOST_SPAN_GRAPH_BUILD
+           : strcmp(text, "compile") == 0   ? HOST_SPAN_COMPILE
+                                            : HOST_SPAN_TRACER;
+}
+
+static bool host_spans_load(struct step_run *run, const struct trace *trace, struct error *err)
+{
+    int64_t start_ns = run->span->start_ns, end_ns = end_ns_of(start_ns, run->span->wall_ns);
+    int64_t last_id;
+    if (!query_one_integer(trace, "SELECT max(id) FROM host_spans", &last_id, err))
+        return false;
+    if (!is_known(last_id) || !is_known(end_ns))
+        return true;
+    struct query query = query_begin(trace, model_step_sql_host_spans_sql);
+    query_bind(&query, 1, first_host_span_id(&query, last_id, start_ns));
+    size_t capacity = 0;
+    for (int late_count = 0; late_count < HOST_SPAN_DISORDER && query_next(&query);) {
+        struct host_span span = {
+            .cause = cause_parse(query_text(&query, 0)),
+            .scope_run_id = query_integer(&query, 1),
+            .thread = query_integer(&query, 2),
+            .start_ns = query_time_ns(&query, 3, -STEP_MAX_NS),
+            .duration_ns = query_time_ns(&query, 4, 0),
+            .spent_ns = query_time_ns(&query, 5, 0),
+            .next_execution_id = query_integer(&query, 6),
+        };
+        span.spent_ns = earlier_ns(span.spent_ns, span.duration_ns);
+        if (span.start_ns >= end_ns)
+            late_count++;
+        else if (end_ns_of(span.start_ns, span.duration_ns) > start_ns)
+            APPEND(run->host_spans, run->host_span_count, capacity) = span;
+    }
+    return query_end(&query, err);
+}
+
+bool step_run_read(struct step_run *run, const struct steps *steps, const struct step_span *span,
+                   struct error *err)
+{
+    *run = (struct step_run){.span = span};
+    if (!scope_runs_of_span(&run->scope_runs, steps, span, err))
+        return false;
+    struct window window = {
+        .executions = span->executions, .launches = span->launches, .host_calls = span->host_calls};
+    if (span->kind->source == SOURCE_SCOPE) {
+        const struct scope_runs *runs = &run->scope_runs;
+        size_t capacity = 0;
+        for (size_t i = scope_runs_lower_bound(runs, span->scope_run_id);
+             i < runs->count && runs->items[i].id <= span->scope_runs.last; i++)
+            if (scope_run_is_within(&runs->items[i], span->scope_run_id))
+                APPEND(window.run_ids, window.run_count, capacity) = runs->items[i].id;
+    }
+    const struct trace *trace = steps->trace;
+    struct query query =
+        query_begin_range(trace, model_step_sql_eager_executions_sql, span->executions);
+    executions_read(&query, &window, &run->executions, &run->execution_count);
+    bool succeeded = query_end(&query, err) && launches_load(run, trace, &window, err) &&
+                     host_calls_load(run, trace, &window, err) && waits_load(run, trace, err) &&
+                     host_spans_load(run, trace, err);
+    window_free(&window);
+    return succeeded;
+}
+
 size_t step_run_size(const struct step_run *run)
 {
     size_t count = run->execution_count;
@@ -209,5 +296,7 @@ void step_run_free(struct step_run *run)
     free(run->launches);
     free(run->host_calls);
     free(run->waits);
+    free(run->host_spans);
+    scope_runs_free(&run->scope_runs);
     memset(run, 0, sizeof *run);
 }

@@ -2,14 +2,15 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_STEP_RUN_H
 #define GRAPHEXPORT_MODEL_STEP_STEP_RUN_H
 
+#include "model/step/scope_runs.h"
 #include "model/step/step_spec.h"
-#include "model/step/steps.h"
 
 /* Rows of the views of the same names, with their nodes resolved; `node` is never NULL. */
 struct execution {
     int64_t id;
     const struct node *node;
     int64_t scope_run_id, start_ns, duration_ns, device, context, stream, bytes;
+    int64_t launched_ns; /* when an eager launch call returned; UNKNOWN in format 1 */
 };
 
 struct launch {
@@ -17,7 +18,7 @@ struct launch {
     const struct node *node;
     const struct graph *graph; /* NULL if unknown */
     enum launch_detail detail;
-    int64_t scope_run_id, host_ns, start_ns, duration_ns;
+    int64_t scope_run_id, host_ns, call_ns, start_ns, duration_ns;
     int64_t first_execution_id; /* its place among the eager executions' ids */
     int64_t last_execution_id, device, stream;
     struct execution *executions; /* in order of start */
@@ -30,6 +31,18 @@ struct host_call {
     int64_t scope_run_id, start_ns, duration_ns, bytes, next_execution_id;
 };
 
+enum host_span_cause {
+    HOST_SPAN_GRAPH_BUILD,
+    HOST_SPAN_COMPILE,
+    HOST_SPAN_TRACER,
+};
+
+/* Its times are known, and spent_ns is at most duration_ns. */
+struct host_span {
+    enum host_span_cause cause;
+    int64_t scope_run_id, thread, start_ns, duration_ns, spent_ns, next_execution_id;
+};
+
 /* Each end is an eager execution's id or a launch's first_execution_id. `src` may lie before the
  * step. */
 struct wait {
@@ -38,6 +51,9 @@ struct wait {
 };
 
 struct step_run {
+    const struct step_span *span;
+    struct scope_runs scope_runs; /* see scope_runs_of_span() */
+
     /* The run of step.scopes[0], or the launch; UNKNOWN for STEP_NONE, where all work is loaded. */
     int64_t id;
     int64_t last_scope_run_id;    /* of STEP_SCOPE, else UNKNOWN */
@@ -48,8 +64,13 @@ struct step_run {
     struct launch *launches;
     struct host_call *host_calls;
     struct wait *waits;
-    size_t execution_count, launch_count, host_call_count, wait_count;
+    struct host_span *host_spans; /* those that overlap its wall time */
+    size_t execution_count, launch_count, host_call_count, wait_count, host_span_count;
 };
+
+/* Reads only that step's rows. Call step_run_free() also after a failure. */
+bool step_run_read(struct step_run *run, const struct steps *steps, const struct step_span *span,
+                   struct error *err);
 
 /* Loads the last finished step that has GPU work and an id below `before_id`; INT64_MAX gives the
  * very last, which is past any warm-up. Call step_run_free() also after a failure. */

@@ -13,7 +13,7 @@ enum {
     MAX_ROWS = 200000 /* of each table */
 };
 
-struct scope_run {
+struct tail_run {
     int64_t id, parent_run_id, start_ns;
     const struct node *scope;
     bool is_open, is_left_out;
@@ -21,7 +21,7 @@ struct scope_run {
 
 struct tail {
     const struct step *step;
-    struct scope_run *runs; /* the trace's last, newest first */
+    struct tail_run *runs; /* the trace's last, newest first */
     size_t run_count;
     struct window window; /* of those that lie in an unfinished step */
     int64_t *left_out;    /* by node index */
@@ -37,7 +37,7 @@ static bool runs_load(struct tail *tail, struct error *err)
         const struct node *scope = trace_node(trace, query_integer(&query, 3));
         if (!scope)
             continue;
-        APPEND(tail->runs, tail->run_count, capacity) = (struct scope_run){
+        APPEND(tail->runs, tail->run_count, capacity) = (struct tail_run){
             .id = query_integer(&query, 0),
             .parent_run_id = query_integer(&query, 1),
             .start_ns = query_integer(&query, 2),
@@ -56,7 +56,7 @@ static int64_t roots_mark(struct tail *tail)
     int64_t *kept = memory_array(step->trace->node_count, sizeof *kept); /* 0 for other scopes */
     for (size_t i = 0; i < step->scope_count; i++)
         kept[step->scopes[i]->index] = known_or(step->scopes[i]->stats.count, 0);
-    for (struct scope_run *run = tail->runs; run < tail->runs + tail->run_count; run++) {
+    for (struct tail_run *run = tail->runs; run < tail->runs + tail->run_count; run++) {
         run->is_left_out = run->is_open && kept[run->scope->index] > 0;
         kept[run->scope->index] -= run->is_left_out;
     }
@@ -64,7 +64,7 @@ static int64_t roots_mark(struct tail *tail)
     for (size_t i = 0; i < step->scope_count; i++)
         if (kept[step->scopes[i]->index] < steps)
             steps = kept[step->scopes[i]->index];
-    for (struct scope_run *run = tail->runs; run < tail->runs + tail->run_count; run++)
+    for (struct tail_run *run = tail->runs; run < tail->runs + tail->run_count; run++)
         if (!run->is_left_out && kept[run->scope->index] > steps) {
             run->is_left_out = true;
             kept[run->scope->index]--;
@@ -80,7 +80,7 @@ static void runs_collect(struct tail *tail)
     *window = (struct window){.start_ns = WINDOW_MAX_NS, .end_ns = WINDOW_MAX_NS};
     window->run_ids = memory_array(tail->run_count + 1, sizeof *window->run_ids);
     for (size_t i = tail->run_count; i-- > 0;) {
-        const struct scope_run *run = &tail->runs[i];
+        const struct tail_run *run = &tail->runs[i];
         if (!run->is_left_out && !window_has_run(window, run->parent_run_id))
             continue;
         window->run_ids[window->run_count++] = run->id;
