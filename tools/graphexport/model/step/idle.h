@@ -25,6 +25,13 @@ struct idle_time {
     int64_t line;             /* NULL and UNKNOWN without --stacks */
 };
 
+/* A part of one step's gap. */
+struct idle_interval {
+    size_t device_index; /* in trace.devices */
+    int64_t start_ns;
+    struct idle_time time;
+};
+
 /* "data_loader" and so on. */
 const char *idle_cause_name(enum idle_cause cause);
 

@@ -6,7 +6,9 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_PROFILE_H
 #define GRAPHEXPORT_MODEL_STEP_PROFILE_H
 
+#include "model/step/call_sites.h"
 #include "model/step/idle.h"
+#include "model/step/scope_roles.h"
 #include "trace/timing.h"
 
 /* A node in one calling context: launch scopes, a graph_launch, capture scopes, work. A node of a
@@ -22,6 +24,7 @@ struct call {
     double total_ns;    /* self_ns and that of all calls under it; NAN if none was measured */
     double duration_ns; /* like total_ns, but summing own durations, which may overlap */
     double host_ns;     /* of an eager scope or a host call; else NAN */
+    double bytes;       /* copied, set, allocated or freed; else NAN */
     double self_deviation_ns; /* of self_ns from step to step; NAN if unknown */
 };
 
@@ -30,9 +33,10 @@ struct step_profile {
     const struct steps *steps;
     const struct step_kind *kind;
     size_t step_count; /* that wall_ns is the mean of */
-    size_t read_count; /* of those, the evenly spread ones that all else is the mean of */
+    size_t read_count; /* of those, the ones that were read: see step_sample.h */
 
-    /* wall_ns = busy_ns + the sum of `idle`, on the busiest device. */
+    /* wall_ns = busy_ns + the sum of `idle`, on the busiest device, in whole nanoseconds. Work that
+     * the program only reported counts as busy if there is no other, and may exceed wall_ns. */
     double wall_ns, busy_ns;
     int64_t device;
     struct idle_time *idle; /* largest first */
@@ -44,13 +48,23 @@ struct step_profile {
     double kernels, copies, replays, syncs;
     enum timing timing;
 
-    bool is_estimated;      /* times are scaled up from the replays that were measured */
-    bool is_idle_estimated; /* so are the causes, or the trace lacks eager launches' host times */
-    bool has_untimed_work;  /* some work was never measured, so times are too low */
-    bool has_uncounted;     /* some call's runs are unknown */
+    /* The host's side of the step: in syncs, and in or between calls that follow each other
+     * closely.
+     */
+    double blocked_ns, launching_ns;
+
+    bool is_estimated;       /* times are scaled up from the replays that were measured */
+    bool is_idle_estimated;  /* the causes are, for that reason or one of the next three */
+    bool lacks_launch_times; /* as format 1 does */
+    bool has_whole_replays;  /* timed as a whole, so that the gaps in them count as busy */
+    bool has_untimed_work;   /* some work was never measured, so times are too low */
+    bool has_uncounted;      /* some call's runs are unknown */
 
     struct call *calls; /* each after its parent; the roots are calls[0] and its siblings */
     size_t call_count;
+
+    enum scope_role *roles;          /* by node index */
+    const struct source_line *lines; /* likewise */
     struct arena arena;
 };
 
@@ -65,6 +79,11 @@ struct step_profile *step_profile_of(const struct steps *steps,
 
 /* Takes NULL. */
 void step_profile_free(struct step_profile *profile);
+
+/* The idle time of one step, by device and then in order of time. A replay that was only counted
+ * looks idle in it. The caller frees the result, which is NULL if `*count` is 0. */
+struct idle_interval *step_idle_create(const struct step_profile *profile,
+                                       const struct step_run *run, size_t *count);
 
 /* Whether the selection holds the call's node, or the replay that it lies in. */
 bool call_is_selected(const struct call *call, const struct selection *selection);

@@ -1,0 +1,163 @@
+#include "model/step/gap_causes.h"
+
+enum {
+    /* How long after its launch work may start on an idle device, if it waits for nothing. */
+    EAGER_LATENCY_NS = 20 * 1000,
+    REPLAY_LATENCY_NS = 100 * 1000,
+
+    /* Work that was queued follows its predecessor within this time. */
+    QUEUED_GAP_NS = 2500,
+};
+
+struct gap_walk {
+    const struct step_profile *profile;
+    const struct host_timeline *host;
+    struct idle_interval *intervals;
+    size_t count, capacity;
+
+    const struct gap *gap;
+    double now_ns;                    /* since the gap's start */
+    const struct node *next_work;     /* eager work or a graph_launch; may be NULL */
+    const struct host_activity *sync; /* that the host has just left in the gap, or NULL */
+};
+
+/* In format 1 the syncs of one scope share a node, which has the line of the first of them. */
+static bool has_own_line(const struct gap_walk *walk, const struct node *node)
+{
+    if (!walk->host->is_estimated || node->kind != NODE_SYNC)
+        return true;
+    int64_t turns =
+        node->parent ? node->parent->stats.count : (int64_t)walk->profile->steps->span_count;
+    return node->stats.count <= turns;
+}
+
+static void time_add(struct gap_walk *walk, enum idle_cause cause, double ns,
+                     const struct node *scope, const struct node *line_of)
+{
+    if (!(ns > 0))
+        return;
+    struct source_line at = {NULL, UNKNOWN};
+    if (line_of && has_own_line(walk, line_of))
+        at = walk->profile->lines[line_of->index];
+    APPEND(walk->intervals, walk->count, walk->capacity) = (struct idle_interval){
+        .device_index = walk->gap->device_index,
+        .start_ns = walk->gap->start_ns + (int64_t)walk->now_ns,
+        .time = {cause, ns, scope, at.file, at.line},
+    };
+    walk->now_ns += ns;
+}
+
+/* But for a sync in this gap, the launch would have been made while the device was busy. */
+static void launch_add(struct gap_walk *walk, double ns, const struct node *work)
+{
+    const struct node *node = walk->sync ? walk->sync->node : work;
+    time_add(walk, walk->sync ? IDLE_SYNC : IDLE_LAUNCH, ns, node->parent, node);
+}
+
+/* Charges what the host was doing from `ns` on, and returns when that changes. */
+static int64_t host_stretch_add(struct gap_walk *walk, int64_t ns, int64_t end_ns)
+{
+    int64_t until_ns;
+    const struct scope_run *run = scope_run_at(&walk->host->run->scope_runs, ns, &until_ns);
+    const struct node *scope = run ? run->scope : NULL;
+    until_ns = earlier_ns(until_ns, end_ns);
+    enum scope_role role = scope ? walk->profile->roles[scope->index] : ROLE_NONE;
+    if (role == ROLE_DATA_LOADER || role == ROLE_COMPILE) {
+        time_add(walk, role == ROLE_COMPILE ? IDLE_COMPILE : IDLE_DATA_LOADER,
+                 (double)(until_ns - ns), scope, walk->next_work);
+        walk->sync = NULL;
+        return until_ns;
+    }
+
+    const struct host_activity *call = host_track_at(&walk->host->calls, ns, &until_ns);
+    if (call && call->cause == IDLE_LAUNCH) {
+        launch_add(walk, (double)(until_ns - ns), call->node);
+    } else if (call) {
+        time_add(walk, call->cause, (double)(until_ns - ns), call->node->parent, call->node);
+        walk->sync = call->cause == IDLE_SYNC ? call : walk->sync;
+    } else {
+        const struct host_activity *spans[HOST_SPAN_TRACKS];
+        for (size_t i = 0; i < HOST_SPAN_TRACKS; i++)
+            spans[i] = host_track_at(&walk->host->spans[i], ns, &until_ns);
+        double length_ns = (double)(until_ns - ns), left_ns = length_ns;
+        for (size_t i = 0; i < HOST_SPAN_TRACKS; i++) {
+            if (!spans[i])
+                continue;
+            double spent_ns = fmin(spans[i]->density * length_ns, left_ns);
+            time_add(walk, spans[i]->cause, spent_ns, scope, walk->next_work);
+            left_ns -= spent_ns;
+        }
+        time_add(walk, IDLE_HOST, left_ns, scope, walk->next_work);
+    }
+    if (walk->sync && until_ns - walk->sync->end_ns > REPLAY_LATENCY_NS)
+        walk->sync = NULL;
+    return until_ns;
+}
+
+/* When the host had launched the work that ends the gap, and until when its latency lasts. */
+static void launch_times_find(const struct host_timeline *host, const struct gap *gap,
+                              int64_t *launched_ns, int64_t *latency_end_ns)
+{
+    const struct busy_interval *next = gap->next;
+    const struct launch *launch = next->launch;
+    int64_t return_ns = launch ? host->replay_return_ns[launch - host->run->launches]
+                               : host->eager_return_ns[next->execution - host->run->executions];
+    bool is_queued = !launch && !is_known(next->execution->launched_ns) &&
+                     gap->end_ns - gap->start_ns <= QUEUED_GAP_NS;
+    bool is_inside_replay = launch && next->execution && next->execution != launch->executions;
+    if (!is_known(return_ns) || is_queued) {
+        *launched_ns = *latency_end_ns = gap->start_ns;
+        return;
+    }
+    *launched_ns = return_ns + next->shift_ns;
+    int64_t latency_ns =
+        launch && *launched_ns > gap->start_ns ? REPLAY_LATENCY_NS : EAGER_LATENCY_NS;
+    *latency_end_ns = *launched_ns + (is_inside_replay ? 0 : latency_ns);
+}
+
+/* A gap at the end of a loop's step is ended by the next step's first launch, for which this
+ * step's stands. */
+static const struct node *next_work_find(const struct step_run *run, const struct gap *gap)
+{
+    if (gap->next)
+        return gap->next->launch ? gap->next->launch->node : gap->next->execution->node;
+    if (!step_source_is_loop(run->span->kind->source))
+        return NULL;
+    if (run->launch_count > 0 &&
+        (run->execution_count == 0 || run->launches->first_execution_id < run->executions->id))
+        return run->launches->node;
+    return run->execution_count > 0 ? run->executions->node : NULL;
+}
+
+static void gap_add(struct gap_walk *walk)
+{
+    const struct gap *gap = walk->gap;
+    walk->now_ns = 0;
+    walk->next_work = next_work_find(walk->host->run, gap);
+    walk->sync = NULL;
+    int64_t launched_ns = gap->end_ns, latency_end_ns = gap->end_ns;
+    if (gap->next)
+        launch_times_find(walk->host, gap, &launched_ns, &latency_end_ns);
+
+    int64_t ns = gap->start_ns, host_end_ns = earlier_ns(launched_ns, gap->end_ns);
+    while (ns < host_end_ns)
+        ns = host_stretch_add(walk, ns, host_end_ns);
+    if (!gap->next)
+        return;
+    latency_end_ns = later_ns(ns, earlier_ns(latency_end_ns, gap->end_ns));
+    launch_add(walk, (double)(latency_end_ns - ns), walk->next_work);
+    time_add(walk, IDLE_DEPENDENCY, (double)(gap->end_ns - latency_end_ns), walk->next_work->parent,
+             walk->next_work);
+}
+
+struct idle_interval *gap_causes_create(const struct step_profile *profile, const struct busy *busy,
+                                        const struct host_timeline *host, size_t *count)
+{
+    struct gap_walk walk = {profile, host};
+    for (size_t i = 0; i < busy->gap_count; i++) {
+        walk.gap = &busy->gaps[i];
+        gap_add(&walk);
+    }
+    *count = walk.count;
+    return walk.intervals;
+}

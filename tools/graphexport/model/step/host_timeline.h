@@ -1,0 +1,49 @@
+/* What the host was doing at each moment of one step. */
+#ifndef GRAPHEXPORT_MODEL_STEP_HOST_TIMELINE_H
+#define GRAPHEXPORT_MODEL_STEP_HOST_TIMELINE_H
+
+#include "model/step/idle.h"
+#include "model/step/step_run.h"
+
+struct host_activity {
+    int64_t start_ns, end_ns;
+    enum idle_cause cause;
+    const struct node *node; /* the call's or the work's; NULL for a host span */
+    double density;          /* the part of its time that went to the cause */
+    bool has_assumed_start;
+};
+
+/* In order of time, with no overlaps. */
+struct host_track {
+    struct host_activity *items;
+    size_t count, capacity;
+};
+
+enum {
+    HOST_SPAN_TRACKS = HOST_SPAN_TRACER + 1
+};
+
+/* Borrows the run. */
+struct host_timeline {
+    const struct step_run *run;
+    struct host_track calls;                   /* launches and host calls */
+    struct host_track spans[HOST_SPAN_TRACKS]; /* by cause; they interleave */
+
+    /* When each launch call returned, in the order of the run's executions and of its launches.
+     * UNKNOWN for work that has no time. */
+    int64_t *eager_return_ns, *replay_return_ns;
+    bool is_estimated; /* the trace lacks those times, as format 1 does */
+};
+
+struct host_timeline host_timeline_make(const struct step_run *run);
+void host_timeline_free(struct host_timeline *timeline);
+
+/* The activity at `ns`, or NULL. Lowers `*until_ns` to when that changes. */
+const struct host_activity *host_track_at(const struct host_track *track, int64_t ns,
+                                          int64_t *until_ns);
+
+/* The time from the step's first launch or host call to its last, without syncs, and without the
+ * long stretches in which the host made no call. */
+double host_launching_ns(const struct host_timeline *timeline);
+
+#endif

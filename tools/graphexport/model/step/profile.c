@@ -1,0 +1,451 @@
+#include "model/step/profile.h"
+
+#include "model/step/call_sums.h"
+#include "model/step/data_loss.h"
+#include "model/step/gap_causes.h"
+#include "model/step/idle_sums.h"
+#include "model/step/replay_estimates.h"
+#include "model/step/step_sample.h"
+
+#include <stdlib.h>
+
+enum {
+    /* A whole run of more executions is summed up from the aggregates. */
+    MAX_RUN_EXECUTIONS = 400 * 1000
+};
+
+/* The sums over the steps that have been read, each times its weight. */
+struct profiler {
+    struct step_profile *profile;
+    const struct trace *trace;
+    struct call_sums calls;
+    struct idle_sums idle;
+    struct replay_estimates estimates;
+    struct busy busy;
+    double *device_ns;  /* by device index */
+    double reported_ns; /* of work that the program reported, which lies on no device's timeline */
+    double launching_ns, total_weight;
+
+    const struct step_run *run; /* the step being read */
+    double weight;
+};
+
+static void time_add(struct profiler *profiler, const struct node *launch, const struct node *node,
+                     double charged_ns, double duration_ns)
+{
+    call_sum_add_time(call_sum_of(&profiler->calls, launch, node), profiler->run->span,
+                      profiler->weight, charged_ns, duration_ns);
+}
+
+/* `host_ns` and `bytes` may be UNKNOWN. */
+static void run_count(struct profiler *profiler, const struct node *launch, const struct node *node,
+                      int64_t host_ns, int64_t bytes)
+{
+    struct call_sum *sum = call_sum_of(&profiler->calls, launch, node);
+    if (!sum)
+        return;
+    sum->runs += profiler->weight;
+    sum->host_ns += profiler->weight * (double)known_or(host_ns, 0);
+    sum->has_host_time |= is_known(host_ns);
+    sum->bytes += profiler->weight * (double)known_or(bytes, 0);
+    sum->has_bytes |= is_known(bytes);
+}
+
+static void executions_count(struct profiler *profiler, const struct node *launch,
+                             const struct execution *executions, size_t count)
+{
+    for (const struct execution *work = executions; work < executions + count; work++) {
+        run_count(profiler, launch, work->node, UNKNOWN, work->bytes);
+        profiler->profile->has_untimed_work |= !is_known(work->duration_ns);
+        if (is_known(work->start_ns) || !is_known(work->duration_ns))
+            continue;
+        time_add(profiler, launch, work->node, (double)work->duration_ns,
+                 (double)work->duration_ns);
+        profiler->reported_ns += profiler->weight * (double)work->duration_ns;
+    }
+}
+
+static void scope_runs_count(struct profiler *profiler)
+{
+    const struct step_span *span = profiler->run->span;
+    const struct scope_runs *runs = &profiler->run->scope_runs;
+    for (size_t i = scope_runs_lower_bound(runs, span->scope_runs.first);
+         i < runs->count && runs->items[i].id <= span->scope_runs.last; i++) {
+        const struct scope_run *run = &runs->items[i];
+        if (span->kind->source != SOURCE_SCOPE || scope_run_is_within(run, span->scope_run_id))
+            run_count(profiler, NULL, run->scope,
+                      is_known(run->end_ns) ? run->end_ns - run->start_ns : UNKNOWN, UNKNOWN);
+    }
+}
+
+static void runs_count(struct profiler *profiler, const struct host_timeline *host)
+{
+    const struct step_run *run = profiler->run;
+    scope_runs_count(profiler);
+    executions_count(profiler, NULL, run->executions, run->execution_count);
+    for (size_t i = 0; i < run->host_call_count; i++)
+        run_count(profiler, NULL, run->host_calls[i].node, run->host_calls[i].duration_ns,
+                  run->host_calls[i].bytes);
+    for (size_t i = 0; i < run->launch_count; i++) {
+        const struct launch *launch = &run->launches[i];
+        int64_t return_ns = host->replay_return_ns[i];
+        run_count(profiler, NULL, launch->node,
+                  is_known(return_ns) ? later_ns(return_ns - launch->host_ns, 0) : UNKNOWN,
+                  UNKNOWN);
+        executions_count(profiler, launch->node, launch->executions, launch->execution_count);
+        struct replay_sums *replay = replay_sums_of(&profiler->calls, launch->node, launch->graph);
+        if (!replay)
+            continue;
+        replay->replays += profiler->weight;
+        replay->unmeasured_replays += launch->execution_count == 0 ? profiler->weight : 0;
+    }
+}
+
+static bool replay_lacks_time(const struct launch *launch)
+{
+    return launch->execution_count == 0 && !is_known(launch->duration_ns) &&
+           (!launch->graph || launch->graph->unconditional_count > 0);
+}
+
+/* Sets `*estimate` to what stands for a replay with no time, else to NULL. */
+static bool estimate_find(struct profiler *profiler, const struct launch *launch,
+                          const struct replay_estimate **estimate, struct error *err)
+{
+    *estimate = NULL;
+    return !replay_lacks_time(launch) || !launch->graph ||
+           replay_estimate_find(&profiler->estimates, launch->graph, estimate, err);
+}
+
+/* The replay is taken to run as soon as it is launched and `*free_ns` has come, but within the
+ * step. Its place decides only which gaps there are: its nodes get all of their time. */
+static void estimate_add(struct profiler *profiler, const struct launch *launch,
+                         const struct replay_estimate *estimate, int64_t launched_ns,
+                         int64_t *free_ns)
+{
+    for (size_t i = 0; i < launch->graph->node_count; i++)
+        if (!isnan(estimate->charged_ns[i]))
+            time_add(profiler, launch->node, launch->graph->nodes[i], estimate->charged_ns[i],
+                     estimate->duration_ns[i]);
+    profiler->device_ns[estimate->device_index] += profiler->weight * estimate->busy_ns;
+    idle_sums_add(&profiler->idle, estimate->device_index,
+                  (struct idle_time){IDLE_DEPENDENCY,
+                                     profiler->weight * (estimate->elapsed_ns - estimate->busy_ns),
+                                     launch->node->parent, .line = UNKNOWN});
+    profiler->profile->is_estimated = true;
+
+    const struct step_span *span = profiler->run->span;
+    int64_t step_end_ns = end_ns_of(span->start_ns, span->wall_ns);
+    if (!is_known(step_end_ns))
+        return;
+    int64_t elapsed_ns = (int64_t)fmin(estimate->elapsed_ns, (double)span->wall_ns);
+    *free_ns = earlier_ns(later_ns(*free_ns, launched_ns) + elapsed_ns, step_end_ns);
+    busy_add_estimate(&profiler->busy, launch, estimate->device_index, *free_ns - elapsed_ns,
+                      *free_ns);
+}
+
+static bool estimates_add(struct profiler *profiler, const struct host_timeline *host,
+                          struct error *err)
+{
+    const struct step_run *run = profiler->run;
+    int64_t free_ns = run->span->start_ns; /* the end of the work that was launched earlier */
+    for (size_t i = 0, eager = 0; i < run->launch_count; i++) {
+        const struct launch *launch = &run->launches[i];
+        for (;
+             eager < run->execution_count && run->executions[eager].id < launch->first_execution_id;
+             eager++)
+            free_ns = later_ns(free_ns, end_ns_of(run->executions[eager].start_ns,
+                                                  run->executions[eager].duration_ns));
+        free_ns = later_ns(free_ns, end_ns_of(launch->start_ns, launch->duration_ns));
+
+        const struct replay_estimate *estimate;
+        if (!estimate_find(profiler, launch, &estimate, err))
+            return false;
+        if (estimate)
+            estimate_add(profiler, launch, estimate, host->replay_return_ns[i], &free_ns);
+        else if (replay_lacks_time(launch) || (launch->detail == LAUNCH_NODES &&
+                                               launch_lacks_executions(profiler->trace, launch)))
+            profiler->profile->has_untimed_work = true;
+    }
+    return true;
+}
+
+static void intervals_add(struct profiler *profiler)
+{
+    const struct busy *busy = &profiler->busy;
+    for (size_t i = 0; i < busy->interval_count; i++) {
+        const struct busy_interval *interval = &busy->intervals[i];
+        if (interval->is_estimate)
+            continue;
+        const struct node *launch = interval->launch ? interval->launch->node : NULL;
+        time_add(profiler, launch, interval->execution ? interval->execution->node : launch,
+                 interval->charged_ns, (double)interval->duration_ns);
+        profiler->device_ns[interval->device_index] += profiler->weight * interval->charged_ns;
+        profiler->profile->has_whole_replays |= !interval->execution;
+    }
+    profiler->profile->is_estimated |= busy->has_false_ends;
+}
+
+static void gaps_add(struct profiler *profiler, const struct host_timeline *host)
+{
+    size_t count;
+    struct idle_interval *idle =
+        gap_causes_create(profiler->profile, &profiler->busy, host, &count);
+    for (size_t i = 0; i < count; i++) {
+        idle[i].time.ns *= profiler->weight;
+        idle_sums_add(&profiler->idle, idle[i].device_index, idle[i].time);
+    }
+    free(idle);
+}
+
+static bool step_add(struct profiler *profiler, struct error *err)
+{
+    struct step_profile *profile = profiler->profile;
+    struct host_timeline host = host_timeline_make(profiler->run);
+    runs_count(profiler, &host);
+    busy_list(&profiler->busy, profiler->trace, profiler->run);
+    bool succeeded = estimates_add(profiler, &host, err);
+    busy_charge(&profiler->busy, profiler->run->span);
+    intervals_add(profiler);
+    gaps_add(profiler, &host);
+
+    profiler->launching_ns += profiler->weight * host_launching_ns(&host);
+    profiler->total_weight += profiler->weight;
+    profile->lacks_launch_times |= host.is_estimated;
+    profile->read_count++;
+    host_timeline_free(&host);
+    return succeeded;
+}
+
+/* Sets `*found` if the step has a replay with neither a time nor an estimate. */
+static bool untimed_replay_find(struct profiler *profiler, bool *found, struct error *err)
+{
+    for (size_t i = 0; i < profiler->run->launch_count && !*found; i++) {
+        const struct launch *launch = &profiler->run->launches[i];
+        const struct replay_estimate *estimate;
+        if (!estimate_find(profiler, launch, &estimate, err))
+            return false;
+        *found = !estimate && replay_lacks_time(launch);
+    }
+    return true;
+}
+
+static bool sample_add(struct profiler *profiler, const struct sampled_step *sample, size_t count,
+                       bool takes_untimed, struct error *err)
+{
+    bool succeeded = true;
+    for (size_t i = 0; i < count && succeeded; i++) {
+        struct step_run run;
+        profiler->run = &run;
+        profiler->weight = sample[i].weight;
+        bool is_skipped = false;
+        succeeded = step_run_read(&run, profiler->profile->steps, sample[i].span, err) &&
+                    (takes_untimed || untimed_replay_find(profiler, &is_skipped, err)) &&
+                    (is_skipped || step_add(profiler, err));
+        profiler->profile->is_estimated |= is_skipped;
+        step_run_free(&run);
+        profiler->run = NULL;
+    }
+    return succeeded;
+}
+
+/* Steps with a replay that nothing stands for are read only if there are no others. */
+static bool steps_add(struct profiler *profiler, const struct step_span *const *spans, size_t count,
+                      struct error *err)
+{
+    size_t sample_count;
+    struct sampled_step *sample = step_sample_create(spans, count, &sample_count);
+    bool succeeded = sample_add(profiler, sample, sample_count, false, err);
+    if (succeeded && profiler->profile->read_count == 0) {
+        profiler->profile->is_estimated = false;
+        succeeded = sample_add(profiler, sample, sample_count, true, err);
+    }
+    free(sample);
+    return succeeded;
+}
+
+static void aggregate_add(struct profiler *profiler, const struct node *launch,
+                          const struct node *node, double part)
+{
+    const struct node_stats *stats = &node->stats;
+    struct call_sum *sum = call_sum_of(&profiler->calls, launch, node);
+    if (!sum)
+        return;
+    if (!launch) {
+        sum->runs = known_real(stats->count);
+        sum->has_host_time = is_known(stats->host_ns);
+        sum->host_ns = known_real(stats->host_ns);
+        sum->has_bytes = node->transfer && is_known(stats->bytes);
+        sum->bytes = known_real(stats->bytes);
+    }
+    bool is_sum = node_is_scope(node) || node_is_owner(node);
+    bool is_launch = node->kind == NODE_GRAPH_LAUNCH || node_is_overflow(node);
+    double ns = part * known_real(is_launch ? stats->self_ns : node_estimated_ns(node));
+    profiler->profile->has_untimed_work |= node_is_gpu_work(node) && isnan(ns) && !launch;
+    if (is_sum || isnan(ns) || (is_launch && ns == 0))
+        return;
+    call_sum_add_time(sum, profiler, 1, ns, ns);
+    profiler->device_ns[device_index_of(profiler->trace, node->device)] += ns;
+    profiler->profile->is_estimated |= node_is_sampled(node);
+}
+
+/* The whole run from its aggregates. They tell neither which work overlapped, so that all of it is
+ * charged alike, nor why a device was idle. Returns what turns durations into charged time. */
+static double aggregates_add(struct profiler *profiler)
+{
+    const struct trace *trace = profiler->trace;
+    for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
+        if (node->graph->id != 0 || node->kind == NODE_FUNCTION)
+            continue;
+        aggregate_add(profiler, NULL, node, 1);
+        struct replay_sums *replay = replay_sums_of(&profiler->calls, node, node->target);
+        if (!replay || node->target->launch_count <= 0)
+            continue;
+        replay->replays = replay->unmeasured_replays = (double)known_or(node->stats.count, 0);
+        for (size_t i = 0; i < node->target->node_count; i++)
+            if (node_is_gpu_work(node->target->nodes[i]))
+                aggregate_add(profiler, node, node->target->nodes[i],
+                              replay->replays / (double)node->target->launch_count);
+    }
+    profiler->total_weight = 1;
+    profiler->profile->is_idle_estimated = true;
+
+    double busy_ns = 0, summed_ns = 0;
+    for (size_t i = 0; i < trace->device_count; i++) {
+        busy_ns += (double)known_or(trace->devices[i].busy_ns, 0);
+        summed_ns += profiler->device_ns[i];
+    }
+    bool has_overlap = !profiler->profile->is_estimated && busy_ns > 0 && busy_ns < summed_ns;
+    return has_overlap ? busy_ns / summed_ns : 1;
+}
+
+static double mean_wall_ns(const struct step_span *const *spans, size_t count)
+{
+    double sum_ns = 0, known_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum_ns += (double)known_or(spans[i]->wall_ns, 0);
+        known_count += is_known(spans[i]->wall_ns);
+    }
+    return known_count > 0 ? round(sum_ns / known_count) : NAN;
+}
+
+static void host_time_set(struct step_profile *profile, double launching_ns)
+{
+    for (size_t i = 0; i < profile->call_count; i++)
+        if (profile->calls[i].node->kind == NODE_SYNC)
+            real_add_to(&profile->blocked_ns, profile->calls[i].host_ns);
+    /* Work that waited in a queue does not tell when it was launched. */
+    bool is_told = !profile->lacks_launch_times || 2 * profile->busy_ns < profile->wall_ns;
+    profile->launching_ns = is_told && profile->read_count > 0 ? launching_ns : NAN;
+}
+
+/* Makes means of the sums. Wall time is that of all steps, so where only some were read or
+ * measured, idle time is what the busy time leaves of it. */
+static void profile_finish(struct profiler *profiler, double time_scale)
+{
+    struct step_profile *profile = profiler->profile;
+    const struct trace *trace = profiler->trace;
+    double scale = 1 / profiler->total_weight;
+    size_t busiest = 0;
+    for (size_t i = 1; i < trace->device_count; i++)
+        busiest = profiler->device_ns[i] > profiler->device_ns[busiest] ? i : busiest;
+    double busy_ns = scale * time_scale * profiler->device_ns[busiest];
+    if (busy_ns > profile->wall_ns && profiler->reported_ns == 0)
+        time_scale *= profile->wall_ns / busy_ns;
+
+    calls_build(profile, &profiler->calls, scale, time_scale);
+    profile->device = trace->device_count > 0 ? trace->devices[busiest].id : UNKNOWN;
+    profile->device_busy_ns = arena_array(&profile->arena, trace->device_count, sizeof(double));
+    for (size_t i = 0; i < trace->device_count; i++)
+        profile->device_busy_ns[i] = round(scale * time_scale * profiler->device_ns[i]);
+    profile->busy_ns = round(busy_ns > 0 ? scale * time_scale * profiler->device_ns[busiest]
+                                         : profile->charged_ns);
+    if (profile->wall_ns > profile->busy_ns)
+        profile->idle =
+            idle_sums_list(&profiler->idle, busiest, profile->wall_ns - profile->busy_ns,
+                           &profile->idle_count, &profile->arena);
+    profile->is_idle_estimated |= profile->is_estimated || profile->lacks_launch_times ||
+                                  profile->has_whole_replays || profile->has_untimed_work ||
+                                  profiler->reported_ns > 0;
+    host_time_set(profile, scale * profiler->launching_ns);
+}
+
+static bool needs_aggregates(const struct steps *steps, const struct step_span *span)
+{
+    return span->kind->source == SOURCE_NONE &&
+           (span->execution_count == 0 || span->execution_count > MAX_RUN_EXECUTIONS ||
+            trace_diagnostic(steps->trace, "runs_dropped"));
+}
+
+struct step_profile *step_profile_of(const struct steps *steps,
+                                     const struct step_span *const *spans, size_t count,
+                                     struct error *err)
+{
+    const struct trace *trace = steps->trace;
+    struct step_profile *profile = memory_array(1, sizeof *profile);
+    *profile = (struct step_profile){
+        .steps = steps,
+        .kind = spans[0]->kind,
+        .step_count = count,
+        .wall_ns = mean_wall_ns(spans, count),
+    };
+    profile->roles = scope_roles_create(trace);
+    profile->lines = source_lines_load(trace, &profile->arena, err);
+    struct profiler profiler = {
+        .profile = profile,
+        .trace = trace,
+        .calls = call_sums_make(trace),
+        .estimates = {steps},
+        .device_ns = memory_array(trace->device_count + 1, sizeof(double)),
+    };
+    bool is_aggregated = needs_aggregates(steps, spans[0]);
+    bool succeeded = profile->lines && (is_aggregated || steps_add(&profiler, spans, count, err));
+    if (succeeded)
+        profile_finish(&profiler, is_aggregated ? aggregates_add(&profiler) : 1);
+
+    free(profiler.device_ns);
+    busy_free(&profiler.busy);
+    replay_estimates_free(&profiler.estimates);
+    idle_sums_free(&profiler.idle);
+    call_sums_free(&profiler.calls);
+    if (succeeded)
+        return profile;
+    step_profile_free(profile);
+    return NULL;
+}
+
+struct step_profile *step_profile_create(const struct steps *steps, const struct step_kind *kind,
+                                         struct error *err)
+{
+    if (kind->count > 0)
+        return step_profile_of(steps, kind->steady, kind->count, err);
+    error_set(err, "the steps of kind '%s' only warmed up, so they have no mean", kind->name);
+    return NULL;
+}
+
+void step_profile_free(struct step_profile *profile)
+{
+    if (!profile)
+        return;
+    free(profile->roles);
+    arena_free(&profile->arena);
+    free(profile);
+}
+
+struct idle_interval *step_idle_create(const struct step_profile *profile,
+                                       const struct step_run *run, size_t *count)
+{
+    struct busy busy = {0};
+    busy_list(&busy, profile->steps->trace, run);
+    busy_charge(&busy, run->span);
+    struct host_timeline host = host_timeline_make(run);
+    struct idle_interval *intervals = gap_causes_create(profile, &busy, &host, count);
+    host_timeline_free(&host);
+    busy_free(&busy);
+    return intervals;
+}
+
+bool call_is_selected(const struct call *call, const struct selection *selection)
+{
+    return selection_has(selection, call->node) ||
+           (call->launch && selection_has_replays(selection, call->launch->node));
+}
