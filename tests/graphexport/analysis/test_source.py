@@ -42,7 +42,10 @@ def add_norm(trace):
     trace.add("call_site_rows", node_id=caller.id, file="/src/model.cc", line=77)
     launcher = trace.eager.node("function", "launch")
     trace.add("call_site_rows", node_id=launcher.id, file="/lib/site-packages/jit.py", line=5)
-    edge(caller, launcher, kind="calls")
+    hook = trace.eager.node("function", "_call_impl")
+    trace.add("call_site_rows", node_id=hook.id, file="/share/graphagent_torch/__init__.py", line=9)
+    edge(caller, hook, kind="calls")
+    edge(hook, launcher, kind="calls")
     edge(launcher, norm, kind="calls")
 
 

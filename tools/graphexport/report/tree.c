@@ -228,7 +228,8 @@ struct document *tree_document(const struct trace *trace, const struct selection
         if (selection_has_graph(selection, &trace->graphs[i]))
             tree.outlines[tree.outline_count++] = outline_create(
                 &trace->graphs[i], selection,
-                &(struct outline_options){.fold = tree_options->fold || is_overview});
+                &(struct outline_options){.fold = tree_options->fold || is_overview,
+                                          .hide_callers = options->format == REPORT_TEXT});
     bool has_top = options->top > 0 && options->top != REPORT_ALL_ROWS;
     for (size_t i = 0; i < tree.outline_count && (is_overview || has_top); i++)
         rows_rank(&tree, tree.outlines[i], tree.outlines[i]->root, 0);

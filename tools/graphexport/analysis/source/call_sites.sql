@@ -1,7 +1,10 @@
 -- The host lines that launched or captured kernel ?1. A launch from an installed Python package is
--- followed outwards to the program's own line, or else to the outermost one.
+-- followed outwards to the program's own line, or else to the outermost one. So is one from our
+-- PyTorch hook, whose frames format 1 has.
 WITH RECURSIVE calls AS MATERIALIZED (
-    SELECT e.src, e.dst, coalesce(c.file GLOB '*/????-packages/*', 0) AS is_installed
+    SELECT e.src, e.dst,
+           coalesce(c.file GLOB '*????-packages/*' OR c.file GLOB '*graphagent_torch/*.py', 0)
+               AS is_installed
     FROM edge_rows AS e
     JOIN call_site_rows AS c ON c.node_id = e.src
     WHERE e.kind = 'calls'

@@ -160,7 +160,7 @@ static void items_number(const struct nesting *nesting, struct item *item)
     item_measure(nesting, item);
 }
 
-void outline_nest(struct outline *outline, const struct selection *selection)
+void outline_nest(struct outline *outline, const struct selection *selection, bool hide_callers)
 {
     const struct graph *graph = outline->graph;
     struct nesting nesting = {outline, selection, NULL,
@@ -169,6 +169,8 @@ void outline_nest(struct outline *outline, const struct selection *selection)
     outline->root = item_add(&nesting, NULL, ITEM_ROOT, NULL);
     for (size_t i = 0; i < graph->node_count; i++) {
         const struct node *node = graph->nodes[i];
+        if (hide_callers && node->kind == NODE_FUNCTION)
+            continue;
         if (!node->first_child && (!selection || selection_has(selection, node)))
             node_place(&nesting, node);
     }

@@ -121,7 +121,7 @@ struct outline *outline_create(const struct graph *graph, const struct selection
     outline->graph = graph;
     outline->graph_ns = nodes_estimated_ns(graph);
     outline->edge_is_folded = arena_array(&outline->arena, graph->edge_count, sizeof(bool));
-    outline_nest(outline, selection);
+    outline_nest(outline, selection, options->hide_callers);
     if (options->fold)
         outline_fold(outline);
     if (selection)

@@ -7,6 +7,7 @@
 
 struct outline_options {
     bool fold;
+    bool hide_callers; /* leave out the `function` nodes of --stacks, which only edges explain */
     bool close_idle_scopes; /* show a scope without work as one item, if the graph has any work */
     size_t max_boxes;       /* close the deepest levels until this many are left; 0 for no limit */
 };

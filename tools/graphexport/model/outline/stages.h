@@ -5,7 +5,7 @@
 #include "model/outline/item.h"
 
 /* Builds the tree of all selected nodes, with its figures, whatever the depth. */
-void outline_nest(struct outline *outline, const struct selection *selection);
+void outline_nest(struct outline *outline, const struct selection *selection, bool hide_callers);
 
 void outline_fold(struct outline *outline);
 
