@@ -12,7 +12,7 @@ from importlib.util import module_from_spec
 
 TYPE_CHECKING = False  # importing typing would slow the start of every Python process
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from types import ModuleType
     from typing import Any
 
@@ -28,24 +28,22 @@ def import_from(name: str, folders: list[str]) -> ModuleType | None:
     return module
 
 
-def install_hook() -> None:
-    try:
-        # The program may have replaced sys.path by now.
-        hook = import_from("graphagent_torch", [HERE])
-        if hook is None:
-            raise ImportError(f"graphagent_torch is missing from {HERE}")
-        hook.install()
-    except Exception as error:
-        print(f"graphagent: --torch gives no scopes: {error!r}", file=sys.stderr)
+class ImportWatcher:
+    """An import finder that lets the others find a module, and acts once that has been run."""
 
+    def __init__(self) -> None:
+        self.actions: dict[str, Callable[[ModuleType], None]] = {}
 
-class TorchWatcher:
-    """An import finder that lets the others find torch, and acts once torch has been run."""
+    def after(self, name: str, action: Callable[[ModuleType], None]) -> None:
+        if name in sys.modules:
+            action(sys.modules[name])
+        else:
+            self.actions[name] = action
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name != "torch":
+        if name not in self.actions:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
@@ -61,16 +59,25 @@ class TorchWatcher:
 
         def exec_module(module: ModuleType) -> None:
             execute(module)
-            if module.__name__ == "torch" and self in sys.meta_path:
-                sys.meta_path.remove(self)
-                install_hook()
+            if action := self.actions.pop(module.__name__, None):
+                action(module)
 
         loader.exec_module = exec_module
 
 
+def install_hook(_torch: ModuleType) -> None:
+    try:
+        # The program may have replaced sys.path by now.
+        hook = import_from("graphagent_torch", [HERE])
+        if hook is None:
+            raise ImportError(f"graphagent_torch is missing from {HERE}")
+        hook.install(watcher.after)
+    except Exception as error:
+        print(f"graphagent: --torch gives no scopes: {error!r}", file=sys.stderr)
+
+
 if os.environ.get("GRAPHAGENT_TORCH", "").strip().lower() in ("1", "true", "yes", "on"):
-    if "torch" in sys.modules:  # a .pth file has imported it
-        install_hook()
-    else:
-        sys.meta_path.insert(0, TorchWatcher())
+    watcher = ImportWatcher()
+    sys.meta_path.insert(0, watcher)
+    watcher.after("torch", install_hook)
 import_from("sitecustomize", [folder for folder in sys.path if os.path.realpath(folder) != HERE])

@@ -25,9 +25,9 @@ def counted(program):
     return gpu.plain(program, env=COUNTER) if gpu.LIVE else None
 
 
-def traced_with_hook(name, program):
+def traced_with_hook(name, program, recorded=True):
     env = TORCH_HOOK if gpu.MODE == "record" else None
-    return gpu.traced(name, program, env=env, options=["--torch"])
+    return gpu.traced(name, program, env=env, options=["--torch"], recorded=recorded)
 
 
 def kernel_runs(trace, where="1"):

@@ -18,8 +18,10 @@ class Hook(frameworks.Checks, unittest.TestCase):
         )
 
     def scopes(self, path):
+        """But for that of compilation, which test_torch_regions.py covers."""
         sql = """select name, count from nodes join node_stats on node_id = id
-                 where graph_id = 0 and kind in ('scope', 'layer', 'brick') and path = ?"""
+                 where graph_id = 0 and kind in ('scope', 'layer', 'brick') and path = ?
+                 and name != 'torch.compile'"""
         return dict(self.traced.trace.rows(sql, path))
 
     def ops(self, path, graph_id=0):

@@ -1,4 +1,4 @@
-"""Scopes for PyTorch's module calls, backward passes and optimizer steps. See docs/ranges.md."""
+"""Scopes for PyTorch's modules, backward passes, optimizers and regions. See docs/ranges.md."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, Callable
 import torch
 from torch.fx import GraphModule
 
-from . import backward, compiler, names, ranges
+from . import backward, compiler, names, ranges, regions
 
 Function = Callable[..., Any]
 
@@ -72,7 +72,7 @@ def scoped_optimizer_step(step: Function) -> Function:
     return wrapper
 
 
-def install() -> None:
+def install(after_import: regions.AfterImport) -> None:
     """Call this before torch._dynamo is imported, which then takes the wrappers for PyTorch's own.
 
     PyTorch's global module hooks would not do: they change what torch.compile traces and guards.
@@ -89,3 +89,4 @@ def install() -> None:
     module._call_impl = call
     autograd._engine_run_backward = run_backward
     optimizer.profile_hook_step = staticmethod(lambda step: scoped_optimizer_step(wrap_step(step)))
+    regions.install(after_import)

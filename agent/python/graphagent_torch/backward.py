@@ -122,6 +122,7 @@ class Pass:
         self.path: Path = ()  # the scopes that are open
         self.node_path: Path = ()  # those of the node that is running
         self.hooks: list[Any] = []
+        self.region_count = 0  # open on top of `path`, which cannot move until they have closed
 
     def follow(self, outputs: Any) -> None:
         """Unnumbered nodes run right after the node that feeds them, so they need no hook."""
@@ -140,7 +141,21 @@ class Pass:
     def resume(self) -> None:
         self.move(self.node_path)
 
+    def hold(self, is_recomputing: bool) -> None:
+        """Before a region opens."""
+        if is_recomputing:
+            self.move(RECOMPUTE)
+        self.region_count += 1
+
+    def release(self, is_in_module: bool) -> None:
+        """After it has closed, which may be after end()."""
+        self.region_count = max(self.region_count - 1, 0)
+        if self.hooks and not is_in_module:
+            self.resume()
+
     def move(self, path: Path) -> None:
+        if self.region_count:
+            return
         while self.path != path[: len(self.path)]:
             ranges.pop()
             self.path = self.path[:-1]
@@ -149,6 +164,7 @@ class Pass:
         self.path = path
 
     def end(self) -> None:
+        self.region_count = 0
         self.move(())
         while self.hooks:
             self.hooks.pop().remove()
