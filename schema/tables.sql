@@ -185,17 +185,18 @@ CREATE TABLE host_call_rows (
     next_execution_id INTEGER NOT NULL     -- executions from this id on were launched later
 );
 
--- Host time outside the program's own code, launches and host calls. A thread's calls of one cause
--- share a row until the next launch or host call.
+-- Host time outside launches and host calls. A thread's calls of one cause share a row until the
+-- next launch or host call, and so do its equal samples of Python in a row.
 CREATE TABLE host_span_rows (
     id                INTEGER PRIMARY KEY, -- in order of the first call's return
-    cause             INTEGER NOT NULL,    -- 0 graph_build, 1 compile, 2 tracer
+    cause             INTEGER NOT NULL,    -- 0 graph_build, 1 compile, 2 tracer, 3 python
     scope_run_id      INTEGER,             -- scope_run_rows.id at the first call
     thread_id         INTEGER NOT NULL,    -- thread_rows.id
     start_ns          INTEGER NOT NULL,    -- host time of the first call
     duration_ns       INTEGER NOT NULL,    -- from there to the end of the last
     spent_ns          INTEGER NOT NULL,    -- the part of that inside the calls
-    next_execution_id INTEGER NOT NULL     -- executions from this id on were launched later
+    next_execution_id INTEGER NOT NULL,    -- executions from this id on were launched later
+    node_id           INTEGER              -- for python, the function node of the sampled line
 );
 
 CREATE TABLE wait_rows (

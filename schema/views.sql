@@ -90,9 +90,10 @@ FROM host_call_rows;
 
 CREATE VIEW host_spans AS
 SELECT s.id,
-       CASE s.cause WHEN 0 THEN 'graph_build' WHEN 1 THEN 'compile' ELSE 'tracer' END AS cause,
+       CASE s.cause WHEN 0 THEN 'graph_build' WHEN 1 THEN 'compile' WHEN 2 THEN 'tracer'
+                    ELSE 'python' END AS cause,
        s.scope_run_id, (SELECT t.tid FROM thread_rows AS t WHERE t.id = s.thread_id) AS thread,
-       s.start_ns, s.duration_ns, s.spent_ns, s.next_execution_id
+       s.start_ns, s.duration_ns, s.spent_ns, s.next_execution_id, s.node_id
 FROM host_span_rows AS s;
 
 -- Each end is either an execution or a whole replay; the other column of that end is NULL.

@@ -8,4 +8,7 @@
 /* As memcpy(), but false if the source is no longer mapped. */
 bool safe_read(void *copy, const void *source, size_t size);
 
+/* The same, but false too in a sandbox that forbids the check, where safe_read() just copies. */
+bool safe_read_strictly(void *copy, const void *source, size_t size);
+
 #endif

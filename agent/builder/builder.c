@@ -151,6 +151,9 @@ void builder_consume(struct builder *builder, struct producer *producer, const s
         host_spans_add(builder, thread, event->span.cause,
                        event->span.start_ns - model->start.start_ns);
         break;
+    case EVENT_PYTHON_SAMPLE:
+        host_spans_add_sample(builder, event);
+        break;
     case EVENT_GRAPH_LAUNCH:
         replays_launch(builder, thread, event);
         break;

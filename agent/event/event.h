@@ -11,7 +11,8 @@
 #include <stdint.h>
 
 enum {
-    MAX_NAME_BYTES = 256 * 1024 /* a longer name is truncated */
+    MAX_NAME_BYTES = 256 * 1024, /* a longer name is truncated */
+    MAX_SITES = 16384            /* see struct event */
 };
 
 /* Distinguishes nodes of one kind, and gives them their name. */
@@ -54,6 +55,7 @@ enum span_cause {
     SPAN_GRAPH_BUILD,
     SPAN_COMPILE,
     SPAN_TRACER,
+    SPAN_PYTHON,
     SPAN_CAUSE_COUNT
 };
 
@@ -187,6 +189,7 @@ enum event_kind {
     EVENT_HANDLE_FOUND,    /* code: a handle, and as original the one that it came from */
     EVENT_PC_SAMPLES,      /* samples + a function's symbol and a reason, as two strings */
     EVENT_STACK,           /* span, of unwinding + a list of frames; see MAIN_PROGRAM_PATH */
+    EVENT_PYTHON_SAMPLE,   /* sample + one such frame */
 
     EVENT_DEVICE,          /* device + its name */
     EVENT_DEVICE_DETACHED, /* nothing: the program is ending, and later launches go unseen */
@@ -196,6 +199,8 @@ enum event_kind {
     EVENT_CLEAR,           /* nothing */
 };
 
+/* A `site` stands for a whole call stack, with --stacks. An EVENT_STACK gives it that meaning for
+ * the thread's later events. It is below MAX_SITES, and 0 is none. */
 struct event {
     enum event_kind kind;
     uint32_t tail_bytes;
@@ -215,12 +220,14 @@ struct event {
         struct {
             uint64_t duration_ns, elements, ptx_hash;
             struct launch_shape shape;
+            uint16_t site;
         } report;
         struct {
             struct operation operation;
             struct stream_ref stream;
             uint64_t function;
             uint32_t correlation_id;
+            uint16_t site;
             bool blocks_host; /* the call returns only when the work is done */
         } work;
         struct {
@@ -229,11 +236,17 @@ struct event {
             uint64_t object; /* the CUDA event or context waited for, or the address */
             int64_t start_ns;
             bool is_stream_ordered;
+            uint16_t site;
         } call;
         struct {
             enum span_cause cause;
             int64_t start_ns;
+            uint16_t site; /* of an EVENT_STACK; with none it belongs to the previous event */
         } span;
+        struct {
+            int64_t start_ns; /* it stands for the time from here to the event's */
+            int32_t tid;
+        } sample;
         struct {
             struct stream_ref stream;
             uint64_t exec;
@@ -241,6 +254,7 @@ struct event {
             uint32_t correlation_id;
             enum launch_detail detail;
             bool has_node_records; /* they are discarded unless `detail` is DETAIL_NODES */
+            uint16_t site;
         } replay;
         struct {
             struct stream_ref stream;

@@ -1,34 +1,21 @@
 #include "hoststack/python_frames.h"
 
+#include "hoststack/python_sampler.h"
 #include "queue/queue.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 enum {
-    MAX_FRAMES = 100, /* as in a dumped traceback */
     MAX_TRACEBACK_BYTES = 128 << 10,
     FIRST_SHIM_OWNER = 3, /* such frames stand for calls from C, and have no source */
-    POINTER_TAG_BITS = 3,
-};
-
-/* From 3.13 on, _PyRuntime opens with a table of offsets for debuggers. These are the places in it,
- * in words, of those that are needed. A minor version never changes them. */
-static const struct layout {
-    uint64_t version;
-    size_t current_frame, previous, code, owner, file, name;
-} layouts[] = {
-    {0x030d, 23, 29, 30, 33, 35, 36},
-    {0x030e, 26, 32, 33, 36, 40, 41},
-};
-
-#define OFFSETS_COOKIE "xdebugpy"
-enum {
-    OFFSETS_VERSION = 1,
-    OFFSETS_FREE_THREADED = 2
 };
 
 /* None of these allocates or counts references. */
@@ -38,21 +25,10 @@ struct python {
     int (*frame_line)(const void *frame);
     ssize_t (*text_length)(const void *text);
     uint32_t (*text_character)(const void *text, ssize_t index);
-    const uint64_t *offsets;
-    const struct layout *layout;
+    struct python_layout layout;
+    bool can_walk; /* from 3.13 on */
     bool was_sought;
 };
-
-static const struct layout *find_layout(const uint64_t *offsets)
-{
-    if (!offsets || memcmp(offsets, OFFSETS_COOKIE, sizeof *offsets) != 0 ||
-        offsets[OFFSETS_FREE_THREADED])
-        return NULL;
-    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++)
-        if (layouts[i].version == offsets[OFFSETS_VERSION] >> 16)
-            return &layouts[i];
-    return NULL;
-}
 
 /* Each thread does its own look-up. With a shared one, a thread that holds the loader's lock could
  * wait for another that needs it. */
@@ -62,16 +38,18 @@ static const struct python *find_python(void)
     if (python.was_sought)
         return &python;
     python.was_sought = true;
+    int host_errno = errno;
     *(void **)&python.thread_state = dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState");
     *(void **)&python.dump_traceback = dlsym(RTLD_DEFAULT, "_Py_DumpTraceback");
     *(void **)&python.frame_line = dlsym(RTLD_DEFAULT, "PyUnstable_InterpreterFrame_GetLine");
     *(void **)&python.text_length = dlsym(RTLD_DEFAULT, "PyUnicode_GetLength");
     *(void **)&python.text_character = dlsym(RTLD_DEFAULT, "PyUnicode_ReadChar");
-    python.offsets = dlsym(RTLD_DEFAULT, "_PyRuntime");
+    python.layout = python_layout_find();
     dlerror();
-    if (python.frame_line && python.text_length && python.text_character)
-        python.layout = find_layout(python.offsets);
-    if (python.thread_state && !python.dump_traceback && !python.layout)
+    errno = host_errno;
+    python.can_walk = python.layout.version >= PYTHON_3_13 && python.frame_line &&
+                      python.text_length && python.text_character;
+    if (python.thread_state && !python.dump_traceback && !python.can_walk)
         queue_push_diagnostic(DIAGNOSTIC_STACKS_PARTIAL, 1,
                               "this Python is free-threaded or newer than 3.14");
     return &python;
@@ -117,26 +95,25 @@ static bool write_traceback(FILE *frames, const struct python *python, void *sta
     return has_frames;
 }
 
-static const void *member_of(const struct python *python, const void *object, size_t place)
+static const void *pointer_at(const void *object, size_t offset)
 {
-    uintptr_t pointer;
-    memcpy(&pointer, (const char *)object + python->offsets[place], sizeof pointer);
-    return (const void *)(pointer & ~(uintptr_t)POINTER_TAG_BITS);
+    const void *pointer;
+    memcpy(&pointer, (const char *)object + offset, sizeof pointer);
+    return pointer;
 }
 
-/* Spells what is not printable ASCII as a dumped traceback does. */
+static const char *current_frame(const struct python_layout *layout, const void *state)
+{
+    const void *holder = layout->state.c_frame ? pointer_at(state, layout->state.c_frame) : state;
+    return holder ? pointer_at(holder, layout->state.current_frame) : NULL;
+}
+
 static void write_text(FILE *frames, const struct python *python, const void *text)
 {
     ssize_t length = python->text_length(text);
-    for (ssize_t i = 0; i < length; i++) {
-        uint32_t character = python->text_character(text, i);
-        if (character >= ' ' && character <= '~')
-            fputc((int)character, frames);
-        else if (character <= UINT8_MAX)
-            fprintf(frames, "\\x%02x", character);
-        else
-            fprintf(frames, character <= UINT16_MAX ? "\\u%04x" : "\\U%08x", character);
-    }
+    char spelling[PYTHON_SPELLING_SIZE];
+    for (ssize_t i = 0; i < length; i++)
+        fputs(python_spell(python->text_character(text, i), spelling), frames);
     if (length <= 0)
         fputc('?', frames);
     fputc(0, frames);
@@ -144,29 +121,63 @@ static void write_text(FILE *frames, const struct python *python, const void *te
 
 static bool walk_frames(FILE *frames, const struct python *python, const void *state)
 {
-    const struct layout *layout = python->layout;
+    const struct python_layout *layout = &python->layout;
     size_t count = 0;
-    for (const char *frame = member_of(python, state, layout->current_frame);
-         frame && count < MAX_FRAMES; frame = member_of(python, frame, layout->previous)) {
-        if (frame[python->offsets[layout->owner]] >= FIRST_SHIM_OWNER)
+    for (const char *frame = current_frame(layout, state); frame && count < PYTHON_MAX_FRAMES;
+         frame = pointer_at(frame, layout->frame.previous)) {
+        if (frame[layout->frame.owner] >= FIRST_SHIM_OWNER)
             continue;
-        const void *code = member_of(python, frame, layout->code);
+        const void *code = (const void *)((uintptr_t)pointer_at(frame, layout->frame.code) &
+                                          ~(uintptr_t)PYTHON_POINTER_TAGS);
         int line = python->frame_line(frame);
         if (line <= 0) /* the interpreter's own, such as the one around an __init__ */
             continue;
         fwrite(&(uint64_t){(uint64_t)line}, sizeof(uint64_t), 1, frames);
-        write_text(frames, python, member_of(python, code, layout->file));
-        write_text(frames, python, member_of(python, code, layout->name));
+        write_text(frames, python, pointer_at(code, layout->code.file));
+        write_text(frames, python, pointer_at(code, layout->code.name));
         count++;
     }
     return count;
 }
 
+/* NULL if the thread has never run Python. */
+static void *thread_state(const struct python *python)
+{
+    return python->thread_state ? python->thread_state() : NULL;
+}
+
 bool python_frames_write(FILE *frames)
 {
     const struct python *python = find_python();
-    void *state = python->thread_state ? python->thread_state() : NULL;
-    if (state && python->layout)
+    void *state = thread_state(python);
+    if (state && python->can_walk)
         return walk_frames(frames, python, state);
     return state && python->dump_traceback && write_traceback(frames, python, state);
+}
+
+bool python_frames_hash(uint64_t *hash)
+{
+    const struct python *python = find_python();
+    const struct python_layout *layout = &python->layout;
+    const void *state = thread_state(python);
+    *hash = 0;
+    if (!state || !layout->version)
+        return state;
+
+    const void *positions[PYTHON_MAX_FRAMES];
+    size_t count = 0;
+    for (const void *frame = current_frame(layout, state); frame && count < PYTHON_MAX_FRAMES;
+         frame = pointer_at(frame, layout->frame.previous))
+        positions[count++] = pointer_at(frame, layout->frame.instruction);
+    if (count)
+        *hash = XXH3_64bits(positions, count * sizeof *positions);
+    return count;
+}
+
+void python_frames_note_launch(void)
+{
+    const struct python *python = find_python();
+    const void *state = python->layout.version ? thread_state(python) : NULL;
+    python_sampler_note_launch(&python->layout,
+                               state && current_frame(&python->layout, state) ? state : NULL);
 }

@@ -1,5 +1,6 @@
 #include "hoststack/stacks.h"
 
+#include "hoststack/python_frames.h"
 #include "hoststack/unwind.h"
 #include "queue/recording.h"
 
@@ -15,6 +16,7 @@ enum {
     MAX_DEPTH = 128,
     MAX_OCCURRENCES = 1024, /* as in builder/scopes/eager_nodes.c */
     SEEN_LAUNCH_COUNT = 1 << 15,
+    SITE_PROBES = 8,
     SHARED_RANGE_COUNT = 1024,
 };
 
@@ -34,6 +36,7 @@ struct stack_cache {
     struct level levels[MAX_DEPTH];
     uint64_t depth, run_count;
     struct seen_launch launches[SEEN_LAUNCH_COUNT];
+    uint64_t site_hashes[MAX_SITES]; /* by site; 0 if it is free */
 };
 
 static pthread_key_t cache_key;
@@ -138,7 +141,38 @@ static void note_work(struct operation operation, uint64_t subject, uint64_t con
 {
     struct stack_cache *cache = thread_cache();
     if (cache && may_be_new(cache, operation, subject, context))
-        unwind_and_push();
+        unwind_and_push(0);
+}
+
+/* Takes the stack if `hash` is new. With no free site in reach, the first gets a new meaning. */
+static uint16_t site_of(struct stack_cache *cache, uint64_t hash)
+{
+    if (!hash)
+        return 0;
+    uint64_t *first = &cache->site_hashes[1 + hash % (MAX_SITES - SITE_PROBES)], *entry = first;
+    while (entry < first + SITE_PROBES && *entry && *entry != hash)
+        entry++;
+    if (entry == first + SITE_PROBES)
+        entry = first;
+    uint16_t site = (uint16_t)(entry - cache->site_hashes);
+    if (*entry != hash && !unwind_and_push(site))
+        return 0;
+    *entry = hash;
+    return site;
+}
+
+uint16_t stacks_site_of_call(void)
+{
+    struct stack_cache *cache = recording_is_on() ? thread_cache() : NULL;
+    uint64_t hash;
+    return cache ? site_of(cache, python_frames_hash(&hash) ? hash : unwind_hash()) : 0;
+}
+
+uint16_t stacks_site_of_work(void)
+{
+    struct stack_cache *cache = thread_cache();
+    uint64_t hash;
+    return cache && python_frames_hash(&hash) ? site_of(cache, hash) : 0;
 }
 
 static uint64_t version_of(uint64_t exec)
@@ -163,19 +197,25 @@ void stacks_follow(const struct event *event, struct tail_part name)
         end_range(event->range.id);
         break;
     case EVENT_WORK:
-        note_work(event->work.operation, event->work.function, event->work.stream.context);
+        python_frames_note_launch();
+        if (!event->work.site)
+            note_work(event->work.operation, event->work.function, event->work.stream.context);
         break;
     case EVENT_KERNEL_REPORTED:
-        note_work((struct operation){NODE_KERNEL, .shape = event->report.shape},
-                  hash_name(name, event->report.ptx_hash), 0);
+        python_frames_note_launch();
+        if (!event->report.site)
+            note_work((struct operation){NODE_KERNEL, .shape = event->report.shape},
+                      hash_name(name, event->report.ptx_hash), 0);
         break;
     case EVENT_HOST_CALL:
-        if (recording_is_on())
+        if (!event->call.site && recording_is_on())
             note_work(event->call.operation, 0, event->call.stream.context);
         break;
     case EVENT_GRAPH_LAUNCH:
-        note_work((struct operation){NODE_GRAPH_LAUNCH}, version_of(event->replay.exec),
-                  event->replay.stream.context);
+        python_frames_note_launch();
+        if (!event->replay.site)
+            note_work((struct operation){NODE_GRAPH_LAUNCH}, version_of(event->replay.exec),
+                      event->replay.stream.context);
         break;
     case EVENT_INSTANTIATED: /* a graph exec may have a new version from here on */
     case EVENT_UPDATED:
@@ -183,7 +223,7 @@ void stacks_follow(const struct event *event, struct tail_part name)
         atomic_fetch_add(&build_count, 1);
         break;
     case EVENT_NODE_CREATED:
-        unwind_and_push();
+        unwind_and_push(0);
         break;
     default:
         break;

@@ -9,4 +9,12 @@
  * unwinding. */
 void stacks_follow(const struct event *event, struct tail_part name);
 
+/* The `site` for the event of a call that the thread is making, or 0. They keep errno.
+ *
+ * Equal work from two lines is one node unless a site tells it apart, and would have the first
+ * line's stack. So each host call and replay has a site, and so has eager work that Python
+ * launches. Other eager work has none: hashing a native stack costs more than a launch. */
+uint16_t stacks_site_of_call(void);
+uint16_t stacks_site_of_work(void);
+
 #endif

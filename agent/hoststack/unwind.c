@@ -9,6 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 enum {
     MAX_FRAMES = 128,
 };
@@ -61,20 +64,31 @@ static void write_native_frames(FILE *frames)
                         stack.objects[i]);
 }
 
-void unwind_and_push(void)
+uint64_t unwind_hash(void)
 {
     int host_errno = errno;
-    struct event event = {EVENT_STACK, .span = {SPAN_TRACER, clock_now_ns()}};
+    void *addresses[MAX_FRAMES];
+    int count = backtrace(addresses, MAX_FRAMES);
+    errno = host_errno;
+    return XXH3_64bits(addresses, (size_t)count * sizeof *addresses);
+}
+
+bool unwind_and_push(uint16_t site)
+{
+    int host_errno = errno;
+    struct event event = {EVENT_STACK, .span = {SPAN_TRACER, clock_now_ns(), site}};
     char *bytes = NULL;
     size_t size = 0;
     FILE *frames = open_memstream(&bytes, &size);
     if (frames && !python_frames_write(frames))
         write_native_frames(frames);
     bool is_whole = frames && !ferror(frames);
+    bool is_queued = false;
     if (frames && fclose(frames) == 0 && is_whole && bytes)
-        queue_push_parts(&event, &(struct tail_part){bytes, size}, 1);
+        is_queued = queue_push_parts(&event, &(struct tail_part){bytes, size}, 1);
     else
         queue_lose(EVENT_STACK);
     free(bytes);
     errno = host_errno;
+    return is_queued;
 }

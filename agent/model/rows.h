@@ -28,6 +28,7 @@ struct host_call_row {
 
 struct host_span_row {
     int64_t id, cause, scope_run_id, thread_id, start_ns, duration_ns, spent_ns, next_execution_id;
+    int64_t node_id;
 };
 
 enum wait_reason {

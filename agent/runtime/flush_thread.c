@@ -1,5 +1,6 @@
 #include "runtime/flush_thread.h"
 
+#include "hoststack/python_sampler.h"
 #include "queue/deferred_free.h"
 #include "queue/queue.h"
 #include "queue/recording.h"
@@ -66,6 +67,19 @@ static void finish(const struct tracer_ops *attached)
     attached->finish(EXIT_TIMEOUT_NS);
 }
 
+/* Sleeps until the next round, but for the sampler's turns. */
+static void end_round(struct work_request request)
+{
+    worker_end_round(&worker, request, 0);
+    for (int64_t left_ns = PERIOD_NS; left_ns && eventcount_read(&wake) == request.wake_sequence;) {
+        int64_t pause_ns = python_sampler_run();
+        if (pause_ns > left_ns)
+            pause_ns = left_ns;
+        eventcount_wait(&wake, request.wake_sequence, pause_ns);
+        left_ns -= pause_ns;
+    }
+}
+
 static void *run(void *unused)
 {
     (void)unused;
@@ -84,7 +98,7 @@ static void *run(void *unused)
         if (request.is_requested)
             atomic_store(&was_flush_whole, is_whole);
         deferred_free_run();
-        worker_end_round(&worker, request, PERIOD_NS);
+        end_round(request);
     }
     worker_exit(&worker);
     if (atomic_load(&must_end_process))
@@ -104,6 +118,7 @@ void flush_thread_reset_after_fork(void)
     atomic_store(&tracer, NULL);
     atomic_store(&pending_command, COMMAND_NOTHING);
     atomic_store(&must_end_process, false);
+    python_sampler_reset_after_fork();
 }
 
 void flush_thread_request_stop(void)

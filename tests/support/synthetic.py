@@ -25,7 +25,7 @@ from pathlib import Path
 SCHEMA = Path(__file__).resolve().parents[2] / "schema"
 SCOPE_KINDS = ("layer", "brick", "scope")
 OWNER_KINDS = ("child_graph", "conditional")
-SPAN_CAUSES = ("graph_build", "compile", "tracer")
+SPAN_CAUSES = ("graph_build", "compile", "tracer", "python")
 FUNCTION_COLUMNS = (
     "symbol", "src_dtype", "dst_dtype", "promotes", "ptx_hash", "code_hash", "file", "line",
 )  # fmt: skip

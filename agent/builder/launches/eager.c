@@ -30,7 +30,8 @@ void eager_launch(struct builder *builder, struct thread *thread, const struct e
     struct stream *stream = stream_find(builder, thread, event->work.stream);
     struct function *function =
         kernel_identity_resolve(builder, event_text(event), event->work.function);
-    struct node *node = eager_node_for_work(builder, run, operation, function, stream->device);
+    struct node *node = eager_node_for_work(builder, run, operation, function, stream->device,
+                                            call_site_of_event(thread, event->work.site));
     call_sites_note_run(builder, thread, node);
     count_run(model, node, operation->bytes);
 
@@ -59,7 +60,8 @@ void eager_host_call(struct builder *builder, struct thread *thread, const struc
 
     struct scope_run *run = scopes_current(builder, thread);
     struct node *node =
-        eager_node_for_work(builder, run, &operation, NULL, event->call.stream.device);
+        eager_node_for_work(builder, run, &operation, NULL, event->call.stream.device,
+                            call_site_of_event(thread, event->call.site));
     int64_t duration_ns = event->time_ns - event->call.start_ns;
     call_sites_note_run(builder, thread, node);
     count_run(model, node, operation.bytes);
@@ -107,7 +109,8 @@ void eager_report_kernel(struct builder *builder, struct thread *thread, const s
     struct function *function =
         function_find(builder, event_text(event), event->report.ptx_hash, 0);
     struct operation operation = {NODE_KERNEL, VARIANT_REPORTED, .shape = event->report.shape};
-    struct node *node = eager_node_for_work(builder, run, &operation, function, -1);
+    struct node *node = eager_node_for_work(builder, run, &operation, function, -1,
+                                            call_site_of_event(thread, event->report.site));
     call_sites_note_run(builder, thread, node);
     add_reported(builder->model, run, node, event);
 }
@@ -124,7 +127,7 @@ void eager_report_brick(struct builder *builder, struct thread *thread, const st
     if (scope)
         run->row.start_ns = UNKNOWN;
     struct operation operation = {NODE_OTHER, VARIANT_REPORTED};
-    add_reported(builder->model, run, eager_node_for_work(builder, run, &operation, NULL, -1),
+    add_reported(builder->model, run, eager_node_for_work(builder, run, &operation, NULL, -1, NULL),
                  event);
     scope_run_release(run);
 }

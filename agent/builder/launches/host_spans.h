@@ -1,4 +1,4 @@
-/* The host's time in building graphs, in loading code and in the tracer: rows of `host_spans`. */
+/* The host's time in building graphs, loading code, the tracer and Python: `host_spans`. */
 #ifndef AGENT_BUILDER_LAUNCHES_HOST_SPANS_H
 #define AGENT_BUILDER_LAUNCHES_HOST_SPANS_H
 
@@ -9,5 +9,8 @@
  * its last span is SPAN_GRAPH_BUILD. */
 void host_spans_add(struct builder *builder, struct thread *thread, enum span_cause cause,
                     int64_t start_ns);
+
+/* Adds an EVENT_PYTHON_SAMPLE to the thread that it names. Equal samples in a row share a row. */
+void host_spans_add_sample(struct builder *builder, const struct event *event);
 
 #endif

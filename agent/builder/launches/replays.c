@@ -89,7 +89,8 @@ void replays_launch(struct builder *builder, struct thread *thread, const struct
     struct stream *stream = stream_find(builder, thread, event->replay.stream);
     struct graph_exec *exec = graph_exec_hold(builder, event->replay.exec);
     struct graph *graph = exec ? exec->version : NULL;
-    struct node *node = eager_node_for_replay(builder, run, graph, stream->device);
+    struct node *node = eager_node_for_replay(builder, run, graph, stream->device,
+                                              call_site_of_event(thread, event->replay.site));
     call_sites_note_run(builder, thread, node);
     struct expected_records expected = expected_records_of(exec, event->replay.detail);
     struct pending_launch *pending = correlator_add_launch(

@@ -14,6 +14,7 @@ struct eager_node_key {
     struct graph *target;
     int64_t device;
     struct operation operation;
+    struct call_site *caller;
 };
 
 /* Equal work in one scope, with a node for each occurrence. */
@@ -30,6 +31,7 @@ static struct node *group_add_node(struct model *model, struct eager_group *grou
     struct node *node =
         node_new(model, model->graphs.items[0], key->parent, operation, key->function);
     node->target = key->target;
+    node->caller = key->caller;
     node->device = key->device < 0 ? UNKNOWN : key->device;
     APPEND(model->oom, group->nodes) = node;
     return node;
@@ -98,9 +100,9 @@ static void note_variation(struct model *model, struct node *node, const struct 
 
 struct node *eager_node_for_work(struct builder *builder, struct scope_run *run,
                                  const struct operation *operation, struct function *function,
-                                 int64_t device)
+                                 int64_t device, struct call_site *caller)
 {
-    struct eager_node_key key = {run_scope(run), function, NULL, device, *operation};
+    struct eager_node_key key = {run_scope(run), function, NULL, device, *operation, caller};
     if (run) {
         key.operation.shape = (struct launch_shape){0};
         key.operation.bytes = 0;
@@ -113,9 +115,9 @@ struct node *eager_node_for_work(struct builder *builder, struct scope_run *run,
 }
 
 struct node *eager_node_for_replay(struct builder *builder, struct scope_run *run,
-                                   struct graph *target, int64_t device)
+                                   struct graph *target, int64_t device, struct call_site *caller)
 {
-    struct eager_node_key key = {run_scope(run), NULL, target, device, {NODE_GRAPH_LAUNCH}};
+    struct eager_node_key key = {run_scope(run), NULL, target, device, {NODE_GRAPH_LAUNCH}, caller};
     return node_of(builder, &key, NULL, &key.operation);
 }
 

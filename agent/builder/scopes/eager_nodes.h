@@ -4,14 +4,15 @@
 
 #include "builder/scopes/scope_run.h"
 
-/* Each call takes the next occurrence in `run`. `device` is negative if unknown. */
+/* Each call takes the next occurrence in `run`. `device` is negative if unknown. Work from
+ * different callers has different nodes; `caller` may be NULL. */
 struct node *eager_node_for_work(struct builder *builder, struct scope_run *run,
                                  const struct operation *operation, struct function *function,
-                                 int64_t device);
+                                 int64_t device, struct call_site *caller);
 
 /* `target` is NULL if the graph is unknown or was folded. */
 struct node *eager_node_for_replay(struct builder *builder, struct scope_run *run,
-                                   struct graph *target, int64_t device);
+                                   struct graph *target, int64_t device, struct call_site *caller);
 
 /* A node under (unplaced), identified by the record alone. */
 struct node *eager_node_for_unplaced(struct builder *builder, const struct record *record);

@@ -264,6 +264,7 @@ void scopes_remove_thread(struct builder *builder, struct thread *thread)
     abandon_pushed(builder, thread);
     DL_DELETE(builder->scopes.threads, thread);
     vector_clock_free(&thread->finished);
+    free(thread->sites.items);
     free(thread);
 }
 

@@ -35,6 +35,7 @@ struct thread {
     /* For call_sites.c: what an EVENT_STACK from this thread would belong to. */
     struct node *last_work;
     uint64_t last_node_handle;
+    ARRAY(struct call_site *) sites; /* by an event's `site` */
 };
 
 #endif

@@ -38,6 +38,18 @@ struct call_site *call_site_of_handle(const struct builder *builder, uint64_t ha
     return entry ? entry->site : NULL;
 }
 
+struct call_site *call_site_of_event(const struct thread *thread, uint16_t site)
+{
+    return site < thread->sites.count ? thread->sites.items[site] : NULL;
+}
+
+static void define_site(struct builder *builder, struct thread *thread, const struct event *event)
+{
+    while (thread->sites.count <= event->span.site)
+        APPEND(builder->oom, thread->sites) = NULL;
+    thread->sites.items[event->span.site] = intern_stack(builder, event);
+}
+
 static void set_node_caller(struct builder *builder, uint64_t handle, struct call_site *site)
 {
     struct node_caller *entry = TABLE_FIND(builder->call_sites.node_callers, handle);
@@ -74,6 +86,16 @@ static struct node *node_of_site(struct model *model, struct call_site *site, st
     APPEND(model->oom, model->changes.call_sites) =
         (struct call_site_row){(*node)->id, frame->line, frame->file, frame->object};
     return *node;
+}
+
+struct node *call_sites_node_of_sample(struct builder *builder, const struct event *event)
+{
+    struct model *model = builder->model;
+    struct call_site *site = intern_stack(builder, event);
+    struct node *node = site ? node_of_site(model, site, model->graphs.items[0]) : NULL;
+    if (node && !node->is_visible)
+        node_touch(model, node);
+    return node;
 }
 
 static void link_callers(struct model *model, struct node *work)
@@ -118,7 +140,9 @@ void call_sites_observe(struct builder *builder, struct thread *thread, const st
 {
     if (event->kind == EVENT_DIAGNOSTIC) /* taking the stack may have caused it */
         return;
-    if (event->kind == EVENT_STACK && thread->last_work)
+    if (event->kind == EVENT_STACK && event->span.site)
+        define_site(builder, thread, event);
+    else if (event->kind == EVENT_STACK && thread->last_work)
         call_sites_attach(builder->model, thread->last_work, intern_stack(builder, event));
     else if (event->kind == EVENT_STACK && thread->last_node_handle)
         set_node_caller(builder, thread->last_node_handle, intern_stack(builder, event));

@@ -34,6 +34,9 @@ static const char *const cuda_functions[] = {
 static const char *const start_objects[] = {"libc.so*", "ld-linux*", NULL};
 static const char *const start_functions[] = {"_start", NULL};
 
+/* The wrappers of `record --torch`. */
+static const char *const hook_files[] = {"*/graphagent_torch/*.py", NULL};
+
 #define STUB_MARK "__device_stub_"
 
 static bool matches(const char *const *patterns, const char *text)
@@ -111,6 +114,8 @@ static frame_list read_frames(struct builder *builder, const struct event *event
         uint64_t position = cursor_u64(&tail);
         const char *path = cursor_string(&tail);
         const char *python_name = cursor_string(&tail);
+        if (*python_name && matches(hook_files, path))
+            continue;
         if (*python_name) {
             struct stack_frame frame = {.function = model_intern(builder->model, python_name),
                                         .file = model_intern(builder->model, path),

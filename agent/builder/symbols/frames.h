@@ -11,7 +11,8 @@ struct stack_frame {
 };
 
 /* The program's own frames, inlined ones included, the outermost first. Those
- * of the C library's start-up and of CUDA are left out. The caller frees the array. */
+ * of the C library's start-up, of CUDA and of our PyTorch hook are left out. The caller frees the
+ * array. */
 struct stack_frame *frames_resolve(struct builder *builder, const struct event *event,
                                    size_t *count);
 

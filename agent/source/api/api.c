@@ -7,6 +7,8 @@ void graphagent_hook_pop(void);
 #pragma GCC visibility pop
 
 #include "config/install.h"
+#include "config/settings.h"
+#include "hoststack/stacks.h"
 #include "queue/queue.h"
 #include "queue/ranges.h"
 #include "queue/recording.h"
@@ -98,14 +100,17 @@ int graphagent_describe_brick(uint64_t flops, uint64_t bytes)
     return 0;
 }
 
-static int report(const struct event *event, const char *name)
+static int report(struct event *event, const char *name)
 {
     if (!name || !*name || event->report.duration_ns > INT64_MAX)
         return -EINVAL;
     if (!start())
         return -EIO;
-    if (recording_is_on())
-        queue_push_text(event, name);
+    if (!recording_is_on())
+        return 0;
+    if (settings.stacks && event->kind == EVENT_KERNEL_REPORTED)
+        event->report.site = stacks_site_of_work();
+    queue_push_text(event, name);
     return 0;
 }
 

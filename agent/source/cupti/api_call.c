@@ -1,5 +1,7 @@
 #include "source/cupti/api_call.h"
 
+#include "config/settings.h"
+#include "hoststack/stacks.h"
 #include "queue/queue.h"
 #include "source/cupti/activity/activity_control.h"
 #include "source/cupti/activity/foreign_client.h"
@@ -35,6 +37,7 @@ void api_call_note_start(const struct api_call *call)
 {
     (void)call;
     call_state.has_made_node = false;
+    call_state.site = settings.stacks ? stacks_site_of_call() : 0;
     call_state.start_ns = clock_now_ns();
 }
 
@@ -59,7 +62,8 @@ struct event api_call_work(const struct api_call *call, struct operation operati
 {
     return (struct event){
         .kind = EVENT_WORK,
-        .work = {operation, api_call_stream(call), .correlation_id = call->data->correlationId},
+        .work = {operation, api_call_stream(call), .correlation_id = call->data->correlationId,
+                 .site = settings.stacks ? stacks_site_of_work() : 0},
     };
 }
 
@@ -71,7 +75,7 @@ void api_call_push_host_call(const struct api_call *call, struct operation opera
     queue_push(&(struct event){
         .kind = EVENT_HOST_CALL,
         .call = {operation, api_call_stream(call), object, call_state.start_ns,
-                 call->hook->stream != 0},
+                 call->hook->stream != 0, call_state.site},
     });
 }
 

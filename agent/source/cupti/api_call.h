@@ -57,6 +57,7 @@ extern _Thread_local struct call_state {
     int64_t start_ns;
     int64_t span_start_ns; /* 0 outside a call whose hook is_span */
     unsigned foreign_client_period;
+    uint16_t site; /* of a call that is timed */
     bool is_traced;
     bool has_made_node;  /* so the call was captured, not run */
     bool is_querying;    /* the driver calls are our own: ignore them */

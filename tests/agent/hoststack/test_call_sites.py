@@ -18,6 +18,17 @@ def lancé():
 agent.graphagent_enable()
 list(map(lambda _: lancé(), [0]))
 """
+TWO_LINES = """import ctypes, struct, sys
+from graphagent_torch.wrapper import call
+agent, name = ctypes.CDLL(sys.argv[1]), ctypes.create_string_buffer(b"norm")
+def launch():
+    agent.graphagent_record_kernel(struct.pack("NPQQ8I", 64, ctypes.addressof(name), *[1] * 10))
+agent.graphagent_enable()
+for turn in range(300):
+    call(launch)
+    if turn % 3 == 0:
+        launch()
+"""
 
 
 class CallSites(Case):
@@ -52,6 +63,26 @@ class CallSites(Case):
             self.skipTest("this Python's frames cannot be read")
         frames = [(r"lanc\xe9", 4), ("<lambda>", 6), ("<module>", 6)]
         self.assertEqual(self.chains(), [[(name, str(script), line) for name, line in frames]])
+
+    @unittest.skipIf(product.SANITIZER, "a sanitized agent needs a sanitized program")
+    def test_equal_work_from_two_lines_keeps_each_line_and_has_no_frame_of_the_hook(self):
+        script, hook = self.folder / "model.py", self.folder / "graphagent_torch"
+        script.write_text(TWO_LINES)
+        hook.mkdir()
+        (hook / "wrapper.py").write_text("def call(function): function()")
+        self.trace_program(sys.executable, script, product.AGENT)
+        if not (3, 11) <= sys.version_info < (3, 15):
+            self.skipTest("this Python's frames cannot be hashed")
+        lines = [[line for _, _, line in chain] for chain in self.chains()]
+        self.assertEqual(lines, [[5, 8], [5, 10]])
+        counts = self.trace.column("select count from kernels join node_stats using (node_id)")
+        self.assertEqual(counts, [300, 100])
+
+    def test_the_tree_has_no_row_for_a_caller(self):
+        self.trace_program(product.PROGRAMS / "call_sites")
+        tree = product.graphexport("tree", self.trace.path, "--top", "0").stdout
+        self.assertIn("norm", tree)
+        self.assertNotRegex(tree, r"\b(attend|main)\b")
 
     def test_eager_work_captured_work_and_replays_each_have_one_caller(self):
         trace = gpu.replayed("source", options=["--stacks"]).trace

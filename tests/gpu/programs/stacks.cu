@@ -12,7 +12,7 @@ extern "C" __global__ void captured_kernel(float *x)
     x[1] = 2;
 }
 
-static int attend_line, step_line, capture_line, main_line;
+static int attend_line, step_line, capture_line, main_line, sync_lines[2];
 
 namespace model
 {
@@ -48,10 +48,11 @@ int main()
     cudaStreamCreate(&stream);
     for (int i = 0; i < 100; i++)
         model::step(x, stream), main_line = __LINE__;
+    cudaStreamSynchronize(stream), sync_lines[0] = __LINE__;
     cudaGraphInstantiate(&executable, model::capture(x, stream));
     cudaGraphLaunch(executable, stream);
-    cudaStreamSynchronize(stream);
-    printf("{\"attend\": %d, \"step\": %d, \"capture\": %d, \"main\": %d}\n", attend_line,
-           step_line, capture_line, main_line);
+    cudaStreamSynchronize(stream), sync_lines[1] = __LINE__;
+    printf("{\"attend\": %d, \"step\": %d, \"capture\": %d, \"main\": %d, \"syncs\": [%d, %d]}\n",
+           attend_line, step_line, capture_line, main_line, sync_lines[0], sync_lines[1]);
     return cudaGetLastError();
 }

@@ -77,7 +77,7 @@ static void on_replay(const struct api_call *call)
         queue_push(&(struct event){
             .kind = EVENT_GRAPH_LAUNCH,
             .replay = {api_call_stream(call), replay.exec, call_state.start_ns,
-                       call->data->correlationId, replay.detail, has_node_records},
+                       call->data->correlationId, replay.detail, has_node_records, call_state.site},
         });
     replay.exec = 0;
 }

@@ -220,6 +220,7 @@ static enum host_span_cause cause_parse(const char *text)
 {
     return strcmp(text, "graph_build") == 0 ? HOST_SPAN_GRAPH_BUILD
            : strcmp(text, "compile") == 0   ? HOST_SPAN_COMPILE
+           : strcmp(text, "python") == 0    ? HOST_SPAN_PYTHON
                                             : HOST_SPAN_TRACER;
 }
 
@@ -243,6 +244,7 @@ static bool host_spans_load(struct step_run *run, const struct trace *trace, str
             .duration_ns = query_time_ns(&query, 4, 0),
             .spent_ns = query_time_ns(&query, 5, 0),
             .next_execution_id = query_integer(&query, 6),
+            .node = trace_node(trace, query_integer(&query, 7)),
         };
         span.spent_ns = earlier_ns(span.spent_ns, span.duration_ns);
         if (span.start_ns >= end_ns)

@@ -35,12 +35,14 @@ enum host_span_cause {
     HOST_SPAN_GRAPH_BUILD,
     HOST_SPAN_COMPILE,
     HOST_SPAN_TRACER,
+    HOST_SPAN_PYTHON,
 };
 
 /* Its times are known, and spent_ns is at most duration_ns. */
 struct host_span {
     enum host_span_cause cause;
     int64_t scope_run_id, thread, start_ns, duration_ns, spent_ns, next_execution_id;
+    const struct node *node; /* for HOST_SPAN_PYTHON the line that was sampled; may be NULL */
 };
 
 /* Each end is an eager execution's id or a launch's first_execution_id. `src` may lie before the
