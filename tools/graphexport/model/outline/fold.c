@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "trace/signature.h"
 
 enum {
     MAX_PERIODS_TRIED = 64,  /* at each sibling: the distances to its next look-alikes */
@@ -60,16 +61,11 @@ static uint64_t node_signature(const struct node *node)
     uint64_t hash = number_mix(node->kind, node->stats.count);
     hash = number_mix(number_mix(hash, node->device), is_known(node->stats.total_ns));
     hash = number_mix(hash, node->target ? node->target->id : UNKNOWN);
-    const struct kernel *kernel = node->kernel;
-    if (kernel) {
-        hash = number_mix(hash, kernel->function->id);
-        hash = hash_bytes(hash, kernel->grid, sizeof kernel->grid);
-        hash = hash_bytes(hash, kernel->block, sizeof kernel->block);
-        hash = hash_bytes(hash, kernel->cluster, sizeof kernel->cluster);
-        hash = number_mix(number_mix(hash, kernel->shared_bytes), kernel->varies);
-    }
+    hash = hash_number(hash, work_shape(node));
+    if (node->kernel)
+        hash = number_mix(hash, node->kernel->function->id);
     if (node->transfer)
-        hash = name_mix(number_mix(hash, node->transfer->size_bytes), node->transfer->memory, true);
+        hash = name_mix(hash, node->transfer->memory, true);
     return name_mix(hash, node->short_name, !node_is_scope(node));
 }
 

@@ -52,6 +52,7 @@ static struct turn_times span_fill(struct step_span *span, const struct events *
         times.host_end_ns = later_ns(times.host_end_ns, event->host_ns);
         times.work_end_ns = later_ns(times.work_end_ns, event->end_ns);
     }
+    span->last_work_ns = times.work_end_ns;
     if (turn.run) {
         times.host_start_ns = known_or(turn.run->start_ns, times.host_start_ns);
         times.host_end_ns = later_ns(times.host_end_ns, turn.run->end_ns);

@@ -43,7 +43,7 @@ struct step_span {
     /* It starts when the host has begun it and the GPU has finished the step before. Both are
      * UNKNOWN if it has only reported work. */
     int64_t start_ns, wall_ns;
-    int64_t first_work_ns; /* when its first work started on a GPU; may be UNKNOWN */
+    int64_t first_work_ns, last_work_ns; /* its work's first start and last end; may be UNKNOWN */
 
     struct id_range executions; /* the eager ones */
     struct id_range launches, host_calls, scope_runs;
