@@ -2,12 +2,109 @@
 
 #include "base/units.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static void paths_add(struct section *parent, const char *key, const struct node **scopes,
                       size_t count)
 {
     struct section *list = list_add(parent, key, NULL);
     for (size_t i = 0; i < count; i++)
         field_path(list, NULL, NULL, scopes[i]->inner_path);
+}
+
+/* A loop with no range is a "replay" if that is all that it does. */
+static const char *step_form(const struct step_profile *profile)
+{
+    switch (profile->kind->source) {
+    case SOURCE_NONE:
+        return "none";
+    case SOURCE_REPLAY:
+        return "replay";
+    case SOURCE_INFERRED:
+        return profile->timing == TIMING_REPLAYED && profile->replays == 1 ? "replay" : "loop";
+    default:
+        return "scope";
+    }
+}
+
+static const char *unfinished_text(const struct step_profile *profile)
+{
+    const struct steps *steps = profile->steps;
+    if (steps->trace->complete)
+        return "none";
+    if (steps->is_unsettled || profile->kind->source == SOURCE_NONE)
+        return "maybe counted";
+    return steps->spans[steps->span_count - 1].state == STEP_INCOMPLETE ? "left out" : "none";
+}
+
+static bool has_range(const struct step_kind *kind)
+{
+    return kind->scope && (kind->source == SOURCE_RANGE || kind->source == SOURCE_SCOPE);
+}
+
+static void other_scopes_add(struct section *list, const struct step_profile *profile)
+{
+    const struct steps *steps = profile->steps;
+    bool *is_listed = memory_array(steps->trace->node_count, sizeof *is_listed);
+    for (const struct step_kind *kind = steps->kinds; kind < steps->kinds + steps->kind_count;
+         kind++)
+        if (has_range(kind) && kind->scope != profile->kind->scope &&
+            !is_listed[kind->scope->index]) {
+            field_path(list, NULL, NULL, kind->scope->inner_path);
+            is_listed[kind->scope->index] = true;
+        }
+    free(is_listed);
+}
+
+void step_keys_add(struct section *object, const struct step_profile *profile)
+{
+    const struct step_kind *kind = profile->kind;
+    const char *form = step_form(profile);
+    field_name(object, "name", NULL, kind->name);
+    field_name(object, "source", NULL, step_source_name(kind->source));
+    field_count(object, "count", NULL, (int64_t)profile->step_count);
+    field_duration(object, "wall_ns", NULL, known_round(profile->wall_ns));
+    field_duration(object, "median_wall_ns", NULL, kind->median_wall_ns);
+    field_duration(object, "p95_wall_ns", NULL, kind->p95_wall_ns);
+    field_duration(object, "max_wall_ns", NULL, kind->max_wall_ns);
+    field_duration(object, "busy_ns", NULL, known_round(profile->busy_ns));
+    field_amount(object, "kernels", NULL, TYPE_COUNT, profile->kernels);
+
+    field_name(object, "kind", NULL, form);
+    field_name(object, "description", NULL, step_description(kind).text);
+    field_timing(object, NULL, profile->timing);
+    struct section *scopes = list_add(object, "scopes", NULL);
+    if (has_range(kind))
+        field_path(scopes, NULL, NULL, kind->scope->inner_path);
+    field_id(object, "graph_id", NULL,
+             kind->graph && strcmp(form, "replay") == 0 ? kind->graph->id : UNKNOWN);
+    field_duration(object, "gpu_ns", NULL, known_round(profile->charged_ns));
+    field_flag(object, "estimated", profile->is_estimated);
+    field_flag(object, "lacks_times", profile->has_untimed_work);
+    field_name(object, "unfinished", NULL, unfinished_text(profile));
+    other_scopes_add(list_add(object, "others", NULL), profile);
+}
+
+void step_line_join(struct field *field, const struct step_profile *profile)
+{
+    int64_t count = (int64_t)profile->step_count;
+    const char *unfinished = unfinished_text(profile);
+    field_join(field, "%s", step_description(profile->kind).text);
+    if (profile->kind->source != SOURCE_NONE) {
+        field_join(field, "%s step%s", count_text(count).text, plural(count));
+        if (strcmp(unfinished, "none") != 0)
+            field_join(field, profile->steps->is_unsettled ? "the last may be unfinished"
+                                                           : "an unfinished one is left out");
+    }
+    if (profile->timing != TIMING_NONE)
+        field_join(field, "%s", timing_name(profile->timing));
+}
+
+void step_header_add(struct section *parent, const struct step_profile *profile)
+{
+    step_keys_add(section_add(parent, "step", NULL), profile);
+    step_line_join(field_parts(parent, "Step"), profile);
 }
 
 void step_object_add(struct section *parent, const struct step *step)

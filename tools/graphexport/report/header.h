@@ -2,11 +2,22 @@
 #ifndef GRAPHEXPORT_REPORT_HEADER_H
 #define GRAPHEXPORT_REPORT_HEADER_H
 
+#include "model/step/description.h"
+#include "model/step/profile.h"
 #include "model/step/step.h"
 #include "report/document.h"
 #include "trace/selection.h"
 
 #define ESTIMATE_NOTE "~ marks an estimate from the runs that were measured"
+
+/* The keys that say what a step is, into `object`. docs/commands/README.md lists them. */
+void step_keys_add(struct section *object, const struct step_profile *profile);
+
+/* Appends "one run of 'step' · 100 steps · replayed". */
+void step_line_join(struct field *field, const struct step_profile *profile);
+
+/* The JSON object `step` with those keys, and that line for text. */
+void step_header_add(struct section *parent, const struct step_profile *profile);
 
 /* The JSON object `step`. docs/commands/README.md has its keys. */
 void step_object_add(struct section *parent, const struct step *step);

@@ -4,9 +4,6 @@ enum {
     /* How long after its launch work may start on an idle device, if it waits for nothing. */
     EAGER_LATENCY_NS = 20 * 1000,
     REPLAY_LATENCY_NS = 100 * 1000,
-
-    /* Work that was queued follows its predecessor within this time. */
-    QUEUED_GAP_NS = 2500,
 };
 
 struct gap_walk {

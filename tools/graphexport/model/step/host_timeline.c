@@ -75,16 +75,19 @@ static void eager_launches_add(struct host_timeline *timeline)
     for (size_t i = 0; i < run->execution_count; i++) {
         const struct execution *work = &run->executions[i];
         int64_t return_ns = work->launched_ns;
+        bool is_queued = false;
         if (!is_known(return_ns) && is_known(work->start_ns)) {
             return_ns = earlier_ns(work->start_ns - EAGER_LEAD_NS,
                                    latest_return_ns(run, work->id, work->scope_run_id));
+            is_queued = i > 0 && work->start_ns - QUEUED_GAP_NS <=
+                                     end_ns_of(work[-1].start_ns, work[-1].duration_ns);
             timeline->is_estimated = true;
         }
         timeline->eager_return_ns[i] = return_ns;
         if (is_known(return_ns))
             activity_add(&timeline->calls,
                          (struct host_activity){return_ns - EAGER_CALL_NS, return_ns, IDLE_LAUNCH,
-                                                work->node, 1, true});
+                                                work->node, 1, true, is_queued});
     }
 }
 
@@ -194,7 +197,7 @@ double host_launching_ns(const struct host_timeline *timeline)
     for (size_t i = 0; i < timeline->calls.count; i++) {
         const struct host_activity *call = &timeline->calls.items[i];
         int64_t stretch_ns = i > 0 ? call->start_ns - call[-1].end_ns : 0;
-        if (stretch_ns < long_ns)
+        if (stretch_ns < long_ns || call->is_queued)
             sum_ns += (double)stretch_ns;
         if (call->cause != IDLE_SYNC)
             sum_ns += (double)(call->end_ns - call->start_ns);

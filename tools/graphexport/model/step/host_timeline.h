@@ -11,6 +11,7 @@ struct host_activity {
     const struct node *node; /* the call's or the work's; NULL for a host span */
     double density;          /* the part of its time that went to the cause */
     bool has_assumed_start;
+    bool is_queued; /* a launch of unknown time, whose work had to wait for the device */
 };
 
 /* In order of time, with no overlaps. */
@@ -20,6 +21,9 @@ struct host_track {
 };
 
 enum {
+    /* Work that was queued follows its predecessor within this time. */
+    QUEUED_GAP_NS = 2500,
+
     HOST_SPAN_TRACKS = HOST_SPAN_TRACER + 1
 };
 

@@ -253,7 +253,8 @@ static bool steps_add(struct profiler *profiler, const struct step_span *const *
                       struct error *err)
 {
     size_t sample_count;
-    struct sampled_step *sample = step_sample_create(spans, count, &sample_count);
+    struct sampled_step *sample =
+        step_sample_create(spans, count, profiler->profile->steps->span_count, &sample_count);
     bool succeeded = sample_add(profiler, sample, sample_count, false, err);
     if (succeeded && profiler->profile->read_count == 0) {
         profiler->profile->is_estimated = false;
@@ -349,16 +350,15 @@ static void profile_finish(struct profiler *profiler, double time_scale)
     for (size_t i = 1; i < trace->device_count; i++)
         busiest = profiler->device_ns[i] > profiler->device_ns[busiest] ? i : busiest;
     double busy_ns = scale * time_scale * profiler->device_ns[busiest];
-    if (busy_ns > profile->wall_ns && profiler->reported_ns == 0)
-        time_scale *= profile->wall_ns / busy_ns;
-
     calls_build(profile, &profiler->calls, scale, time_scale);
     profile->device = trace->device_count > 0 ? trace->devices[busiest].id : UNKNOWN;
     profile->device_busy_ns = arena_array(&profile->arena, trace->device_count, sizeof(double));
-    for (size_t i = 0; i < trace->device_count; i++)
-        profile->device_busy_ns[i] = round(scale * time_scale * profiler->device_ns[i]);
-    profile->busy_ns = round(busy_ns > 0 ? scale * time_scale * profiler->device_ns[busiest]
-                                         : profile->charged_ns);
+    for (size_t i = 0; i < trace->device_count; i++) {
+        double ns = round(scale * time_scale * profiler->device_ns[i]);
+        profile->device_busy_ns[i] = fmin(ns, profile->wall_ns);
+    }
+    profile->busy_ns =
+        busy_ns > 0 ? fmin(round(busy_ns), profile->wall_ns) : round(profile->charged_ns);
     if (profile->wall_ns > profile->busy_ns)
         profile->idle =
             idle_sums_list(&profiler->idle, busiest, profile->wall_ns - profile->busy_ns,

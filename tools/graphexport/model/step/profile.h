@@ -43,7 +43,7 @@ struct step_profile {
     size_t idle_count;
 
     double *device_busy_ns; /* in the order of trace.devices */
-    double charged_ns;      /* their sum, which is that of all self_ns */
+    double charged_ns;      /* that of all self_ns: their sum, unless an estimate exceeds wall_ns */
     double duration_ns;     /* the sum of the work's own durations */
     double kernels, copies, replays, syncs;
     enum timing timing;

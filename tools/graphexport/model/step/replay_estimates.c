@@ -133,6 +133,7 @@ static bool estimate_make(struct replay_estimates *estimates, const struct graph
         mean->charged_ns[i] = mean->duration_ns[i] = NAN;
 
     double count = 0;
+    estimates->execution_count += replays->count * graph->node_count;
     if (!rows_add(mean, estimates->steps, graph, replays, &count, err))
         return false;
     if (count == 0)

@@ -14,6 +14,7 @@ struct replay_estimate {
 struct replay_estimates {
     const struct steps *steps;
     struct graph_replays *by_graph;
+    size_t execution_count; /* that have been read */
     struct arena arena;
 };
 

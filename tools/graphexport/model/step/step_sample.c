@@ -3,10 +3,15 @@
 #include <stdlib.h>
 
 enum {
+    /* For all steps of a run. */
     MAX_STEPS = 512,
-    MAX_EXECUTIONS = 200 * 1000, /* unless the fewest steps have more */
+    MAX_EXECUTIONS = 200 * 1000,
+
     MIN_STEPS = 3,
 };
+
+/* Of those limits, what even the rarest kind gets. */
+static const double least_part = 1.0 / 16;
 
 static int by_wall(const void *left_item, const void *right_item)
 {
@@ -47,7 +52,7 @@ static size_t groups_form(struct sampled_step *steps, size_t count, double group
 }
 
 struct sampled_step *step_sample_create(const struct step_span *const *spans, size_t count,
-                                        size_t *sample_count)
+                                        size_t all_count, size_t *sample_count)
 {
     bool any_has_times = false;
     for (size_t i = 0; i < count; i++)
@@ -61,8 +66,9 @@ struct sampled_step *step_sample_create(const struct step_span *const *spans, si
             steps[kept++] = (struct sampled_step){spans[i], 1};
             executions += fmax((double)spans[i]->execution_count, 0);
         }
+    double part = fmax((double)count / (double)all_count, least_part);
     double affordable =
-        fmax(fmin(MAX_EXECUTIONS / executions * (double)kept, MAX_STEPS), MIN_STEPS);
+        fmax(part * fmin(MAX_EXECUTIONS / executions * (double)kept, MAX_STEPS), MIN_STEPS);
     *sample_count = (double)kept <= affordable ? kept : groups_form(steps, kept, affordable);
     return steps;
 }

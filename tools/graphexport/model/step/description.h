@@ -1,0 +1,11 @@
+/* What a kind's step is, in the words of every report. */
+#ifndef GRAPHEXPORT_MODEL_STEP_DESCRIPTION_H
+#define GRAPHEXPORT_MODEL_STEP_DESCRIPTION_H
+
+#include "base/strbuf.h"
+#include "model/step/steps.h"
+
+/* Such as "one run of 'step'" or "the whole run". It needs escaping. */
+struct strbuf step_description(const struct step_kind *kind);
+
+#endif

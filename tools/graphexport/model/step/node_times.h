@@ -1,0 +1,39 @@
+/* The profiles of all kinds of step, and what they say of each node and graph. It serves the
+ * reports that show the whole trace, so that those give the same figures as the reports of a step.
+ */
+#ifndef GRAPHEXPORT_MODEL_STEP_NODE_TIMES_H
+#define GRAPHEXPORT_MODEL_STEP_NODE_TIMES_H
+
+#include "model/step/profile.h"
+
+/* Both are charged times, and NAN if unknown. */
+struct node_time {
+    /* Of work or a graph_launch, in the whole run: its summed durations, less the part of them that
+     * overlapped in the steady steps. */
+    double total_ns;
+
+    /* Of one run with all under it, in the chosen kind's steady steps, or else in those of the
+     * first kind that has the node. NAN if none has. */
+    double mean_ns;
+};
+
+struct graph_time {
+    int64_t replay_ns, total_ns; /* likewise, but UNKNOWN; replay_ns is of any replays if need be */
+    double charged_part;         /* of its nodes' summed durations */
+};
+
+/* Borrows the steps. */
+struct node_times {
+    const struct steps *steps;
+    struct step_profile **profiles; /* by kind index; NULL for a kind with no steady step */
+    struct node_time *nodes;        /* by node index */
+    struct graph_time *graphs;      /* by graph index */
+};
+
+/* NULL on failure. */
+struct node_times *node_times_create(const struct steps *steps, struct error *err);
+
+/* Takes NULL. */
+void node_times_free(struct node_times *times);
+
+#endif
