@@ -271,13 +271,13 @@ class Builder:
         if node.size_bytes is not None:
             node.sums["bytes"] += node.size_bytes
 
-    def host_span(self, cause, duration_ns, spent_ns=None, thread=1):
+    def host_span(self, cause, duration_ns, spent_ns=None, thread=1, node_id=None):
         """Host time spent on one of SPAN_CAUSES: all of `duration_ns`, or `spent_ns` of it."""
         self.append(
             "host_span_rows", cause=SPAN_CAUSES.index(cause), scope_run_id=self._run_id(),
             thread_id=self.intern("thread_rows", tid=thread), start_ns=self.now_ns,
             duration_ns=duration_ns, spent_ns=duration_ns if spent_ns is None else spent_ns,
-            next_execution_id=self._next_execution_id,
+            next_execution_id=self._next_execution_id, node_id=node_id,
         )  # fmt: skip
         self.now_ns += duration_ns
 

@@ -51,6 +51,8 @@ static const struct node *caller_of(const struct node *node)
 
 static struct source_line own_line(const struct frame *frames, const struct node *node)
 {
+    if (node->kind == NODE_FUNCTION && frames[node->index].at.file)
+        return frames[node->index].at;
     struct source_line found = {NULL, UNKNOWN};
     for (int depth = 0; depth < MAX_FRAMES && (node = caller_of(node)); depth++) {
         const struct frame *frame = &frames[node->index];

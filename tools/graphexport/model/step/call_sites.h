@@ -10,8 +10,8 @@ struct source_line {
 };
 
 /* By node index: the innermost caller that lies in no installed package or system header, or else
- * the outermost that has a file. It is never in our PyTorch hook. All of it is in `arena`. NULL on
- * failure. */
+ * the outermost that has a file. For a `function` node, its own. It is never in our PyTorch hook.
+ * All of it is in `arena`. NULL on failure. */
 const struct source_line *source_lines_load(const struct trace *trace, struct arena *arena,
                                             struct error *err);
 

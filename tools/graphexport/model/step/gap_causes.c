@@ -39,7 +39,8 @@ static void time_add(struct gap_walk *walk, enum idle_cause cause, double ns,
     APPEND(walk->intervals, walk->count, walk->capacity) = (struct idle_interval){
         .device_index = walk->gap->device_index,
         .start_ns = walk->gap->start_ns + (int64_t)walk->now_ns,
-        .time = {cause, ns, scope, at.file, at.line},
+        .time = {cause, ns, scope, at.file, at.line,
+                 at.file && line_of->kind == NODE_FUNCTION ? line_of->name : NULL},
     };
     walk->now_ns += ns;
 }
@@ -58,10 +59,12 @@ static int64_t host_stretch_add(struct gap_walk *walk, int64_t ns, int64_t end_n
     const struct scope_run *run = scope_run_at(&walk->host->run->scope_runs, ns, &until_ns);
     const struct node *scope = run ? run->scope : NULL;
     until_ns = earlier_ns(until_ns, end_ns);
+    const struct host_activity *sample = host_track_at(&walk->host->python, ns, &until_ns);
+    const struct node *line_of = sample && sample->node ? sample->node : walk->next_work;
     enum scope_role role = scope ? walk->profile->roles[scope->index] : ROLE_NONE;
     if (role == ROLE_DATA_LOADER || role == ROLE_COMPILE) {
         time_add(walk, role == ROLE_COMPILE ? IDLE_COMPILE : IDLE_DATA_LOADER,
-                 (double)(until_ns - ns), scope, walk->next_work);
+                 (double)(until_ns - ns), scope, line_of);
         walk->sync = NULL;
         return until_ns;
     }
@@ -84,7 +87,7 @@ static int64_t host_stretch_add(struct gap_walk *walk, int64_t ns, int64_t end_n
             time_add(walk, spans[i]->cause, spent_ns, scope, walk->next_work);
             left_ns -= spent_ns;
         }
-        time_add(walk, IDLE_HOST, left_ns, scope, walk->next_work);
+        time_add(walk, IDLE_HOST, left_ns, scope, line_of);
     }
     if (walk->sync && until_ns - walk->sync->end_ns > REPLAY_LATENCY_NS)
         walk->sync = NULL;

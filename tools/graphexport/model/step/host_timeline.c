@@ -150,7 +150,11 @@ struct host_timeline host_timeline_make(const struct step_run *run)
 
     for (size_t i = 0; i < run->host_span_count; i++) {
         const struct host_span *span = &run->host_spans[i];
-        if (span->duration_ns > 0)
+        if (span->cause == HOST_SPAN_PYTHON)
+            activity_add(&timeline.python,
+                         (struct host_activity){span->start_ns, span->start_ns + span->duration_ns,
+                                                IDLE_HOST, span->node, 1});
+        else if (span->duration_ns > 0)
             activity_add(
                 &timeline.spans[span->cause],
                 (struct host_activity){span->start_ns, span->start_ns + span->duration_ns,
@@ -159,12 +163,14 @@ struct host_timeline host_timeline_make(const struct step_run *run)
     }
     for (size_t i = 0; i < HOST_SPAN_TRACKS; i++)
         track_finish(&timeline.spans[i]);
+    track_finish(&timeline.python);
     return timeline;
 }
 
 void host_timeline_free(struct host_timeline *timeline)
 {
     free(timeline->calls.items);
+    free(timeline->python.items);
     for (size_t i = 0; i < HOST_SPAN_TRACKS; i++)
         free(timeline->spans[i].items);
     free(timeline->eager_return_ns);

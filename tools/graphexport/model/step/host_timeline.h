@@ -8,7 +8,7 @@
 struct host_activity {
     int64_t start_ns, end_ns;
     enum idle_cause cause;
-    const struct node *node; /* the call's or the work's; NULL for a host span */
+    const struct node *node; /* the call's, the work's or the sampled line's; else NULL */
     double density;          /* the part of its time that went to the cause */
     bool has_assumed_start;
     bool is_queued; /* a launch of unknown time, whose work had to wait for the device */
@@ -32,6 +32,7 @@ struct host_timeline {
     const struct step_run *run;
     struct host_track calls;                   /* launches and host calls */
     struct host_track spans[HOST_SPAN_TRACKS]; /* by cause; they interleave */
+    struct host_track python;                  /* the sampled lines */
 
     /* When each launch call returned, in the order of the run's executions and of its launches.
      * UNKNOWN for work that has no time. */

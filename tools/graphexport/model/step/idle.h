@@ -23,6 +23,7 @@ struct idle_time {
     const struct node *scope; /* the innermost that was open; NULL outside all */
     const char *file;         /* of the host call, or else of the launch that ended the gap; */
     int64_t line;             /* NULL and UNKNOWN without --stacks */
+    const char *function;     /* NULL unless the line is a sampled one of Python; needs escaping */
 };
 
 /* A part of one step's gap. */

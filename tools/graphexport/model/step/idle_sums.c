@@ -17,7 +17,8 @@ struct idle_sum {
 static int place_compare(const struct idle_time *left, const struct idle_time *right)
 {
     return ORDER_BY(COMPARE(left->cause, right->cause), COMPARE(left->scope, right->scope),
-                    text_compare(left->file, right->file), COMPARE(left->line, right->line));
+                    text_compare(left->file, right->file), COMPARE(left->line, right->line),
+                    text_compare(left->function, right->function));
 }
 
 static struct idle_sum *slot_find(const struct idle_sums *sums, const struct idle_sum *key)
