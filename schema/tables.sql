@@ -148,7 +148,8 @@ CREATE TABLE execution_rows (
     duration_ns  INTEGER,             -- NULL for work that never ended
     stream_id    INTEGER,             -- stream_rows.id
     bytes        INTEGER,             -- of a copy or memset, if not transfer_rows.bytes
-    lead_ns      INTEGER              -- of eager work: from its launch call's return to start_ns
+    lead_ticks   INTEGER              -- of eager work: from its launch call's return to start_ns, in
+                                      -- units of 250 ns, which take a byte less
 );
 
 CREATE TABLE launch_rows (

@@ -67,7 +67,7 @@ SELECT e.id, e.node_id, e.launch_id,
        (SELECT s.context FROM stream_rows AS s WHERE s.id = e.stream_id) AS context,
        coalesce(e.bytes, (SELECT t.bytes FROM transfer_rows AS t WHERE t.node_id = e.node_id))
            AS bytes,
-       e.start_ns - e.lead_ns AS launched_ns
+       e.start_ns - 250 * e.lead_ticks AS launched_ns
 FROM execution_rows AS e;
 
 CREATE VIEW launches AS

@@ -51,7 +51,7 @@ static const struct python *find_python(void)
                       python.text_length && python.text_character;
     if (python.thread_state && !python.dump_traceback && !python.can_walk)
         queue_push_diagnostic(DIAGNOSTIC_STACKS_PARTIAL, 1,
-                              "this Python is free-threaded or newer than 3.14");
+                              "this Python is free-threaded, or not 3.11 to 3.14");
     return &python;
 }
 

@@ -8,9 +8,13 @@
 /* Stored as NULL. */
 #define UNKNOWN INT64_MIN
 
+enum {
+    LEAD_TICK_NS = 250
+};
+
 struct execution_row {
     int64_t id, node_id, launch_id, scope_run_id, start_ns, duration_ns, stream_id, bytes;
-    int64_t lead_ns;
+    int64_t lead_ticks;
 };
 
 struct launch_row {

@@ -201,13 +201,13 @@ class Builder:
     def execute(self, node, duration_ns, start_ns=None, stream=7, launched_ns=None, **columns):
         """One run of eager work; returns its id. A duration of None is work that never ended.
 
-        `launched_ns` is the host time at which its launch call returned.
+        `launched_ns` is the host time at which its launch call returned, to within 250 ns.
         """
         node.count += 1
         columns = {"scope_run_id": self._run_id(), **columns}
         row = self._execution(node, duration_ns, start_ns, stream, **columns)
         if launched_ns is not None:
-            row["lead_ns"] = row["start_ns"] - launched_ns
+            row["lead_ticks"] = (row["start_ns"] - launched_ns) // 250
         return row["id"]
 
     def replay(self, graph, timings=(), under=None, whole_ns=None, stream=7, call_ns=None):

@@ -96,7 +96,7 @@ static void add_reported(struct model *model, struct scope_run *run, struct node
         .duration_ns = clamp_to_signed(event->report.duration_ns),
         .stream_id = UNKNOWN,
         .bytes = UNKNOWN,
-        .lead_ns = UNKNOWN,
+        .lead_ticks = UNKNOWN,
     };
     APPEND(model->oom, model->changes.executions) = row;
     count_run(model, node, 0);

@@ -18,12 +18,12 @@ void execution_add(struct model *model, struct node *node, const struct record *
     row.node_id = node->id;
     row.stream_id = activity_stream->id;
     row.bytes = bytes_if_different(node, clamp_to_signed(record->operation.bytes));
-    row.start_ns = row.duration_ns = row.lead_ns = UNKNOWN;
+    row.start_ns = row.duration_ns = row.lead_ticks = UNKNOWN;
     if (record->is_timed) {
         row.start_ns = record->start_ns;
         row.duration_ns = record->end_ns - record->start_ns;
         if (launched_ns != UNKNOWN)
-            row.lead_ns = record->start_ns - launched_ns;
+            row.lead_ticks = (record->start_ns - launched_ns) / LEAD_TICK_NS;
         node_add_execution(model, node, row.duration_ns);
         device_add_busy(model, activity_stream->device,
                         (struct interval){record->start_ns, record->end_ns});
@@ -61,7 +61,7 @@ void execution_add_untimed(struct model *model, struct pending_launch *pending)
         .duration_ns = UNKNOWN,
         .stream_id = UNKNOWN,
         .bytes = bytes_if_different(pending->node, pending->bytes),
-        .lead_ns = UNKNOWN,
+        .lead_ticks = UNKNOWN,
     };
 }
 

@@ -30,12 +30,12 @@ START_TEST(eager_work_knows_how_long_after_its_launch_it_started)
 {
     script_begin(ROOMY);
     script_launch("k", 1);
-    script_record("k", 1, 0, model->now_ns + 700, model->now_ns + 900);
+    script_record("k", 1, 0, model->now_ns + 750, model->now_ns + 900);
     script_launch("k", 2);
-    script_record("k", 2, 0, model->now_ns - 2, model->now_ns + 900);
+    script_record("k", 2, 0, model->now_ns - 500, model->now_ns + 900);
 
-    ck_assert_int_eq(model->changes.executions.items[0].lead_ns, 700);
-    ck_assert_int_eq(model->changes.executions.items[1].lead_ns, -2);
+    ck_assert_int_eq(model->changes.executions.items[0].lead_ticks, 3);
+    ck_assert_int_eq(model->changes.executions.items[1].lead_ticks, -2);
 }
 END_TEST
 
@@ -51,7 +51,7 @@ START_TEST(a_replay_has_the_length_of_its_call_and_its_work_has_no_lead)
     script_finish();
 
     ck_assert_int_eq(model->changes.launches.items[0].call_ns, 500);
-    ck_assert_int_eq(model->changes.executions.items[0].lead_ns, UNKNOWN);
+    ck_assert_int_eq(model->changes.executions.items[0].lead_ticks, UNKNOWN);
 }
 END_TEST
 

@@ -59,7 +59,10 @@ class CallSites(Case):
         script = self.folder / "model.py"
         script.write_text(PYTHON, "utf-8")
         self.trace_program(sys.executable, script, product.AGENT)
-        if sys.version_info >= (3, 15) and "stacks_partial" in self.trace.diagnostics():
+        if (
+            not (3, 11) <= sys.version_info < (3, 15)
+            and "stacks_partial" in self.trace.diagnostics()
+        ):
             self.skipTest("this Python's frames cannot be read")
         frames = [(r"lanc\xe9", 4), ("<lambda>", 6), ("<module>", 6)]
         self.assertEqual(self.chains(), [[(name, str(script), line) for name, line in frames]])

@@ -98,9 +98,10 @@ bool events_load(struct events *events, const struct trace *trace, const struct 
         return false;
     struct merge merge = {
         .events = events,
-        .eager = query_begin(trace, "SELECT id, node_id, scope_run_id, start_ns, duration_ns, "
-                                    "lead_ns FROM execution_rows WHERE id BETWEEN ?1 AND ?2 AND "
-                                    "launch_id IS NULL ORDER BY id"),
+        .eager = query_begin(trace,
+                             "SELECT id, node_id, scope_run_id, start_ns, duration_ns, "
+                             "250 * lead_ticks FROM execution_rows WHERE id BETWEEN ?1 AND ?2 AND "
+                             "launch_id IS NULL ORDER BY id"),
         .launches = query_begin(trace, "SELECT id, node_id, scope_run_id, start_ns, duration_ns, "
                                        "first_execution_id, last_execution_id, host_ns, detail "
                                        "FROM launch_rows ORDER BY id"),
