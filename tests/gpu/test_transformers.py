@@ -1,6 +1,9 @@
 """Hugging Face's generate, with module scopes from `record --torch`."""
 
+import shutil
+import sqlite3
 import unittest
+from contextlib import closing
 
 import frameworks
 
@@ -18,6 +21,17 @@ class Generate(frameworks.Checks, unittest.TestCase):
 
     def test_ten_times_the_steps_add_no_nodes(self):
         self.assert_long_phase_adds_no_nodes("generate")
+
+    def test_an_eager_execution_takes_at_most_32_bytes(self):
+        """Dropping a table frees its pages, and so tells its size."""
+        trace = self.traced.trace
+        copy = shutil.copy(trace.path, self.traced.folder / "copy")
+        with closing(sqlite3.connect(copy)) as database:
+            database.execute("drop table execution_rows")
+            sql = "select freelist_count * page_size from pragma_freelist_count, pragma_page_size"
+            (size,) = database.execute(sql).fetchone()
+        count = trace.value("select count(launched_ns) from executions")
+        self.assertTrue(20 < size / count <= 32, (size, count))
 
     def test_each_layer_runs_once_a_token(self):
         sql = """select name, layer, count from nodes join node_stats on node_id = id
