@@ -21,7 +21,7 @@ set_property(DIRECTORY PROPERTY LAYER_SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/cmd/ma
 add_graphexport_layer(base base agent_common static::jansson m)
 add_graphexport_layer(trace trace graphexport_base static::sqlite3)
 add_graphexport_layer(step model/step graphexport_trace)
-add_graphexport_layer(outline model/outline graphexport_trace)
+add_graphexport_layer(outline model/outline graphexport_step)
 add_graphexport_layer(analysis analysis graphexport_step)
 add_graphexport_layer(report report graphexport_analysis graphexport_outline)
 add_graphexport_layer(export export graphexport_report static::z)

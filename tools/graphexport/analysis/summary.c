@@ -1,304 +1,200 @@
 #include "analysis/summary.h"
 
-#include "model/step/data_loss.h"
-#include "model/step/host_time.h"
-#include "trace/names.h"
+#include "model/step/description.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* A node on its way into a row. */
-struct row_member {
-    const struct node *node;
-    const char *name;
-    enum timing timing;
-    double gpu_ns, runs;
-};
-
-struct rate {
-    double amount, ns;
-};
-
-static struct selected_part node_part(const struct summary *summary, const struct node *node)
+static bool holds_selection(const struct step_profile *profile, const struct selection *selection)
 {
-    if (!step_has(summary->step, node))
-        return (struct selected_part){0, 0};
-    return selection_has(summary->selection, node) ? (struct selected_part){1, 1}
-                                                   : summary->replays[node->graph->index];
-}
-
-/* The time of a replay that was timed as a whole stands for that of its graph's work, so it is
- * selected where that work is. */
-static struct selected_part timed_part(const struct summary *summary, const struct node *node)
-{
-    if (!node->target || !step_has(summary->step, node))
-        return node_part(summary, node);
-    bool is_selected = summary->has_whole_graph[node->target->index] ||
-                       selection_has_replays(summary->selection, node);
-    return (struct selected_part){is_selected, is_selected};
-}
-
-static void totals_set(struct summary *summary, const struct trace *trace)
-{
-    summary->span_ns = summary->busy_ns = summary->idle_ns = UNKNOWN;
-    for (size_t i = 0; i < trace->device_count; i++) {
-        const struct device *device = &trace->devices[i];
-        if (device->busy_ns < 0 || !is_known(device->first_start_ns) ||
-            device->last_end_ns < device->first_start_ns)
-            continue;
-        int64_t span_ns = known_add(device->last_end_ns, -device->first_start_ns);
-        summary->span_ns = known_add(summary->span_ns, span_ns);
-        summary->busy_ns = known_add(summary->busy_ns, device->busy_ns);
-        summary->idle_ns =
-            known_add(summary->idle_ns, span_ns > device->busy_ns ? span_ns - device->busy_ns : 0);
-    }
-    for (size_t i = 0; i < trace->graph_count; i++)
-        if (known_or(trace->graphs[i].timed_launch_count, 0) < trace->graphs[i].launch_count)
-            summary->idle_ns = UNKNOWN;
-    if (trace_lost_times(trace))
-        summary->idle_ns = UNKNOWN;
-    summary->eager_ns = summary->replayed_ns = summary->unknown_timing_ns = UNKNOWN;
-    for (size_t i = 0; i < trace->node_count; i++) {
-        const struct node *node = &trace->nodes[i];
-        enum timing timing = node_timing(node);
-        int64_t *sum_ns = timing == TIMING_EAGER      ? &summary->eager_ns
-                          : timing == TIMING_REPLAYED ? &summary->replayed_ns
-                                                      : &summary->unknown_timing_ns;
-        if (!node_is_scope(node) && !node_is_owner(node))
-            *sum_ns = known_add(*sum_ns, node->stats.self_ns);
-    }
-    summary->summed_ns =
-        known_add(known_add(summary->eager_ns, summary->replayed_ns), summary->unknown_timing_ns);
-}
-
-static void step_amounts_set(struct summary *summary)
-{
-    const struct step *step = summary->step;
-    summary->step_gpu_ns = NAN;
-    double *const counters[NODE_KIND_COUNT] = {
-        [NODE_KERNEL] = &summary->step_kernels,
-        [NODE_MEMCPY] = &summary->step_copies,
-        [NODE_GRAPH_LAUNCH] = &summary->step_replays,
-        [NODE_SYNC] = &summary->step_syncs,
-    };
-    for (size_t i = 0; i < step->trace->node_count; i++) {
-        const struct node *node = &step->trace->nodes[i];
-        struct selected_part timed = timed_part(summary, node);
-        if (timed.runs > 0)
-            real_add_to(&summary->step_gpu_ns, timed.time * step_self_ns(step, node));
-        struct selected_part part = node_part(summary, node);
-        if (part.runs == 0)
-            continue;
-        summary->step_is_prorated |= part.runs < 1;
-        summary->step_has_overflow |= node_is_overflow(node);
-        if (!counters[node->kind])
-            continue;
-        real_add_to(counters[node->kind], part.runs * step_runs(step, node));
-        summary->step_has_uncounted |= isnan(step_runs(step, node));
-    }
-}
-
-static bool is_unsteady(const struct node *launch)
-{
-    const struct node_stats *stats = &launch->stats;
-    return stats->min_ns > 0 && stats->max_ns / 2 >= stats->min_ns &&
-           (double)node_mean_ns(launch) >= 1.25 * (double)stats->min_ns;
-}
-
-static void replays_survey(struct summary *summary, const struct trace *trace)
-{
-    for (size_t i = 0; i < trace->graph_count; i++)
-        summary->fastest_replay_ns[i] = UNKNOWN;
-    for (size_t i = trace->node_count; i-- > 0;) {
-        const struct node *node = &trace->nodes[i];
-        if (!node->target || !is_known(node->stats.min_ns))
-            continue;
-        int64_t *fastest_ns = &summary->fastest_replay_ns[node->target->index];
-        if (node->stats.min_ns < known_or(*fastest_ns, INT64_MAX))
-            *fastest_ns = node->stats.min_ns;
-        if (step_has(summary->step, node) && summary_has_graph(summary, node->target) &&
-            is_unsteady(node))
-            summary->unsteady_launch = node;
-    }
-}
-
-static void host_time_set(struct summary *summary)
-{
-    const struct step *step = summary->step;
-    struct host_time *times = host_times_create(step);
-    summary->step_host_ns = NAN;
-    for (size_t i = 0; i < step->scope_count; i++) {
-        real_add_to(&summary->step_host_ns, times[step->scopes[i]->index].ns);
-        summary->host_has_captures |= times[step->scopes[i]->index].has_captures;
-    }
-    free(times);
-}
-
-/* By node index: whether the time under it is eager or replayed. The caller frees it. */
-static enum timing *timings_create(const struct step *step)
-{
-    enum timing *timings = memory_array(step->trace->node_count, sizeof *timings);
-    for (size_t i = step->trace->node_count; i-- > 0;) {
-        const struct node *node = &step->trace->nodes[i];
-        if (!node_is_scope(node) && !isnan(step_total_ns(step, node)))
-            timings[i] = node_timing(node);
-        if (node->parent)
-            timings[node->parent->index] |= timings[i];
-    }
-    return timings;
-}
-
-/* A scope inside another of the same name is skipped, as the outer one includes its time. */
-static bool is_inside_namesake(const struct step *step, const struct node *scope)
-{
-    for (const struct node *outer = scope->parent; outer; outer = outer->parent)
-        if (outer->kind == scope->kind && step_has(step, outer) &&
-            strcmp(outer->name, scope->name) == 0)
+    for (size_t i = 0; profile && i < profile->call_count; i++)
+        if (call_is_selected(&profile->calls[i], selection))
             return true;
     return false;
 }
 
-/* The step's own scope, and those that enclose all of a replayed graph, would only say "100%". */
-static bool is_whole_step(const struct step *step, const struct node *scope)
+static bool profile_choose(struct summary *summary, bool may_widen, struct error *err)
 {
-    if (scope->graph->id == 0)
-        return step->scope_count == 1 && scope == step->scope;
-    return strlen(scope->inner_path) <= strlen(scope->graph->path) &&
-           scope->stats.total_ns == scope->graph->total_ns;
+    const struct steps *steps = summary->times->steps;
+    struct step_profile *const *profiles = summary->times->profiles;
+    summary->profile = profiles[steps->chosen->index];
+    if (!may_widen || steps->chosen->source == SOURCE_NONE ||
+        holds_selection(summary->profile, summary->selection))
+        return true;
+    for (size_t i = 0; i < steps->kind_count; i++)
+        if (holds_selection(profiles[i], summary->selection)) {
+            summary->profile = profiles[i];
+            return true;
+        }
+    summary->whole_run = steps_find(steps->trace, &(struct step_request){.whole_run = true}, err);
+    if (summary->whole_run)
+        summary->whole_profile =
+            step_profile_create(summary->whole_run, summary->whole_run->chosen, err);
+    summary->profile = summary->whole_profile;
+    return summary->profile;
 }
 
-/* The row that the node belongs to; NULL for none. */
-static const char *row_name(const struct step *step, const struct node *node,
-                            enum breakdown_kind kind)
+/* The time of a replay that was timed as a whole stands for that of its graph's work, so it is
+ * selected only where all of that work is. By graph index; the caller frees it. */
+static bool *whole_graphs_create(const struct trace *trace, const struct selection *selection)
 {
-    if (node_is_scope(node)) {
-        bool fits = node->kind == NODE_LAYER   ? kind == BY_LAYER
-                    : node->kind == NODE_BRICK ? kind == BY_BRICK
-                                               : kind == BY_SCOPE && !is_whole_step(step, node);
-        if (!fits || is_inside_namesake(step, node))
-            return NULL;
-        return kind == BY_BRICK ? brick_name(node) : node->name;
+    bool *is_whole = memory_array(trace->graph_count, sizeof *is_whole);
+    for (size_t i = 0; i < trace->graph_count; i++)
+        is_whole[i] = selection_has_graph(selection, &trace->graphs[i]);
+    for (size_t i = 0; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        if (node_is_gpu_work(node) && !selection_has(selection, node))
+            is_whole[node->graph->index] = false;
     }
-    if (kind == BY_CATEGORY)
-        return node->category ? node->category : "";
-    if (kind == BY_OP)
-        return node_operation(node);
-    return kind == BY_KERNEL && node->kind != NODE_GRAPH_LAUNCH ? node->name : NULL;
+    return is_whole;
 }
 
-static int member_row_compare(const struct row_member *left, const struct row_member *right)
+static void call_count_add(struct summary *summary, const struct call *call)
 {
-    return ORDER_BY(text_compare(left->name, right->name), COMPARE(left->timing, right->timing));
-}
-
-static int member_compare(const void *left_item, const void *right_item)
-{
-    const struct row_member *left = left_item, *right = right_item;
-    return ORDER_BY(member_row_compare(left, right), COMPARE(left->node, right->node));
-}
-
-static int row_compare(const void *left_item, const void *right_item)
-{
-    const struct breakdown_row *left = left_item, *right = right_item;
-    return ORDER_BY(COMPARE(right->gpu_ns, left->gpu_ns), COMPARE(left->heaviest, right->heaviest));
-}
-
-static void rate_add(struct rate *rate, const struct summary *summary,
-                     const struct row_member *member, int64_t amount)
-{
-    if (amount <= 0)
+    double *const counters[NODE_KIND_COUNT] = {
+        [NODE_KERNEL] = &summary->kernels,
+        [NODE_MEMCPY] = &summary->copies,
+        [NODE_GRAPH_LAUNCH] = &summary->replays,
+        [NODE_SYNC] = &summary->syncs,
+    };
+    summary->has_overflow |= node_is_overflow(call->node);
+    double *counter = counters[call->node->kind];
+    if (!counter)
         return;
-    rate->amount += (double)amount * step_scale(summary->step, member->node) *
-                    node_part(summary, member->node).runs;
-    rate->ns += member->gpu_ns;
+    *counter = real_snap(real_add(*counter, call->runs));
+    summary->has_uncounted |= isnan(call->runs);
 }
 
-static double rate_per_s(struct rate rate)
+static void calls_select(struct summary *summary)
 {
-    return rate.ns > 0 ? rate.amount / rate.ns * 1e9 : NAN;
-}
-
-static struct breakdown_row row_make(const struct summary *summary, enum breakdown_kind kind,
-                                     const struct row_member *members, size_t count)
-{
-    const struct row_member *heaviest = members;
-    struct breakdown_row row = {.timing = members->timing, .runs = NAN, .node_count = count};
-    struct rate elements = {0};
-    struct rate bytes = {0};
-    for (const struct row_member *member = members; member < members + count; member++) {
-        row.gpu_ns += member->gpu_ns;
-        real_add_to(&row.runs, member->runs);
-        heaviest = member->gpu_ns > heaviest->gpu_ns ? member : heaviest;
-        if (kind == BY_CATEGORY || kind == BY_OP)
-            continue; /* a rate of their copies would pass for one of the whole row */
-        rate_add(&elements, summary, member, member->node->stats.elements);
-        rate_add(&bytes, summary, member, member->node->stats.bytes);
+    const struct step_profile *profile = summary->profile;
+    const struct selection *selection = summary->selection;
+    bool *is_whole = whole_graphs_create(summary->trace, selection);
+    summary->is_selected = memory_array(profile->call_count, sizeof(bool));
+    summary->gpu_ns = summary->host_ns = NAN;
+    size_t selected_count = 0;
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const struct call *call = &profile->calls[i];
+        const struct node *node = call->node;
+        bool is_selected = call_is_selected(call, selection);
+        if (is_selected)
+            call_count_add(summary, call);
+        if (is_selected && call->launch)
+            summary->has_graph[node->graph->index] = true;
+        if (node->target)
+            is_selected = is_whole[node->target->index] || selection_has_replays(selection, node);
+        if (is_selected)
+            real_add_to(&summary->gpu_ns, call->self_ns);
+        summary->is_selected[i] = is_selected;
+        selected_count += is_selected;
+        if (node == profile->kind->scope && step_kind_has_range(profile->kind) && call->runs > 0)
+            summary->host_ns = call->host_ns / call->runs;
     }
-    row.heaviest = heaviest->node;
-    row.name = *members->name || kind != BY_CATEGORY ? members->name : "(none)";
-    row.short_name = kind == BY_KERNEL ? row.heaviest->short_name : row.name;
-    row.share = summary->step_gpu_ns > 0 ? row.gpu_ns / summary->step_gpu_ns : NAN;
-    row.elements_per_s = rate_per_s(elements);
-    row.bytes_per_s = rate_per_s(bytes);
-    return row;
+    if (selected_count == profile->call_count)
+        summary->gpu_ns = profile->charged_ns; /* the same sum, but in an order that rounds alike */
+    free(is_whole);
 }
 
-/* Returns how many it put into `members`, sorted by row. */
-static size_t members_list(const struct summary *summary, enum breakdown_kind kind,
-                           const enum timing *timings, struct row_member *members)
+/* The call after `call` in a walk that takes each before its children. */
+static const struct call *call_next(const struct call *call)
 {
-    const struct step *step = summary->step;
-    size_t count = 0;
-    for (size_t i = 0; i < step->trace->node_count; i++) {
-        const struct node *node = &step->trace->nodes[i];
-        double gpu_ns = node_is_scope(node) ? step_total_ns(step, node) : step_self_ns(step, node);
-        struct selected_part part = timed_part(summary, node);
-        const char *name = !isnan(gpu_ns) && part.runs > 0 ? row_name(step, node, kind) : NULL;
-        if (name)
-            members[count++] = (struct row_member){node, name, timings[i], part.time * gpu_ns,
-                                                   part.runs * step_runs(step, node)};
-    }
-    qsort(members, count, sizeof *members, member_compare);
-    bool all_unnamed = kind == BY_CATEGORY && count > 0 && !*members[count - 1].name;
-    return all_unnamed ? 0 : count;
+    if (call->first_child)
+        return call->first_child;
+    while (call && !call->next_sibling)
+        call = call->parent;
+    return call ? call->next_sibling : NULL;
 }
 
-static void breakdown_fill(struct summary *summary, enum breakdown_kind kind,
-                           const struct row_member *members, size_t count)
+static enum scope_role call_role(const struct step_profile *profile, const struct call *call)
 {
-    struct breakdown *breakdown = &summary->by[kind];
-    breakdown->rows = memory_array(count, sizeof *breakdown->rows);
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && member_row_compare(&members[start], &members[end]) == 0)
-            end++;
-        breakdown->rows[breakdown->row_count++] =
-            row_make(summary, kind, &members[start], end - start);
-    }
-    qsort(breakdown->rows, breakdown->row_count, sizeof *breakdown->rows, row_compare);
+    enum scope_role role = profile->roles[call->node->index];
+    return role == ROLE_NONE && call->launch ? profile->roles[call->launch->node->index] : role;
 }
 
-struct summary *summary_create(const struct step *step, const struct selection *selection)
+/* Nodes are numbered as they first run, so the walk meets the forward pass first. */
+static void phases_set(struct summary *summary)
+{
+    const struct step_profile *profile = summary->profile;
+    double role_ns[ROLE_COUNT] = {0}, early_ns = 0, all_ns = 0;
+    bool is_early = true;
+    for (const struct call *call = profile->call_count ? profile->calls : NULL; call;
+         call = call_next(call)) {
+        enum scope_role role = call_role(profile, call);
+        is_early &= role != ROLE_BACKWARD;
+        if (!summary->is_selected[call - profile->calls] || isnan(call->self_ns))
+            continue;
+        role_ns[role] += call->self_ns;
+        early_ns += is_early && role == ROLE_NONE ? call->self_ns : 0;
+        all_ns += call->self_ns;
+    }
+    if (role_ns[ROLE_BACKWARD] == 0 && role_ns[ROLE_OPTIMIZER] == 0)
+        return;
+    double *phase_ns = summary->phase_ns;
+    summary->is_forward_inferred = role_ns[ROLE_FORWARD] == 0 && role_ns[ROLE_BACKWARD] > 0;
+    phase_ns[PHASE_FORWARD] = summary->is_forward_inferred ? early_ns : role_ns[ROLE_FORWARD];
+    phase_ns[PHASE_BACKWARD] = role_ns[ROLE_BACKWARD];
+    phase_ns[PHASE_OPTIMIZER] = role_ns[ROLE_OPTIMIZER];
+    phase_ns[PHASE_OTHER] =
+        all_ns - phase_ns[PHASE_FORWARD] - phase_ns[PHASE_BACKWARD] - phase_ns[PHASE_OPTIMIZER];
+}
+
+static void graphs_survey(struct summary *summary)
+{
+    const struct trace *trace = summary->trace;
+    summary->has_graph = memory_array(trace->graph_count, sizeof(bool));
+    summary->fastest_replay_ns = memory_array(trace->graph_count, sizeof(int64_t));
+    for (size_t i = 0; i < trace->graph_count; i++) {
+        const struct graph *graph = &trace->graphs[i];
+        summary->has_graph[i] = graph->id != 0 && selection_has_graph(summary->selection, graph);
+        summary->fastest_replay_ns[i] = UNKNOWN;
+    }
+    for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
+        if (!node->target || trace_diagnostic(trace, "impossible_times"))
+            continue;
+        size_t index = node->target->index;
+        double ns = known_real(node->stats.min_ns) * summary->times->graphs[index].charged_part;
+        summary->fastest_replay_ns[index] =
+            earlier_ns(summary->fastest_replay_ns[index], known_round(ns));
+    }
+}
+
+static double time_share(const struct summary *summary)
+{
+    const struct steps *steps = summary->times->steps;
+    double steady_ns = 0, run_ns = 0;
+    for (size_t i = 0; i < steps->kind_count; i++) {
+        const struct step_profile *profile = summary->times->profiles[i];
+        if (profile && profile->has_untimed_work)
+            return NAN;
+        if (profile)
+            real_add_to(&steady_ns, profile->charged_ns * (double)profile->step_count);
+    }
+    const struct trace *trace = summary->trace;
+    for (size_t i = 0; i < trace->node_count; i++)
+        if (trace->nodes[i].graph->id == 0 && !node_is_scope(&trace->nodes[i]))
+            real_add_to(&run_ns, summary->times->nodes[i].total_ns);
+    return run_ns > 0 && !summary->whole_run ? fmin(steady_ns / run_ns, 1) : NAN;
+}
+
+struct summary *summary_create(const struct node_times *times, const struct selection *selection,
+                               bool may_widen, struct error *err)
 {
     struct summary *summary = memory_array(1, sizeof *summary);
-    *summary = (struct summary){
-        .step = step,
-        .selection = selection,
-        .replays = selected_replays_create(step, selection),
-        .has_whole_graph = selected_whole_graphs_create(step->trace, selection),
-        .fastest_replay_ns = memory_array(step->trace->graph_count, sizeof(int64_t)),
-    };
-    totals_set(summary, step->trace);
-    step_amounts_set(summary);
-    host_time_set(summary);
-    replays_survey(summary, step->trace);
-
-    enum timing *timings = timings_create(step);
-    struct row_member *members = memory_array(step->trace->node_count, sizeof *members);
+    *summary = (struct summary){times->steps->trace, times, selection};
+    if (!profile_choose(summary, may_widen, err) ||
+        !run_totals_find(&summary->run, summary->trace, err) ||
+        !slow_steps_find(&summary->slow, summary->profile->steps, summary->profile->kind, err)) {
+        summary_free(summary);
+        return NULL;
+    }
+    const struct step_profile *profile = summary->profile;
+    graphs_survey(summary);
+    calls_select(summary);
+    phases_set(summary);
+    summary->time_share = time_share(summary);
+    for (size_t i = 0; i < profile->idle_count; i++)
+        summary->idle_ns[profile->idle[i].cause] += profile->idle[i].ns;
     for (enum breakdown_kind kind = 0; kind < BREAKDOWN_COUNT; kind++)
-        breakdown_fill(summary, kind, members, members_list(summary, kind, timings, members));
-    free(members);
-    free(timings);
+        summary->by[kind] = breakdown_make(profile, summary->is_selected, kind);
     return summary;
 }
 
@@ -308,14 +204,11 @@ void summary_free(struct summary *summary)
         return;
     for (size_t i = 0; i < BREAKDOWN_COUNT; i++)
         free(summary->by[i].rows);
-    free(summary->replays);
-    free(summary->has_whole_graph);
+    slow_steps_free(&summary->slow);
+    step_profile_free(summary->whole_profile);
+    steps_free(summary->whole_run);
+    free(summary->is_selected);
+    free(summary->has_graph);
     free(summary->fastest_replay_ns);
     free(summary);
-}
-
-bool summary_has_graph(const struct summary *summary, const struct graph *graph)
-{
-    return graph->id != 0 && (selection_has_graph(summary->selection, graph) ||
-                              summary->replays[graph->index].runs > 0);
 }

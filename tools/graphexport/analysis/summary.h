@@ -1,71 +1,58 @@
-/* Where a trace's time goes, at a cost that does not grow with the run. */
+/* Where a trace's time goes: in a mean step of one kind, in the other kinds and in the whole run.
+ */
 #ifndef GRAPHEXPORT_ANALYSIS_SUMMARY_H
 #define GRAPHEXPORT_ANALYSIS_SUMMARY_H
 
-#include "model/step/selected_part.h"
-#include "model/step/step.h"
-#include "trace/selection.h"
+#include "analysis/breakdown.h"
+#include "analysis/run_totals.h"
+#include "analysis/slow_steps.h"
+#include "model/step/node_times.h"
 
-enum breakdown_kind {
-    BY_CATEGORY, /* work, by its scopes' category; empty if no work has one */
-    BY_OP,       /* work, by its operation */
-    BY_LAYER,    /* layers of one name */
-    BY_BRICK,    /* bricks of one brick_name(), in any layer; nested ones overlap */
-    BY_SCOPE,    /* other scopes of one name, inside the step; nested ones overlap */
-    BY_KERNEL,   /* kernels of one function, and copies of one direction */
-    BREAKDOWN_COUNT,
+/* The parts of a training step. */
+enum phase {
+    PHASE_FORWARD,
+    PHASE_BACKWARD,
+    PHASE_OPTIMIZER,
+    PHASE_OTHER,
+    PHASE_COUNT,
 };
 
-/* Amounts are of a mean step, and NAN if unknown. Eager and replayed work never share a row, except
- * in a scope that holds both. */
-struct breakdown_row {
-    const char *name, *short_name;
-    enum timing timing;
-    double gpu_ns, share, runs;
-    double elements_per_s, bytes_per_s; /* over the GPU time of the nodes that have an amount */
-    const struct node *heaviest;        /* of its nodes, the one with most time */
-    size_t node_count;
-};
-
-struct breakdown {
-    struct breakdown_row *rows; /* by falling time */
-    size_t row_count;
-};
-
-/* Borrows the step, and so the trace. */
+/* Borrows the times, and so the steps and the trace. */
 struct summary {
-    const struct step *step;
+    const struct trace *trace;
+    const struct node_times *times;
     const struct selection *selection;
-    struct selected_part *replays; /* by graph index */
-    bool *has_whole_graph;         /* likewise */
-    int64_t *fastest_replay_ns;    /* likewise; UNKNOWN if no replay was measured */
+    struct run_totals run;
+    bool *has_graph;            /* by graph index: selected, or replayed in a selected scope */
+    int64_t *fastest_replay_ns; /* likewise; UNKNOWN if no replay was measured */
 
-    /* Of the whole trace, and UNKNOWN if nothing was measured. The first three are summed over the
-     * devices: from a device's first start to its last end, it is either busy or idle. Idle time is
-     * unknown if some work was not measured. */
-    int64_t span_ns, busy_ns, idle_ns;
-    int64_t summed_ns, eager_ns, replayed_ns, unknown_timing_ns;
+    /* Of the chosen kind, unless that holds nothing of the selection: see summary_create(). */
+    const struct step_profile *profile;
+    double idle_ns[IDLE_CAUSE_COUNT];
+    struct slow_steps slow;
+    double time_share; /* that the steady steps of all kinds have of the run's GPU time, or NAN */
 
     /* Of what is selected in a mean step; NAN if unknown. */
-    double step_gpu_ns, step_host_ns, step_kernels, step_copies, step_replays, step_syncs;
-    bool step_has_uncounted; /* work in a conditional whose runs are unknown is not in those */
-    bool step_has_overflow;  /* nor is the work in (overflow) nodes */
-    bool step_is_prorated;   /* only some of a graph's replays are selected */
-    bool host_has_captures;  /* step_host_ns is also of runs that only captured */
-    /* A graph_launch of the step whose slow replays, as on a shared GPU, put noise into every
-     * mean; NULL if there is none. */
-    const struct node *unsteady_launch;
-
+    bool *is_selected; /* by call index */
+    double gpu_ns, kernels, copies, replays, syncs;
+    double host_ns;     /* for which the step's range is open, selected or not */
+    bool has_uncounted; /* work in a conditional whose runs are unknown is not in those */
+    bool has_overflow;  /* nor is the work in (overflow) nodes */
     struct breakdown by[BREAKDOWN_COUNT];
+
+    double phase_ns[PHASE_COUNT]; /* all 0 with no backward pass and no optimizer */
+    bool is_forward_inferred;     /* no scope names it, so it is what precedes the backward pass */
+
+    struct steps *whole_run; /* these two are set if `profile` is of the whole run instead */
+    struct step_profile *whole_profile;
 };
 
-/* Borrows the selection too. */
-struct summary *summary_create(const struct step *step, const struct selection *selection);
+/* With `may_widen`, a selection that lies outside the chosen kind is described in the first kind
+ * that holds it, or else in the whole run. Borrows the selection too. NULL on failure. */
+struct summary *summary_create(const struct node_times *times, const struct selection *selection,
+                               bool may_widen, struct error *err);
 
 /* Takes NULL. */
 void summary_free(struct summary *summary);
-
-/* Whether it is a CUDA graph, or a failed capture, and selected or replayed in a selected scope. */
-bool summary_has_graph(const struct summary *summary, const struct graph *graph);
 
 #endif

@@ -52,6 +52,12 @@ static inline bool real_is_whole(double value)
     return fabs(value - round(value)) < 1e-6;
 }
 
+/* The whole number from which only the rounding of fractions keeps it; else `value` itself. */
+static inline double real_snap(double value)
+{
+    return fabs(value - round(value)) < 1e-11 * fabs(value) ? round(value) : value;
+}
+
 static inline void real_add_to(double *sum, double amount)
 {
     *sum = real_add(*sum, amount);

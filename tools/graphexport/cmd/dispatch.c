@@ -86,18 +86,18 @@ static bool word_order_check(const char *first, const char *second, struct error
 }
 
 /* words[0] is skipped. */
-static enum status verb_run(const struct command *verb, char **words, bool ignores_extension,
+static enum status verb_run(const struct command *verb, char **words, bool is_short_form,
                             struct error *err)
 {
-    struct invocation invocation = {0};
+    struct invocation invocation = {.is_short_form = is_short_form};
     struct arguments *arguments = &invocation.arguments;
     enum status status = STATUS_OK;
     bool is_parsed = arguments_parse(arguments, verb, words, verbs, err);
     if (is_parsed && argument_flag(arguments, "help"))
         help_write_verb(stdout, verb);
     else if (is_parsed &&
-             (!verb->formats || destination_find(&invocation.destination, arguments,
-                                                 ignores_extension, verbs, err)) &&
+             (!verb->formats ||
+              destination_find(&invocation.destination, arguments, is_short_form, verbs, err)) &&
              invocation_begin(&invocation, err))
         status = verb->run(&invocation, err);
     invocation_end(&invocation, err);

@@ -74,11 +74,11 @@ static void timeline_export(const struct invocation *invocation, struct error *e
 static void page_export(struct invocation *invocation, struct error *err)
 {
     struct step *step = step_choose(invocation->trace, invocation->step, err);
-    struct step *summary_step = step ? invocation_summary_step(invocation, err) : NULL;
-    struct run run = {step, summary_step, invocation->selection};
-    if (summary_step && invocation_output(invocation, err))
+    const struct node_times *times = step ? invocation_times(invocation, err) : NULL;
+    struct run run = {step, times, times ? invocation_steps(invocation, err) : NULL,
+                      invocation->selection};
+    if (run.summary_steps && invocation_output(invocation, err))
         page_write(invocation->output.file, &run, err);
-    step_free(summary_step);
     step_free(step);
 }
 

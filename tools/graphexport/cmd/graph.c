@@ -51,7 +51,7 @@ static enum status graph_run(struct invocation *invocation, struct error *err)
         return STATUS_ERROR;
     if (invocation->step || argument_flag(&invocation->arguments, "one-step"))
         step_draw(invocation, &options, err);
-    else
+    else if ((options.dot.outline.times = invocation_times(invocation, err)))
         pictures_of_graphs(invocation->trace, invocation->selection, &options, err);
     return STATUS_OK;
 }

@@ -64,6 +64,8 @@ void invocation_end(struct invocation *invocation, struct error *err)
     const struct destination *destination = &invocation->destination;
     if (output_close(&invocation->output, err) && destination->is_chosen)
         message_print("wrote %s%s", destination->path, destination->is_prefix ? "_*" : "");
+    node_times_free(invocation->times);
+    steps_free(invocation->loop);
     steps_free(invocation->steps);
     selection_free(invocation->selection);
     trace_close(invocation->trace);
@@ -96,6 +98,19 @@ const struct steps *invocation_steps(struct invocation *invocation, struct error
         invocation->steps = steps_find(invocation->trace, &request, err);
     }
     return invocation->steps;
+}
+
+const struct node_times *invocation_times(struct invocation *invocation, struct error *err)
+{
+    if (invocation->times || (!invocation->selection && !invocation_open(invocation, err)))
+        return invocation->times;
+    struct step_request request = invocation_step_request(invocation, NULL);
+    if (invocation->filter.graphs)
+        invocation->loop = steps_find(invocation->trace, &request, err);
+    const struct steps *steps =
+        invocation->filter.graphs ? invocation->loop : invocation_steps(invocation, err);
+    invocation->times = steps ? node_times_create(steps, err) : NULL;
+    return invocation->times;
 }
 
 FILE *invocation_output(struct invocation *invocation, struct error *err)
@@ -157,24 +172,6 @@ struct step *invocation_step(const struct invocation *invocation, struct error *
             busiest = graph;
     }
     return busiest ? step_of_graph(trace, busiest) : eager_step(trace, err);
-}
-
-static bool holds_selection(const struct step *step, const struct selection *selection)
-{
-    for (size_t i = 0; i < step->trace->node_count; i++)
-        if (step_has(step, &step->trace->nodes[i]) &&
-            selection_has(selection, &step->trace->nodes[i]))
-            return true;
-    return false;
-}
-
-struct step *invocation_summary_step(const struct invocation *invocation, struct error *err)
-{
-    struct step *step = invocation_step(invocation, err);
-    if (!step || invocation->step || holds_selection(step, invocation->selection))
-        return step;
-    step_free(step);
-    return step_of_whole_run(invocation->trace);
 }
 
 struct step *invocation_step_or_run(const struct invocation *invocation, struct error *err)

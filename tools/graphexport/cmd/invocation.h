@@ -3,6 +3,7 @@
 #define GRAPHEXPORT_CMD_INVOCATION_H
 
 #include "cmd/destination.h"
+#include "model/step/node_times.h"
 #include "model/step/step.h"
 #include "model/step/steps.h"
 #include "report/render.h"
@@ -17,10 +18,13 @@ struct invocation {
     const char *step, *kind; /* NULL if not given */
     bool fold;
     bool labels_op;
+    bool is_short_form; /* a flag such as --summary stood for the verb */
 
     struct trace *trace; /* these two after invocation_open() */
     struct selection *selection;
-    struct steps *steps;  /* after invocation_steps() */
+    struct steps *steps; /* after invocation_steps() */
+    struct steps *loop;  /* these two after invocation_times() */
+    struct node_times *times;
     struct output output; /* after invocation_output() */
 };
 
@@ -42,6 +46,10 @@ struct step_request invocation_step_request(const struct invocation *invocation,
  * be. Borrowed until invocation_end(). NULL on failure. */
 const struct steps *invocation_steps(struct invocation *invocation, struct error *err);
 
+/* For a view of the whole trace, whose figures no filter changes: the times of the steps that
+ * --step and --kind ask for. Borrowed until invocation_end(). NULL on failure. */
+const struct node_times *invocation_times(struct invocation *invocation, struct error *err);
+
 /* Opens the output if it is not open. Call it late, so that a mistake leaves an older file alone.
  * NULL on failure. */
 FILE *invocation_output(struct invocation *invocation, struct error *err);
@@ -52,9 +60,6 @@ void invocation_write(struct invocation *invocation, struct document *document, 
 /* By --step; else with --graph, a replay of the busiest of those graphs, or for graph 0 an eager
  * step; else the trace's own. NULL on failure. */
 struct step *invocation_step(const struct invocation *invocation, struct error *err);
-
-/* The same, but the whole run if the trace's own step holds nothing that is selected. */
-struct step *invocation_summary_step(const struct invocation *invocation, struct error *err);
 
 /* By --step, else the whole run. NULL on failure. */
 struct step *invocation_step_or_run(const struct invocation *invocation, struct error *err);

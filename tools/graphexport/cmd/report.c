@@ -1,16 +1,20 @@
 #include "cmd/invocation.h"
 #include "report/reports.h"
 
+/* `DB --summary --json` was released with a `step` that is never null. */
 static enum status report_run(struct invocation *invocation, struct error *err)
 {
-    struct step *step =
-        invocation_open(invocation, err) ? invocation_summary_step(invocation, err) : NULL;
-    if (!step)
-        return STATUS_ERROR;
-    struct summary *summary = summary_create(step, invocation->selection);
-    invocation_write(invocation, summary_document(summary, &invocation->report), err);
+    const struct steps *steps = invocation_steps(invocation, err);
+    struct node_times *times = steps ? node_times_create(steps, err) : NULL;
+    bool may_widen = !invocation->step && !invocation->kind;
+    struct summary *summary =
+        times ? summary_create(times, invocation->selection, may_widen, err) : NULL;
+    if (summary)
+        invocation_write(invocation,
+                         summary_document(summary, invocation->is_short_form, &invocation->report),
+                         err);
     summary_free(summary);
-    step_free(step);
+    node_times_free(times);
     return STATUS_OK;
 }
 
@@ -18,8 +22,8 @@ const struct command verb_report = {
     .name = "report",
     .operands = "DB",
     .summary = "Where the time goes, on one screen",
-    .description = "The GPU's busy and idle time, the graphs, and a mean step by category, layer,\n"
-                   "brick and kernel. With --graph, the step is a replay of the busiest of them.",
+    .description = "A mean step: its wall time, why the GPU was idle in it, and its busy time by\n"
+                   "category, layer, brick and kernel. With --graph, the step is a replay.",
     .examples = "graphexport report db.sqlite\n"
                 "graphexport report db.sqlite --step 'eager/step' --top 20\n"
                 "graphexport report db.sqlite --scope 'layer 3' --json",

@@ -3,13 +3,13 @@
 
 static enum status tree_run(struct invocation *invocation, struct error *err)
 {
-    if (!invocation_open(invocation, err))
+    const struct node_times *times = invocation_times(invocation, err);
+    if (!times)
         return STATUS_ERROR;
     struct tree_options options = {.fold = invocation->fold, .labels_op = invocation->labels_op};
-    invocation_write(
-        invocation,
-        tree_document(invocation->trace, invocation->selection, &options, &invocation->report),
-        err);
+    invocation_write(invocation,
+                     tree_document(times, invocation->selection, &options, &invocation->report),
+                     err);
     return STATUS_OK;
 }
 
@@ -23,7 +23,8 @@ const struct command verb_tree = {
                 "graphexport tree db.sqlite --graph 1 --scope 'layer 3' --depth 2",
     .min_operands = 1,
     .max_operands = 1,
-    .shared_options = OPTIONS_OF_REPORT | OPTIONS_OF_FILTER | OPTION_FOLD | OPTION_LABELS,
+    .shared_options =
+        OPTIONS_OF_REPORT | OPTION_STEP | OPTIONS_OF_FILTER | OPTION_FOLD | OPTION_LABELS,
     .formats = FORMATS_OF_REPORT,
     .default_format = FORMAT_TEXT,
     .run = tree_run,

@@ -38,18 +38,13 @@ static const char *unfinished_text(const struct step_profile *profile)
     return steps->spans[steps->span_count - 1].state == STEP_INCOMPLETE ? "left out" : "none";
 }
 
-static bool has_range(const struct step_kind *kind)
-{
-    return kind->scope && (kind->source == SOURCE_RANGE || kind->source == SOURCE_SCOPE);
-}
-
 static void other_scopes_add(struct section *list, const struct step_profile *profile)
 {
     const struct steps *steps = profile->steps;
     bool *is_listed = memory_array(steps->trace->node_count, sizeof *is_listed);
     for (const struct step_kind *kind = steps->kinds; kind < steps->kinds + steps->kind_count;
          kind++)
-        if (has_range(kind) && kind->scope != profile->kind->scope &&
+        if (step_kind_has_range(kind) && kind->scope != profile->kind->scope &&
             !is_listed[kind->scope->index]) {
             field_path(list, NULL, NULL, kind->scope->inner_path);
             is_listed[kind->scope->index] = true;
@@ -75,7 +70,7 @@ void step_keys_add(struct section *object, const struct step_profile *profile)
     field_name(object, "description", NULL, step_description(kind).text);
     field_timing(object, NULL, profile->timing);
     struct section *scopes = list_add(object, "scopes", NULL);
-    if (has_range(kind))
+    if (step_kind_has_range(kind))
         field_path(scopes, NULL, NULL, kind->scope->inner_path);
     field_id(object, "graph_id", NULL,
              kind->graph && strcmp(form, "replay") == 0 ? kind->graph->id : UNKNOWN);

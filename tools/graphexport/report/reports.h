@@ -12,7 +12,8 @@
 #include "analysis/summary.h"
 #include "report/render.h"
 
-struct document *summary_document(const struct summary *summary,
+/* With `keeps_step`, JSON's `step` is an object also where nothing repeats. */
+struct document *summary_document(const struct summary *summary, bool keeps_step,
                                   const struct report_options *options);
 struct document *stats_document(const struct stats *stats, const struct report_options *options);
 struct document *critical_path_document(const struct critical_path *path,
@@ -48,7 +49,7 @@ struct tree_options {
 
 /* --top keeps the rows with most GPU time. With no --top, --depth or --scope, text that would not
  * fit on a screen is folded and cut in that way. */
-struct document *tree_document(const struct trace *trace, const struct selection *selection,
+struct document *tree_document(const struct node_times *times, const struct selection *selection,
                                const struct tree_options *tree_options,
                                const struct report_options *options);
 

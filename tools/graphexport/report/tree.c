@@ -185,7 +185,7 @@ static void graph_add(struct section *section, struct tree *tree, const struct o
     field_count(section, "launch_count", NULL, graph->launch_count);
     sentence_add(section, STYLE_BOLD, "%s%s%s%s", graph_title(graph).text, *suffix ? " (" : "",
                  suffix, *suffix ? ")" : "");
-    sentence_add(section, STYLE_PLAIN, "%s", graph_facts(graph).text);
+    sentence_add(section, STYLE_PLAIN, "%s", outline_facts(outline).text);
     sentence_add(section, STYLE_RED, "%s", graph_failure(graph).text);
     children_add(section, tree, outline, outline->root, 0);
 }
@@ -208,10 +208,11 @@ static void graphs_add(struct section *root, struct tree *tree, const struct tra
     free(suffixes);
 }
 
-struct document *tree_document(const struct trace *trace, const struct selection *selection,
+struct document *tree_document(const struct node_times *times, const struct selection *selection,
                                const struct tree_options *tree_options,
                                const struct report_options *options)
 {
+    const struct trace *trace = times->steps->trace;
     const struct filter *filter = selection_filter(selection);
     size_t lines = 0;
     for (size_t i = 0; i < trace->graph_count; i++)
@@ -228,7 +229,8 @@ struct document *tree_document(const struct trace *trace, const struct selection
         if (selection_has_graph(selection, &trace->graphs[i]))
             tree.outlines[tree.outline_count++] = outline_create(
                 &trace->graphs[i], selection,
-                &(struct outline_options){.fold = tree_options->fold || is_overview,
+                &(struct outline_options){.times = times,
+                                          .fold = tree_options->fold || is_overview,
                                           .hide_callers = options->format == REPORT_TEXT});
     bool has_top = options->top > 0 && options->top != REPORT_ALL_ROWS;
     for (size_t i = 0; i < tree.outline_count && (is_overview || has_top); i++)

@@ -156,38 +156,6 @@ struct strbuf graph_title(const struct graph *graph)
     return title;
 }
 
-static void replays_add(struct strbuf *facts, const struct graph *graph)
-{
-    if (graph->launch_count == 0) {
-        strbuf_join(facts, "no replay recorded");
-        return;
-    }
-    strbuf_join_count(facts, graph->launch_count, "replay");
-    int64_t replay_ns = graph_replay_ns(graph);
-    if (is_known(replay_ns))
-        strbuf_join(facts, "%s of GPU time a replay", duration_text(replay_ns).text);
-}
-
-struct strbuf graph_facts(const struct graph *graph)
-{
-    struct strbuf facts = {""};
-    if (graph->id == 0) {
-        strbuf_join_count(&facts, (int64_t)graph->kernel_count, "kernel");
-        if (is_known(graph->total_ns))
-            strbuf_join(&facts, "%s of measured GPU time", duration_text(graph->total_ns).text);
-        return facts;
-    }
-    strbuf_join(&facts, "%s%s", graph->failed ? "failed " : "", graph->origin);
-    strbuf_join_count(&facts, (int64_t)graph->kernel_count, "kernel");
-    if (graph->build_count > 1)
-        strbuf_join(&facts, "built %s times", count_text(graph->build_count).text);
-    if (!graph->failed)
-        replays_add(&facts, graph);
-    if (graph->same_as)
-        strbuf_join(&facts, "same as graph %" PRId64, graph->same_as->id);
-    return facts;
-}
-
 struct strbuf graph_failure(const struct graph *graph)
 {
     struct strbuf failure = {""};

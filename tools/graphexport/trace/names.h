@@ -33,9 +33,6 @@ bool graph_is_nameless(const struct graph *graph);
 /* "graph 1: decode" */
 struct strbuf graph_title(const struct graph *graph);
 
-/* How it was made, its size, its replays and their time. */
-struct strbuf graph_facts(const struct graph *graph);
-
 /* The error of a failed capture, and where it happened. */
 struct strbuf graph_failure(const struct graph *graph);
 

@@ -339,7 +339,7 @@ static void title_write(const struct picture *picture, const struct trace *trace
     snprintf(name, sizeof name, "graph_%" PRId64, graph->id);
     digraph_begin(out, name, picture->options->hierarchy,
                   picture->options->title ? picture->options->title : graph_title(graph).text);
-    label_line(out, graph_facts(graph).text, COLOUR_DETAIL);
+    label_line(out, outline_facts(picture->outline).text, COLOUR_DETAIL);
     label_line(out, picture->options->subtitle, COLOUR_TEXT);
     label_line(out, legend(picture).text, COLOUR_DETAIL);
     label_line(out, graph_failure(graph).text, COLOUR_ALERT);

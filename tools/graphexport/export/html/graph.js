@@ -1,7 +1,7 @@
 // The graph, one view at a time, drawn where Graphviz placed it. A view belongs to the first of
 // several equal layers, and is filled with the names and figures of whichever of them is open.
 /* global find, html, svg, fill, link, notice, fitted, onKeys, tooltipShow, tooltipHide,
-   durationText, percentText, counted, dotted, report, sumOf, state, select, addView, changeOf */
+   durationText, percentText, counted, dotted, report, sumOf, meanOf, state, select, addView, changeOf */
 "use strict";
 
 const BOX = { width: 216, height: 40 }; // as in diagram.c
@@ -53,10 +53,10 @@ class Shape {
     // The time of one run of one instance, and the share of them all.
     get figures() {
         if (this.totalNs == null) return this.item?.runs === 0 ? "never ran" : "";
-        const meanNs = this.totalNs / sumOf(this.members, (item) => item.runs);
+        const meanNs = meanOf(this.members);
         const isEstimated = this.members.some((item) => item.estimated);
         return dotted(
-            Number.isFinite(meanNs) && durationText(meanNs, isEstimated),
+            meanNs != null && durationText(meanNs, isEstimated),
             percentText(this.item.graph.shareOf(this.totalNs)),
         );
     }

@@ -1,6 +1,6 @@
 // The page's data as objects: runs hold graphs, and a graph is a tree of items.
 /* global find */
-/* exported report, legend, sumOf */
+/* exported report, legend, sumOf, meanOf */
 "use strict";
 
 const SERIES_COUNT = 8;
@@ -15,6 +15,13 @@ function sumOf(list, valueOf) {
     return sum;
 }
 
+// The mean run of several items; null if none was measured.
+function meanOf(items) {
+    const timed = items.filter((item) => item.meanNs != null);
+    const runs = sumOf(timed, (item) => item.runs);
+    return runs > 0 ? sumOf(timed, (item) => item.meanNs * item.runs) / runs : null;
+}
+
 // A scope, an owner, a branch, a piece of work, or a graph's root. Unknown figures are null.
 class Item {
     constructor(graph, serial, row) {
@@ -26,6 +33,7 @@ class Item {
             title,
             this.runs,
             this.totalNs,
+            this.meanNs,
             this.estimated,
             this.hostNs,
             this.timedCount,
@@ -49,10 +57,6 @@ class Item {
         this.children = [];
         this.parent?.children.push(this);
         this.kernelCount = 0;
-    }
-
-    get meanNs() {
-        return this.totalNs != null && this.runs > 0 ? this.totalNs / this.runs : null;
     }
 
     get share() {

@@ -113,8 +113,13 @@ bool page_write_diff(FILE *out, const struct diff *diff, struct error *err)
         const struct step *step = diff->sides[side].step;
 
         struct selection *all = selection_create(step->trace, &(struct filter){0}, err);
-        if (all)
-            json_array_insert_new(runs, 0, run_json(&(struct run){step, step, all}, &layouts, err));
+        struct steps *steps = all ? steps_find(step->trace, &(struct step_request){0}, err) : NULL;
+        struct node_times *times = steps ? node_times_create(steps, err) : NULL;
+        if (times)
+            json_array_insert_new(runs, 0,
+                                  run_json(&(struct run){step, times, steps, all}, &layouts, err));
+        node_times_free(times);
+        steps_free(steps);
         selection_free(all);
     }
     return page_finish(out, runs, diff_json(diff), &layouts, err);

@@ -4,9 +4,11 @@
 #include "export/html/items.h"
 #include "export/html/timeline.h"
 #include "export/html/views.h"
+#include "model/outline/item_text.h"
 #include "report/reports.h"
 #include "trace/names.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -15,7 +17,9 @@ enum {
 
 struct run_builder {
     const struct selection *selection;
-    const struct step *step, *summary_step;
+    const struct step *step;
+    const struct node_times *times;
+    const struct summary *summary;
     struct layouts *layouts;
     struct durations durations;
     struct timeline_budget timeline_budget;
@@ -23,13 +27,14 @@ struct run_builder {
 
 static json_t *graph_json(struct run_builder *builder, const struct graph *graph)
 {
-    struct outline *plain =
-        outline_create(graph, builder->selection, &(struct outline_options){.fold = false});
+    struct outline *plain = outline_create(graph, builder->selection,
+                                           &(struct outline_options){.times = builder->times});
     struct outline *folded =
-        outline_create(graph, builder->selection, &(struct outline_options){.fold = true});
+        outline_create(graph, builder->selection,
+                       &(struct outline_options){.times = builder->times, .fold = true});
     json_t *object =
         json_pack("{so so so so so so so}", "id", json_known(graph->id), "facts",
-                  json_text(graph_facts(graph).text), "failure",
+                  json_text(outline_facts(plain).text), "failure",
                   json_text(graph_failure(graph).text), "total_ns", json_known(plain->graph_ns),
                   "items", items_json(plain, folded, &builder->durations), "views",
                   views_json(folded, builder->layouts), "timeline",
@@ -42,24 +47,21 @@ static json_t *graph_json(struct run_builder *builder, const struct graph *graph
 /* The selected graph whose own work takes most of a step; of equals, the largest. */
 static const struct graph *main_graph_choose(const struct run_builder *builder)
 {
-    const struct trace *trace = builder->step->trace;
+    const struct trace *trace = builder->summary->trace;
+    const struct step_profile *profile = builder->summary->profile;
+    double *own_ns = memory_array(trace->graph_count, sizeof *own_ns);
+    for (size_t i = 0; i < profile->call_count; i++)
+        real_add_to(&own_ns[profile->calls[i].node->graph->index], profile->calls[i].self_ns);
+
     const struct graph *best = NULL;
-    double best_ns = 0;
     for (size_t i = 0; i < trace->graph_count; i++) {
         const struct graph *graph = &trace->graphs[i];
-        if (!selection_has_graph(builder->selection, graph))
-            continue;
-        double own_ns = 0;
-        for (size_t j = 0; j < graph->node_count; j++) {
-            double node_ns = step_self_ns(builder->summary_step, graph->nodes[j]);
-            own_ns += node_ns > 0 ? node_ns : 0;
-        }
-        if (!best || own_ns > best_ns ||
-            (own_ns == best_ns && graph->kernel_count > best->kernel_count)) {
+        if (selection_has_graph(builder->selection, graph) &&
+            (!best || ORDER_BY(COMPARE(own_ns[i], own_ns[best->index]),
+                               COMPARE(graph->kernel_count, best->kernel_count)) > 0))
             best = graph;
-            best_ns = own_ns;
-        }
     }
+    free(own_ns);
     return best;
 }
 
@@ -90,12 +92,11 @@ static json_t *meta_json(const struct trace *trace)
 
 static void analyses_add(json_t *object, const struct run_builder *builder, struct error *err)
 {
-    struct summary *summary = summary_create(builder->summary_step, builder->selection);
     json_object_set_new(
         object, "summary",
         document_json(summary_document(
-            summary, &(struct report_options){.format = REPORT_JSON, .top = MAX_BREAKDOWN_ROWS})));
-    summary_free(summary);
+            builder->summary, true,
+            &(struct report_options){.format = REPORT_JSON, .top = MAX_BREAKDOWN_ROWS})));
 
     struct findings *findings = findings_create(builder->step, &(struct check_options){0}, err);
     if (findings)
@@ -111,13 +112,18 @@ json_t *run_json(const struct run *run, struct layouts *layouts, struct error *e
     const char *slash = strrchr(trace->path, '/');
     json_t *object = json_pack("{so so}", "name", json_text(slash ? slash + 1 : trace->path),
                                "meta", meta_json(trace));
+    struct node_times *own_times =
+        run->summary_steps != run->times->steps ? node_times_create(run->summary_steps, err) : NULL;
+    struct summary *summary =
+        summary_create(own_times ? own_times : run->times, run->selection, true, err);
     struct run_builder builder = {
         .selection = run->selection,
         .step = run->step,
-        .summary_step = run->summary_step,
+        .times = run->times,
+        .summary = summary,
         .layouts = layouts,
     };
-    if (durations_load(&builder.durations, trace, err)) {
+    if (summary && durations_load(&builder.durations, trace, err)) {
         json_t *graphs = graphs_json(&builder);
         if (json_array_size(graphs) == 0)
             error_set(err, "%s holds no graph to show", trace->path);
@@ -126,5 +132,7 @@ json_t *run_json(const struct run *run, struct layouts *layouts, struct error *e
         analyses_add(object, &builder, err);
     }
     durations_free(&builder.durations);
+    summary_free(summary);
+    node_times_free(own_times);
     return object;
 }

@@ -3,13 +3,14 @@
 #define GRAPHEXPORT_EXPORT_HTML_RUN_H
 
 #include "export/html/layouts.h"
+#include "model/step/node_times.h"
 #include "model/step/step.h"
 #include "trace/selection.h"
 
 struct run {
-    const struct step *step;         /* of the findings and of graph 0's timeline */
-    const struct step *summary_step; /* another, where the filter asks for that */
-
+    const struct step *step; /* of the findings and of graph 0's timeline */
+    const struct node_times *times;
+    const struct steps *summary_steps; /* those of `times`, unless --graph asks for others */
     const struct selection *selection;
 };
 

@@ -5,6 +5,7 @@
 "use strict";
 
 const MAX_CAVEATS = 50;
+const MAX_CAUSES = 3;
 const MAX_MESSAGE_LENGTH = 400;
 
 function tile(name, figure, ...about) {
@@ -102,12 +103,43 @@ function leaderTile(name, row) {
     );
 }
 
-function summaryDraw({ gpu, step, per_step: perStep, categories, ops, kernels, notes }) {
+function wallTile(period, step) {
+    return (
+        step.wall_ns != null &&
+        tile(
+            `Wall time${period}`,
+            durationText(step.wall_ns),
+            step.count > 1 &&
+                dotted(
+                    `median ${durationText(step.median_wall_ns)}`,
+                    `p95 ${durationText(step.p95_wall_ns)}`,
+                ),
+        )
+    );
+}
+
+function idleTile(period, { step, idle_causes: causes, idle_estimated: isEstimated }) {
+    return (
+        step.wall_ns > 0 &&
+        step.busy_ns <= step.wall_ns &&
+        !step.lacks_times &&
+        tile(
+            `GPU idle${period}`,
+            (step.estimated ? "~" : "") + percentText(1 - step.busy_ns / step.wall_ns),
+            dotted(
+                ...causes
+                    .slice(0, MAX_CAUSES)
+                    .map(({ cause, ns }) => `${cause} ${durationText(ns, isEstimated)}`),
+            ),
+        )
+    );
+}
+
+function summaryDraw(summary) {
+    const { step, per_step: perStep, categories, ops, kernels, phases, notes } = summary;
     const period = step.kind === "none" ? "" : " a step";
     const category = categories[0]?.name === "(none)" ? null : categories[0];
     const isTooLow = step.lacks_times && perStep.gpu_ns != null;
-    const isBusier = gpu.idle_ns == null;
-    const captures = perStep.host_has_captures ? ", captures included" : "";
     const others = [
         perStep.copies > 0 &&
             `${countText(perStep.copies)} ${perStep.copies === 1 ? "copy" : "copies"}`,
@@ -132,26 +164,18 @@ function summaryDraw({ gpu, step, per_step: perStep, categories, ops, kernels, n
         html(
             "div",
             { class: "tiles" },
+            wallTile(period, step),
             tile(
                 `GPU time${period}`,
                 (isTooLow ? ">" : "") + durationText(perStep.gpu_ns, step.estimated),
-                perStep.host_ns != null &&
-                    `${durationText(perStep.host_ns)} on the host${captures}`,
+                dotted(...phases.map(({ name, busy_ns }) => `${name} ${durationText(busy_ns)}`)),
             ),
+            idleTile(period, summary),
             tile(
                 `Kernels${period}`,
                 (perStep.lacks_counts ? "≥" : "") + countText(perStep.kernels),
                 dotted(...others),
             ),
-            gpu.span_ns > 0 &&
-                tile(
-                    "GPU busy, whole run",
-                    (isBusier ? ">" : "") + percentText(gpu.busy_ns / gpu.span_ns),
-                    dotted(
-                        `${durationText(gpu.busy_ns)} of ${durationText(gpu.span_ns)}`,
-                        isBusier && "measured work only",
-                    ),
-                ),
             leaderTile("Largest category", category) ||
                 (ops.length > 1 && leaderTile("Largest operation", ops[0])),
             leaderTile("Largest kernel or copy", kernels[0]),

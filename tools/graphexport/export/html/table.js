@@ -1,6 +1,6 @@
 // The graph's work as a table to sort and search. Only the rows in sight are in the document.
 /* global find, html, fill, swatch, onKeys, durationText, percentText, countText, counted, report,
-   sumOf, state, select, addView, changeOf */
+   sumOf, meanOf, state, select, addView, changeOf */
 "use strict";
 
 const TABLE_ROW_PX = 26; // as in page.css
@@ -13,8 +13,7 @@ class Row {
         this.item = items[0];
         this.runs = sumOf(items, (item) => item.runs);
         this.totalNs = sumOf(items, (item) => item.totalNs);
-        const timedRuns = sumOf(items, (item) => (item.totalNs != null ? item.runs : null));
-        this.meanNs = timedRuns > 0 ? this.totalNs / timedRuns : null;
+        this.meanNs = meanOf(items);
         this.share = this.item.graph.shareOf(this.totalNs);
         this.estimated = items.some((item) => item.estimated);
         this.change = changeOf(items);

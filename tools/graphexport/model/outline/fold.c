@@ -264,6 +264,7 @@ static void item_absorb(struct item *kept, struct item *other)
     other->folded_into = kept;
     kept->instances += other->instances;
     kept->total_ns = known_add(kept->total_ns, other->total_ns);
+    real_add_to(&kept->means_ns, other->means_ns);
     kept->host_ns = known_add(kept->host_ns, other->host_ns);
     kept->estimated |= other->estimated;
     if (is_known(other->min_mean_ns) &&
@@ -313,7 +314,7 @@ static struct item *period_measure(struct outline *outline, const struct sibling
     item_sum_children(item);
     for (size_t i = 0; i < period; i++)
         item->partial |= first[i].item->partial;
-    item->min_mean_ns = item->max_mean_ns = item_mean_ns(item);
+    item_means_set(item, NAN);
     return item;
 }
 

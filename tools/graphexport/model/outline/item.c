@@ -14,7 +14,7 @@ static int64_t per_run_ns(const struct item *item, int64_t sum_ns)
 
 int64_t item_mean_ns(const struct item *item)
 {
-    return per_run_ns(item, item->total_ns);
+    return known_round(item->means_ns / (double)item->instances);
 }
 
 int64_t item_host_mean_ns(const struct item *item)
@@ -38,6 +38,20 @@ void item_sum_children(struct item *item)
         item->kernel_count += child->kernel_count;
         item->estimated |= child->estimated;
     }
+}
+
+void item_means_set(struct item *item, double mean_ns)
+{
+    item->means_ns = mean_ns;
+    if (isnan(mean_ns) && item->runs > 0)
+        item->means_ns = known_real(item->total_ns) / (double)item->runs;
+    item->min_mean_ns = item->max_mean_ns = item_mean_ns(item);
+}
+
+int64_t outline_total_ns(const struct outline *outline, const struct node *node)
+{
+    return outline->times ? known_round(outline->times->nodes[node->index].total_ns)
+                          : node_estimated_ns(node);
 }
 
 int64_t item_children_runs(const struct item *item)

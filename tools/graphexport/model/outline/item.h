@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_MODEL_OUTLINE_ITEM_H
 #define GRAPHEXPORT_MODEL_OUTLINE_ITEM_H
 
-#include "trace/selection.h"
+#include "model/step/node_times.h"
 
 enum item_kind {
     ITEM_ROOT,
@@ -31,6 +31,7 @@ struct item {
     /* Over all the instances that it stands for. Times are estimates where `estimated` is set. */
     size_t instances;
     int64_t total_ns, host_ns;
+    double means_ns;                  /* the sum of their times for one run; NAN if unknown */
     int64_t min_mean_ns, max_mean_ns; /* the least and the greatest time of a run, by instance */
     const struct node *slowest;       /* the instance with the greatest */
     bool estimated;
@@ -52,6 +53,7 @@ struct link {
 
 struct outline {
     const struct graph *graph;
+    const struct node_times *times; /* may be NULL */
     struct item *root;
     struct item **items; /* depth first, as they were before folding */
     size_t item_count;
@@ -79,6 +81,13 @@ double item_share(const struct outline *outline, const struct item *item);
 
 /* Gives a container the figures of its children, but for its runs. */
 void item_sum_children(struct item *item);
+
+/* Sets the means of an item that has its total and its runs: to `mean_ns`, or if that is NAN, to
+ * the mean over all runs. */
+void item_means_set(struct item *item, double mean_ns);
+
+/* The node's GPU time in the whole run. */
+int64_t outline_total_ns(const struct outline *outline, const struct node *node);
 
 /* The most runs of any child. */
 int64_t item_children_runs(const struct item *item);

@@ -66,3 +66,38 @@ struct strbuf item_repeats(const struct item *item)
         strbuf_join(&repeats, "%s to %s", least.text, most.text);
     return repeats;
 }
+
+static void replays_add(struct strbuf *facts, const struct outline *outline)
+{
+    const struct graph *graph = outline->graph;
+    if (graph->launch_count == 0) {
+        strbuf_join(facts, "no replay recorded");
+        return;
+    }
+    strbuf_join_count(facts, graph->launch_count, "replay");
+    int64_t replay_ns =
+        outline->times ? outline->times->graphs[graph->index].replay_ns : graph_replay_ns(graph);
+    if (is_known(replay_ns))
+        strbuf_join(facts, "%s of GPU time a replay", duration_text(replay_ns).text);
+}
+
+struct strbuf outline_facts(const struct outline *outline)
+{
+    const struct graph *graph = outline->graph;
+    struct strbuf facts = {""};
+    if (graph->id == 0) {
+        strbuf_join_count(&facts, (int64_t)graph->kernel_count, "kernel");
+        if (is_known(outline->graph_ns))
+            strbuf_join(&facts, "%s of GPU time", duration_text(outline->graph_ns).text);
+        return facts;
+    }
+    strbuf_join(&facts, "%s%s", graph->failed ? "failed " : "", graph->origin);
+    strbuf_join_count(&facts, (int64_t)graph->kernel_count, "kernel");
+    if (graph->build_count > 1)
+        strbuf_join(&facts, "built %s times", count_text(graph->build_count).text);
+    if (!graph->failed)
+        replays_add(&facts, outline);
+    if (graph->same_as)
+        strbuf_join(&facts, "same as graph %" PRId64, graph->same_as->id);
+    return facts;
+}

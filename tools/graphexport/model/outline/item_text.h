@@ -15,4 +15,7 @@ struct strbuf item_facts(const struct item *item);
 /* How often a folded item repeats, and how its time spreads. */
 struct strbuf item_repeats(const struct item *item);
 
+/* How its graph was made, its size, its replays and their time. */
+struct strbuf outline_facts(const struct outline *outline);
+
 #endif

@@ -131,12 +131,26 @@ static int64_t holder_runs(const struct nesting *nesting, const struct item *ite
     return item_children_runs(item);
 }
 
+/* NAN for an item that is not all of one node. */
+static double steady_mean_ns(const struct nesting *nesting, const struct item *item)
+{
+    const struct node_times *times = nesting->outline->times;
+    const struct graph *graph = nesting->outline->graph;
+    if (!times || item->partial || !is_known(item->total_ns))
+        return NAN;
+    if (item->kind == ITEM_ROOT && graph->id != 0 && item->total_ns == nesting->outline->graph_ns)
+        return known_real(times->graphs[graph->index].replay_ns);
+    bool is_whole = item->kind == ITEM_WORK || (item->kind == ITEM_SCOPE &&
+                                                nesting->item_counts[item->node->graph_index] == 1);
+    return is_whole ? times->nodes[item->node->index].mean_ns : NAN;
+}
+
 static void item_measure(const struct nesting *nesting, struct item *item)
 {
     const struct node *node = item->node;
     if (node && !node_is_scope(node) && !item->first_child) {
         item->runs = work_runs(nesting->outline, node);
-        item->total_ns = node_estimated_ns(node);
+        item->total_ns = outline_total_ns(nesting->outline, node);
         item->estimated = node_is_sampled(node);
         item->work_count = 1;
         item->kernel_count = node->kind == NODE_KERNEL;
@@ -145,7 +159,7 @@ static void item_measure(const struct nesting *nesting, struct item *item)
         item_sum_children(item);
     }
     item->host_ns = node ? node->stats.host_ns : UNKNOWN;
-    item->min_mean_ns = item->max_mean_ns = item_mean_ns(item);
+    item_means_set(item, steady_mean_ns(nesting, item));
     item->slowest = node;
 }
 

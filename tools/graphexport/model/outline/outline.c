@@ -17,12 +17,13 @@ static const struct item *outline_find(const struct outline *outline, const stru
     return item;
 }
 
-static int64_t nodes_estimated_ns(const struct graph *graph)
+static int64_t nodes_total_ns(const struct outline *outline)
 {
+    const struct graph *graph = outline->graph;
     int64_t total_ns = UNKNOWN;
     for (size_t i = 0; i < graph->node_count; i++)
         if (!node_is_scope(graph->nodes[i]) && !node_is_owner(graph->nodes[i]))
-            total_ns = known_add(total_ns, node_estimated_ns(graph->nodes[i]));
+            total_ns = known_add(total_ns, outline_total_ns(outline, graph->nodes[i]));
     return total_ns;
 }
 
@@ -119,7 +120,8 @@ struct outline *outline_create(const struct graph *graph, const struct selection
 {
     struct outline *outline = memory_array(1, sizeof *outline);
     outline->graph = graph;
-    outline->graph_ns = nodes_estimated_ns(graph);
+    outline->times = options->times;
+    outline->graph_ns = nodes_total_ns(outline);
     outline->edge_is_folded = arena_array(&outline->arena, graph->edge_count, sizeof(bool));
     outline_nest(outline, selection, options->hide_callers);
     if (options->fold)

@@ -6,6 +6,7 @@
 #include "model/outline/item.h"
 
 struct outline_options {
+    const struct node_times *times; /* NULL to take own durations, and means over all runs */
     bool fold;
     bool hide_callers; /* leave out the `function` nodes of --stacks, which only edges explain */
     bool close_idle_scopes; /* show a scope without work as one item, if the graph has any work */

@@ -114,12 +114,6 @@ static size_t scopes_mark(const struct graph *graph, struct call_sum *sums)
     return count;
 }
 
-/* Weights are fractions, whose rounding would keep an amount from a whole number. */
-static double snapped(double amount)
-{
-    return fabs(amount - round(amount)) < 1e-9 * fabs(amount) ? round(amount) : amount;
-}
-
 static double deviation_ns(const struct tree_builder *builder, const struct call_sum *sum)
 {
     double count = (double)builder->profile->read_count, mean_ns = builder->scale * sum->self_ns;
@@ -139,7 +133,7 @@ static void graph_calls_add(struct tree_builder *builder, const struct graph *gr
         if (!sum->is_used)
             continue;
         double scale = sum->has_time ? builder->scale : NAN;
-        double self_ns = snapped(scale * builder->time_scale * sum->self_ns);
+        double self_ns = real_snap(scale * builder->time_scale * sum->self_ns);
         struct call *call = builder->call_of[node->index] = &profile->calls[profile->call_count++];
         *call = (struct call){
             .node = node,
@@ -147,12 +141,12 @@ static void graph_calls_add(struct tree_builder *builder, const struct graph *gr
             .launch = launch,
             .timing =
                 sum->has_time || node->kind == NODE_GRAPH_LAUNCH ? node_timing(node) : TIMING_NONE,
-            .runs = snapped(builder->scale * sum->runs),
+            .runs = real_snap(builder->scale * sum->runs),
             .self_ns = self_ns,
             .total_ns = self_ns,
-            .duration_ns = snapped(scale * sum->duration_ns),
-            .host_ns = sum->has_host_time ? snapped(builder->scale * sum->host_ns) : NAN,
-            .bytes = sum->has_bytes ? snapped(builder->scale * sum->bytes) : NAN,
+            .duration_ns = real_snap(scale * sum->duration_ns),
+            .host_ns = sum->has_host_time ? real_snap(builder->scale * sum->host_ns) : NAN,
+            .bytes = sum->has_bytes ? real_snap(builder->scale * sum->bytes) : NAN,
             .self_deviation_ns = deviation_ns(builder, sum),
         };
     }
@@ -169,7 +163,7 @@ static void call_count_add(struct step_profile *profile, const struct call *call
     double *counter = counters[call->node->kind];
     if (!counter)
         return;
-    *counter = snapped(real_add(*counter, call->runs));
+    *counter = real_snap(real_add(*counter, call->runs));
     profile->has_uncounted |= isnan(call->runs);
 }
 

@@ -25,3 +25,8 @@ struct strbuf step_description(const struct step_kind *kind)
     }
     return text;
 }
+
+bool step_kind_has_range(const struct step_kind *kind)
+{
+    return kind->scope && (kind->source == SOURCE_RANGE || kind->source == SOURCE_SCOPE);
+}

@@ -8,4 +8,7 @@
 /* Such as "one run of 'step'" or "the whole run". It needs escaping. */
 struct strbuf step_description(const struct step_kind *kind);
 
+/* Whether its `scope` is a range of which one run is a step. */
+bool step_kind_has_range(const struct step_kind *kind);
+
 #endif

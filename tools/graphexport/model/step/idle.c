@@ -9,3 +9,10 @@ const char *idle_cause_name(enum idle_cause cause)
     };
     return names[cause];
 }
+
+int idle_place_compare(const struct idle_time *left, const struct idle_time *right)
+{
+    return ORDER_BY(COMPARE(left->cause, right->cause), COMPARE(left->scope, right->scope),
+                    text_compare(left->file, right->file), COMPARE(left->line, right->line),
+                    text_compare(left->function, right->function));
+}

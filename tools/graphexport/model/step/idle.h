@@ -36,4 +36,7 @@ struct idle_interval {
 /* "data_loader" and so on. */
 const char *idle_cause_name(enum idle_cause cause);
 
+/* By all but the time. */
+int idle_place_compare(const struct idle_time *left, const struct idle_time *right);
+
 #endif

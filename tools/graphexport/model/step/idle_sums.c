@@ -14,13 +14,6 @@ struct idle_sum {
     struct idle_time time;
 };
 
-static int place_compare(const struct idle_time *left, const struct idle_time *right)
-{
-    return ORDER_BY(COMPARE(left->cause, right->cause), COMPARE(left->scope, right->scope),
-                    text_compare(left->file, right->file), COMPARE(left->line, right->line),
-                    text_compare(left->function, right->function));
-}
-
 static struct idle_sum *slot_find(const struct idle_sums *sums, const struct idle_sum *key)
 {
     const struct idle_time *time = &key->time;
@@ -29,7 +22,7 @@ static struct idle_sum *slot_find(const struct idle_sums *sums, const struct idl
     for (size_t i = hash_number(hash, (uint64_t)time->line);; i++) {
         struct idle_sum *slot = &sums->slots[i & (sums->capacity - 1)];
         if (slot->time.ns == 0 ||
-            (slot->device_index == key->device_index && place_compare(&slot->time, time) == 0))
+            (slot->device_index == key->device_index && idle_place_compare(&slot->time, time) == 0))
             return slot;
     }
 }
@@ -62,7 +55,7 @@ void idle_sums_add(struct idle_sums *sums, size_t device_index, struct idle_time
 static int largest_first(const void *left_item, const void *right_item)
 {
     const struct idle_time *left = left_item, *right = right_item;
-    return ORDER_BY(COMPARE(right->ns, left->ns), place_compare(left, right));
+    return ORDER_BY(COMPARE(right->ns, left->ns), idle_place_compare(left, right));
 }
 
 struct idle_time *idle_sums_list(const struct idle_sums *sums, size_t device_index, double total_ns,

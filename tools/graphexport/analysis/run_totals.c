@@ -1,0 +1,129 @@
+#include "analysis/run_totals.h"
+
+#include "model/step/busy.h"
+#include "model/step/data_loss.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_EXECUTIONS = 1000 * 1000
+};
+
+struct work_span {
+    int64_t start_ns, end_ns; /* integer_compare() sorts by the first */
+    size_t device_index;
+    bool is_communication;
+};
+
+/* Where the time that a device's spans have covered so far ends. */
+struct covered {
+    int64_t all_ns, other_ns;
+};
+
+static void device_times_add(struct run_totals *totals, const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->device_count; i++) {
+        const struct device *device = &trace->devices[i];
+        if (device->busy_ns < 0 || !is_known(device->first_start_ns) ||
+            device->last_end_ns < device->first_start_ns)
+            continue;
+        int64_t span_ns = known_add(device->last_end_ns, -device->first_start_ns);
+        totals->span_ns = known_add(totals->span_ns, span_ns);
+        totals->busy_ns = known_add(totals->busy_ns, device->busy_ns);
+        totals->idle_ns =
+            known_add(totals->idle_ns, span_ns > device->busy_ns ? span_ns - device->busy_ns : 0);
+    }
+    for (size_t i = 0; i < trace->graph_count; i++)
+        if (known_or(trace->graphs[i].timed_launch_count, 0) < trace->graphs[i].launch_count)
+            totals->idle_ns = UNKNOWN;
+    if (trace_lost_times(trace))
+        totals->idle_ns = UNKNOWN;
+}
+
+static void node_sums_add(struct run_totals *totals, const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        enum timing timing = node_timing(node);
+        int64_t *sum_ns = timing == TIMING_EAGER      ? &totals->eager_ns
+                          : timing == TIMING_REPLAYED ? &totals->replayed_ns
+                                                      : &totals->unknown_timing_ns;
+        if (!node_is_scope(node) && !node_is_owner(node))
+            *sum_ns = known_add(*sum_ns, node->stats.self_ns);
+        if (node->kind == NODE_KERNEL)
+            totals->kernels = known_add(totals->kernels, node->stats.count);
+    }
+    totals->summed_ns =
+        known_add(known_add(totals->eager_ns, totals->replayed_ns), totals->unknown_timing_ns);
+}
+
+static bool is_communication(const struct node *node)
+{
+    return node_is_gpu_work(node) && text_compare(node->category, "Communication") == 0;
+}
+
+/* Returns how much the span adds to the time that is covered. */
+static int64_t cover(int64_t *covered_ns, const struct work_span *span)
+{
+    int64_t added_ns = later_ns(span->end_ns - later_ns(*covered_ns, span->start_ns), 0);
+    *covered_ns = later_ns(*covered_ns, span->end_ns);
+    return added_ns;
+}
+
+static int64_t exposed_ns(struct work_span *spans, size_t count, size_t device_count)
+{
+    struct covered *covered = memory_array(device_count + 1, sizeof *covered);
+    for (size_t i = 0; i <= device_count; i++)
+        covered[i] = (struct covered){UNKNOWN, UNKNOWN};
+    qsort(spans, count, sizeof *spans, integer_compare);
+    int64_t sum_ns = 0;
+    for (const struct work_span *span = spans; span < spans + count; span++) {
+        struct covered *device = &covered[span->device_index];
+        int64_t other_ns = span->is_communication ? 0 : cover(&device->other_ns, span);
+        sum_ns = known_add(sum_ns, cover(&device->all_ns, span) - other_ns);
+    }
+    free(covered);
+    return sum_ns;
+}
+
+static bool communication_measure(struct run_totals *totals, const struct trace *trace,
+                                  struct error *err)
+{
+    bool communicates = false;
+    int64_t executions = 0;
+    for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
+        communicates |= is_communication(node) && node->stats.count != 0;
+        executions = known_add(executions, node_is_gpu_work(node) ? node->stats.timed_count : 0);
+    }
+    totals->exposed_communication_ns = communicates ? UNKNOWN : 0;
+    if (!communicates || executions > MAX_EXECUTIONS || !is_known(totals->idle_ns) ||
+        trace_diagnostic(trace, "runs_dropped") ||
+        !text_compare(trace_meta(trace, "mode"), "graph"))
+        return true;
+
+    struct work_span *spans = NULL;
+    size_t count = 0, capacity = 0;
+    struct query query = query_begin(trace, "SELECT node_id, start_ns, duration_ns, device "
+                                            "FROM executions");
+    while (count < MAX_EXECUTIONS && query_next(&query)) {
+        const struct node *node = query_node(&query, 0);
+        int64_t start_ns = query_time_ns(&query, 1, -STEP_MAX_NS);
+        int64_t end_ns = end_ns_of(start_ns, query_time_ns(&query, 2, 0));
+        if (node && is_known(end_ns))
+            APPEND(spans, count, capacity) = (struct work_span){
+                start_ns, end_ns, device_index_of(trace, query_integer(&query, 3)),
+                is_communication(node)};
+    }
+    if (spans)
+        totals->exposed_communication_ns = exposed_ns(spans, count, trace->device_count);
+    free(spans);
+    return query_end(&query, err);
+}
+
+bool run_totals_find(struct run_totals *totals, const struct trace *trace, struct error *err)
+{
+    *totals = (struct run_totals){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    device_times_add(totals, trace);
+    node_sums_add(totals, trace);
+    return communication_measure(totals, trace, err);
+}
