@@ -110,14 +110,15 @@ class Sameness(DiffCase):
         self.assertEqual(self.changes(model(steps=2), model(steps=50)), [])
         self.assertEqual(self.changes(model(block, 0, 2), model(block, 0, 50)), [])
 
-    def test_eager_warm_up_inside_the_step_is_left_out_and_not_pooled(self):
+    def test_eager_warm_up_inside_the_step_is_not_pooled_with_the_replays(self):
         def time(node, _):
             return 9000 if node.graph.id == 0 else 1000
 
         status, report = self.diff(model(block, 8, 5, time), model(block, 90, 5, time))
         self.assertEqual((status, report["mixes_timings"]), (0, False))
-        self.assertEqual(report["before"]["warm_up_runs"], 5 * 2 * LAYERS)
-        self.assertEqual(report["summed_ns"]["before"], 8000)
+        walls = {kind["wall_ns"]["before"]: kind["wall_ns"]["after"] for kind in report["kinds"]}
+        self.assertEqual(walls.pop(8000), 8000)
+        self.assertIn(walls, ({}, {72000: 72000}))
 
     def test_runs_that_one_trace_could_not_count_are_not_tallied_as_a_difference(self):
         counted, whole = branching(4, lambda _: 5), branching(4, None)
@@ -351,12 +352,15 @@ class Time(DiffCase):
     def test_a_difference_within_the_noise_is_none(self):
         before, after = gemm_takes(800, 1000, 1200), gemm_takes(1000, 1200, 1400)
         status, report = self.diff(before, after, "--max-slowdown", 1)
-        self.assertEqual((status, report["times"], report["summed_ns"]["noise"]), (0, [], 3200))
+        noise_ns = round(2**0.5 * 3 * (1600 / 1.349) / 10**0.5)  # of 12 slices on each side
+        self.assertEqual((status, report["times"], report["wall_ns"]["noise"]), (0, [], noise_ns))
 
-    def test_one_stall_moves_nothing(self):
+    def test_one_stall_moves_the_mean_but_is_noise(self):
         after = gemm_takes(*[1000] * 11, 10**6)
         status, report = self.diff(gemm_takes(1000), after, "--max-slowdown", 0)
-        self.assertEqual((status, report["summed_ns"]["after"]), (0, 8000))
+        self.assertEqual((status, report["times"], report["idle"]), (0, [], []))
+        self.assertEqual(report["wall_ns"]["after"], (11 * 8000 + 4 * 1_001_000) / 12)
+        self.assertEqual(report["median_wall_ns"]["after"], 8000)
 
     def test_stalls_that_roam_are_told_from_slower_work(self):
         roaming = model(time=lambda node, step: 9000 if node.layer == step % LAYERS else 1000)
@@ -383,6 +387,7 @@ class Time(DiffCase):
             graph.kernel("k")
             for index in range(20):
                 trace.replay(graph, whole_ns=None if index % 4 else whole_ns)
+                trace.now_ns += whole_ns if index % 4 else 0
             return trace
 
         status, report = self.diff(program(1000), program(2000), "--max-slowdown", 50)
@@ -421,7 +426,8 @@ class Output(DiffCase):
 
     def test_what_lies_outside_the_step_is_told_and_can_be_chosen(self):
         paths = self.write(two_graphs(600, 400)), self.write(two_graphs(600, 400, "c"))
-        self.assertIn("40.0% of B's GPU time lies outside the step", self.text(0, "diff", *paths))
+        self.assertIn("only B has are not compared: 4 of 'graph 2'", self.text(0, "diff", *paths))
+        self.assertEqual(self.report("diff", *paths)[1]["after"]["time_share"], 0.6)
         self.assertIn("b became c", self.text(1, "diff", *paths, "--graph", 2))
         self.assert_refused("selects 2 CUDA graphs", "diff", *paths, "--graph", "1,2")
         self.assert_refused("not both", "diff", *paths, "--graph", 2, "--step", "x")

@@ -85,7 +85,7 @@ class LostRecords(LossCase):
         self.lose_gemms(4, 5, 6, 7, 8)
         result = graphexport("diff", self.trace.write(self.db), whole, "--max-slowdown", 5)
         self.assertEqual(result.returncode, 0, result.stdout)
-        self.assertRegex(result.stdout, r"summed +1\.00 us +1\.00 us")
+        self.assertRegex(result.stdout, "Wall time  1.00 us → 1.00 us")
 
     def test_the_summary_gives_no_idle_time_and_flags_the_graph(self):
         self.decode()
@@ -125,7 +125,7 @@ class Killed(LossCase):
             self.trace.execute(train.kernel("save"), 50)
             self.repeat(step, 2100, (gemm, None))
         self.assertEqual(self.json("critical-path")["length_ns"], 1000)
-        self.assertEqual(self.json("diff", self.db)["elapsed_ns"]["before"], 1000)
+        self.assertEqual(self.json("diff", self.db)["median_wall_ns"]["before"], 1000)
 
     def test_nor_a_replay(self):
         graph, step = self.decode()

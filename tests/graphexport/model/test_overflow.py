@@ -91,4 +91,4 @@ class Overflow(Case):
     def test_diff_does_not_call_folded_replays_eager(self):
         self.benchmark(known=False)
         result = graphexport("diff", self.trace.write(self.db), self.db)
-        self.assertIn("7 steps · eager or replayed", result.stdout)
+        self.assertIn("5 steps · eager or replayed", result.stdout)

@@ -182,7 +182,7 @@ class Step(Case):
     def test_a_graph_with_no_name_is_named_once(self):
         graph = self.trace.graph("graph 1")
         self.trace.replay(graph, {graph.kernel("k"): 100})
-        for report in (["summary"], ["critical-path"], ["check"], ["diff", self.db]):
+        for report in (["summary"], ["critical-path"], ["check"], ["diff", self.db, "--graph", 1]):
             self.assertRegex(self.text(*report), r"one replay of graph 1(;| ·)")
         for report in (["summary"], ["stats", "--by", "graph"]):
             self.assertNotRegex(self.text(*report), r"1 +graph 1")

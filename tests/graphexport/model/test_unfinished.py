@@ -104,7 +104,8 @@ class Unfinished(Case):
         self.half_a_step()
         result = graphexport("diff", whole, self.trace.write(self.db))
         self.assertEqual(result.returncode, 0, result.stdout)
-        self.assertRegex(result.stdout, r"operations +5 +5\n")
+        ops = self.json("diff", whole)["ops"]
+        self.assertEqual([sum(op[side] for op in ops) for side in ("before", "after")], [5, 5])
 
     def test_diff_does_not_miss_a_graph_that_was_still_to_come(self):
         self.whole_steps(2)

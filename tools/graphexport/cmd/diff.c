@@ -17,8 +17,8 @@ static void diff_output(struct invocation *invocation, const struct diff *diff, 
     } else if (format == FORMAT_HTML && invocation_output(invocation, err)) {
         page_write_diff(invocation->output.file, diff, err);
     } else if (format == FORMAT_DOT && invocation_output(invocation, err)) {
-        caveats_warn(diff->sides[SIDE_A].trace);
-        caveats_warn(diff->sides[SIDE_B].trace);
+        caveats_warn(diff->runs[SIDE_A].trace);
+        caveats_warn(diff->runs[SIDE_B].trace);
         diff_write_dot(invocation->output.file, diff);
     }
 }
@@ -30,8 +30,12 @@ static enum status diff_run(struct invocation *invocation, struct error *err)
     if (!argument_real(arguments, "max-slowdown", &slowdown_type, &max_slowdown, err))
         return STATUS_ERROR;
     const char *step_b = argument_text(arguments, "step-b");
-    struct diff_options options = {{invocation->step, step_b ? step_b : invocation->step},
-                                   invocation->filter.graphs};
+    struct diff_options options = {
+        .step_globs = {invocation->step, step_b ? step_b : invocation->step},
+        .kind = invocation->kind,
+        .graphs = invocation->filter.graphs,
+        .scope = invocation->filter.scope,
+    };
 
     struct trace *before = trace_open(arguments->operands[0], err);
     struct trace *after = before ? trace_open(arguments->operands[1], err) : NULL;
@@ -52,19 +56,22 @@ const struct command verb_diff = {
     .name = "diff",
     .operands = "A B",
     .summary = "What changed in a step from one run to another",
-    .description = "Lists differences of structure, then of time, largest effect first. The status "
-                   "is 1 if the\nstructure differs; time counts only with --max-slowdown.",
+    .description =
+        "Gives the wall time of each kind of step that both runs have, and the differences "
+        "of\nstructure, work and idle time. The status is 1 if the structure differs; "
+        "time counts only\nwith --max-slowdown.",
     .examples = "graphexport diff before.sqlite after.sqlite\n"
                 "graphexport diff main.sqlite branch.sqlite --max-slowdown 5%\n"
                 "graphexport diff before.sqlite after.sqlite --dot | dot -Tsvg > diff.svg",
     .min_operands = 2,
     .max_operands = 2,
-    .shared_options = OPTIONS_OF_REPORT | OPTION_STEP | OPTION_GRAPH,
+    .shared_options = OPTIONS_OF_REPORT | OPTION_STEP | OPTION_GRAPH | OPTION_SCOPE,
     .options =
         (const struct command_option[]){
             {"graph", "ID|GLOB", "take a replay of this graph as the step"},
             {"step-b", "GLOB", "the step's scope in B, if it has another name there"},
-            {"max-slowdown", "PERCENT", "also fail if B's step takes this much more GPU time"},
+            {"max-slowdown", "PERCENT",
+             "also fail if a kind of step takes this much more wall time"},
             {"dot", NULL, "draw the changed work and its neighbours, for Graphviz"},
             {"html", NULL, "write one page that shows both runs, with the changes marked"},
             {0},

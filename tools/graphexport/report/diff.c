@@ -1,260 +1,218 @@
+/* diff's wall times, notes and verdict. diff_parts.h has the rest. */
 #include "base/units.h"
 #include "model/step/data_loss.h"
 #include "report/caveats.h"
+#include "report/diff_parts.h"
 #include "report/header.h"
 #include "report/reports.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
-    CHANGE_ROWS = 20,
-    TIME_ROWS = 8,
+    KIND_ROWS = 8,
+    NAMED_KINDS = 3, /* in a note on those that are not compared */
 };
 
-static const char *const side_keys[SIDE_COUNT] = {"before", "after"};
-static const char *const side_labels[SIDE_COUNT] = {"A", "B"};
-static const char allocation_note[] =
-    "allocated bytes are the driver's: a caching allocator hides its own";
+const char *const side_keys[SIDE_COUNT] = {"before", "after"};
+const char *const side_labels[SIDE_COUNT] = {"A", "B"};
 
-static void side_add(struct section *object, const struct diff_input *side, const char *label)
+const char *comparison_name(const struct comparison *comparison)
 {
+    return comparison->sides[SIDE_A]->kind->name;
+}
+
+static void wall_add(struct section *root, const struct diff *diff)
+{
+    const struct comparison *comparison = diff->comparisons;
+    struct shift shift = comparison_shift(comparison, STEP_WALL);
+    if (isnan(shift.delta))
+        return;
+    const struct diff_side *before = comparison->sides[SIDE_A], *after = comparison->sides[SIDE_B];
+    struct field *wall = field_parts(root, "Wall time");
+    wall->element.style = !shift_exceeds_noise(shift) ? STYLE_BOLD
+                          : shift.delta > 0           ? STYLE_RED
+                                                      : STYLE_GREEN;
+    field_join(wall, "%s → %s %s", duration_text(known_round(before->times[STEP_WALL].mean)).text,
+               duration_text(known_round(after->times[STEP_WALL].mean)).text,
+               before->kind->source == SOURCE_NONE ? "in all" : "a step");
+    if (!isnan(shift.ratio))
+        field_join(wall, "%s%s", shift.ratio > 0 ? "+" : "", percent_text(shift.ratio).text);
+    field_join(wall, "%s", noise_text(root, shift));
+}
+
+static int64_t warm_up_runs(const struct steps *steps)
+{
+    int64_t runs = 0;
+    for (size_t i = 0; i < steps->span_count; i++)
+        if (steps->spans[i].state == STEP_WARM_UP)
+            runs = known_add(runs, steps->spans[i].execution_count);
+    return runs;
+}
+
+/* NULL if the side is its kind's step. */
+static const char *own_description(const struct section *any, const struct diff_side *side)
+{
+    if (side->unreplayed)
+        return document_format(any, "graph %" PRId64 ", which was never replayed",
+                               side->unreplayed->id);
+    if (!side->repeated_scope)
+        return NULL;
+    return document_format(any, "one run of '%s', which graph %" PRId64 " holds %" PRId64 " times",
+                           side->repeated_scope->inner_path, side->repeated_scope->graph->id,
+                           side->repeats);
+}
+
+static void side_add(struct section *object, const struct diff_side *side, const char *label)
+{
+    const char *description = own_description(object, side);
     field_name(object, "trace", NULL, side->trace->path);
-    field_name(object, "description", NULL, side->description);
+    field_name(object, "description", NULL,
+               description ? description : step_description(side->kind).text);
     field_timing(object, NULL, side->timing);
-    field_count(object, "timed_steps", NULL, (int64_t)side->timed_steps);
+    field_count(object, "timed_steps", NULL, (int64_t)side->profile->read_count);
     field_count(object, "repeats", NULL, side->repeats);
-    field_count(object, "warm_up_runs", NULL, side->warm_up_runs);
-    step_object_add(object, side->step);
+    field_count(object, "warm_up_runs", NULL, warm_up_runs(side->profile->steps));
+    step_keys_add(section_add(object, "step", NULL), side->profile);
 
-    struct field *step = field_parts(object, label);
-    field_join(step, "%s: %s", side->trace->path, side->description);
-    step_facts_join(step, side->step, side->timing);
-}
-
-/* The sentence that text has for a change, with its detail below. */
-static void change_text_add(struct section *row, const struct change *change)
-{
-    const char *text = change->text;
-    enum timing timing = change->timing[SIDE_A] | change->timing[SIDE_B];
-    if (*change->scope)
-        text = document_format(row, "%s %s %s", text, change->kind == CHANGE_MOVED ? "to" : "in",
-                               change->scope);
-    if (change->layers)
-        text = document_format(row, "%s (%s in each of layers %s)", text,
-                               amount_text(change->runs / (double)change->scope_count).text,
-                               change->layers);
-    if (timing_may_mix(timing) && !isnan(change_effect_ns(change)))
-        text = document_format(row, "%s [%s times]", text, timing_name(timing));
-    field_name(row, NULL, "change", text);
-
-    if (change->kind == CHANGE_TIME)
-        remark_join(&row->element, "%s: %s became %s", change->detail,
-                    duration_text(known_round(change->gpu_ns[SIDE_A])).text,
-                    duration_text(known_round(change->gpu_ns[SIDE_B])).text);
+    struct field *line = field_parts(object, label);
+    field_join(line, "%s", side->trace->path);
+    if (description)
+        field_join(line, "%s", description);
     else
-        remark_join(&row->element, "%s", change->detail);
+        step_line_join(line, side->profile);
 }
 
-static void change_add(struct section *row, const struct change *change)
+static void kind_add(struct section *row, const struct diff *diff,
+                     const struct comparison *comparison)
 {
-    field_name(row, "kind", NULL, change_kind_name(change->kind));
-    field_name(row, "text", NULL, change->text);
-    field_name(row, "op", NULL, *change->op ? change->op : NULL);
-    field_amount(row, "count", NULL, TYPE_COUNT, change->first ? change->runs : NAN);
-    field_path(row, "scope", NULL, change->scope);
-    field_name(row, "layers", NULL, change->layers);
-    field_name(row, "detail", NULL, change->detail);
-    struct field *effect =
-        field_duration(row, "effect_ns", "effect", known_round(change_effect_ns(change)));
-    effect->is_difference = true;
-    effect->element.style = effect->integer > 0 ? STYLE_RED : STYLE_GREEN;
-    change_text_add(row, change);
-
-    struct section *times = section_add(row, "gpu_ns", NULL);
-    struct section *timings = section_add(row, "timing", NULL);
+    static const char *const count_labels[] = {"steps in A", "in B"};
+    field_path(row, "name", "kind of step", comparison_name(comparison));
+    struct section *names = section_add(row, "names", NULL);
+    struct section *counts = section_add(row, "count", NULL);
     for (int i = 0; i < SIDE_COUNT; i++) {
-        field_duration(times, side_keys[i], NULL, known_round(change->gpu_ns[i]));
-        field_name(timings, side_keys[i], NULL, timing_name(change->timing[i]));
+        const struct step_kind *kind = comparison->sides[i]->kind;
+        field_name(names, side_keys[i], NULL, kind->name);
+        field_count(counts, side_keys[i], NULL, (int64_t)kind->count);
+        field_count(row, NULL, count_labels[i], (int64_t)kind->count);
     }
-    struct section *nodes = list_add(row, "nodes", NULL);
-    for (const struct instance *instance = change->first; instance; instance = instance->next) {
-        struct section *node = row_add(nodes);
-        for (int i = 0; i < SIDE_COUNT; i++)
-            field_id(node, side_keys[i], NULL,
-                     instance->work[i] ? instance->work[i]->node->id : UNKNOWN);
-        if (instance->edge)
-            field_id(node, "src", NULL, instance->edge->src->id);
-        field_duration(node, "effect_ns", NULL, known_round(instance_effect_ns(instance)));
-    }
-}
-
-static void changes_add(struct section *root, const char *key, const char *heading, size_t rows,
-                        const struct change_list *list)
-{
-    struct section *table =
-        table_add(root, key, heading, (struct table_options){.rows = rows, .is_csv = true});
-    change_add(table_sample_row(table), &(struct change){.op = "", .scope = "", .detail = ""});
-    for (size_t i = 0, needed = table_reserve(table, list->count); i < needed; i++)
-        change_add(row_add(table), &list->items[i]);
-}
-
-/* A row of the text's table of totals, whose first column has the heading `period`. */
-static struct section *total_row_add(struct section *table, const char *period, const char *name,
-                                     enum field_type type, double before, double after)
-{
-    struct section *row = row_add(table);
-    field_name(row, NULL, period, name);
-    field_real(row, NULL, side_labels[SIDE_A], type, before);
-    field_real(row, NULL, side_labels[SIDE_B], type, after);
-    return row;
-}
-
-static void measure_add(struct section *object, struct section *table, const char *period,
-                        const char *name, const struct diff *diff, enum step_measure measure)
-{
-    double before_ns = diff->sides[SIDE_A].times[measure].ns,
-           after_ns = diff->sides[SIDE_B].times[measure].ns;
-    struct time_shift shift = diff_time_shift(diff, measure);
-    field_duration(object, "before", NULL, known_round(before_ns));
-    field_duration(object, "after", NULL, known_round(after_ns));
-    field_duration(object, "noise", NULL, known_round(shift.noise_ns));
-    field_real(object, "slowdown_percent", NULL, TYPE_NUMBER, 100 * shift.ratio);
-    if (isnan(before_ns) && isnan(after_ns))
-        return;
-
-    struct section *row = total_row_add(table, period, name, TYPE_DURATION, before_ns, after_ns);
+    for (int i = 0; i < SIDE_COUNT; i++)
+        field_real(row, NULL, i == SIDE_A ? "wall in A" : "wall in B", TYPE_DURATION,
+                   comparison->sides[i]->times[STEP_WALL].mean);
+    struct shift shift = comparison_shift(comparison, STEP_WALL);
     field_real(row, NULL, "change", TYPE_SHARE, shift.ratio)->is_difference = true;
-    struct field *verdict = field_parts(row, "");
-    if (isnan(shift.delta_ns))
-        field_join(verdict, "not measured in both");
-    else if (isnan(shift.noise_ns))
-        field_join(verdict, "too few steps to tell the noise");
+    field_join(field_parts(row, ""), "%s", noise_text(row, shift));
+    if (isnan(diff->max_slowdown))
+        field_null(row, "too_slow");
     else
-        field_join(verdict, "%s the noise of %s",
-                   fabs(shift.delta_ns) > shift.noise_ns ? "beyond" : "within",
-                   duration_text(known_round(shift.noise_ns)).text);
+        field_flag(row, "too_slow", comparison_is_too_slow(diff, comparison));
+    diff_figures_add(row, comparison);
 }
 
-static bool amounts_differ(const double amounts[SIDE_COUNT])
+static void kinds_add(struct section *root, const struct diff *diff)
 {
-    return fabs(amounts[SIDE_B] - amounts[SIDE_A]) >= 0.005;
-}
-
-static void amounts_add(struct section *table, const char *period, const char *name,
-                        enum field_type type, const double amounts[SIDE_COUNT])
-{
-    struct section *row =
-        total_row_add(table, period, name, type, amounts[SIDE_A], amounts[SIDE_B]);
-    if (amounts_differ(amounts))
-        field_real(row, NULL, "change", type, amounts[SIDE_B] - amounts[SIDE_A])->is_difference =
-            true;
-}
-
-/* JSON has each. For a count, text has the sum, and under it the parts that differ. */
-static void totals_add(struct section *list, struct section *table, const char *period,
-                       const char *name, const struct diff *diff, enum total_kind kind)
-{
-    const struct total *end = diff->totals + diff->total_count;
-    double sums[SIDE_COUNT] = {0};
-    for (const struct total *total = diff->totals; total < end; total++) {
-        if (total->kind != kind)
-            continue;
-        struct section *row = row_add(list);
-        field_name(row, "name", NULL, total->name);
-        for (int i = 0; i < SIDE_COUNT; i++) {
-            field_amount(row, side_keys[i], NULL, TYPE_COUNT, total->amounts[i]);
-            sums[i] += total->amounts[i];
-        }
-    }
-    if (kind != TOTAL_BYTES)
-        amounts_add(table, period, name, TYPE_COUNT, sums);
-    for (const struct total *total = diff->totals; total < end; total++) {
-        if (total->kind == kind && kind == TOTAL_BYTES)
-            amounts_add(table, period, document_format(table, "%s %s", name, total->name),
-                        TYPE_BYTES, total->amounts);
-        else if (total->kind == kind && amounts_differ(total->amounts))
-            amounts_add(table, period, document_format(table, "  %s", total->name), TYPE_COUNT,
-                        total->amounts);
-    }
-}
-
-static void step_totals_add(struct section *root, const struct diff *diff)
-{
-    const char *period = diff->sides[SIDE_A].step->kind == STEP_NONE ? "in all" : "in a step";
-    struct section *table = table_add(root, NULL, "", (struct table_options){0});
-    measure_add(section_add(root, "summed_ns", NULL), table, period, "GPU time, summed", diff,
-                STEP_SUMMED);
-    measure_add(section_add(root, "elapsed_ns", NULL), table, period, "GPU time, elapsed", diff,
-                STEP_ELAPSED);
-    totals_add(list_add(root, "ops", NULL), table, period, "operations", diff, TOTAL_OPS);
-    totals_add(list_add(root, "casts", NULL), table, period, "casts", diff, TOTAL_CASTS);
-    totals_add(list_add(root, "bytes", NULL), table, period, "bytes", diff, TOTAL_BYTES);
-    field_name(root, "bytes_note", NULL, allocation_note);
-
-    if (diff->by_ops) {
-        field_null(root, "edges");
-        return;
-    }
-    struct section *edges = section_add(root, "edges", NULL);
-    int64_t added = (int64_t)diff->edges_added, removed = (int64_t)diff->edges_removed;
-    field_count(edges, "added", NULL, added);
-    field_count(edges, "removed", NULL, removed);
-    if (diff->changes.count > 0 && added + removed > 0)
-        sentence_add(edges, STYLE_PLAIN, "  edges: %s added, %s removed", count_text(added).text,
-                     count_text(removed).text);
+    struct section *table = table_add(root, "kinds", diff->comparison_count > 1 ? "" : NULL,
+                                      (struct table_options){.rows = KIND_ROWS});
+    for (size_t i = 0, needed = table_reserve(table, diff->comparison_count); i < needed; i++)
+        kind_add(row_add(table), diff, &diff->comparisons[i]);
 }
 
 static bool meta_differs(const struct diff *diff, const char *key)
 {
-    const char *before = trace_meta(diff->sides[SIDE_A].trace, key);
-    const char *after = trace_meta(diff->sides[SIDE_B].trace, key);
+    const char *before = trace_meta(diff->runs[SIDE_A].trace, key);
+    const char *after = trace_meta(diff->runs[SIDE_B].trace, key);
     return before && after && strcmp(before, after) != 0;
 }
 
 static void notes_add(struct section *notes, const struct diff *diff)
 {
-    enum timing before = diff->sides[SIDE_A].timing, after = diff->sides[SIDE_B].timing;
-    field_flag(notes, "mixes_timings", diff_mixes_timings(diff));
-    field_name(notes, "aligned_by", NULL, diff->by_ops ? "op" : "scope");
-    if ((before | after) == TIMING_UNKNOWN)
+    const struct comparison *comparison = diff->comparisons;
+    const struct diff_side *before = comparison->sides[SIDE_A], *after = comparison->sides[SIDE_B];
+    field_flag(notes, "mixes_timings", comparison_mixes_timings(comparison));
+    field_name(notes, "aligned_by", NULL, comparison->by_ops ? "op" : "scope");
+    if ((before->timing | after->timing) == TIMING_UNKNOWN)
         warning_add(notes, "these times may set eager work against replayed work");
-    else if (before != after && diff_mixes_timings(diff))
+    else if (before->timing != after->timing && comparison_mixes_timings(comparison))
         warning_add(notes, "these times set eager work against replayed work");
-    else if (diff_mixes_timings(diff))
-        note_add(notes, "a step's time adds up eager and replayed work");
-    if (diff_has_roaming_stalls(diff))
+    if (comparison_has_roaming_stalls(comparison))
         warning_add(
             notes, "the time moved by stalls that hit other work in each step, as on a shared GPU");
     if (meta_differs(diff, "gpu"))
         warning_add(notes, "the runs were made on different models of GPU");
     if (meta_differs(diff, "mode"))
         warning_add(notes, "the runs were recorded with a different --mode");
-    if (diff_has_uncounted_work(diff))
+    if (comparison_has_uncounted_work(comparison))
         note_add(notes,
                  "uncounted work in conditionals is taken to run once a replay, in both runs");
-    if (diff->sides[SIDE_A].step->kind == STEP_NONE)
+    if (before->kind->source == SOURCE_NONE && !before->unreplayed)
         note_add(notes, "a run has no step, so totals are compared; --step names one");
-    if (diff->by_ops)
+    if (comparison->by_ops)
         note_add(notes, "the scopes do not match, so work is paired by layer and op, and edges are "
                         "not compared");
-    note_add(notes, "%s", allocation_note);
+    if (before->profile->is_estimated || after->profile->is_estimated)
+        note_add(notes, "busy and idle times are estimated from the replays that were measured");
+    else if (diff->idle_change_count > 0 &&
+             (before->profile->is_idle_estimated || after->profile->is_idle_estimated))
+        note_add(notes, "the causes of idle time are estimated");
 }
 
-/* `object` is the side's own, for JSON. */
-static void side_notes_add(struct section *notes, struct section *object,
-                           const struct diff_input *side, const char *label)
+static void unpaired_add(struct section *notes, struct section *object, const struct diff *diff,
+                         enum side_name name)
 {
-    double share = step_time_share(side->step);
-    struct caveats caveats = trace_caveats(side->trace, &notes->element.document->arena);
+    const struct diff_run *run = &diff->runs[name];
+    struct section *list = list_add(object, "unpaired_kinds", NULL);
+    struct strbuf names = {""};
+    size_t count = 0;
+    for (size_t i = 0; i < run->side_count && !diff->is_one_kind; i++) {
+        const struct step_kind *kind = run->sides[i].kind;
+        if (diff_compares_side(diff, &run->sides[i]))
+            continue;
+        field_name(list, NULL, NULL, kind->name);
+        if (count++ < NAMED_KINDS)
+            strbuf_add(&names, "%s%s of '%.100s'", count > 1 ? ", " : "",
+                       count_text((int64_t)kind->count).text, kind->name);
+    }
+    if (count > NAMED_KINDS)
+        strbuf_add(&names, " and %zu more kinds", count - NAMED_KINDS);
+    if (count > 0)
+        (diff_compares_side(diff, run->sides) ? note_add : warning_add)(
+            notes, "steps of a kind that only %s has are not compared: %s", side_labels[name],
+            names.text);
+}
+
+/* `object` is the run's own, for JSON. */
+static void run_notes_add(struct section *notes, struct section *object, const struct diff *diff,
+                          enum side_name name)
+{
+    double share = diff_time_share(diff, name);
+    struct caveats caveats = trace_caveats(diff->runs[name].trace, &notes->element.document->arena);
     field_real(object, "time_share", NULL, TYPE_SHARE, share);
     caveat_list_add(object, caveats);
-    if (side->warm_up_runs > 0)
-        note_add(notes, "left out of %s as warm-up: %s run%s of work that most steps lack", label,
-                 count_text(side->warm_up_runs).text, plural(side->warm_up_runs));
-    if (share < 0.75)
-        note_add(notes, "%s of %s's GPU time lies outside the step and is not compared",
-                 percent_text(1 - share).text, label);
-    caveat_lines_add(notes, caveats, label);
+    unpaired_add(notes, object, diff, name);
+    if (share < 0.5 && !diff->is_one_kind)
+        note_add(notes, "%s of %s's GPU time lies outside the steps that are compared",
+                 percent_text(1 - share).text, side_labels[name]);
+    caveat_lines_add(notes, caveats, side_labels[name]);
+}
+
+static const char *slowdown_text(const struct section *any, const struct diff *diff)
+{
+    double limit = 100 * diff->max_slowdown;
+    const struct comparison *first = NULL;
+    size_t count = 0;
+    for (size_t i = diff->comparison_count; i-- > 0;)
+        if (comparison_is_too_slow(diff, &diff->comparisons[i])) {
+            first = &diff->comparisons[i];
+            count++;
+        }
+    if (!first)
+        return document_format(any, "No slowdown is both over %g%% and beyond the noise.", limit);
+    if (count == diff->comparison_count)
+        return document_format(any, "B is slower by more than %g%%.", limit);
+    return document_format(any, "B is slower by more than %g%% in %s'%s'.", limit,
+                           count > 1 ? document_format(any, "%zu kinds of step, such as ", count)
+                                     : "steps of ",
+                           comparison_name(first));
 }
 
 static void verdict_add(struct section *notes, const struct diff *diff)
@@ -267,42 +225,38 @@ static void verdict_add(struct section *notes, const struct diff *diff)
     else
         field_flag(notes, "too_slow", is_too_slow);
 
-    const char *text = count > 0      ? document_format(notes, "%s difference%s of structure.",
-                                                        count_text(count).text, plural(count))
-                       : diff->by_ops ? "Same operations, under other scopes."
-                                      : "Same structure.";
+    const char *text = count > 0 ? document_format(notes, "%s difference%s of structure.",
+                                                   count_text(count).text, plural(count))
+                       : diff->comparisons->by_ops ? "Same operations, under other scopes."
+                                                   : "Same structure.";
     for (int i = 0; i < SIDE_COUNT; i++)
-        if (trace_has_losses(diff->sides[i].trace))
+        if (trace_has_losses(diff->runs[i].trace))
             text = document_format(notes, "%s The data that %s lacks may %s.", text, side_labels[i],
                                    count > 0 ? "be the cause" : "hide differences");
     if (!isnan(diff->max_slowdown))
-        text =
-            document_format(notes,
-                            is_too_slow ? "%s B is slower by more than %g%%."
-                                        : "%s No slowdown is both over %g%% and beyond the noise.",
-                            text, 100 * diff->max_slowdown);
+        text = document_format(notes, "%s %s", text, slowdown_text(notes, diff));
     sentence_add(notes, count > 0 || is_too_slow ? STYLE_BOLD : STYLE_GREEN, "%s", text);
 }
 
 struct document *diff_document(const struct diff *diff, const struct report_options *options)
 {
     struct document *document = document_create("diff", options);
-    struct section *root = &document->root, *sides[SIDE_COUNT];
+    struct section *root = &document->root, *objects[SIDE_COUNT];
+    wall_add(root, diff);
     for (int i = 0; i < SIDE_COUNT; i++) {
-        sides[i] = section_add(root, side_keys[i], NULL);
-        side_add(sides[i], &diff->sides[i], side_labels[i]);
+        objects[i] = section_add(root, side_keys[i], NULL);
+        side_add(objects[i], diff->comparisons->sides[i], side_labels[i]);
     }
-    changes_add(root, "changes",
-                options->sort ? "Structure" : "Structure, largest effect on GPU time first",
-                CHANGE_ROWS, &diff->changes);
-    changes_add(root, "times", "The same work, in a time beyond the noise", TIME_ROWS,
-                &diff->times);
-    step_totals_add(root, diff);
+    filter_add(root, diff->runs[diff->runs[SIDE_A].selection ? SIDE_A : SIDE_B].selection);
+    kinds_add(root, diff);
+    diff_changes_add(root, diff);
+    diff_figures_add(root, diff->comparisons);
+    diff_totals_add(root, diff);
 
     struct section *notes = section_add(root, NULL, "");
     notes_add(notes, diff);
-    for (int i = 0; i < SIDE_COUNT; i++)
-        side_notes_add(notes, sides[i], &diff->sides[i], side_labels[i]);
+    for (enum side_name name = SIDE_A; name < SIDE_COUNT; name++)
+        run_notes_add(notes, objects[name], diff, name);
     verdict_add(notes, diff);
     return document;
 }

@@ -22,7 +22,7 @@ class DiffTest(PageCase):
 
     def test_equal_runs_have_no_marks(self):
         self.compare(decoder(), decoder(), status=0)
-        self.assertEqual(self.tiles()["GPU time, summed"], "0.0%")
+        self.assertEqual(self.tiles()["Wall time"], "0.0%")
         self.assertEqual(self.page.texts("#changes li, .worse, .better"), [])
 
     def test_added_work_is_marked_from_the_summary_down_to_its_box(self):

@@ -12,7 +12,7 @@ enum {
 };
 static const double min_runs = 0.2;
 static const double min_part_of_own_time = 0.05;
-static const double min_part_of_step_time = 0.005;
+static const double min_part_of_busy_time = 0.005;
 
 static const struct {
     const char *name, *verb;
@@ -38,15 +38,14 @@ const char *change_kind_name(enum change_kind kind)
 
 double change_effect_ns(const struct change *change)
 {
-    return change->gpu_ns[SIDE_B] - change->gpu_ns[SIDE_A];
+    return change->time[SIDE_B].mean - change->time[SIDE_A].mean;
 }
 
 double instance_effect_ns(const struct instance *instance)
 {
     const struct work *before = instance->work[SIDE_A], *after = instance->work[SIDE_B];
-    return instance->edge
-               ? NAN
-               : instance->runs * ((after ? after->time.ns : 0) - (before ? before->time.ns : 0));
+    double delta_ns = (after ? after->time.mean : 0) - (before ? before->time.mean : 0);
+    return instance->lacks_effect ? NAN : instance->runs * delta_ns;
 }
 
 const struct work *instance_work(const struct instance *instance)
@@ -54,51 +53,74 @@ const struct work *instance_work(const struct instance *instance)
     return instance->work[SIDE_B] ? instance->work[SIDE_B] : instance->work[SIDE_A];
 }
 
-static void times_set(struct change *change, const struct instance *instance)
+bool time_has_moved(const struct figure time[SIDE_COUNT])
 {
-    for (int i = 0; i < SIDE_COUNT; i++) {
-        const struct work *work = instance->work[i];
-        change->gpu_ns[i] = work ? instance->runs * work->time.ns : 0;
-        change->noise_ns += work ? instance->runs * work->time.spread_ns : 0;
-        change->timing[i] = work ? node_timing(work->node) : TIMING_NONE;
-    }
+    struct shift shift = figure_shift(time[SIDE_A], time[SIDE_B]);
+    return shift_exceeds_noise(shift) &&
+           fabs(shift.delta) > min_part_of_own_time * time[SIDE_A].mean;
 }
 
-struct change *change_add(struct diff *diff, enum change_kind kind, struct instance instance,
-                          const char *detail)
+struct change *step_change_add(struct diff *diff, const struct comparison *comparison,
+                               const char *text)
 {
-    struct change_list *list = kind == CHANGE_TIME ? &diff->times : &diff->changes;
-    struct change *change = &APPEND(list->items, list->count, list->capacity);
+    struct change *change =
+        &APPEND(diff->changes.items, diff->changes.count, diff->changes.capacity);
     *change = (struct change){
-        .kind = kind,
+        .kind = CHANGE_MODE,
+        .comparison = comparison,
         .op = "",
+        .scope = "",
+        .pattern = "",
         .scope_count = 1,
-        .detail = arena_text(&diff->arena, detail),
-        .runs = instance.runs,
-        .gpu_ns = {NAN, NAN},
+        .text = text,
+        .detail = "",
+        .time = {{NAN}, {NAN}},
     };
-    const struct work *work = instance_work(&instance);
-    if (!work)
-        return change;
-    change->op = node_operation(work->node);
-    change->scope = work->node->path;
-    change->first = change->last = arena_array(&diff->arena, 1, sizeof instance);
-    *change->first = instance;
-    if (!instance.edge)
-        times_set(change, &instance);
     return change;
+}
+
+void change_add(struct diff *diff, const struct comparison *comparison, enum change_kind kind,
+                struct instance instance, const char *detail)
+{
+    const struct work *before = instance.work[SIDE_A], *work = instance_work(&instance);
+    if (!work->is_selected && !(before && before->is_selected))
+        return;
+    struct change change = {
+        .kind = kind,
+        .comparison = comparison,
+        .op = instance.edge ? "" : node_operation(work->node),
+        /* Programmatic launch is one switch, so its edges merge whatever their scopes. */
+        .scope = kind == CHANGE_EDGE_CHANGED ? "" : work->node->path,
+        .scope_count = 1,
+        .detail = detail,
+        .runs = instance.runs,
+        .first = arena_array(&diff->arena, 1, sizeof instance),
+    };
+    change.last = change.first;
+    *change.first = instance;
+    for (int i = 0; i < SIDE_COUNT; i++) {
+        if (instance.lacks_effect) {
+            change.time[i].mean = kind == CHANGE_EDGE_CHANGED ? 0 : NAN;
+        } else if (instance.work[i]) {
+            figure_add(&change.time[i], instance.work[i]->time, instance.runs);
+            change.timing[i] = node_timing(instance.work[i]->node);
+        }
+    }
+    struct change_list *list = kind == CHANGE_TIME ? &diff->times : &diff->changes;
+    APPEND(list->items, list->count, list->capacity) = change;
 }
 
 static int subject_order(const struct change *left, const struct change *right)
 {
-    return ORDER_BY(COMPARE(left->kind, right->kind), text_compare(left->op, right->op),
-                    text_compare(left->detail, right->detail),
+    return ORDER_BY(COMPARE(left->comparison, right->comparison), COMPARE(left->kind, right->kind),
+                    text_compare(left->op, right->op), text_compare(left->detail, right->detail),
                     text_compare(left->text, right->text));
 }
 
 static int scope_order(const struct change *left, const struct change *right)
 {
-    return ORDER_BY(text_compare(left->scope, right->scope), subject_order(left, right));
+    int order = text_compare(left->scope, right->scope);
+    return order ? order : subject_order(left, right);
 }
 
 static int pattern_order(const struct change *left, const struct change *right)
@@ -116,7 +138,8 @@ static int64_t first_node_id(const struct change *change)
 
 static int by_scope(const void *left, const void *right)
 {
-    return ORDER_BY(scope_order(left, right), COMPARE(first_node_id(left), first_node_id(right)));
+    int order = scope_order(left, right);
+    return order ? order : COMPARE(first_node_id(left), first_node_id(right));
 }
 
 static int by_pattern(const void *left, const void *right)
@@ -124,21 +147,24 @@ static int by_pattern(const void *left, const void *right)
     return ORDER_BY(pattern_order(left, right), COMPARE(first_node_id(left), first_node_id(right)));
 }
 
+static double effect_on_run(const struct change *change)
+{
+    return change->comparison->share * fmax(fabs(change_effect_ns(change)), 0);
+}
+
 static int by_effect(const void *left_item, const void *right_item)
 {
     const struct change *left = left_item, *right = right_item;
-    return ORDER_BY(
-        COMPARE(!right->first, !left->first),
-        COMPARE(fmax(fabs(change_effect_ns(right)), 0), fmax(fabs(change_effect_ns(left)), 0)),
-        COMPARE(right->runs, left->runs), by_scope(left, right));
+    return ORDER_BY(COMPARE(!right->first, !left->first),
+                    COMPARE(effect_on_run(right), effect_on_run(left)),
+                    COMPARE(right->runs, left->runs), by_scope(left, right));
 }
 
 static void change_absorb(struct change *sum, const struct change *part)
 {
     sum->runs += part->runs;
-    sum->noise_ns += part->noise_ns;
     for (int i = 0; i < SIDE_COUNT; i++) {
-        sum->gpu_ns[i] += part->gpu_ns[i];
+        figure_add(&sum->time[i], part->time[i], 1);
         sum->timing[i] |= part->timing[i];
     }
     if (sum->last && part->first) {
@@ -190,11 +216,9 @@ static struct strbuf contents_text(const struct change *change)
 
 static bool matters_in_scope(const struct change *change)
 {
-    if (change->kind != CHANGE_TIME)
-        return !change->first || change->runs >= min_runs || instance_work(change->first)->regular;
-    double effect_ns = fabs(change_effect_ns(change));
-    return effect_ns > change->noise_ns &&
-           effect_ns > min_part_of_own_time * change->gpu_ns[SIDE_A];
+    if (change->kind == CHANGE_TIME)
+        return time_has_moved(change->time);
+    return !change->first || change->runs >= min_runs || instance_work(change->first)->is_regular;
 }
 
 static void scopes_merge(struct change_list *list, struct arena *arena)
@@ -208,7 +232,7 @@ static void scopes_merge(struct change_list *list, struct arena *arena)
             continue;
         if (change.kind == CHANGE_ADDED || change.kind == CHANGE_REMOVED)
             change.detail = arena_text(arena, contents_text(&change).text);
-        if (change.first)
+        if (change.first && change.kind != CHANGE_EDGE_CHANGED)
             change.pattern = layer_pattern(instance_work(change.first)->node, arena);
         list->items[kept++] = change;
     }
@@ -229,6 +253,19 @@ static void layers_name(struct change *change, struct arena *arena)
     free(layers);
 }
 
+/* Names the scope that holds all of its edges, and the edge if there is only one. */
+static void switch_describe(struct change *change, struct arena *arena)
+{
+    const struct edge *edge = change->first->edge;
+    const struct node *scope = edge->dst->parent;
+    for (const struct instance *instance = change->first; instance; instance = instance->next)
+        scope = node_common_scope(scope, instance->edge->dst->parent);
+    change->scope = change->pattern = scope ? scope->inner_path : "";
+    if (!change->first->next)
+        change->detail = arena_format(arena, "%s after %s: %s", edge->dst->short_name,
+                                      edge->src->short_name, change->detail);
+}
+
 static void change_describe(struct change *change, struct arena *arena)
 {
     const char *verb = kinds[change->kind].verb;
@@ -238,11 +275,13 @@ static void change_describe(struct change *change, struct arena *arena)
     change->text = arena_format(arena, "%s %s %s", verb, amount_text(change->runs).text,
                                 change->first->edge ? edges : change->op);
 
-    if (change->scope_count > 1)
+    if (change->kind == CHANGE_EDGE_CHANGED)
+        switch_describe(change, arena);
+    else if (change->scope_count > 1)
         layers_name(change, arena);
 }
 
-static void list_finish(struct change_list *list, double min_effect_ns, struct arena *arena)
+static void list_finish(struct change_list *list, struct arena *arena)
 {
     if (list->count == 0)
         return;
@@ -252,7 +291,9 @@ static void list_finish(struct change_list *list, double min_effect_ns, struct a
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         struct change change = list->items[i];
-        if (fabs(change_effect_ns(&change)) < min_effect_ns)
+        double busy_ns = change.comparison->sides[SIDE_A]->times[STEP_BUSY].mean;
+        if (change.kind == CHANGE_TIME &&
+            fabs(change_effect_ns(&change)) < min_part_of_busy_time * busy_ns)
             continue;
         if (change.first)
             change_describe(&change, arena);
@@ -264,7 +305,6 @@ static void list_finish(struct change_list *list, double min_effect_ns, struct a
 
 void changes_finish(struct diff *diff)
 {
-    double step_ns = diff->sides[SIDE_A].times[STEP_SUMMED].ns;
-    list_finish(&diff->changes, 0, &diff->arena);
-    list_finish(&diff->times, min_part_of_step_time * step_ns, &diff->arena);
+    list_finish(&diff->changes, &diff->arena);
+    list_finish(&diff->times, &diff->arena);
 }

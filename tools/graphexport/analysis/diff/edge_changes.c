@@ -3,10 +3,16 @@
 
 #include <stdlib.h>
 
-bool edge_is_steady(const struct diff_input *side, const struct edge *edge)
+/* Rare work has none that count, nor has a twin in another version of a graph. */
+static bool has_edges(const struct diff_side *side, const struct node *node)
 {
-    if (edge->kind == EDGE_CALLS || !side->by_node[edge->src->index] ||
-        !side->by_node[edge->dst->index])
+    const struct work *work = side->by_node[node->index];
+    return work && work->node == node && !work->is_rare;
+}
+
+bool edge_is_steady(const struct diff_side *side, const struct edge *edge)
+{
+    if (edge->kind == EDGE_CALLS || !has_edges(side, edge->src) || !has_edges(side, edge->dst))
         return false;
     if (edge->src->graph->id != 0)
         return true;
@@ -16,13 +22,13 @@ bool edge_is_steady(const struct diff_input *side, const struct edge *edge)
            (double)edge->count >= 0.75 * (double)edge->dst->stats.count;
 }
 
-static const struct node *match_node(const struct diff_input *side, const struct node *node)
+static const struct node *match_node(const struct diff_side *side, const struct node *node)
 {
     const struct work *work = side->by_node[node->index];
     return work && work->match ? work->match->node : NULL;
 }
 
-const struct edge *edge_match(const struct diff_input *side, const struct edge *edge)
+const struct edge *edge_match(const struct diff_side *side, const struct edge *edge)
 {
     const struct node *src = match_node(side, edge->src);
     const struct node *dst = match_node(side, edge->dst);
@@ -47,12 +53,21 @@ static bool is_comparable(const struct work *work)
            node_timing(work->node) == node_timing(work->match->node);
 }
 
+/* A framework that cuts a step into graphs by their size moves the cuts when work is added. */
+bool edge_is_comparable(const struct diff_side *side, const struct edge *edge)
+{
+    const struct work *src = side->by_node[edge->src->index];
+    const struct work *dst = side->by_node[edge->dst->index];
+    return is_comparable(src) && is_comparable(dst) &&
+           src->match->node->graph == dst->match->node->graph;
+}
+
 /* Which nodes have unpaired work just before and just after them, by node index. */
 struct unmatched_neighbours {
     bool *before, *after;
 };
 
-static struct unmatched_neighbours unmatched_neighbours_find(const struct diff_input *side)
+static struct unmatched_neighbours unmatched_neighbours_find(const struct diff_side *side)
 {
     const struct trace *trace = side->trace;
     struct unmatched_neighbours unmatched = {memory_array(trace->node_count, sizeof(bool)),
@@ -67,24 +82,56 @@ static struct unmatched_neighbours unmatched_neighbours_find(const struct diff_i
     return unmatched;
 }
 
-static void edge_change_add(struct diff *diff, enum change_kind kind, enum side_name name,
-                            const struct edge *edge, const char *remark)
+static void edge_change_add(struct diff *diff, const struct comparison *comparison,
+                            enum side_name name, const struct edge *edge)
 {
-    const struct work *src = diff->sides[name].by_node[edge->src->index];
-    const struct work *dst = diff->sides[name].by_node[edge->dst->index];
-    struct instance instance = {{dst->match, dst->match}, edge, .runs = dst->runs};
+    const struct work *src = comparison->sides[name]->by_node[edge->src->index];
+    const struct work *dst = comparison->sides[name]->by_node[edge->dst->index];
+    struct instance instance = {{dst->match, dst->match}, edge, true, dst->runs};
     instance.work[name] = dst;
-    char *detail = arena_format(&diff->arena, "%s after %s%s", work_label(dst).text,
-                                work_label(src).text, remark);
-    change_add(diff, kind, instance, detail)->op = "";
+    change_add(
+        diff, comparison, name == SIDE_B ? CHANGE_EDGE_ADDED : CHANGE_EDGE_REMOVED, instance,
+        arena_format(&diff->arena, "%s after %s", work_label(dst).text, work_label(src).text));
+}
+
+static bool has_switched(const struct diff_side *side, const struct edge *edge)
+{
+    const struct edge *match = edge_is_steady(side, edge) && edge_is_comparable(side, edge)
+                                   ? edge_match(side, edge)
+                                   : NULL;
+    return match && match->programmatic != edge->programmatic;
+}
+
+bool work_has_switched_edge(const struct comparison *comparison, const struct work *work)
+{
+    for (size_t i = 0; i < work->node->in_count && !comparison->by_ops; i++)
+        if (has_switched(comparison->sides[SIDE_B], work->node->in[i]))
+            return true;
+    return false;
+}
+
+/* A programmatic edge lets work start early, so the change in the work's charged time is the effect
+ * of the first such edge to it. */
+static void switches_compare(struct diff *diff, const struct comparison *comparison)
+{
+    const struct diff_side *side = comparison->sides[SIDE_B];
+    for (const struct work *dst = side->work; dst < side->work + side->work_count; dst++)
+        for (size_t i = 0, found = 0; i < dst->node->in_count; i++) {
+            const struct edge *edge = dst->node->in[i];
+            if (has_switched(side, edge))
+                change_add(diff, comparison, CHANGE_EDGE_CHANGED,
+                           (struct instance){{dst->match, dst}, edge, found++ > 0, dst->runs},
+                           edge->programmatic ? "now programmatic" : "no longer programmatic");
+        }
 }
 
 /* Returns how many of the side's edges the other side lacks. */
-static size_t side_edges_compare(struct diff *diff, enum side_name name)
+static size_t side_edges_compare(struct diff *diff, const struct comparison *comparison,
+                                 enum side_name name)
 {
-    const struct diff_input *side = &diff->sides[name];
+    const struct diff_side *side = comparison->sides[name];
     struct unmatched_neighbours unmatched =
-        unmatched_neighbours_find(&diff->sides[name == SIDE_A ? SIDE_B : SIDE_A]);
+        unmatched_neighbours_find(comparison->sides[name == SIDE_A ? SIDE_B : SIDE_A]);
     size_t lacking = 0;
     for (size_t i = 0; i < side->trace->edge_count; i++) {
         const struct edge *edge = &side->trace->edges[i];
@@ -93,30 +140,26 @@ static size_t side_edges_compare(struct diff *diff, enum side_name name)
         const struct work *src = side->by_node[edge->src->index];
         const struct work *dst = side->by_node[edge->dst->index];
         lacking += !src->match || !dst->match;
-        if (!is_comparable(src) || !is_comparable(dst))
+        if (!edge_is_comparable(side, edge) || edge_match(side, edge))
             continue;
-        const struct edge *match = edge_match(side, edge);
-        lacking += !match;
+        lacking++;
         /* If work was inserted between the two ends, the added work is the change, and the missing
          * edge is no second one. */
         bool is_bridged =
             unmatched.after[src->match->node->index] && unmatched.before[dst->match->node->index];
-        if (!match && !is_bridged)
-            edge_change_add(diff, name == SIDE_B ? CHANGE_EDGE_ADDED : CHANGE_EDGE_REMOVED, name,
-                            edge, "");
-        else if (match && name == SIDE_B && match->programmatic != edge->programmatic)
-            edge_change_add(diff, CHANGE_EDGE_CHANGED, name, edge,
-                            edge->programmatic ? ": now programmatic" : ": no longer programmatic");
+        if (!is_bridged)
+            edge_change_add(diff, comparison, name, edge);
     }
     free(unmatched.before);
     free(unmatched.after);
     return lacking;
 }
 
-void edges_compare(struct diff *diff)
+void edges_compare(struct diff *diff, struct comparison *comparison)
 {
-    if (diff->by_ops)
+    if (comparison->by_ops)
         return;
-    diff->edges_removed = side_edges_compare(diff, SIDE_A);
-    diff->edges_added = side_edges_compare(diff, SIDE_B);
+    comparison->edges_removed = side_edges_compare(diff, comparison, SIDE_A);
+    comparison->edges_added = side_edges_compare(diff, comparison, SIDE_B);
+    switches_compare(diff, comparison);
 }

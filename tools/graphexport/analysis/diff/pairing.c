@@ -1,5 +1,8 @@
-/* Finds which work of A is which work of B. Each pass pairs what earlier ones left, by a looser
- * key, so a piece of work goes to its closest match. Equals pair in the order in which they ran. */
+/* Finds which work of A is which work of B. First both steps are aligned, as diff(1) aligns lines,
+ * so that a change in one of many equal layers stays in that layer. Then each pass pairs what is
+ * left by a looser key, so a piece of work goes to its closest match. Equals pair in their order.
+ */
+#include "analysis/diff/alignment.h"
 #include "analysis/diff/stages.h"
 #include "base/hash.h"
 
@@ -15,16 +18,33 @@ enum key_part {
     KEY_DTYPES = 1 << 5,
     KEY_BEFORE = 1 << 6, /* the work that it follows */
     KEY_AFTER = 1 << 7,  /* the work that follows it */
+    KEY_GAP = 1 << 8,    /* between which aligned work it lies */
+    KEY_CODE = 1 << 9,
+    KEY_OWN_PATH = 1 << 10, /* without that of its replay */
+    WITH_RARE = 1 << 11,    /* no part of the key: rare work takes part in the pass */
     KEY_EXACT = KEY_PATH | KEY_IDENTITY | KEY_SHAPE,
+    KEY_ALIGNED = KEY_EXACT | KEY_CODE | KEY_BEFORE | KEY_AFTER,
+};
+
+enum {
+    MAX_TWIN_DISTANCE = 16 /* in the list of work */
 };
 
 static const unsigned passes_by_path[] = {
+    KEY_GAP | KEY_EXACT | KEY_CODE | KEY_BEFORE,
+    KEY_GAP | KEY_EXACT | KEY_CODE | KEY_AFTER,
+    KEY_GAP | KEY_EXACT | KEY_CODE,
+    KEY_GAP | KEY_OWN_PATH | KEY_IDENTITY | KEY_SHAPE | KEY_CODE,
     KEY_EXACT | KEY_BEFORE | KEY_AFTER,
-    KEY_PATH | KEY_IDENTITY | KEY_BEFORE | KEY_AFTER,
+    KEY_GAP | KEY_EXACT,
     KEY_EXACT | KEY_BEFORE,
     KEY_EXACT | KEY_AFTER,
     KEY_EXACT,
+    KEY_PATH | KEY_IDENTITY | KEY_BEFORE | KEY_AFTER,
+    KEY_GAP | KEY_PATH | KEY_IDENTITY,
     KEY_PATH | KEY_IDENTITY,
+    KEY_GAP | KEY_PATH | KEY_OP | KEY_DTYPES | KEY_SHAPE,
+    KEY_GAP | KEY_PATH | KEY_OP | KEY_DTYPES,
     KEY_PATH | KEY_OP | KEY_DTYPES,
     KEY_PATH | KEY_OP,
 };
@@ -43,6 +63,12 @@ static const unsigned passes_by_op[] = {
     KEY_OP,
 };
 
+/* Last, so that rare work cannot take the match of work that every step runs. */
+static const unsigned passes_for_rare_work[] = {
+    WITH_RARE | KEY_EXACT,
+    WITH_RARE | KEY_PATH | KEY_OP,
+};
+
 static const double negligible_runs = 1e-9;
 
 struct keyed_work {
@@ -51,7 +77,7 @@ struct keyed_work {
 };
 
 /* A sum, so that the order of the edges does not matter. */
-static uint64_t neighbours_hash(const struct diff_input *side, const struct node *node, bool after)
+static uint64_t neighbours_hash(const struct diff_side *side, const struct node *node, bool after)
 {
     uint64_t sum = 0;
     for (size_t i = 0; i < (after ? node->out_count : node->in_count); i++) {
@@ -64,12 +90,18 @@ static uint64_t neighbours_hash(const struct diff_input *side, const struct node
     return sum;
 }
 
-static uint64_t work_key(const struct diff_input *side, const struct work *work, unsigned parts)
+static uint64_t work_key(const struct diff_side *side, const struct work *work, unsigned parts)
 {
     const struct node *node = work->node;
     uint64_t key = node->kind;
     if (parts & KEY_PATH)
         key = hash_number(key, work->path_hash);
+    if (parts & KEY_OWN_PATH)
+        key = hash_text(key, node->path);
+    if (parts & KEY_GAP)
+        key = hash_number(key, work->gap);
+    if (parts & KEY_CODE && node->kernel)
+        key = hash_text(key, node->kernel->function->code_hash);
     if (parts & KEY_LAYER)
         key = hash_number(key, (uint64_t)node->layer);
     if (parts & KEY_IDENTITY)
@@ -97,12 +129,13 @@ static int by_key(const void *left_item, const void *right_item)
 }
 
 /* The unpaired work by key, and then one entry without work. The caller frees it. */
-static struct keyed_work *candidates_list(const struct diff_input *side, unsigned parts)
+static struct keyed_work *candidates_list(const struct diff_side *side, unsigned parts)
 {
     struct keyed_work *candidates = memory_array(side->work_count + 1, sizeof *candidates);
     size_t count = 0;
     for (size_t i = 0; i < side->work_count; i++)
-        if (side->work[i].unpaired_runs > negligible_runs)
+        if (side->work[i].unpaired_runs > negligible_runs &&
+            (!side->work[i].is_rare || parts & WITH_RARE))
             candidates[count++] =
                 (struct keyed_work){work_key(side, &side->work[i], parts), &side->work[i]};
     qsort(candidates, count, sizeof *candidates, by_key);
@@ -111,7 +144,7 @@ static struct keyed_work *candidates_list(const struct diff_input *side, unsigne
 
 static bool is_occasional(const struct work *work)
 {
-    return !work->regular && work->runs < 1 && work->node->graph->id == 0;
+    return !work->is_regular && work->runs < 1 && work->node->graph->id == 0;
 }
 
 static void match_set(struct work *work, const struct work *match, double runs)
@@ -135,10 +168,38 @@ static void pair_add(struct pair_list *pairs, struct work *before, struct work *
     APPEND(pairs->items, pairs->count, pairs->capacity) = (struct pair){{before, after}, runs};
 }
 
-static void pass_run(struct diff *diff, unsigned parts, struct pair_list *pairs)
+static struct sequence sequence_create(const struct diff_side *side, struct arena *arena)
 {
-    struct keyed_work *all_before = candidates_list(&diff->sides[SIDE_A], parts);
-    struct keyed_work *all_after = candidates_list(&diff->sides[SIDE_B], parts);
+    uint64_t *keys = arena_array(arena, side->work_count, sizeof *keys);
+    for (size_t i = 0; i < side->work_count; i++)
+        keys[i] = work_key(side, &side->work[i], KEY_ALIGNED);
+    return (struct sequence){keys, side->work_count};
+}
+
+static void gaps_number(struct diff_side *side)
+{
+    for (size_t i = 1; i < side->work_count; i++)
+        side->work[i].gap = side->work[i - 1].gap + side->work[i - 1].match_count;
+}
+
+static void sides_align(struct diff_side *before, struct diff_side *after, struct pair_list *pairs)
+{
+    struct arena arena = {0};
+    size_t *matches =
+        sequences_align(sequence_create(before, &arena), sequence_create(after, &arena));
+    for (size_t i = 0; i < before->work_count; i++)
+        if (matches[i] != UNALIGNED && !before->work[i].is_rare && !after->work[matches[i]].is_rare)
+            pair_add(pairs, &before->work[i], &after->work[matches[i]]);
+    gaps_number(before);
+    gaps_number(after);
+    free(matches);
+    arena_free(&arena);
+}
+
+static void pass_run(struct comparison *comparison, unsigned parts, struct pair_list *pairs)
+{
+    struct keyed_work *all_before = candidates_list(comparison->sides[SIDE_A], parts);
+    struct keyed_work *all_after = candidates_list(comparison->sides[SIDE_B], parts);
     for (struct keyed_work *before = all_before, *after = all_after; before->work && after->work;) {
         if (before->key < after->key || before->work->unpaired_runs <= negligible_runs)
             before++;
@@ -151,19 +212,19 @@ static void pass_run(struct diff *diff, unsigned parts, struct pair_list *pairs)
     free(all_after);
 }
 
-static void passes_run(struct diff *diff, const unsigned *passes, size_t count,
+static void passes_run(struct comparison *comparison, const unsigned *passes, size_t count,
                        struct pair_list *pairs)
 {
     for (size_t i = 0; i < count; i++)
-        pass_run(diff, passes[i], pairs);
+        pass_run(comparison, passes[i], pairs);
 }
 
-static bool is_mostly_unpaired(const struct diff_input *side)
+static bool is_mostly_unpaired(const struct diff_side *side)
 {
     double runs = 0;
     double unpaired_runs = 0;
     for (size_t i = 0; i < side->work_count; i++) {
-        if (!side->work[i].node->kernel)
+        if (!side->work[i].node->kernel || side->work[i].is_rare)
             continue;
         runs += side->work[i].runs;
         unpaired_runs += side->work[i].unpaired_runs;
@@ -171,7 +232,7 @@ static bool is_mostly_unpaired(const struct diff_input *side)
     return unpaired_runs > runs / 2;
 }
 
-static bool has_scoped_work(const struct diff_input *side)
+static bool has_scoped_work(const struct diff_side *side)
 {
     for (size_t i = 0; i < side->work_count; i++)
         if (side->work[i].path_hash != 0)
@@ -179,17 +240,64 @@ static bool has_scoped_work(const struct diff_input *side)
     return false;
 }
 
-struct pair_list work_pair(struct diff *diff)
+/* 1 for equal times, and more the further they are apart; NAN if one is unknown. */
+static double time_distance(const struct work *left, const struct work *right)
 {
-    const struct diff_input *before = &diff->sides[SIDE_A];
-    const struct diff_input *after = &diff->sides[SIDE_B];
+    double ratio = (left->time.mean + 1) / (right->time.mean + 1);
+    return ratio < 1 ? 1 / ratio : ratio;
+}
+
+/* Where one side has more of some equal launches, only their times tell which is the new one. If an
+ * unpaired twin nearby takes a time much nearer to that of the other side's work, it takes the
+ * place of this side's work in the pair. */
+static void twin_prefer(struct pair *pair, enum side_name name, struct diff_side *side)
+{
+    struct work *paired = pair->work[name], *other = pair->work[SIDE_COUNT - 1 - name];
+    double best_distance = time_distance(paired, other) / 2;
+    if (!(best_distance > 1) || paired->match_count > 1 || other->match_count > 1)
+        return;
+    size_t index = (size_t)(paired - side->work);
+    struct work *best = NULL;
+    for (size_t i = index > MAX_TWIN_DISTANCE ? index - MAX_TWIN_DISTANCE : 0;
+         i < side->work_count && i <= index + MAX_TWIN_DISTANCE; i++) {
+        struct work *twin = &side->work[i];
+        if (!twin->match && twin->runs == paired->runs &&
+            work_key(side, twin, KEY_EXACT) == work_key(side, paired, KEY_EXACT) &&
+            time_distance(twin, other) < best_distance) {
+            best = twin;
+            best_distance = time_distance(twin, other);
+        }
+    }
+    if (!best)
+        return;
+    best->unpaired_runs = paired->unpaired_runs;
+    best->match = other;
+    best->match_count = 1;
+    paired->unpaired_runs = paired->runs;
+    paired->match = NULL;
+    paired->match_count = 0;
+    other->match = pair->work[name] = best;
+}
+
+struct pair_list work_pair(struct comparison *comparison)
+{
+    struct diff_side *before = comparison->sides[SIDE_A], *after = comparison->sides[SIDE_B];
     struct pair_list pairs = {0};
-    passes_run(diff, passes_by_path, ARRAY_COUNT(passes_by_path), &pairs);
-    diff->by_ops = is_mostly_unpaired(before) && is_mostly_unpaired(after) &&
-                   (has_scoped_work(before) || has_scoped_work(after));
-    if (diff->by_ops)
-        passes_run(diff, passes_by_op, ARRAY_COUNT(passes_by_op), &pairs);
+    sides_align(before, after, &pairs);
+    passes_run(comparison, passes_by_path, ARRAY_COUNT(passes_by_path), &pairs);
+    comparison->by_ops = is_mostly_unpaired(before) && is_mostly_unpaired(after) &&
+                         (has_scoped_work(before) || has_scoped_work(after));
+    if (comparison->by_ops)
+        passes_run(comparison, passes_by_op, ARRAY_COUNT(passes_by_op), &pairs);
     else
-        passes_run(diff, passes_for_moves, ARRAY_COUNT(passes_for_moves), &pairs);
+        passes_run(comparison, passes_for_moves, ARRAY_COUNT(passes_for_moves), &pairs);
+    passes_run(comparison, passes_for_rare_work, ARRAY_COUNT(passes_for_rare_work), &pairs);
+
+    /* Backwards too, since a twin that one pair gives up may suit an earlier pair. */
+    for (size_t i = 0; i < 2 * pairs.count; i++) {
+        struct pair *pair = &pairs.items[i < pairs.count ? i : 2 * pairs.count - 1 - i];
+        twin_prefer(pair, SIDE_A, before);
+        twin_prefer(pair, SIDE_B, after);
+    }
     return pairs;
 }

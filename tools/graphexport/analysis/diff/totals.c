@@ -13,9 +13,10 @@ struct total_list {
 static void total_add(struct total_list *list, enum total_kind kind, const char *name, int side,
                       double amount)
 {
-    struct total *total = &APPEND(list->items, list->count, list->capacity);
-    *total = (struct total){.kind = kind, .name = name};
-    total->amounts[side] = amount;
+    if (list->count == 0 || list->items[list->count - 1].kind != kind ||
+        text_compare(list->items[list->count - 1].name, name) != 0)
+        APPEND(list->items, list->count, list->capacity) = (struct total){kind, name};
+    list->items[list->count - 1].amounts[side] += amount;
 }
 
 /* NULL for work that has no bytes to count. */
@@ -45,18 +46,17 @@ static void work_count(struct total_list *list, const struct work *work, int sid
                        struct arena *arena)
 {
     const struct node *node = work->node;
-    const char *op = node_operation(node);
     double runs = counted_runs(work);
-    total_add(list, TOTAL_OPS, op, side, runs);
-    if (node->kernel && strcmp(op, "AsType") == 0) {
+    total_add(list, TOTAL_OPS, node_operation(node), side, runs);
+    if (work_is_cast(work)) {
         const struct function *function = node->kernel->function;
         bool is_told = function->src_dtype || function->dst_dtype;
-        total_add(list, TOTAL_CASTS, is_told ? arena_text(arena, work_label(work).text) : "? → ?",
-                  side, runs);
+        total_add(list, TOTAL_CASTS,
+                  is_told ? arena_text(arena, work_label(work).text) : UNKNOWN_DTYPES, side, runs);
     }
-    const char *name = isnan(work_bytes(work)) ? NULL : bytes_name(node, arena);
+    const char *name = isnan(work->bytes) ? NULL : bytes_name(node, arena);
     if (name)
-        total_add(list, TOTAL_BYTES, name, side, runs * work_bytes(work));
+        total_add(list, TOTAL_BYTES, name, side, runs * work->bytes);
 }
 
 static int by_name(const void *left_item, const void *right_item)
@@ -74,13 +74,16 @@ static int by_difference(const void *left_item, const void *right_item)
                     text_compare(left->name, right->name));
 }
 
-void totals_count(struct diff *diff)
+void totals_count(struct comparison *comparison, struct arena *arena)
 {
     struct total_list list = {0};
     total_add(&list, TOTAL_BYTES, "allocated", SIDE_A, 0);
-    for (int side = 0; side < SIDE_COUNT; side++)
-        for (size_t i = 0; i < diff->sides[side].work_count; i++)
-            work_count(&list, &diff->sides[side].work[i], side, &diff->arena);
+    for (int name = 0; name < SIDE_COUNT; name++) {
+        const struct diff_side *side = comparison->sides[name];
+        for (size_t i = 0; i < side->work_count; i++)
+            if (side->work[i].is_selected && !side->work[i].is_rare)
+                work_count(&list, &side->work[i], name, arena);
+    }
     qsort(list.items, list.count, sizeof(struct total), by_name);
 
     size_t count = 1;
@@ -93,6 +96,8 @@ void totals_count(struct diff *diff)
                 last->amounts[side] += list.items[i].amounts[side];
     }
     qsort(list.items, count, sizeof(struct total), by_difference);
-    diff->totals = list.items;
-    diff->total_count = count;
+    comparison->totals = arena_array(arena, count, sizeof(struct total));
+    comparison->total_count = count;
+    memcpy(comparison->totals, list.items, count * sizeof(struct total));
+    free(list.items);
 }

@@ -7,15 +7,20 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    MAX_SUBJECT_BYTES = 60 /* of a kernel's name, so that what changed in it stays in sight */
+};
+
 static const char *const side_letters[] = {"A", "B"};
 
-static void mode_change_add(struct diff *diff, const char *scope, const char *text,
-                            const char *detail)
-{
-    struct change *change = change_add(diff, CHANGE_MODE, (struct instance){0}, detail);
-    change->text = text;
-    change->scope = change->pattern = scope;
-}
+/* If the replayed part of the step's work moves by this much, that is one change to the step. */
+static const double min_mode_shift = 0.25;
+
+struct comparing {
+    struct diff *diff;
+    const struct comparison *comparison;
+    bool has_other_mode;
+};
 
 static const struct graph *graph_find(const struct trace *trace, bool failed)
 {
@@ -32,39 +37,69 @@ static bool lacks_graph(const struct trace *trace, bool failed)
            !trace_diagnostic(trace, "nodes_folded") && !trace_diagnostic(trace, "graph_unknown");
 }
 
-static bool are_opposites(const struct diff *diff)
-{
-    enum timing before = diff->sides[SIDE_A].timing;
-    enum timing after = diff->sides[SIDE_B].timing;
-    return before != TIMING_NONE && after != TIMING_NONE && (before & after) == 0;
-}
-
 /* Captures and replays count wherever they are, since a fallback may change what the step is. */
-void modes_compare(struct diff *diff)
+void captures_compare(struct diff *diff)
 {
-    if (are_opposites(diff))
-        mode_change_add(diff, "",
-                        arena_format(&diff->arena, "the step is %s in A, but %s in B",
-                                     timing_name(diff->sides[SIDE_A].timing),
-                                     timing_name(diff->sides[SIDE_B].timing)),
-                        "");
     for (int i = 0; i < SIDE_COUNT; i++) {
-        const struct diff_input *side = &diff->sides[i];
-        const struct trace *other = diff->sides[SIDE_COUNT - 1 - i].trace;
+        const struct diff_side *side = diff->comparisons->sides[i];
+        const struct trace *other = diff->runs[SIDE_COUNT - 1 - i].trace;
         const struct graph *failed = graph_find(side->trace, true);
-        if (failed && lacks_graph(other, true))
-            mode_change_add(
-                diff, failed->error_path ? failed->error_path : failed->path,
-                arena_format(&diff->arena, "only %s has a failed capture", side_letters[i]),
-                failed->error ? failed->error : "");
+        if (failed && lacks_graph(other, true)) {
+            struct change *change = step_change_add(
+                diff, diff->comparisons,
+                arena_format(&diff->arena, "only %s has a failed capture", side_letters[i]));
+            change->scope = change->pattern =
+                failed->error_path ? failed->error_path : failed->path;
+            change->detail = failed->error ? failed->error : "";
+        }
         const struct graph *replayed = graph_find(side->trace, false);
         if (replayed && lacks_graph(other, false) && !(side->timing & TIMING_REPLAYED))
-            mode_change_add(diff, "",
+            step_change_add(diff, diff->comparisons,
                             arena_format(&diff->arena,
                                          "only %s replays a CUDA graph, outside the step",
-                                         side_letters[i]),
-                            graph_title(replayed).text);
+                                         side_letters[i]))
+                ->detail = arena_text(&diff->arena, graph_title(replayed).text);
     }
+}
+
+/* Of the runs of its GPU work; NAN if that is unknown. */
+static double replayed_part(const struct diff_side *side)
+{
+    double runs = 0, replayed_runs = 0;
+    for (const struct work *work = side->work; work < side->work + side->work_count; work++)
+        if (node_is_gpu_work(work->node) && !work->is_rare) {
+            runs += work->runs;
+            replayed_runs += node_timing(work->node) == TIMING_REPLAYED ? work->runs : 0;
+        }
+    return runs > 0 && side->timing != TIMING_UNKNOWN ? replayed_runs / runs : NAN;
+}
+
+static const char *mode_text(double part, struct arena *arena)
+{
+    return part > 0.9   ? "replayed"
+           : part < 0.1 ? "eager"
+                        : arena_format(arena, "%.0f%% replayed", 100 * part);
+}
+
+/* Replays save the host's time, so the effect is that on the wall time. */
+static bool modes_compare(struct diff *diff, const struct comparison *comparison)
+{
+    double before = replayed_part(comparison->sides[SIDE_A]);
+    double after = replayed_part(comparison->sides[SIDE_B]);
+    if (!(fabs(after - before) > min_mode_shift))
+        return false;
+    struct change *change = step_change_add(
+        diff, comparison,
+        arena_format(&diff->arena, "the step is %s in A, but %s in B",
+                     mode_text(before, &diff->arena), mode_text(after, &diff->arena)));
+    for (int i = 0; i < SIDE_COUNT; i++)
+        change->time[i] = comparison->sides[i]->times[STEP_WALL];
+    return true;
+}
+
+bool work_is_cast(const struct work *work)
+{
+    return work->node->kernel && strcmp(node_operation(work->node), "AsType") == 0;
 }
 
 struct strbuf work_label(const struct work *work)
@@ -75,22 +110,28 @@ struct strbuf work_label(const struct work *work)
     if (function && (function->src_dtype || function->dst_dtype))
         strbuf_join(&label, "%.40s → %.40s", function->src_dtype ? function->src_dtype : "?",
                     function->dst_dtype ? function->dst_dtype : "?");
-    else if (node->transfer && is_known(node->transfer->size_bytes))
-        strbuf_join(&label, "%.100s of %s", node->name,
-                    bytes_text(node->transfer->size_bytes).text);
+    else if (!isnan(work->bytes))
+        strbuf_join(&label, "%.100s of %s", node->name, bytes_text(known_round(work->bytes)).text);
     else
         strbuf_join(&label, "%.200s", node->short_name);
     return label;
 }
 
-static void pair_change_add(struct diff *diff, enum change_kind kind, const struct pair *pair,
-                            const char *subject, const char *before, const char *after)
+static void pair_add(const struct comparing *comparing, enum change_kind kind,
+                     const struct pair *pair, const char *detail)
 {
-    char *detail = arena_format(&diff->arena, "%s%s%s became %s", subject, *subject ? ": " : "",
-                                before, after);
-    change_add(diff, kind,
-               (struct instance){{pair->work[SIDE_A], pair->work[SIDE_B]}, .runs = pair->runs},
-               detail);
+    struct instance instance = {{pair->work[SIDE_A], pair->work[SIDE_B]}, .runs = pair->runs};
+    change_add(comparing->diff, comparing->comparison, kind, instance, detail);
+}
+
+static void pair_change_add(const struct comparing *comparing, enum change_kind kind,
+                            const struct pair *pair, const char *subject, const char *before,
+                            const char *after)
+{
+    pair_add(comparing, kind, pair,
+             arena_format(&comparing->diff->arena, "%.*s%s%s%s became %s", MAX_SUBJECT_BYTES,
+                          subject, strlen(subject) > MAX_SUBJECT_BYTES ? "…" : "",
+                          *subject ? ": " : "", before, after));
 }
 
 /* What only one trace knows is no difference. */
@@ -152,7 +193,7 @@ static struct strbuf shape_text(const struct node *node)
     return shape;
 }
 
-static void code_compare(struct diff *diff, const struct pair *pair)
+static void code_compare(const struct comparing *comparing, const struct pair *pair)
 {
     const struct function *before = pair->work[SIDE_A]->node->kernel->function;
     const struct function *after = pair->work[SIDE_B]->node->kernel->function;
@@ -162,81 +203,120 @@ static void code_compare(struct diff *diff, const struct pair *pair)
     const char *new_hash = has_own ? after->code_hash : after->ptx_hash;
     if (!old_hash || !new_hash || strcmp(old_hash, new_hash) == 0)
         return;
-    char *subject =
-        arena_format(&diff->arena, has_own ? "%s" : "the PTX module of %s", after->short_name);
-    pair_change_add(diff, CHANGE_CODE, pair, subject, old_hash, new_hash);
+    char *subject = arena_format(&comparing->diff->arena, has_own ? "%s" : "the PTX module of %s",
+                                 after->short_name);
+    pair_change_add(comparing, CHANGE_CODE, pair, subject, old_hash, new_hash);
 }
 
-static void kernels_compare(struct diff *diff, const struct pair *pair)
+/* The part of `name` from the word in which it first differs from `other`. */
+static const char *difference_find(const char *name, const char *other)
 {
-    struct strbuf before = work_label(pair->work[SIDE_A]);
-    struct strbuf after = work_label(pair->work[SIDE_B]);
-    bool read_alike = strcmp(before.text, after.text) == 0;
-    pair_change_add(diff, CHANGE_REPLACED, pair, "", before.text,
-                    read_alike ? "another variant of it" : after.text);
+    size_t same = 0;
+    while (name[same] && name[same] == other[same])
+        same++;
+    while (same > 0 && !strchr(" <(,:", name[same - 1]))
+        same--;
+    return name + same;
 }
 
-static void paths_compare(struct diff *diff, const struct pair *pair)
+/* Variants of one template share a short name, so they are told by where their full names part. */
+static void kernels_compare(const struct comparing *comparing, const struct pair *pair)
 {
-    const struct work *before = pair->work[SIDE_A];
-    const struct work *after = pair->work[SIDE_B];
-    struct instance instance = {{before, after}, .runs = pair->runs};
-    if (!(node_timing(before->node) & node_timing(after->node))) {
-        if (!are_opposites(diff))
-            pair_change_add(diff, CHANGE_MODE, pair, "", timing_name(node_timing(before->node)),
-                            timing_name(node_timing(after->node)));
-    } else if (before->path_hash != after->path_hash && !diff->by_ops) {
-        const char *origin = layer_pattern(before->node, &diff->arena);
-        bool same_layer = before->node->layer == after->node->layer;
-        char *detail = arena_format(&diff->arena, "from %s",
-                                    !*origin     ? "outside any scope"
-                                    : same_layer ? origin
-                                                 : before->node->path);
-        change_add(diff, CHANGE_MOVED, instance, detail);
-    }
-}
-
-static void pair_compare(struct diff *diff, const struct pair *pair)
-{
-    const struct work *before = pair->work[SIDE_A];
-    const struct work *after = pair->work[SIDE_B];
-    size_t earlier_changes = diff->changes.count;
-    paths_compare(diff, pair);
-    if (before->identity != after->identity) {
-        kernels_compare(diff, pair);
+    struct strbuf before = work_label(pair->work[SIDE_A]), after = work_label(pair->work[SIDE_B]);
+    if (strcmp(before.text, after.text) != 0) {
+        pair_change_add(comparing, CHANGE_REPLACED, pair, "", before.text, after.text);
         return;
     }
-    if (shapes_differ(before->node, after->node))
-        pair_change_add(diff, after->node->kernel ? CHANGE_SHAPE : CHANGE_TRANSFER, pair,
-                        after->node->short_name, shape_text(before->node).text,
-                        shape_text(after->node).text);
-    if (after->node->kernel)
-        code_compare(diff, pair);
-    if (diff->changes.count == earlier_changes && !isnan(before->time.spread_ns) &&
-        !isnan(after->time.spread_ns))
-        change_add(diff, CHANGE_TIME, (struct instance){{before, after}, .runs = pair->runs},
-                   work_label(after).text);
+    const char *was = pair->work[SIDE_A]->node->name, *is = pair->work[SIDE_B]->node->name;
+    pair_add(comparing, CHANGE_REPLACED, pair,
+             arena_format(&comparing->diff->arena, "%s: …%.40s… became …%.40s…", after.text,
+                          difference_find(was, is), difference_find(is, was)));
 }
 
-/* Less than half a run left over, or rare eager work, is an effect of the runs' different lengths
- * and not a change. */
+static void paths_compare(const struct comparing *comparing, const struct pair *pair)
+{
+    const struct node *before = pair->work[SIDE_A]->node, *after = pair->work[SIDE_B]->node;
+    struct arena *arena = &comparing->diff->arena;
+    if (!(node_timing(before) & node_timing(after))) {
+        if (!comparing->has_other_mode)
+            pair_change_add(comparing, CHANGE_MODE, pair, "", timing_name(node_timing(before)),
+                            timing_name(node_timing(after)));
+    } else if (pair->work[SIDE_A]->path_hash != pair->work[SIDE_B]->path_hash &&
+               !comparing->comparison->by_ops && strcmp(before->path, after->path) != 0) {
+        const char *origin =
+            before->layer == after->layer ? layer_pattern(before, arena) : before->path;
+        pair_add(comparing, CHANGE_MOVED, pair,
+                 arena_format(arena, "from %s", *origin ? origin : "outside any scope"));
+    }
+}
+
+/* Work that only some steps run takes turns with other work, as when a size drifts. If some of its
+ * runs have a closer match, the rest differ only in how long each turn lasted. */
+static bool is_by_chance(const struct pair *pair)
+{
+    const struct work *before = pair->work[SIDE_A], *after = pair->work[SIDE_B];
+    return before->is_rare || after->is_rare ||
+           (!(before->is_regular && after->is_regular) &&
+            (before->match != after || after->match != before));
+}
+
+static void structure_compare(const struct comparing *comparing, const struct pair *pair)
+{
+    const struct work *before = pair->work[SIDE_A], *after = pair->work[SIDE_B];
+    bool is_regular = before->is_regular && after->is_regular;
+    bool has_fixed_shapes = is_regular && !before->shape_varies && !after->shape_varies;
+    if (is_regular)
+        paths_compare(comparing, pair);
+    if (before->identity != after->identity)
+        kernels_compare(comparing, pair);
+    else if (has_fixed_shapes && shapes_differ(before->node, after->node))
+        pair_change_add(comparing, after->node->kernel ? CHANGE_SHAPE : CHANGE_TRANSFER, pair,
+                        after->node->short_name, shape_text(before->node).text,
+                        shape_text(after->node).text);
+    else if (after->node->kernel)
+        code_compare(comparing, pair);
+}
+
+static void pair_compare(const struct comparing *comparing, const struct pair *pair)
+{
+    if (is_by_chance(pair))
+        return;
+    const struct work *before = pair->work[SIDE_A], *after = pair->work[SIDE_B];
+    struct diff *diff = comparing->diff;
+    size_t earlier_changes = diff->changes.count;
+    structure_compare(comparing, pair);
+    if (diff->changes.count == earlier_changes && !isnan(before->time.noise + after->time.noise) &&
+        !work_has_switched_edge(comparing->comparison, after))
+        pair_add(comparing, CHANGE_TIME, pair,
+                 after->node->kernel && !work_is_cast(after)
+                     ? after->node->short_name
+                     : arena_text(&diff->arena, work_label(after).text));
+}
+
+/* Less than half a run left over, a count that is within its noise, and rare eager work are effects
+ * of the runs' lengths and data, and no change. */
 static bool is_unpaired(const struct work *work)
 {
+    if (work->is_rare)
+        return false;
     if (work->match)
-        return work->unpaired_runs >= 0.5;
+        return work->unpaired_runs >= 0.5 + work->runs_noise + work->match->runs_noise;
     return work->node->graph->id != 0 || work->runs >= 0.2;
 }
 
-void work_compare(struct diff *diff, const struct pair_list *pairs)
+void work_compare(struct diff *diff, const struct comparison *comparison,
+                  const struct pair_list *pairs)
 {
+    struct comparing comparing = {diff, comparison, modes_compare(diff, comparison)};
     for (size_t i = 0; i < pairs->count; i++)
-        pair_compare(diff, &pairs->items[i]);
+        pair_compare(&comparing, &pairs->items[i]);
     for (int i = 0; i < SIDE_COUNT; i++)
-        for (size_t k = 0; k < diff->sides[i].work_count; k++) {
-            const struct work *work = &diff->sides[i].work[k];
+        for (size_t k = 0; k < comparison->sides[i]->work_count; k++) {
+            const struct work *work = &comparison->sides[i]->work[k];
             struct instance instance = {.runs = work->unpaired_runs};
             instance.work[i] = work;
             if (is_unpaired(work))
-                change_add(diff, i == SIDE_B ? CHANGE_ADDED : CHANGE_REMOVED, instance, "");
+                change_add(diff, comparison, i == SIDE_B ? CHANGE_ADDED : CHANGE_REMOVED, instance,
+                           "");
         }
 }

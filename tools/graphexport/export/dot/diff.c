@@ -1,5 +1,6 @@
 /* Draws the changed work and its neighbours, both runs in one picture. Work that both have is drawn
- * as B's. A change in many layers is drawn in the first of them. */
+ * as B's. A change in many layers is drawn in the first of them. Of several kinds of step, it draws
+ * the one with the largest change. */
 #include "export/dot/diff.h"
 
 #include "analysis/diff/stages.h"
@@ -29,6 +30,7 @@ struct box {
 struct diff_picture {
     FILE *out;
     const struct diff *diff;
+    const struct comparison *comparison; /* that of the first change */
     struct box *boxes;
     size_t box_count, capacity;
     bool *is_drawn[SIDE_COUNT]; /* by node index */
@@ -68,13 +70,14 @@ static void change_boxes_add(struct diff_picture *picture, const struct change *
         enum side_name name = change->kind == CHANGE_EDGE_REMOVED ? SIDE_A : SIDE_B;
         if (instance->edge)
             box_add(picture,
-                    box_of(name, picture->diff->sides[name].by_node[instance->edge->src->index]));
+                    box_of(name,
+                           picture->comparison->sides[name]->by_node[instance->edge->src->index]));
     }
 }
 
 static void neighbours_add(struct diff_picture *picture, struct box box)
 {
-    const struct diff_input *side = &picture->diff->sides[box.side];
+    const struct diff_side *side = picture->comparison->sides[box.side];
     const struct node *node = box.work->node;
     for (size_t i = 0; i < MAX_NEIGHBOURS; i++) {
         if (i < node->in_count && edge_is_steady(side, node->in[i]))
@@ -178,22 +181,17 @@ static void clusters_write(const struct diff_picture *picture)
     }
 }
 
-static bool is_launched_alike(const struct work *work)
-{
-    return !work->match || node_timing(work->node) == node_timing(work->match->node);
-}
-
 static void edge_write(const struct diff_picture *picture, enum side_name name,
                        const struct edge *edge)
 {
-    const struct diff_input *side = &picture->diff->sides[name];
+    const struct diff_side *side = picture->comparison->sides[name];
     const struct work *src = side->by_node[edge->src->index];
     const struct work *dst = side->by_node[edge->dst->index];
     if (!box_is_drawn(picture, box_of(name, src)) || !box_is_drawn(picture, box_of(name, dst)))
         return;
     const struct edge *match = edge_match(side, edge);
-    bool is_uncompared =
-        src->match && dst->match && (picture->diff->by_ops || !is_launched_alike(src));
+    bool is_uncompared = src->match && dst->match &&
+                         (picture->comparison->by_ops || !edge_is_comparable(side, edge));
     if (name == SIDE_A && (match || is_uncompared))
         return;
 
@@ -217,13 +215,13 @@ static void title_write(const struct diff_picture *picture)
     const struct diff *diff = picture->diff;
     digraph_begin(out, "diff", false, diff->changes.count ? "From A to B" : "Same structure");
     for (int i = 0; i < SIDE_COUNT; i++) {
-        const struct diff_input *side = &diff->sides[i];
+        const struct diff_side *side = picture->comparison->sides[i];
         const char *slash = strrchr(side->trace->path, '/');
         struct strbuf line = {""};
         strbuf_join(&line, "%c: %.100s", i == SIDE_A ? 'A' : 'B',
                     slash ? slash + 1 : side->trace->path);
-        strbuf_join(&line, "%.200s", side->description);
-        strbuf_join(&line, "%s, %s", duration_text(known_round(side->times[STEP_SUMMED].ns)).text,
+        strbuf_join(&line, "%.200s", side->kind->name);
+        strbuf_join(&line, "%s, %s", duration_text(known_round(side->times[STEP_WALL].mean)).text,
                     timing_name(side->timing));
         label_line(out, line.text, COLOUR_DETAIL);
         label_line(out, trace_warning(side->trace).text, COLOUR_ALERT);
@@ -240,11 +238,16 @@ static void title_write(const struct diff_picture *picture)
 
 void diff_write_dot(FILE *out, const struct diff *diff)
 {
-    struct diff_picture picture = {.out = out, .diff = diff};
+    struct diff_picture picture = {
+        .out = out,
+        .diff = diff,
+        .comparison = diff->changes.count > 0 ? diff->changes.items->comparison : diff->comparisons,
+    };
     for (int i = 0; i < SIDE_COUNT; i++)
-        picture.is_drawn[i] = memory_array(diff->sides[i].trace->node_count, sizeof(bool));
+        picture.is_drawn[i] = memory_array(diff->runs[i].trace->node_count, sizeof(bool));
     for (size_t i = 0; i < diff->changes.count; i++)
-        change_boxes_add(&picture, &diff->changes.items[i]);
+        if (diff->changes.items[i].comparison == picture.comparison)
+            change_boxes_add(&picture, &diff->changes.items[i]);
     for (size_t i = 0, changed_count = picture.box_count; i < changed_count; i++)
         neighbours_add(&picture, picture.boxes[i]);
     if (picture.boxes)
@@ -253,7 +256,7 @@ void diff_write_dot(FILE *out, const struct diff *diff)
     title_write(&picture);
     clusters_write(&picture);
     for (enum side_name name = SIDE_A; name < SIDE_COUNT; name++) {
-        const struct diff_input *side = &diff->sides[name];
+        const struct diff_side *side = picture.comparison->sides[name];
         for (size_t i = 0; i < side->trace->edge_count; i++)
             if (edge_is_steady(side, &side->trace->edges[i]))
                 edge_write(&picture, name, &side->trace->edges[i]);

@@ -127,7 +127,7 @@ function tallyTile(name, tallies, format) {
 }
 
 // Shows the change in the run that is open, if that has the work.
-function changeEntry(change) {
+function changeEntry(change, namesStep) {
     const sides = [0, 1].map((side) =>
         change.nodes.map((node) => itemsOf(node)[side]).filter(Boolean),
     );
@@ -138,10 +138,15 @@ function changeEntry(change) {
         change.kind,
         "",
         sides.flat().length > 0 && show,
-        dotted(change.text, change.scope, change.layers && `layers ${change.layers}`),
+        dotted(
+            change.text,
+            change.scope,
+            change.layers && `layers ${change.layers}`,
+            namesStep && `in a step of ${change.step}`,
+        ),
         dotted(
             change.detail,
-            change.kind === "time" && `${durationText(before)} → ${durationText(after)}`,
+            ["time", "idle"].includes(change.kind) && `${durationText(before)} → ${durationText(after)}`,
         ),
     );
     line.prepend(
@@ -154,8 +159,14 @@ function changeEntry(change) {
     return line;
 }
 
+// Idle time lies in no work, so it marks none.
+function idleChange(idle) {
+    const time = { before: idle.before_ns, after: idle.after_ns };
+    return { ...idle, kind: "idle", nodes: [], gpu_ns: time };
+}
+
 function diffDraw(diff) {
-    const changes = [...diff.changes, ...diff.times];
+    const changes = [...diff.changes, ...diff.times, ...diff.idle.map(idleChange)];
     const remark = (text) => html("li", { class: "muted" }, text);
     const copied = diff.bytes.filter((tally) => tally.name.startsWith("copied"));
     const names = report.runs.map((run) => run.name).join(" → ");
@@ -169,14 +180,13 @@ function diffDraw(diff) {
                 `a step is ${diff.after.description}`,
                 diff.before.description !== diff.after.description &&
                     `before, ${diff.before.description}`,
-                diff.after.timed_steps > 0 && "medians",
             ),
         ),
         html(
             "div",
             { class: "tiles" },
-            measureTile("GPU time, summed", diff.summed_ns),
-            measureTile("First start to last end", diff.elapsed_ns),
+            measureTile("Wall time", diff.wall_ns),
+            measureTile("GPU busy", diff.busy_ns),
             tallyTile("Operations", diff.ops, countText),
             tallyTile("Casts", diff.casts, countText),
             tallyTile("Bytes copied", copied, bytesText),
@@ -195,7 +205,7 @@ function diffDraw(diff) {
                         diff.same_structure
                             ? "the same structure"
                             : `${counted(diff.changes.length, "change")} of structure`,
-                        `${counted(diff.times.length, "change")} of time`,
+                        `${counted(diff.times.length + diff.idle.length, "change")} of time`,
                         diff.too_slow && "slower than --max-slowdown allows",
                     ),
                 ),
@@ -207,7 +217,10 @@ function diffDraw(diff) {
                     remark("This compares eager with replayed times, which are not alike."),
                 diff.aligned_by === "op" &&
                     remark("The scopes do not match, so work is compared by operation."),
-                changes.slice(0, MAX_CHANGES).map(changeEntry),
+                changes
+                    .slice(0, MAX_CHANGES)
+                    .map((change) => changeEntry(change, diff.kinds.length > 1)),
+                diff.widening && remark(diff.widening.text),
                 changes.length > MAX_CHANGES &&
                     remark(`And ${changes.length - MAX_CHANGES} more, which diff --json lists.`),
             ),

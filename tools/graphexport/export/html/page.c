@@ -94,11 +94,12 @@ static json_t *diff_json(const struct diff *diff)
     json_t *object =
         document_json(diff_document(diff, &(struct report_options){.format = REPORT_JSON}));
     json_t *pairs = json_array();
-    for (size_t i = 0; i < diff->sides[SIDE_B].work_count; i++) {
-        const struct work *work = &diff->sides[SIDE_B].work[i];
-        if (work->match)
-            json_array_append_new(pairs, json_pack("[oo]", json_known(work->match->node->id),
-                                                   json_known(work->node->id)));
+    for (size_t i = 0; i < diff->comparison_count; i++) {
+        const struct diff_side *side = diff->comparisons[i].sides[SIDE_B];
+        for (const struct work *work = side->work; work < side->work + side->work_count; work++)
+            if (work->match)
+                json_array_append_new(pairs, json_pack("[oo]", json_known(work->match->node->id),
+                                                       json_known(work->node->id)));
     }
     json_object_set_new(object, "pairs", pairs);
     return object;
@@ -110,17 +111,20 @@ bool page_write_diff(FILE *out, const struct diff *diff, struct error *err)
     struct layouts layouts = {0};
     json_t *runs = json_array();
     for (int side = SIDE_B; side >= SIDE_A; side--) {
-        const struct step *step = diff->sides[side].step;
-
+        const struct step_kind *kind = diff->comparisons->sides[side]->kind;
+        struct step *step =
+            step_choose(diff->runs[side].trace, kind->scope ? kind->scope->inner_path : NULL, err);
+        if (!step)
+            break;
         struct selection *all = selection_create(step->trace, &(struct filter){0}, err);
-        struct steps *steps = all ? steps_find(step->trace, &(struct step_request){0}, err) : NULL;
-        struct node_times *times = steps ? node_times_create(steps, err) : NULL;
+        const struct steps *steps = diff->runs[side].steps;
+        struct node_times *times = all ? node_times_create(steps, err) : NULL;
         if (times)
             json_array_insert_new(runs, 0,
                                   run_json(&(struct run){step, times, steps, all}, &layouts, err));
         node_times_free(times);
-        steps_free(steps);
         selection_free(all);
+        step_free(step);
     }
     return page_finish(out, runs, diff_json(diff), &layouts, err);
 }

@@ -93,7 +93,7 @@ static void replayed_runs_add(struct replay_sums *replay)
             continue;
         struct call_sum *sum = &replay->nodes[i];
         double part = replays / (double)graph->launch_count;
-        sum->runs += part * known_real(node->stats.count);
+        sum->runs = (node_is_gpu_work(node) ? sum->runs : 0) + part * known_real(node->stats.count);
         sum->is_used |= sum->runs != 0;
         if (node->transfer && is_known(node->stats.bytes)) {
             sum->bytes += part * (double)node->stats.bytes;
