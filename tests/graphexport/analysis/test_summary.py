@@ -1,8 +1,5 @@
 """graphexport DB."""
 
-import sqlite3
-from contextlib import closing
-
 from product import graphexport
 from reports import Case, column
 
@@ -24,6 +21,7 @@ class Summary(Case):
             with self.trace.running(step):
                 is_measured = measured is None or index in measured
                 self.trace.replay(graph, timings if is_measured else (), under=step)
+                self.trace.now_ns += 0 if is_measured else sum(timings.values())
 
     def test_overlap_makes_busy_time_less_than_summed_time(self):
         kernel = self.trace.eager.kernel("k")
@@ -79,8 +77,7 @@ class Summary(Case):
         report = self.json("summary", "--scope", "draft")
         self.assertEqual(column(report["kernels"], "gpu_ns"), {"gemm": 270, "norm": 30})
         per_step = [report["per_step"][key] for key in ("gpu_ns", "kernels", "shared_out")]
-        self.assertEqual(per_step, [300, 6, True])
-        self.assertIn("times are prorated", self.text("summary", "--scope", "draft"))
+        self.assertEqual(per_step, [300, 6, False])
 
     def test_rates_come_from_declared_elements_and_from_bytes(self):
         step = self.trace.eager.scope("step")
@@ -112,7 +109,7 @@ class Summary(Case):
         self.decoder(replays=10, measured={0, 5})
         report = self.json("summary")
         self.assertEqual((report["step"]["gpu_ns"], report["step"]["estimated"]), (860, True))
-        self.assertIn("~860 ns of GPU work", self.text("summary"))
+        self.assertIn("Busy      ~860 ns (100.0%)", self.text("summary"))
         self.assertIsNone(report["gpu"]["idle_ns"])
         self.assertIn("busy at least", self.text("summary"))
 
@@ -121,7 +118,7 @@ class Summary(Case):
         graph.kernel("head")
         graph.kernel("body", owner=graph.node("conditional", "while")).stats["count"] = None
         self.trace.replay(graph, whole_ns=500)
-        self.assertIn("1 kernel · uncounted work in conditionals", self.text("summary"))
+        self.assertIn("1 kernel · 1 replay · uncounted work in conditionals", self.text("summary"))
 
     def test_replays_timed_as_a_whole_count_once(self):
         graph = self.trace.graph("g")
@@ -137,37 +134,41 @@ class Summary(Case):
         lines = self.text("summary").splitlines()
         self.assertLessEqual(len(lines), 50)
         self.assertLessEqual(max(map(len, lines)), 100)
-        self.assertIn("  … 75 more, down to 400 ns; --top 0 shows all", lines)
+        self.assertIn("  … 77 more, down to 400 ns; --top 0 shows all", lines)
         self.assertEqual(lines[-1], "warning: the buffers ran out [records_lost]")
 
-    def test_it_is_the_default_and_needs_no_executions(self):
+    def test_it_is_the_default(self):
         self.decoder()
-        before = self.text("summary")
-        with closing(sqlite3.connect(self.db)) as connection, connection:
-            for table in ("execution_rows", "launch_rows", "scope_run_rows"):
-                connection.execute(f"DELETE FROM {table}")
-        self.assertEqual(graphexport(self.db).stdout, before)
+        self.assertEqual(self.text("report"), graphexport(self.db).stdout)
 
-    def test_unsteady_replays_are_pointed_out(self):
+    def test_with_no_rows_left_it_gives_totals_from_the_aggregates(self):
+        self.decoder()
+        for table in ("execution_rows", "launch_rows", "scope_run_rows"):
+            self.trace.rows[table].clear()
+        report = self.json("report")
+        self.assertIsNone(report["step"])
+        self.assertEqual(
+            column(report["kernels"], "gpu_ns"), {"gemm": 6100, "attend": 2000, "argmax": 500}
+        )
+
+    def test_a_slow_replay_shows_in_the_tail(self):
         graph = self.trace.graph("g")
         kernel = graph.kernel("k")
-        for duration_ns in (100, 101, 110):
+        for duration_ns in (100, 100, 100, 900, 100, 100, 100, 100):
             self.trace.replay(graph, {kernel: duration_ns})
-        self.assertNotIn("mislead", self.text("summary"))
-        self.trace.replay(graph, {kernel: 900})
-        self.assertIn("take from 100 ns to 900 ns, so means may mislead", self.text("summary"))
+        text = self.text("report", "--graph", 1)
+        self.assertRegex(text, r"Wall +200 ns · median 100 ns · max 900 ns\n")
+        self.assertRegex(text, r"Slowest +1 step of 900 ns · \+800 ns k\n")
 
-    def test_unsteady_replays_outside_the_scope_are_not_pointed_out(self):
-        for name, durations_ns in (("unsteady", (100, 900)), ("steady", (100, 100))):
-            graph, scope = self.trace.graph(name), self.trace.eager.scope(name)
-            kernel = graph.kernel("k")
-            with self.trace.running(scope):
-                for duration_ns in durations_ns:
-                    self.trace.replay(graph, {kernel: duration_ns}, scope)
-        self.assertNotIn("mislead", self.text("summary", "--scope", "steady"))
+    def test_a_scope_outside_the_main_kind_is_described_in_its_own(self):
+        for name, duration_ns in (("decode", 900), ("score", 100)):
+            scope = self.trace.eager.scope(name)
+            self.repeat(scope, 8, (scope.kernel(f"{name}_kernel"), duration_ns))
+        self.assertEqual(self.json("report")["step"]["busy_ns"], 900)
+        self.assertEqual(self.json("report", "--scope", "score")["step"]["busy_ns"], 100)
 
     def test_an_empty_trace_says_so(self):
-        self.assertIn("GPU      no work was measured", self.text("summary"))
+        self.assertIn("Whole run  no work was measured", self.text("summary"))
 
     def test_hostile_names_stay_text_in_all_three_reports(self):
         name = "a\x1b[31m\n%s\udcff"
@@ -203,3 +204,81 @@ class PartOfTheRun(Case):
         log = self.trace.eager.scope("log")
         self.repeat(log, 4, (log.kernel("sum"), 250))
         self.assertIn("these steps hold only 10.0% of the GPU time", self.text("summary"))
+
+
+class Answer(Case):
+    def training(self, steps=12, checkpoint_at=None):
+        """A step waits 400 us for its batch, and then runs 650 us of work with no gap."""
+        step = self.trace.eager.scope("step")
+        loader = step.scope("DataLoader.next")
+        work = [(step.scope("Net").scope("layer 0").kernel("gemm"), 180), (step.kernel("loss"), 20)]
+        work += [(step.scope("backward").scope("layer 0").kernel("grad"), 300)]
+        work += [(step.kernel("clip"), 50), (step.scope("AdamW.step").kernel("adam"), 100)]
+        save = step.copy("DtoH", 1 << 20)
+        for index in range(steps):
+            with self.trace.running(step):
+                with self.trace.running(loader):
+                    self.trace.now_ns += 400_000
+                for node, us in work + [(save, 2000)] * (index == checkpoint_at):
+                    self.trace.execute(node, us * 1000, launched_ns=self.trace.now_ns)
+
+    def test_json_has_the_step_its_idle_time_its_layers_and_the_run(self):
+        self.training()
+        report = self.json("report")
+        keys = ("name", "source", "count", "wall_ns", "median_wall_ns", "busy_ns", "kernels")
+        self.assertEqual(
+            [report["step"][key] for key in keys],
+            ["step", "range", 12, 1_050_000, 1_050_000, 650_000, 5],
+        )
+        (idle,), (layer,) = report["idle"], report["layers"]
+        self.assertEqual(
+            [idle[key] for key in ("cause", "ns", "scope", "file", "line")],
+            ["data_loader", 400_000, "step/DataLoader.next", None, None],
+        )
+        self.assertEqual(
+            [layer[key] for key in ("index", "busy_ns", "kernels", "source")],
+            [0, 480_000, 2, "range"],
+        )
+        self.assertEqual(report["other_steps"], [])
+        self.assertEqual(
+            report["run"],
+            {
+                "busy_ns": 12 * 650_000,
+                "span_ns": 12 * 1_050_000 - 400_000,
+                "kernels": 60,
+                "exposed_communication_ns": 0,
+            },
+        )
+
+    def test_text_leads_with_the_step_and_its_parts(self):
+        self.training()
+        self.assertEqual(
+            [" ".join(line.split()) for line in self.text("report").splitlines()[3:7]],
+            [
+                "Step one run of 'step' · 12 steps · eager",
+                "Wall 1.05 ms · 952 steps a second · median 1.05 ms · max 1.05 ms",
+                "Busy 650 us (61.9%) · forward (inferred) 200 us · backward 300 us · "
+                "optimizer 100 us · other 50.0 us",
+                "Idle 400 us (38.1%) · data_loader 400 us",
+            ],
+        )
+
+    def test_it_says_what_the_slowest_step_had(self):
+        self.training(steps=30, checkpoint_at=17)
+        slowest = self.json("report")["slowest"]
+        self.assertEqual((slowest["count"], slowest["wall_ns"]), (1, 3_050_000))
+        self.assertEqual(column(slowest["extra"], "ns", by="work"), {"memcpy DtoH": 2_000_000})
+
+    def test_where_nothing_repeats_there_is_no_step(self):
+        for name in ("fill", "sort", "sum"):
+            self.trace.execute(self.trace.eager.kernel(name), 100)
+        report = self.json("report")
+        self.assertEqual((report["step"], report["per_step"]["gpu_ns"]), (None, 300))
+        self.assertIn("nothing repeats", self.text("report"))
+        self.assertEqual(self.json("summary")["step"]["kind"], "none")  # as released
+
+    def test_communication_is_exposed_where_nothing_else_runs(self):
+        self.trace.execute(self.trace.eager.kernel("gemm"), 100, start_ns=1000)
+        reduce = self.trace.eager.kernel("ncclAllReduce", category="Communication")
+        self.trace.execute(reduce, 100, start_ns=1070, stream=8)
+        self.assertEqual(self.json("report")["run"]["exposed_communication_ns"], 70)

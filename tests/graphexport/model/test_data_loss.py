@@ -191,14 +191,16 @@ class Labels(LossCase):
         self.trace.diagnostic("sampling_unavailable", "missing", "loss")
         self.assertNotIn("lacks", self.text("diff", self.db))
 
-    def test_a_graph_that_no_sample_met_makes_the_step_a_lower_bound(self):
+    def test_a_graph_that_no_sample_met_makes_no_step_fast(self):
         _, step = self.decode()
         updated = self.trace.graph("decode #2", origin="update")
         updated.kernel("gemm")
         with self.trace.running(step):
             self.trace.replay(updated, under=step)
         self.trace.diagnostic("sampled", "only counted", "note")
-        self.assertIn("at least 889 ns of GPU work", self.text("summary"))
+        self.assertEqual(self.json("summary")["step"]["gpu_ns"], 1000)
+        unmeasured = self.json("summary", "--graph", 2)["step"]
+        self.assertEqual((unmeasured["busy_ns"], unmeasured["lacks_times"]), (None, True))
 
     def test_source_scales_a_sample_up_to_the_runs_that_it_counts(self):
         graph, step = self.decode(replays=2)

@@ -125,7 +125,7 @@ class Unfinished(Case):
 
     def test_a_step_with_unmeasured_work_is_not_a_fast_one(self):
         self.repeat(self.step, 3, (self.step.kernel("a"), 10), (self.step.kernel("b"), None))
-        self.assertIn("at least 10 ns of GPU work", self.text("summary"))
+        self.assertIn("at least 10 ns (100.0%)", self.text("summary"))
         self.assertIsNone(self.json("diff", self.db)["summed_ns"]["before"])
         self.assert_refused("never measured", "diff", self.db, "--max-slowdown", 5)
 

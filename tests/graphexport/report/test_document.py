@@ -183,10 +183,10 @@ class Filter(DocumentCase):
                 self.assertIn("filtered by --scope 'layer 1'", graphexport(*words, "--csv").stderr)
                 self.assertNotIn("Filter", self.output(verb, self.db))
 
-    def test_the_host_time_is_marked_as_it_is_not_filtered(self):
+    def test_only_the_lines_after_the_filter_are_filtered(self):
         decoder().write(self.db)
         text = self.output("report", self.db, "--scope", "layer 1")
-        self.assertRegex(text, r"1.01 us of GPU work · .* on the host, unfiltered")
+        self.assertRegex(text, r"Busy +4.10 us .*\nIdle .*\nFilter .*\nWork +1.01 us of GPU time")
 
 
 class Width(DocumentCase):

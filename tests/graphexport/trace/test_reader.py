@@ -94,7 +94,7 @@ class Opening(ReaderCase):
             self.assertIn("graph 1: decode", self.output(name, "--tree", cwd=self.folder))
 
     def test_most_rows_of_a_long_run_are_not_read(self):
-        before = self.output(self.db, "--tree")
+        before = self.output(self.db, "--csv")
         marker = int.from_bytes(b"NoPage")
         self.alter(
             f"""WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200000)
@@ -105,7 +105,7 @@ class Opening(ReaderCase):
         page_bytes = int.from_bytes(content[16:18])
         content[content.index(b"NoPage") // page_bytes * page_bytes] = 0xFF  # no type of page
         self.db.write_bytes(content)
-        self.assertEqual(self.output(self.db, "--tree"), before)
+        self.assertEqual(self.output(self.db, "--csv"), before)
         with self.assertRaises(sqlite3.DatabaseError):
             self.connect().execute("SELECT sum(bytes) FROM execution_rows").fetchall()
 

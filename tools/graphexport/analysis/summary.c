@@ -6,9 +6,12 @@
 
 static bool holds_selection(const struct step_profile *profile, const struct selection *selection)
 {
-    for (size_t i = 0; profile && i < profile->call_count; i++)
-        if (call_is_selected(&profile->calls[i], selection))
+    for (size_t i = 0; profile && i < profile->call_count; i++) {
+        const struct call *call = &profile->calls[i];
+        bool is_work = node_is_gpu_work(call->node) || (!call->node->target && call->self_ns >= 0);
+        if (is_work && call_is_selected(call, selection))
             return true;
+    }
     return false;
 }
 
@@ -17,7 +20,8 @@ static bool profile_choose(struct summary *summary, bool may_widen, struct error
     const struct steps *steps = summary->times->steps;
     struct step_profile *const *profiles = summary->times->profiles;
     summary->profile = profiles[steps->chosen->index];
-    if (!may_widen || steps->chosen->source == SOURCE_NONE ||
+    const struct filter *filter = selection_filter(summary->selection);
+    if (!may_widen || (!filter->scope && !filter->graphs) || steps->chosen->source == SOURCE_NONE ||
         holds_selection(summary->profile, summary->selection))
         return true;
     for (size_t i = 0; i < steps->kind_count; i++)

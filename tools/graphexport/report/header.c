@@ -1,6 +1,7 @@
 #include "report/header.h"
 
 #include "base/units.h"
+#include "model/step/data_loss.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,11 +32,23 @@ static const char *step_form(const struct step_profile *profile)
 static const char *unfinished_text(const struct step_profile *profile)
 {
     const struct steps *steps = profile->steps;
-    if (steps->trace->complete)
-        return "none";
-    if (steps->is_unsettled || profile->kind->source == SOURCE_NONE)
-        return "maybe counted";
-    return steps->spans[steps->span_count - 1].state == STEP_INCOMPLETE ? "left out" : "none";
+    if (steps->spans[steps->span_count - 1].state == STEP_INCOMPLETE && !steps->is_unsettled)
+        return "left out";
+    bool takes_all = steps->is_unsettled || profile->kind->source == SOURCE_NONE;
+    return takes_all && trace_has_open_ranges(steps->trace) ? "maybe counted" : "none";
+}
+
+/* The step's range; in an inferred loop, the outermost scopes that run in it and hold work. */
+static void scopes_add(struct section *list, const struct step_profile *profile)
+{
+    if (step_kind_has_range(profile->kind))
+        field_path(list, NULL, NULL, profile->kind->scope->inner_path);
+    for (size_t i = 0; i < profile->call_count && profile->kind->source == SOURCE_INFERRED; i++) {
+        const struct call *call = &profile->calls[i];
+        bool is_outermost = !call->parent || call->parent->runs == 0;
+        if (node_is_scope(call->node) && is_outermost && call->runs > 0 && call->total_ns > 0)
+            field_path(list, NULL, NULL, call->node->inner_path);
+    }
 }
 
 static void other_scopes_add(struct section *list, const struct step_profile *profile)
@@ -69,9 +82,7 @@ void step_keys_add(struct section *object, const struct step_profile *profile)
     field_name(object, "kind", NULL, form);
     field_name(object, "description", NULL, step_description(kind).text);
     field_timing(object, NULL, profile->timing);
-    struct section *scopes = list_add(object, "scopes", NULL);
-    if (step_kind_has_range(kind))
-        field_path(scopes, NULL, NULL, kind->scope->inner_path);
+    scopes_add(list_add(object, "scopes", NULL), profile);
     field_id(object, "graph_id", NULL,
              kind->graph && strcmp(form, "replay") == 0 ? kind->graph->id : UNKNOWN);
     field_duration(object, "gpu_ns", NULL, known_round(profile->charged_ns));

@@ -9,7 +9,8 @@
 enum {
     IDLE_ROWS = 4,
     KIND_ROWS = 3,
-    MAX_LISTED = 4, /* causes, or kinds of busy time, on one line */
+    MAX_CAUSES = 4, /* on one line */
+    MAX_WORK = 3,
 };
 
 static const double least_listed_part = 0.005; /* of the wall time */
@@ -95,6 +96,22 @@ static void phases_add(struct section *section, struct field *line, const struct
     }
 }
 
+/* By operation, or by kernel if the largest has none. */
+static void largest_work_join(struct field *line, const struct summary *summary)
+{
+    const struct breakdown *ops = &summary->by[BY_OP];
+    const struct breakdown *by =
+        ops->row_count > 0 && ops->rows->heaviest->op ? ops : &summary->by[BY_KERNEL];
+    for (size_t i = 0; i < by->row_count && i < MAX_WORK && by->row_count > 1; i++) {
+        const struct breakdown_row *row = &by->rows[i];
+        bool is_mixed = timing_may_mix(summary->profile->timing) && row->timing == TIMING_EAGER;
+        field_join(line, "%.*s%s %s%s", SUMMARY_NAME_WIDTH, row->short_name,
+                   is_mixed ? " (eager)" : "",
+                   summary->profile->is_estimated && row->timing != TIMING_EAGER ? "~" : "",
+                   time_text(row->gpu_ns).text);
+    }
+}
+
 /* Names the phases of a training step, and else the largest operations. */
 static void busy_add(struct section *section, const struct summary *summary)
 {
@@ -112,16 +129,8 @@ static void busy_add(struct section *section, const struct summary *summary)
 
     bool has_parts = !is_filtered(summary) && trace->device_count <= 1 && profile->busy_ns > 0;
     phases_add(section, has_parts ? line : NULL, summary);
-    const struct breakdown *ops = &summary->by[BY_OP];
-    if (!has_parts || summary->phase_ns[PHASE_BACKWARD] + summary->phase_ns[PHASE_OPTIMIZER] > 0)
-        return;
-    for (size_t i = 0; i < ops->row_count && i < MAX_LISTED - 1; i++)
-        if (ops->rows[i].heaviest->op)
-            field_join(line, "%s%s %s", ops->rows[i].name,
-                       timing_may_mix(profile->timing) && ops->rows[i].timing == TIMING_EAGER
-                           ? " (eager)"
-                           : "",
-                       time_text(ops->rows[i].gpu_ns).text);
+    if (has_parts && summary->phase_ns[PHASE_BACKWARD] + summary->phase_ns[PHASE_OPTIMIZER] == 0)
+        largest_work_join(line, summary);
 }
 
 static void devices_add(struct section *section, const struct summary *summary)
@@ -165,7 +174,7 @@ static void idle_line_add(struct section *section, const struct summary *summary
         struct section *row = row_add(list);
         field_name(row, "cause", NULL, idle_cause_name(largest));
         field_duration(row, "ns", NULL, known_round(ns));
-        if (rank < MAX_LISTED && !profile->has_untimed_work &&
+        if (rank < MAX_CAUSES && !profile->has_untimed_work && profile->read_count > 0 &&
             ns >= least_listed_part * profile->wall_ns)
             field_join(line, "%s %s%s", idle_cause_name(largest),
                        profile->is_idle_estimated || largest == IDLE_TRACER ? "~" : "",
@@ -393,6 +402,9 @@ void summary_step_notes_add(struct section *section, const struct summary *summa
     if (profile->has_untimed_work && !isnan(summary->gpu_ns))
         warning_add(section,
                     "some of this work was never measured: times and shares are of the rest");
+    if (profile->is_estimated && profile->busy_ns == profile->wall_ns &&
+        profile->charged_ns > 1.01 * profile->wall_ns * (double)summary->trace->device_count)
+        warning_add(section, "wall time is too low, as the ends of counted replays are unknown");
     if (summary->time_share < 0.25)
         warning_add(section, "these steps hold only %s of the GPU time: `tree` shows all of it",
                     percent_text(summary->time_share).text);
@@ -404,6 +416,8 @@ void summary_step_notes_add(struct section *section, const struct summary *summa
                  count_text((int64_t)profile->read_count).text);
     if (profile->has_whole_replays)
         note_add(section, "replays were timed as a whole, so the gaps in them count as busy");
+    if (profile->read_count == 0 && profile->idle_count > 0)
+        note_add(section, "these totals come from the aggregates, which give no idle causes");
     if (profile->lacks_launch_times && profile->idle_count > 0)
         note_add(section,
                  "idle causes are estimated, as this trace lacks the times of launch calls");

@@ -50,8 +50,9 @@ void item_means_set(struct item *item, double mean_ns)
 
 int64_t outline_total_ns(const struct outline *outline, const struct node *node)
 {
-    return outline->times ? known_round(outline->times->nodes[node->index].total_ns)
-                          : node_estimated_ns(node);
+    int64_t ns =
+        outline->times ? known_round(outline->times->nodes[node->index].total_ns) : UNKNOWN;
+    return known_or(ns, node_estimated_ns(node));
 }
 
 int64_t item_children_runs(const struct item *item)
