@@ -19,13 +19,19 @@ class Mistakes(unittest.TestCase):
         self.by_code = {finding["code"]: finding for finding in self.findings}
 
     def test_each_mistake_is_found_in_its_scope_and_nothing_else_is(self):
+        found = [(item["code"], item["scope"]) for item in self.findings if not item["advice"]]
         self.assertEqual(
-            [(finding["code"], finding["scope"]) for finding in self.findings],
+            found[:4],
             [
                 ("failed_capture", "failed_capture/debug_print"),
                 ("unbalanced_scopes", "never_closed"),
                 ("unbalanced_scopes", "step"),
                 ("never_launched", "never_launched"),
+            ],
+        )
+        self.assertCountEqual(
+            found[4:],
+            [
                 ("rebuilt_graph", "step/rebuilt"),
                 ("host_round_trip", "step/host_round_trip"),
                 ("host_sync", "step/host_sync"),
@@ -34,6 +40,10 @@ class Mistakes(unittest.TestCase):
                 ("cast_heavy", "step/cast_heavy"),
             ],
         )
+
+    def test_what_wastes_time_is_ranked_by_its_gain(self):
+        gains = [finding["saves_ns"] for finding in self.findings[4:]]
+        self.assertEqual(gains, sorted(gains, reverse=True))
 
     def test_counts_and_bytes_are_the_programs(self):
         facts = self.result.facts

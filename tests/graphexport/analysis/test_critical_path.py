@@ -1,8 +1,11 @@
 """graphexport critical-path."""
 
+import json
 import random
 import re
+import unittest
 
+from product import fixture, graphexport
 from reports import Case, column
 from synthetic import Builder, chain, edge
 
@@ -200,10 +203,10 @@ class CriticalPath(Case):
     def test_the_step_is_a_typical_one_not_the_first_nor_an_outlier(self):
         step = self.trace.eager.scope("step")
         kernel = step.kernel("k")
-        for duration_ns in (9000, 9000, 9000, 100, 101, 5000):
+        for duration_ns in (90_000, 90_000, 100, 102, 99, 101, 5000):
             self.repeat(step, 1, (kernel, duration_ns))
         report = self.json("critical-path")
-        self.assertEqual((report["length_ns"], report["median_of"]), (101, 3))
+        self.assertEqual((report["length_ns"], report["median_of"]), (101, 5))
 
     def test_in_a_sampled_trace_it_takes_a_measured_replay(self):
         graph, timings = self.diamond()
@@ -278,3 +281,90 @@ class OverlapAtBoundaries(Case):
         path = self.json("critical-path", "--step", "step")
         self.assertEqual((path["length_ns"], path["elapsed_ns"]), (130, 130))
         self.assertEqual(column(path["path"], "slack_ns"), {"first": 0, "second": 0})
+
+    def test_a_kernel_that_waits_for_its_predecessor_counts_from_that_ones_end(self):
+        graph = self.trace.graph("g")
+        a, b, c = map(graph.kernel, "abc")
+        chain(a, b, c, programmatic=1)
+        self.trace.replay(graph, {a: (0, 100), b: (10, 120), c: (20, 150)})
+        report = self.json("critical-path")
+        self.assertEqual(column(report["path"], "busy_ns"), {"a": 100, "b": 30, "c": 40})
+        self.assertEqual(column(report["path"], "duration_ns"), {"a": 100, "b": 120, "c": 150})
+        self.assertEqual([report[key] for key in ("length_ns", "summed_ns", "busy_ns")], [170] * 3)
+
+
+class Steps(Case):
+    def train(self):
+        """A step loads for 500 us, runs `forward` for 100 us, and a loss outside it for 300 us."""
+        trace = self.trace
+        loader, model = trace.eager.scope("DataLoader.next"), trace.eager.scope("model")
+        forward, loss = model.kernel("forward"), trace.eager.kernel("loss")
+        sync, update = trace.eager.node("sync", "stream sync"), trace.eager.kernel("update")
+        for _ in range(9):
+            with trace.running(loader):
+                trace.now_ns += 500_000
+            with trace.running(model):
+                trace.execute(forward, 100_000, launched_ns=trace.now_ns)
+            trace.execute(loss, 300_000, launched_ns=trace.now_ns)
+            trace.now_ns += 40_000
+            trace.execute(update, 10_000, launched_ns=trace.now_ns)
+            trace.host_call(sync, 0)
+
+    def test_work_outside_a_scope_is_on_the_path_and_each_gap_has_its_cause(self):
+        self.train()
+        report = self.json("critical-path")
+        self.assertEqual(
+            [(row["name"], row["gap_ns"], row["gap_cause"]) for row in report["path"]],
+            [("forward", None, None), ("loss", 0, None), ("update", 40_000, "host")],
+        )
+        self.assertEqual((report["wall_ns"], report["busy_ns"]), (950_000, 410_000))
+        self.assertEqual(
+            column(report["idle"], "ns", "cause"),
+            {"data_loader": 500_000, "host": 32_000, "launch": 8000},
+        )
+
+    def test_scope_narrows_the_rows_and_not_the_figures(self):
+        self.train()
+        report = self.json("critical-path", "--scope", "model")
+        self.assertEqual((names(report), report["length_ns"]), (["forward"], 410_000))
+
+    def test_kind_chooses_the_step_and_the_report_says_which(self):
+        step = self.trace.eager.scope("step")
+        prefill, decode = step.scope("prefill"), step.scope("decode")
+        gemm, gemv = prefill.kernel("gemm"), decode.kernel("gemv")
+        for duration_ns in 300, 302, 301:
+            for scope, work in [(prefill, (gemm, duration_ns))] + [(decode, (gemv, 100))] * 9:
+                with self.trace.running(step):
+                    self.repeat(scope, 1, work)
+        self.assertEqual(names(self.json("critical-path")), ["gemv"])
+        report = self.json("critical-path", "--kind", "prefill")
+        self.assertEqual((report["length_ns"], report["step_id"]), (301, 21))
+        self.assertIn("step 21 of 30", self.text("critical-path", "--kind", "prefill"))
+
+
+class RealPrograms(unittest.TestCase):
+    def json(self, verb, name, *options):
+        result = graphexport(verb, fixture(name), "--json", *options)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return json.loads(result.stdout)
+
+    def test_llamas_replay_lasts_its_true_time_although_its_kernels_overlap(self):
+        report = self.json("critical-path", "llama", "--graph", "1")
+        for key in "elapsed_ns", "length_ns", "summed_ns", "busy_ns":
+            self.assertAlmostEqual(report[key], 1.07e6, delta=0.05 * 1.07e6, msg=key)
+
+    def test_a_costly_loss_outside_any_module_is_no_gap(self):
+        report = self.json("critical-path", "loss-outside-modules")
+        self.assertGreater(report["busy_ns"], 0.995 * report["wall_ns"])
+        self.assertLess(report["gaps_ns"], 0.005 * report["wall_ns"])
+
+    def test_the_step_is_the_median_one_of_the_summary_and_its_time_adds_up(self):
+        for name in "llama", "llama-eager", "server", "generate", "flax":
+            with self.subTest(name):
+                path, step = self.json("critical-path", name), self.json("report", name)["step"]
+                self.assertEqual(path["step"], step)
+                self.assertAlmostEqual(
+                    path["wall_ns"], step["median_wall_ns"], delta=0.01 * path["wall_ns"]
+                )
+                idle_ns = sum(row["ns"] for row in path["idle"])
+                self.assertEqual(path["busy_ns"] + idle_ns, path["wall_ns"])

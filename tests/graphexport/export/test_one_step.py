@@ -1,11 +1,12 @@
 """--dot --one-step."""
 
+import json
 import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
 
-from product import graphexport
+from product import fixture, graphexport
 from samples import Case, arrows, decoder, titles
 from synthetic import Builder, edge
 
@@ -97,6 +98,38 @@ class OneStep(Case):
             arrows(self.dot()), [("top", "left", "sequence"), ("top", "right", "depends")]
         )
 
+    def test_arrows_lead_from_eager_work_through_a_replay(self):
+        trace = Builder()
+        graph, step = trace.graph("g"), trace.eager.scope("step")
+        left, right, inner = graph.kernel("left"), graph.kernel("right"), graph.kernel("inner")
+        edge(left, inner, programmatic=1)
+        first, last = step.kernel("first"), step.kernel("last")
+        for _ in range(2):
+            with trace.running(step):
+                trace.execute(first, 10)
+                trace.replay(graph, {left: 10, right: 10, inner: 10}, under=step)
+                trace.execute(last, 10)
+        trace.write(self.db)
+        self.assertCountEqual(
+            [arrow[:2] for arrow in arrows(self.dot())],
+            [
+                ("first", "left"),
+                ("first", "right"),
+                ("left", "inner"),
+                ("right", "last"),
+                ("inner", "last"),
+            ],
+        )
+
+    def test_it_draws_the_operations_of_the_critical_paths_step(self):
+        for name, kind in ("llama", "1"), ("server", "2"), ("loss-outside-modules", "1"):
+            with self.subTest(name):
+                self.db = fixture(name)
+                path = json.loads(self.output("critical-path", self.db, "--kind", kind, "--json"))
+                ran = Counter(row["op"] for row in path["path"] + path["off_path"] if row["op"])
+                drawn = self.operations("--kind", kind)
+                self.assertEqual({op: drawn[op] for op in ran}, ran)
+
     def test_host_calls_eager_work_and_replays_are_numbered_in_launch_order(self):
         trace = Builder()
         graph, step = trace.graph("g"), trace.eager.scope("step")
@@ -135,7 +168,7 @@ class OneStep(Case):
                 for row in trace.rows["execution_rows"]:
                     row["start_ns"] += skew_ns
                 trace.write(self.db)
-                self.assertEqual(self.operations(), {"Scale": 3})
+                self.assertEqual(self.operations("--step", "step"), {"Scale": 3})
 
     def test_a_run_of_the_wrong_kind_of_node_is_refused(self):
         for table, kind, phrase in [

@@ -1,8 +1,9 @@
 #include "analysis/critical_path.h"
 
 #include "base/units.h"
+#include "model/step/busy.h"
+#include "model/step/description.h"
 #include "model/step/expand.h"
-#include "model/step/typical_run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,29 +12,44 @@ enum {
     MAX_OPERATIONS = 5000000
 };
 
-static bool size_check(const struct step *step, struct error *err)
+static bool size_check(const struct step_span *span, struct error *err)
 {
-    double runs = critical_path_size(step);
-    return runs <= MAX_OPERATIONS ||
+    return span->execution_count <= MAX_OPERATIONS ||
            error_set(err,
                      "%s has %s operations, and a critical path is limited to %s: "
                      "choose a smaller step with --step or --graph",
-                     step->description, count_text(known_round(runs)).text,
+                     step_description(span->kind).text, count_text(span->execution_count).text,
                      count_text(MAX_OPERATIONS).text);
 }
 
-static struct operation operation_make(const struct task *task, struct time_span span)
+static struct operation operation_make(const struct task *task, int64_t origin_ns)
 {
-    bool has_start = is_known(task->start_ns) && is_known(span.start_ns);
+    const struct execution *execution = task->execution;
     return (struct operation){
         .node = task->node,
-        .start_ns = has_start ? task->start_ns - span.start_ns : UNKNOWN,
+        .launch = task->launch ? task->launch->node : NULL,
+        .start_ns = is_known(task->start_ns) ? task->start_ns - origin_ns : UNKNOWN,
         .duration_ns = task->duration_ns,
-        .device = task->device,
-        .stream = task->stream,
+        .busy_ns = task->busy_ns,
+        .device = execution ? execution->device : task->launch->device,
+        .stream = execution ? execution->stream : task->launch->stream,
         .slack_ns = task->slack_ns,
         .gap_ns = UNKNOWN,
+        .gap_cause = IDLE_CAUSE_COUNT,
     };
+}
+
+/* Returns the first start. */
+static int64_t elapsed_set(struct critical_path *path, const struct dag *dag)
+{
+    int64_t start_ns = UNKNOWN, end_ns = UNKNOWN;
+    for (size_t i = 0; i < dag->task_count; i++) {
+        const struct task *task = &dag->tasks[i];
+        start_ns = earlier_ns(start_ns, task->start_ns);
+        end_ns = later_ns(end_ns, end_ns_of(task->start_ns, task->duration_ns));
+    }
+    path->elapsed_ns = is_known(start_ns) ? end_ns - start_ns : UNKNOWN;
+    return start_ns;
 }
 
 static int by_slack(const void *left_item, const void *right_item)
@@ -45,26 +61,26 @@ static int by_slack(const void *left_item, const void *right_item)
 }
 
 static void operations_list(struct critical_path *path, const struct dag *dag, size_t last,
-                            struct time_span span)
+                            int64_t origin_ns)
 {
     const struct task *tasks = dag->tasks;
     bool *on_path = memory_array(dag->task_count, sizeof *on_path);
     for (size_t i = last; i != NO_TASK; i = tasks[i].previous) {
         on_path[i] = true;
-        path->path_count += tasks[i].node != NULL;
+        path->path_count += tasks[i].is_measured;
     }
     path->operations = memory_array(dag->task_count, sizeof *path->operations);
     struct operation *next = &path->operations[path->path_count];
     for (size_t i = last; i != NO_TASK; i = tasks[i].previous) {
-        if (tasks[i].node) {
-            *--next = operation_make(&tasks[i], span);
+        if (tasks[i].is_measured) {
+            *--next = operation_make(&tasks[i], origin_ns);
             next->on_path = true;
         }
     }
     path->operation_count = path->path_count;
     for (size_t i = 0; i < dag->task_count; i++)
-        if (tasks[i].node && !on_path[i])
-            path->operations[path->operation_count++] = operation_make(&tasks[i], span);
+        if (tasks[i].is_measured && !on_path[i])
+            path->operations[path->operation_count++] = operation_make(&tasks[i], origin_ns);
     qsort(&path->operations[path->path_count], path->operation_count - path->path_count,
           sizeof *path->operations, by_slack);
     free(on_path);
@@ -75,7 +91,7 @@ static void sums_set(struct critical_path *path)
     path->gaps_ns = is_known(path->elapsed_ns) ? 0 : UNKNOWN;
     for (size_t i = 0; i < path->operation_count; i++) {
         struct operation *operation = &path->operations[i];
-        path->summed_ns = known_add(path->summed_ns, operation->duration_ns);
+        path->summed_ns = known_add(path->summed_ns, operation->busy_ns);
         path->timing |= node_timing(operation->node);
         if (i == 0 || !operation->on_path)
             continue;
@@ -87,47 +103,98 @@ static void sums_set(struct critical_path *path)
     }
 }
 
-static bool path_fill(struct critical_path *path, const struct step_run *run, struct error *err)
+/* The first of the intervals that lies on that device, or a later one, and starts at `ns` or later.
+ */
+static size_t interval_find(const struct idle_interval *intervals, size_t count,
+                            size_t device_index, int64_t ns)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (ORDER_BY(COMPARE(intervals[middle].device_index, device_index),
+                     COMPARE(intervals[middle].start_ns, ns)) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void gap_causes_set(struct critical_path *path, const struct step_run *run,
+                           int64_t origin_ns)
+{
+    size_t count = 0;
+    struct idle_interval *intervals =
+        path->gaps_ns > 0 ? step_idle_create(path->profile, run, &count) : NULL;
+    for (size_t i = 0; i < path->path_count && count > 0; i++) {
+        struct operation *operation = &path->operations[i];
+        if (operation->gap_ns <= 0)
+            continue;
+        size_t device_index = device_index_of(path->profile->steps->trace, operation->device);
+        int64_t end_ns = origin_ns + operation->start_ns;
+        double by_cause[IDLE_CAUSE_COUNT + 1] = {0};
+        for (size_t next =
+                 interval_find(intervals, count, device_index, end_ns - operation->gap_ns);
+             next < count && intervals[next].device_index == device_index &&
+             intervals[next].start_ns < end_ns;
+             next++) {
+            const struct idle_time *time = &intervals[next].time;
+            by_cause[time->cause] += time->ns;
+            if (by_cause[time->cause] > by_cause[operation->gap_cause])
+                operation->gap_cause = time->cause;
+        }
+    }
+    free(intervals);
+}
+
+static bool path_fill(struct critical_path *path, struct step_run *run, struct error *err)
 {
     struct expansion expansion = {0};
+    false_ends_replace(run, path->profile->steps->trace);
     expand_step(&expansion, run);
     size_t last;
     bool solved = dag_solve(&expansion.dag, &last);
+    int64_t origin_ns = elapsed_set(path, &expansion.dag);
     if (solved && last != NO_TASK) {
         const struct task *task = &expansion.dag.tasks[last];
-        struct time_span span = step_run_span(run);
-        path->run_id = run->id;
-        path->length_ns = known_add(task->earliest_ns, task->duration_ns);
-        path->elapsed_ns = is_known(span.start_ns) ? span.end_ns - span.start_ns : UNKNOWN;
+        path->length_ns = known_add(task->earliest_ns, task->busy_ns);
         path->untimed_count = expansion.untimed_count;
         path->whole_count = expansion.whole_count;
-        operations_list(path, &expansion.dag, last, span);
+        operations_list(path, &expansion.dag, last, origin_ns);
         sums_set(path);
     }
     dag_free(&expansion.dag);
+    gap_causes_set(path, run, origin_ns);
     return solved || error_set(err, "%s is corrupt: the edges of a CUDA graph form a cycle",
-                               path->step->trace->path);
+                               path->profile->steps->trace->path);
 }
 
 static bool work_check(const struct critical_path *path, struct error *err)
 {
-    const struct step *step = path->step;
-    if (path->path_count > 0)
-        return true;
-    if (step->graph && step->graph->launch_count <= 0)
-        return error_set(err, "graph %" PRId64 " of %s was never replayed, so it has no times",
-                         step->graph->id, step->trace->path);
-    return error_set(err, "%s holds no measured GPU work for %s%s", step->trace->path,
-                     step->description,
-                     step->kind == STEP_NONE ? "" : "; choose another step with --step or --graph");
+    const struct step_kind *kind = path->span->kind;
+    return path->path_count > 0 ||
+           error_set(err, "%s holds no measured GPU work for %s%s",
+                     path->profile->steps->trace->path, step_description(kind).text,
+                     kind->source == SOURCE_NONE ? ""
+                                                 : "; choose another step with --step or --graph");
 }
 
-struct critical_path *critical_path_find(const struct step *step, struct error *err)
+struct critical_path *critical_path_find(const struct steps *steps, struct error *err)
 {
+    const struct step_kind *kind = steps->chosen;
+    const struct step_span *span = kind->typical;
     struct critical_path *path = memory_array(1, sizeof *path);
-    path->step = step;
+    path->span = span;
+    bool has_launch = kind->source != SOURCE_NONE && span->launches.last > 0;
+    path->run_id = known_or(span->scope_run_id, has_launch ? span->launches.first : UNKNOWN);
+    for (size_t i = 0; i < kind->count; i++)
+        path->median_of += step_span_flaws(kind->steady[i]) == step_span_flaws(span);
+
     struct step_run run = {0};
-    bool found = size_check(step, err) && typical_run_load(&run, &path->run_count, step, err) &&
+    path->profile = size_check(span, err) ? step_profile_of(steps, &span, 1, err) : NULL;
+    path->mean =
+        path->profile && kind->count > 1 ? step_profile_create(steps, kind, err) : path->profile;
+    bool found = path->mean && step_run_read(&run, steps, span, err) &&
                  path_fill(path, &run, err) && work_check(path, err);
     step_run_free(&run);
     if (found)
@@ -140,17 +207,9 @@ void critical_path_free(struct critical_path *path)
 {
     if (!path)
         return;
+    if (path->mean != path->profile)
+        step_profile_free(path->mean);
+    step_profile_free(path->profile);
     free(path->operations);
     free(path);
-}
-
-double critical_path_size(const struct step *step)
-{
-    double count = 0;
-    for (size_t i = 0; i < step->trace->node_count; i++) {
-        const struct node *node = &step->trace->nodes[i];
-        if (node->stats.timed_count > 0)
-            count += (double)node->stats.timed_count * step_scale(step, node);
-    }
-    return count;
 }

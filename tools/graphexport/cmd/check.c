@@ -37,19 +37,19 @@ static void required_read(const struct arguments *arguments, struct check_option
 static enum status check_run(struct invocation *invocation, struct error *err)
 {
     const struct arguments *arguments = &invocation->arguments;
-    struct check_options options = {0};
-    if (!ignored_read(arguments, options.ignored, err) || !invocation_open(invocation, err))
+    struct check_options options = {.only_chosen_kind = invocation->kind != NULL};
+    if (!ignored_read(arguments, options.ignored, err) || !invocation_steps(invocation, err))
         return STATUS_ERROR;
     required_read(arguments, &options);
 
-    struct step *step = step_choose(invocation->trace, invocation->step, err);
-    struct findings *findings = step ? findings_create(step, &options, err) : NULL;
+    struct findings *findings =
+        findings_create(invocation->steps, invocation->selection, &options, err);
     if (findings)
         invocation_write(invocation, check_document(findings, &invocation->report), err);
 
-    enum status status = findings && findings->count > 0 ? STATUS_FOUND : STATUS_OK;
+    enum status status =
+        findings && findings->count > findings->advice_count ? STATUS_FOUND : STATUS_OK;
     findings_free(findings);
-    step_free(step);
     free(options.required_globs);
     return status;
 }
@@ -59,15 +59,16 @@ const struct command verb_check = {
     .operands = "DB",
     .summary = "Whether a run's timings can be trusted, and what wastes its time",
     .description =
-        "Gives each finding with its scope, cost and remedy. The status is 1 if there is any.\n"
+        "Gives each finding with its scope, cost and remedy, by the time that a step would gain.\n"
+        "It looks at every kind of step. The status is 1 if any finding is more than advice.\n"
         "The codes are impossible_times, failed_capture, not_replayed, lost_records,\n"
         "unbalanced_scopes, never_launched, rebuilt_graph, host_round_trip, host_sync,\n"
-        "pageable_copy, cast_round_trip and cast_heavy.",
+        "pageable_copy, cast_round_trip, cast_heavy, loader_bound, launch_bound and host_bound.",
     .examples = "graphexport check db.sqlite\n"
                 "graphexport check db.sqlite --require-graph 'bench*' --ignore host_sync",
     .min_operands = 1,
     .max_operands = 1,
-    .shared_options = OPTIONS_OF_REPORT | OPTION_STEP,
+    .shared_options = OPTIONS_OF_REPORT | OPTION_STEP | OPTION_GRAPH | OPTION_SCOPE,
     .options =
         (const struct command_option[]){
             {"require-graph", "GLOB", "fail if such a scope or kernel ran eagerly after warm-up"},

@@ -14,9 +14,9 @@ enum {
 static const struct measure_type time_type = {
     (const struct unit[]){
         {"ns", 1}, {"us µs μs", 1e3}, {"ms", 1e6}, {"s sec", 1e9}, {"min", 6e10}, {0}},
-    0, (double)WINDOW_MAX_NS, "a time in ns, us, ms or s, such as 1.5s"};
+    0, (double)STEP_MAX_NS, "a time in ns, us, ms or s, such as 1.5s"};
 
-static bool steps_read(struct extent_request *request, const char *text, struct error *err)
+static bool steps_read(struct time_window_request *request, const char *text, struct error *err)
 {
     char *first = memory_text(text), *last = first;
     strsep(&last, "-");
@@ -33,7 +33,7 @@ static bool steps_read(struct extent_request *request, const char *text, struct 
     return true;
 }
 
-static bool extent_read(struct extent_request *request, const struct invocation *invocation,
+static bool window_read(struct time_window_request *request, const struct invocation *invocation,
                         struct error *err)
 {
     const struct arguments *arguments = &invocation->arguments;
@@ -44,15 +44,16 @@ static bool extent_read(struct extent_request *request, const struct invocation 
         (steps && !steps_read(request, steps, err)) ||
         !argument_integer(arguments, "last", 1, INT64_MAX, &request->final_steps, err))
         return false;
-    request->from_ns = known_or(known_round(from_ns), -WINDOW_MAX_NS);
-    request->to_ns = known_or(known_round(to_ns), 2 * WINDOW_MAX_NS);
-    request->step_glob = invocation->step;
+    request->from_ns = known_or(known_round(from_ns), -STEP_MAX_NS);
+    request->to_ns = known_or(known_round(to_ns), 2 * STEP_MAX_NS);
+    request->steps = invocation_step_request(invocation, NULL);
     if (request->to_ns <= request->from_ns)
         return error_set(err, "--to must be later than --from");
     if (steps && request->final_steps)
         return error_set(err, "give either --steps or --last, not both");
-    if (request->step_glob && !steps && !request->final_steps)
-        return error_set(err, "--step only says what a step is; pick some with --steps or --last");
+    if ((invocation->step || invocation->kind) && !steps && !request->final_steps)
+        return error_set(err, "--%s only says what a step is; pick some with --steps or --last",
+                         invocation->step ? "step" : "kind");
     return true;
 }
 
@@ -64,7 +65,7 @@ static void timeline_export(const struct invocation *invocation, struct error *e
         .labels_op = invocation->labels_op,
     };
     int flows = FLOWS_ALL;
-    if (!extent_read(&options.extent, invocation, err) ||
+    if (!window_read(&options.window, invocation, err) ||
         !argument_choice(&invocation->arguments, "flows", &flows, err))
         return;
     options.flows = (enum flow_choice)flows;
@@ -73,13 +74,11 @@ static void timeline_export(const struct invocation *invocation, struct error *e
 
 static void page_export(struct invocation *invocation, struct error *err)
 {
-    struct step *step = step_choose(invocation->trace, invocation->step, err);
-    const struct node_times *times = step ? invocation_times(invocation, err) : NULL;
-    struct run run = {step, times, times ? invocation_steps(invocation, err) : NULL,
+    const struct node_times *times = invocation_times(invocation, err);
+    struct run run = {times, times ? invocation_steps(invocation, err) : NULL,
                       invocation->selection};
     if (run.summary_steps && invocation_output(invocation, err))
         page_write(invocation->output.file, &run, err);
-    step_free(step);
 }
 
 static void flame_graph_export(struct invocation *invocation, struct error *err)

@@ -1,6 +1,7 @@
 #include "cmd/invocation.h"
 #include "cmd/options.h"
 #include "export/dot/pictures.h"
+#include "export/single_steps.h"
 
 static bool options_read(struct picture_options *options, const struct invocation *invocation,
                          struct error *err)
@@ -25,7 +26,6 @@ static bool options_read(struct picture_options *options, const struct invocatio
                      invocation->labels_op ? "--labels op" : "--no-fold");
 }
 
-/* Of several scopes that take turns, a picture holds the one with most GPU time. */
 static void step_draw(const struct invocation *invocation, const struct picture_options *options,
                       struct error *err)
 {
@@ -33,15 +33,12 @@ static void step_draw(const struct invocation *invocation, const struct picture_
         error_set(err, "--one-step cannot go with --every-build");
     if (invocation->step && invocation->filter.graphs)
         error_set(err, "give --one-step either a scope, with --step, or a --graph");
-    struct step *step = error_is_set(err) ? NULL : invocation_step(invocation, err);
-    if (step && step->scope_count > 1) {
-        const struct node *scope = step->scope;
-        step_free(step);
-        step = step_of_scope(invocation->trace, scope);
-    }
-    if (step)
-        picture_of_step(step, &invocation->filter, options, err);
-    step_free(step);
+    struct step_request request = invocation_step_request(invocation, invocation->selection);
+    struct steps *steps =
+        error_is_set(err) ? NULL : single_steps_find(invocation->trace, &request, err);
+    if (steps)
+        picture_of_step(steps, &invocation->filter, options, err);
+    steps_free(steps);
 }
 
 static enum status graph_run(struct invocation *invocation, struct error *err)
@@ -49,7 +46,7 @@ static enum status graph_run(struct invocation *invocation, struct error *err)
     struct picture_options options;
     if (!options_read(&options, invocation, err) || !invocation_open(invocation, err))
         return STATUS_ERROR;
-    if (invocation->step || argument_flag(&invocation->arguments, "one-step"))
+    if (invocation->step || invocation->kind || argument_flag(&invocation->arguments, "one-step"))
         step_draw(invocation, &options, err);
     else if ((options.dot.outline.times = invocation_times(invocation, err)))
         pictures_of_graphs(invocation->trace, invocation->selection, &options, err);
@@ -58,7 +55,7 @@ static enum status graph_run(struct invocation *invocation, struct error *err)
 
 static const struct command_option options[] = {
     {"output", "FILE|PREFIX", "one file, such as g.svg, or PREFIX_<id>.dot for each graph"},
-    {"one-step", NULL, "draw one step, with a node for each operation; --step implies it"},
+    {"one-step", NULL, "draw a typical step as it ran; --step and --kind imply it"},
     {"hierarchy", NULL, "draw the tree of scopes and work instead of the flow"},
     {"no-fold", NULL, "draw every layer of an image"},
     {"every-build", NULL, "write repeated builds too, as PREFIX_<id>_<build>.dot", FORMAT_DOT},

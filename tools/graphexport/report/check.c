@@ -1,9 +1,11 @@
+#include "base/strbuf.h"
 #include "base/units.h"
 #include "model/step/data_loss.h"
 #include "report/caveats.h"
 #include "report/header.h"
 #include "report/reports.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -33,7 +35,7 @@ static void work_add(struct section *object, const char *label, const char *key,
 
 static void header_add(struct section *root, const struct findings *findings)
 {
-    const struct trace *trace = findings->step->trace;
+    const struct trace *trace = findings->steps->trace;
     field_name(root, "trace", NULL, trace->path);
     struct section *provenance = section_add(root, "receipt", NULL);
     field_name(provenance, "command", NULL, trace_meta(trace, "command"));
@@ -44,36 +46,70 @@ static void header_add(struct section *root, const struct findings *findings)
     work_add(section_add(root, "replayed", NULL), "Replayed", "replays", "replay",
              findings->replays, findings->replayed_ns);
 
-    if (findings->step->kind != STEP_NONE) {
-        step_add(root, findings->step);
+    if (findings->steps->chosen->source != SOURCE_NONE) {
+        step_header_add(root, findings->profile);
     } else {
-        step_object_add(root, findings->step);
+        step_keys_add(section_add(root, "step", NULL), findings->profile);
         field_name(root, NULL, "Step",
                    trace_has_losses(trace) ? "none that the trace shows"
                                            : "none, as nothing repeats");
     }
+    if (findings->kind_count > 1)
+        field_join(field_parts(root, "Checked"), "%zu kinds of step", findings->kind_count);
+    filter_add(root, findings->selection);
     struct section *required = list_add(root, "required", NULL);
     for (size_t i = 0; i < findings->required_count; i++)
         field_name(required, NULL, NULL, findings->required_globs[i]);
 }
 
-static void finding_add(struct section *row, const struct finding *finding)
+static void gain_add(struct section *row, const struct finding *finding)
+{
+    const struct step_kind *kind = finding->step_kind;
+    int64_t saves_ns = known_round(finding->saves_ns);
+    struct field *gain = field_parts(row, "  gain");
+    if (!kind || !is_known(saves_ns))
+        return;
+    field_join(gain, "up to %s a step", duration_text(saves_ns).text);
+    if (kind->wall_ns > 0)
+        field_join(gain, "%s of its wall time",
+                   percent_text(finding->saves_ns / (double)kind->wall_ns).text);
+}
+
+static void kinds_add(struct section *row, const struct finding *finding, bool has_several)
+{
+    struct field *text = field_parts(row, "  step");
+    if (has_several && finding->step_kind)
+        field_join(text, "%s", finding->step_kind->name);
+    int64_t others = (int64_t)finding->step_kind_count - 1;
+    if (others > 0)
+        field_join(text, "also in %s other kind%s", count_text(others).text, plural(others));
+}
+
+static void finding_add(struct section *row, const struct finding *finding, bool has_kinds)
 {
     static const char *const periods[] = {
         [PERIOD_RUN] = "run", [PERIOD_STEP] = "step", [PERIOD_REPLAY] = "replay"};
     const char *scope = finding->scope;
-    sentence_add(row, STYLE_RED, "%s: %s", finding_code(finding->kind), finding->problem);
+    sentence_add(row, finding->is_advice ? STYLE_YELLOW : STYLE_RED, "%s%s: %s",
+                 finding_code(finding->kind), finding->is_advice ? " (advice)" : "",
+                 finding->problem);
+    gain_add(row, finding);
+    kinds_add(row, finding, has_kinds);
     field_join(field_parts(row, "  scope"), "%s%s%s",
                !scope   ? "(the whole run)"
                : *scope ? scope
                         : "(outside any scope)",
                finding->layers ? ", layers " : "", finding->layers ? finding->layers : "");
+    if (finding->file)
+        field_join(field_parts(row, "  line"), "%s:%" PRId64, finding->file,
+                   known_or(finding->line, 0));
 
     field_name(row, "code", NULL, finding_code(finding->kind));
     field_path(row, "scope", NULL, scope);
     field_name(row, "layers", NULL, finding->layers);
     field_name(row, "problem", NULL, finding->problem);
-    field_name(row, "cost", "  cost", finding->cost);
+    field_name(row, "cost", finding_is_of_idle_time(finding->kind) ? NULL : "  cost",
+               finding->cost);
     field_name(row, "remedy", "  remedy", finding->remedy);
     field_name(row, "detail", NULL, finding->detail);
     field_name(row, "per", NULL, periods[finding->period]);
@@ -86,6 +122,14 @@ static void finding_add(struct section *row, const struct finding *finding)
     struct section *node_ids = list_add(row, "node_ids", NULL);
     for (size_t i = 0; i < finding->node_count; i++)
         field_id(node_ids, NULL, NULL, finding->nodes[i]->id);
+    field_flag(row, "advice", finding->is_advice);
+    field_duration(row, "saves_ns", NULL, known_round(finding->saves_ns));
+    field_name(row, "file", NULL, finding->file);
+    field_id(row, "line", NULL, finding->line);
+    field_name(row, "step", NULL, finding->step_kind ? finding->step_kind->name : NULL);
+    struct section *kinds = list_add(row, "steps", NULL);
+    for (size_t i = 0; i < finding->step_kind_count; i++)
+        field_name(kinds, NULL, NULL, finding->step_kinds[i]->name);
 }
 
 static void findings_add(struct section *root, const struct findings *findings)
@@ -95,21 +139,22 @@ static void findings_add(struct section *root, const struct findings *findings)
     struct section *table = table_add(
         root, "findings", "",
         (struct table_options){.rows = REPORT_ALL_ROWS, .is_csv = true, .as_paragraphs = true});
-    finding_add(table_sample_row(table), &(struct finding){.problem = ""});
+    finding_add(table_sample_row(table), &(struct finding){.problem = ""}, false);
+    size_t counts[FINDING_KIND_COUNT] = {0};
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
-        if (is_cut_by_kind && i >= FINDINGS_PER_KIND &&
-            finding[-FINDINGS_PER_KIND].kind == finding->kind)
+        if (is_cut_by_kind && ++counts[finding->kind] > FINDINGS_PER_KIND)
             table->omitted_count++;
         else
-            finding_add(row_add(table), finding);
+            finding_add(row_add(table), finding,
+                        findings->steps->kind_count > 1 && findings->steps->kinds[1].count > 0);
     }
 }
 
 /* Text leaves out the caveats that are among the findings. */
 static void other_caveats_add(struct section *notes, const struct findings *findings)
 {
-    const struct trace *trace = findings->step->trace;
+    const struct trace *trace = findings->steps->trace;
     size_t counts[FINDING_KIND_COUNT + 1] = {0};
     size_t failed_count = 0;
     for (size_t i = 0; i < findings->count; i++)
@@ -130,27 +175,32 @@ static void other_caveats_add(struct section *notes, const struct findings *find
 
 static void notes_add(struct section *notes, const struct findings *findings)
 {
-    const struct step *step = findings->step;
-    if (step->kind != STEP_SCOPE)
-        note_add(
-            notes,
-            "eager syncs and pageable copies were not checked: that needs a range around the step");
-    if (step->other_count > 0)
-        note_add(notes, "--step checks another scope that repeats, such as '%s'",
-                 step->others[0]->inner_path);
-    if (trace_diagnostic(step->trace, "paused"))
+    const struct trace *trace = findings->steps->trace;
+    if (findings->steps->chosen->source == SOURCE_NONE ||
+        findings->steps->chosen->source == SOURCE_REPLAY)
+        note_add(notes, "eager syncs and pageable copies were not checked: that needs a step "
+                        "that holds eager work");
+    if (findings->unchecked_kind_count > 0)
+        note_add(notes, "the %zu least kinds of step were not checked: --kind chooses one",
+                 findings->unchecked_kind_count);
+    if (trace_diagnostic(trace, "paused"))
         note_add(notes,
                  "unused and rebuilt graphs were not checked: replays go uncounted during a pause");
-    if (trace_has_losses(step->trace))
+    if (trace_has_losses(trace))
         note_add(notes, "the data that the trace lacks may hide findings");
     other_caveats_add(notes, findings);
 
-    int64_t count = (int64_t)findings->count;
-    sentence_add(notes, count ? STYLE_BOLD : STYLE_GREEN, "%s finding%s.",
-                 count ? count_text(count).text : "No", plural(count));
+    int64_t advice_count = (int64_t)findings->advice_count;
+    int64_t count = (int64_t)findings->count - advice_count;
+    struct strbuf advice = {""};
+    if (advice_count > 0)
+        strbuf_add(&advice, "%s %s piece%s of advice", count ? ", and" : ", but",
+                   count_text(advice_count).text, plural(advice_count));
+    sentence_add(notes, count ? STYLE_BOLD : STYLE_GREEN, "%s finding%s%s.",
+                 count ? count_text(count).text : "No", plural(count), advice.text);
     for (size_t i = 0; count == 0 && i < findings->required_count; i++)
         sentence_add(notes, STYLE_PLAIN,
-                     trace_has_losses(step->trace)
+                     trace_has_losses(trace)
                          ? "The trace lacks data, so '%s' may still have run eagerly."
                          : "After warm-up, '%s' ran only in CUDA graphs.",
                      findings->required_globs[i]);

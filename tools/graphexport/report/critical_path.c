@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    ROWS = 10
+    ROWS = 10,
+    IDLE_CAUSES_SHOWN = 3,
 };
 
 static void operation_add(struct section *row, const struct critical_path *path,
@@ -16,9 +17,17 @@ static void operation_add(struct section *row, const struct critical_path *path,
     field_id(row, "node_id", NULL, node->id);
     field_id(row, "graph_id", NULL, node->graph->id);
     field_duration(row, "start_ns", "start", operation->start_ns);
-    field_duration(row, "duration_ns", "time", operation->duration_ns);
+    field_duration(row, "duration_ns", NULL, operation->duration_ns);
+    field_duration(row, NULL, "time", operation->busy_ns);
     field_duration(row, "slack_ns", operation->on_path ? NULL : "slack", operation->slack_ns);
-    field_duration(row, "gap_ns", "gap before", operation->gap_ns);
+    field_duration(row, "gap_ns", NULL, operation->gap_ns);
+    field_duration(row, NULL, "gap before",
+                   is_known(operation->gap_ns) ? later_ns(operation->gap_ns, 0) : UNKNOWN);
+    bool is_idle = operation->gap_cause != IDLE_CAUSE_COUNT;
+    field_name(row, NULL, "cause",
+               is_idle                 ? idle_cause_name(operation->gap_cause)
+               : operation->gap_ns > 0 ? "other work"
+                                       : NULL);
     if (timing_may_mix(path->timing))
         field_name(row, NULL, "timing", timing_name(node_timing(node)));
     bool is_replay = node->kind == NODE_GRAPH_LAUNCH;
@@ -29,51 +38,152 @@ static void operation_add(struct section *row, const struct critical_path *path,
     field_path(row, "scope", *node->path ? "scope" : NULL, node->path);
     field_id(row, "device", NULL, operation->device);
     field_id(row, "stream", NULL, operation->stream);
+    field_duration(row, "busy_ns", NULL, operation->busy_ns);
+    field_name(row, "gap_cause", NULL, is_idle ? idle_cause_name(operation->gap_cause) : NULL);
 }
 
-static void operations_add(struct section *table, const struct critical_path *path,
-                           const struct operation *operations, size_t count)
+/* Some of the operations. */
+struct rows {
+    const struct operation **items; /* the caller frees them */
+    size_t count;
+};
+
+static struct rows rows_select(const struct operation *operations, size_t count,
+                               const struct selection *selection)
 {
-    for (size_t i = 0, needed = table_reserve(table, count); i < needed; i++)
-        operation_add(row_add(table), path, &operations[i]);
+    struct rows rows = {memory_array(count, sizeof(struct operation *))};
+    bool is_filtered = selection_filter(selection)->scope;
+    for (const struct operation *next = operations; next < operations + count; next++)
+        if (!is_filtered || selection_has(selection, next->node) ||
+            (next->launch && selection_has_replays(selection, next->launch)))
+            rows.items[rows.count++] = next;
+    return rows;
+}
+
+static void rows_add(struct section *table, const struct critical_path *path, struct rows rows)
+{
+    for (size_t i = 0, needed = table_reserve(table, rows.count); i < needed; i++)
+        operation_add(row_add(table), path, rows.items[i]);
 }
 
 static int longest_first(const void *left_item, const void *right_item)
 {
-    const struct operation *left = left_item, *right = right_item;
-    return ORDER_BY(COMPARE(right->duration_ns, left->duration_ns),
-                    COMPARE(left->start_ns, right->start_ns));
+    const struct operation *left = *(const struct operation *const *)left_item;
+    const struct operation *right = *(const struct operation *const *)right_item;
+    return ORDER_BY(COMPARE(right->busy_ns, left->busy_ns), COMPARE(left, right));
 }
 
 static int longest_gap_first(const void *left_item, const void *right_item)
 {
-    const struct operation *left = left_item, *right = right_item;
-    return ORDER_BY(COMPARE(right->gap_ns, left->gap_ns), COMPARE(left->start_ns, right->start_ns));
+    const struct operation *left = *(const struct operation *const *)left_item;
+    const struct operation *right = *(const struct operation *const *)right_item;
+    return ORDER_BY(COMPARE(right->gap_ns, left->gap_ns), COMPARE(left, right));
 }
 
 /* Text shows a path that it cannot show whole by its longest operations and gaps. */
-static void path_add(struct section *root, const struct critical_path *path)
+static void path_add(struct section *root, const struct critical_path *path,
+                     const struct selection *selection)
 {
     const struct report_options *options = &root->element.document->options;
     struct section *table =
         table_add(root, "path", "The path", (struct table_options){.rows = ROWS, .is_csv = true});
-    size_t shown = table_shown_count(table, path->path_count);
-    if (options->format != REPORT_TEXT || options->sort || shown == path->path_count) {
-        operations_add(table, path, path->operations, path->path_count);
-        return;
+    struct rows rows = rows_select(path->operations, path->path_count, selection);
+    size_t shown = table_shown_count(table, rows.count);
+    bool is_cut = options->format == REPORT_TEXT && !options->sort && shown < rows.count;
+    if (is_cut) {
+        table->element.label = "The path's longest operations";
+        qsort(rows.items, rows.count, sizeof(struct operation *), longest_first);
     }
-    struct operation *sorted = memory_array(path->path_count, sizeof *sorted);
-    for (size_t i = 0; i < path->path_count; i++)
-        sorted[i] = path->operations[i];
-    qsort(sorted, path->path_count, sizeof *sorted, longest_first);
-    table->element.label = "The path's longest operations";
-    operations_add(table, path, sorted, path->path_count);
+    rows_add(table, path, rows);
+    if (is_cut && path->gaps_ns > 0) {
+        qsort(rows.items, rows.count, sizeof(struct operation *), longest_gap_first);
+        struct section *gaps = table_add(root, NULL, "Its longest gaps", (struct table_options){0});
+        for (size_t i = 0; i < (shown + 1) / 2 && rows.items[i]->gap_ns > 0; i++)
+            operation_add(row_add(gaps), path, rows.items[i]);
+    }
+    free(rows.items);
+}
 
-    qsort(sorted, path->path_count, sizeof *sorted, longest_gap_first);
-    struct section *gaps = table_add(root, NULL, "Its longest gaps", (struct table_options){0});
-    for (size_t i = 0; i < (shown + 1) / 2 && sorted[i].gap_ns > 0; i++)
-        operation_add(row_add(gaps), path, &sorted[i]);
-    free(sorted);
+static void off_path_add(struct section *root, const struct critical_path *path,
+                         const struct selection *selection)
+{
+    struct section *table = table_add(
+        root, "off_path",
+        root->element.document->options.sort ? "Off the path" : "Off the path, least slack first",
+        (struct table_options){.rows = ROWS, .is_csv = true});
+    struct rows rows = rows_select(&path->operations[path->path_count],
+                                   path->operation_count - path->path_count, selection);
+    rows_add(table, path, rows);
+    free(rows.items);
+}
+
+static void shown_step_header_add(struct section *root, const struct critical_path *path)
+{
+    const struct steps *steps = path->profile->steps;
+    bool is_step = path->span->kind->source != SOURCE_NONE;
+    int64_t number = path->span - steps->spans + 1;
+    field_timing(root, NULL, path->timing);
+    field_id(root, "step_id", NULL, is_step ? number : UNKNOWN);
+    field_id(root, "run_id", NULL, path->run_id);
+    field_count(root, "median_of", NULL, (int64_t)path->median_of);
+    struct field *shown = field_parts(root, "Shown");
+    if (is_step)
+        field_join(shown, "step %s of %s", count_text(number).text,
+                   count_text((int64_t)steps->span_count).text);
+    if (path->median_of > 1)
+        field_join(shown, "the median by wall time of %s%s",
+                   count_text((int64_t)path->median_of).text,
+                   path->median_of < path->span->kind->count ? " that were measured" : "");
+    if (path->timing != path->mean->timing)
+        field_join(shown, "its work is %s", timing_name(path->timing));
+}
+
+/* With the mean step's time, which is what `report` gives. */
+static void time_add(struct section *section, const char *key, const char *label,
+                     const struct critical_path *path, double ns, double mean_ns)
+{
+    struct element *time = &field_duration(section, key, label, known_round(ns))->element;
+    if (path->mean != path->profile && !isnan(mean_ns))
+        remark_join(time, "%s in a mean step", duration_text(known_round(mean_ns)).text);
+}
+
+static void wall_add(struct section *section, const struct critical_path *path)
+{
+    const struct step_profile *own = path->profile, *mean = path->mean;
+    time_add(section, "wall_ns", "Wall", path, own->wall_ns, mean->wall_ns);
+    time_add(section, "busy_ns", "GPU busy", path, own->busy_ns, mean->busy_ns);
+    if (own->idle_count == 0)
+        return;
+    struct element *idle =
+        &field_duration(section, NULL, "GPU idle", known_round(own->wall_ns - own->busy_ns))
+             ->element;
+    double by_cause[IDLE_CAUSE_COUNT] = {0};
+    for (size_t i = 0; i < own->idle_count; i++)
+        by_cause[own->idle[i].cause] += own->idle[i].ns;
+    for (int shown = 0; shown < IDLE_CAUSES_SHOWN; shown++) {
+        enum idle_cause most = 0;
+        for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
+            most = by_cause[cause] > by_cause[most] ? cause : most;
+        if (by_cause[most] > 0)
+            remark_join(idle, "%s %s%s", idle_cause_name(most), own->is_idle_estimated ? "~" : "",
+                        duration_text(known_round(by_cause[most])).text);
+        by_cause[most] = 0;
+    }
+}
+
+static void idle_add(struct section *root, const struct step_profile *profile)
+{
+    struct section *list = list_add(root, "idle", NULL);
+    for (size_t i = 0; i < profile->idle_count; i++) {
+        const struct idle_time *time = &profile->idle[i];
+        struct section *row = row_add(list);
+        field_name(row, "cause", NULL, idle_cause_name(time->cause));
+        field_duration(row, "ns", NULL, known_round(time->ns));
+        field_path(row, "scope", NULL, time->scope ? time->scope->inner_path : NULL);
+        field_name(row, "file", NULL, time->file);
+        field_id(row, "line", NULL, time->line);
+    }
+    field_flag(root, "idle_estimated", profile->is_idle_estimated);
 }
 
 static void figures_add(struct section *section, const struct critical_path *path)
@@ -118,32 +228,26 @@ static void notes_add(struct section *notes, const struct critical_path *path)
     if (path->whole_count > 0)
         note_add(notes, "a replay that was timed only as a whole counts as one operation; record "
                         "with --mode full to see inside it");
-    caveats_add(notes, path->step->trace);
+    if (path->profile->is_idle_estimated && path->profile->idle_count > 0)
+        note_add(notes, "the causes of idle time are estimates, as the trace lacks some times");
+    caveats_add(notes, path->profile->steps->trace);
 }
 
 struct document *critical_path_document(const struct critical_path *path,
+                                        const struct selection *selection,
                                         const struct report_options *options)
 {
     struct document *document = document_create("critical-path", options);
     struct section *root = &document->root;
-    step_add(root, path->step);
-    field_timing(root, NULL, path->timing);
-    field_id(root, "run_id", NULL, path->run_id);
-    field_count(root, "median_of", NULL, (int64_t)path->run_count);
-    struct field *taken = field_parts(root, "Taken");
-    if (path->run_count > 1)
-        field_join(taken, "the median of the last %zu%s", path->run_count,
-                   path->step->estimated ? " measured" : "");
-    if (path->timing != path->step->timing)
-        field_join(taken, "its work is %s", timing_name(path->timing));
+    step_header_add(root, path->mean);
+    shown_step_header_add(root, path);
+    filter_add(root, selection);
 
+    wall_add(section_add(root, NULL, ""), path);
     figures_add(section_add(root, NULL, ""), path);
-    path_add(root, path);
-    operations_add(table_add(root, "off_path",
-                             options->sort ? "Off the path" : "Off the path, least slack first",
-                             (struct table_options){.rows = ROWS, .is_csv = true}),
-                   path, &path->operations[path->path_count],
-                   path->operation_count - path->path_count);
+    idle_add(root, path->profile);
+    path_add(root, path, selection);
+    off_path_add(root, path, selection);
     notes_add(section_add(root, NULL, ""), path);
     return document;
 }

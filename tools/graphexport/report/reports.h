@@ -17,6 +17,7 @@ struct document *summary_document(const struct summary *summary, bool keeps_step
                                   const struct report_options *options);
 struct document *stats_document(const struct stats *stats, const struct report_options *options);
 struct document *critical_path_document(const struct critical_path *path,
+                                        const struct selection *selection,
                                         const struct report_options *options);
 struct document *check_document(const struct findings *findings,
                                 const struct report_options *options);

@@ -65,9 +65,9 @@ static void round_trips_inspect(struct check_context *context, bool *reported)
     const struct trace *trace = context->trace;
     for (size_t i = 0; i < trace->edge_count; i++) {
         const struct edge *edge = &trace->edges[i];
-        if (!reported[edge->src->index] && !reported[edge->dst->index] && is_next_in_line(edge) &&
-            is_steady_cast(context, edge->src) && is_steady_cast(context, edge->dst) &&
-            is_round_trip(edge)) {
+        if (!reported[edge->src->index] && !reported[edge->dst->index] &&
+            is_next_in_line(context, edge) && is_steady_cast(context, edge->src) &&
+            is_steady_cast(context, edge->dst) && is_round_trip(edge)) {
             round_trip_add(context, edge);
             reported[edge->src->index] = reported[edge->dst->index] = true;
         }
@@ -77,9 +77,8 @@ static void round_trips_inspect(struct check_context *context, bool *reported)
 static struct load kernel_load(const struct check_context *context, const struct node *node,
                                bool is_open_cast)
 {
-    struct finding amounts = {.gpu_ns = 0};
-    finding_charge(context, &amounts, node);
-    struct load load = {.kernels = period_runs(context, node), .kernels_ns = amounts.gpu_ns};
+    const struct node_amounts *amounts = &context->amounts[node->index];
+    struct load load = {.kernels = amounts->runs, .kernels_ns = real_add(amounts->gpu_ns, 0)};
     if (is_open_cast)
         return (struct load){load.kernels, load.kernels_ns, load.kernels, load.kernels_ns, 1, node};
     return load;
@@ -113,6 +112,7 @@ static void load_inspect(struct check_context *context, const struct node *scope
     finding->nodes[0] = scope;
     finding->count = load->casts;
     finding->gpu_ns = is_timed ? load->casts_ns : NAN;
+    finding->saves_ns = context->profile ? finding->gpu_ns : NAN;
     finding->timing = is_timed ? node_timing(load->first_cast) : TIMING_NONE;
     *load = (struct load){.kernels = load->kernels, .kernels_ns = load->kernels_ns};
 }

@@ -7,6 +7,10 @@
 
 extern const char analysis_check_sql_overflow_work_sql[];
 
+enum {
+    MAX_CHECKED_KINDS = 128
+};
+
 static void work_total(struct findings *findings, const struct trace *trace)
 {
     findings->eager_ns = findings->replayed_ns = UNKNOWN;
@@ -90,43 +94,118 @@ static void diagnostics_inspect(struct check_context *context)
     }
 }
 
-static bool all_inspect(struct check_context *context, const struct check_options *options,
-                        struct error *err)
+static bool kind_inspect(struct check_context *context, const struct step_kind *kind,
+                         struct error *err)
 {
-    diagnostics_inspect(context);
-    graphs_inspect(context);
-    casts_inspect(context);
-    copies_inspect(context);
-    for (size_t i = 0; i < options->required_count; i++)
-        if (!required_graph_inspect(context, options->required_globs[i], err))
-            return false;
-    return syncs_inspect(context, err) && failed_captures_inspect(context, err);
+    struct findings *findings = context->findings;
+    const struct steps *steps = findings->steps;
+    struct step_profile *other =
+        kind == steps->chosen ? NULL : step_profile_create(steps, kind, err);
+    struct step_run typical = {0};
+    context->profile = kind == steps->chosen ? findings->profile : other;
+    context->typical = &typical;
+    if (context->profile && step_run_read(&typical, steps, kind->typical, err)) {
+        amounts_of_step(context);
+        casts_inspect(context);
+        copies_inspect(context);
+        syncs_inspect(context);
+        idle_inspect(context, err);
+    }
+    context->profile = NULL;
+    context->typical = NULL;
+    step_run_free(&typical);
+    step_profile_free(other);
+    return !error_is_set(err);
 }
 
-struct findings *findings_create(const struct step *step, const struct check_options *options,
-                                 struct error *err)
+static bool kinds_inspect(struct check_context *context, const struct check_options *options,
+                          struct error *err)
+{
+    struct findings *findings = context->findings;
+    const struct steps *steps = findings->steps;
+    enum step_source source = steps->chosen->source;
+    for (size_t i = 0; i < steps->kind_count && source != SOURCE_NONE; i++) {
+        const struct step_kind *kind = &steps->kinds[i];
+        if (kind->count == 0 || (options->only_chosen_kind && kind != steps->chosen))
+            continue;
+        if (findings->kind_count == MAX_CHECKED_KINDS) {
+            findings->unchecked_kind_count++;
+            continue;
+        }
+        findings->kind_count++;
+        if (!kind_inspect(context, kind, err))
+            return false;
+    }
+    /* What lies outside a loop's steady steps is warm-up. */
+    if (!step_source_is_loop(source)) {
+        amounts_outside_steps(context);
+        casts_inspect(context);
+        copies_inspect(context);
+    }
+    return true;
+}
+
+static bool all_inspect(struct findings *findings, const struct check_options *options,
+                        struct error *err)
+{
+    const struct trace *trace = findings->steps->trace;
+    struct check_context context = {
+        .trace = trace,
+        .selection = findings->selection,
+        .findings = findings,
+        .arena = &findings->arena,
+        .amounts = memory_array(trace->node_count, sizeof *context.amounts),
+        .is_replayed = memory_array(trace->graph_count, sizeof *context.is_replayed),
+    };
+    bool succeeded = kinds_inspect(&context, options, err);
+    diagnostics_inspect(&context);
+    graphs_inspect(&context);
+    for (size_t i = 0; succeeded && i < options->required_count; i++)
+        succeeded = required_graph_inspect(&context, options->required_globs[i], err);
+    succeeded = succeeded && failed_captures_inspect(&context, err);
+    free(context.amounts);
+    free(context.is_replayed);
+    return succeeded;
+}
+
+/* Why the GPU is idle is beside the point if the times are false, or not those of the graph that
+ * the program meant to run. */
+static void findings_thin(struct findings *findings, const struct check_options *options)
+{
+    bool has_wrong_times = false;
+    for (size_t i = 0; i < findings->count; i++)
+        has_wrong_times |= findings->items[i].kind <= FINDING_NOT_REPLAYED &&
+                           !options->ignored[findings->items[i].kind];
+    size_t kept = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        enum finding_kind kind = findings->items[i].kind;
+        if (!options->ignored[kind] && !(has_wrong_times && finding_is_of_idle_time(kind)))
+            findings->items[kept++] = findings->items[i];
+    }
+    findings->count = kept;
+}
+
+struct findings *findings_create(const struct steps *steps, const struct selection *selection,
+                                 const struct check_options *options, struct error *err)
 {
     struct findings *findings = memory_array(1, sizeof *findings);
-    findings->step = step;
+    findings->steps = steps;
+    findings->selection = selection;
     findings->required_globs = options->required_globs;
     findings->required_count = options->required_count;
-    work_total(findings, step->trace);
-
-    struct check_context context = {
-        .trace = step->trace, .step = step, .findings = findings, .arena = &findings->arena};
-    if (!overflow_work_add(findings, step->trace, err) || !all_inspect(&context, options, err)) {
+    findings->profile = step_profile_create(steps, steps->chosen, err);
+    work_total(findings, steps->trace);
+    if (!findings->profile || !overflow_work_add(findings, steps->trace, err) ||
+        !all_inspect(findings, options, err)) {
         findings_free(findings);
         return NULL;
     }
-    size_t kept = 0;
-    for (size_t i = 0; i < findings->count; i++)
-        if (!options->ignored[findings->items[i].kind])
-            findings->items[kept++] = findings->items[i];
-    findings->count = kept;
-
+    findings_thin(findings, options);
     findings_merge(findings);
-    for (size_t i = 0; i < findings->count; i++)
+    for (size_t i = 0; i < findings->count; i++) {
         finding_describe(&findings->items[i], &findings->arena);
+        findings->advice_count += findings->items[i].is_advice;
+    }
     return findings;
 }
 
@@ -134,6 +213,7 @@ void findings_free(struct findings *findings)
 {
     if (!findings)
         return;
+    step_profile_free(findings->profile);
     free(findings->items);
     arena_free(&findings->arena);
     free(findings);

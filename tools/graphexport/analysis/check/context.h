@@ -4,48 +4,78 @@
 
 #include "analysis/check/findings.h"
 
+/* What a node does in the period at hand. All is 0 for one that is not looked at. */
+struct node_amounts {
+    double runs;
+    double gpu_ns, host_ns, bytes; /* NAN if unknown */
+    struct id_range positions;     /* of its eager executions in the typical step */
+};
+
 struct check_context {
     const struct trace *trace;
-    const struct step *step;
+    const struct selection *selection;
     struct findings *findings;
     struct arena *arena; /* the findings' own */
     size_t capacity;
+
+    /* The kind of step at hand. Both are NULL while work outside all steps is looked at. */
+    const struct step_profile *profile;
+    const struct step_run *typical;
+    struct node_amounts *amounts; /* by node index */
+
+    /* Over the kinds so far. */
+    bool *is_replayed;                  /* by graph index: whether a steady step replays it */
+    double build_idle_ns;               /* the most that a step idles for IDLE_GRAPH_BUILD, */
+    const struct step_kind *build_kind; /* and the kind of that step; may be NULL */
 };
+
+/* Sets `amounts` to those of a mean step of the kind at hand. */
+void amounts_of_step(struct check_context *context);
+
+/* Sets them to one replay of each graph that no step replays and, if nothing repeats, to all eager
+ * work. */
+void amounts_outside_steps(struct check_context *context);
 
 /* A new finding with no amounts, valid until the next one. `scope` and `detail` must last as long
  * as the findings do. */
 struct finding *finding_add(struct check_context *context, enum finding_kind kind,
                             const char *scope, const char *detail);
 
-/* Likewise at a node, with the period of that node. */
+/* Likewise at a node, with the period and the call site of that node. Eager work outside the
+ * program's main loop gets only advice. */
 struct finding *finding_add_at(struct check_context *context, enum finding_kind kind,
                                const struct node *node, const char *detail);
 
-/* Adds a node's GPU time, host time and bytes in one period to the finding's. */
+/* Adds a node's GPU time, host time and bytes to the finding's. A step would gain that GPU time. */
 void finding_charge(const struct check_context *context, struct finding *finding,
                     const struct node *node);
 
-/* How often a node runs in its period: a step, a replay of another graph, or else the whole run. */
+/* How often a node runs in the period. */
 double period_runs(const struct check_context *context, const struct node *node);
 
-/* Whether a node runs in most steps or in a graph that is replayed. With no step, whether it ran.
- */
+/* Whether a node runs in most of the steps, or else in a graph that is replayed. */
 bool is_steady(const struct check_context *context, const struct node *node);
 
-/* Whether the edge's destination usually comes straight after its source, within one step. */
-bool is_next_in_line(const struct edge *edge);
+/* Whether an eager node of the kind at hand lies in a range that opens again for each step. */
+bool is_in_step_range(const struct check_context *context, const struct node *node);
 
-/* Merges findings that differ only in their layer, and sorts all. */
+/* Whether the edge's destination usually comes straight after its source, within one step. */
+bool is_next_in_line(const struct check_context *context, const struct edge *edge);
+
+/* Makes one finding of each habit, and ranks all. */
 void findings_merge(struct findings *findings);
 
 /* Sets `problem`, `cost` and `remedy`. */
 void finding_describe(struct finding *finding, struct arena *arena);
 
-/* The checks. */
-void graphs_inspect(struct check_context *context);
+/* The checks of one period. The last two need a kind of step. */
 void casts_inspect(struct check_context *context);
 void copies_inspect(struct check_context *context);
-bool syncs_inspect(struct check_context *context, struct error *err);
+void syncs_inspect(struct check_context *context);
+bool idle_inspect(struct check_context *context, struct error *err);
+
+/* The checks of the whole run, which come after those. */
+void graphs_inspect(struct check_context *context);
 bool failed_captures_inspect(struct check_context *context, struct error *err);
 bool required_graph_inspect(struct check_context *context, const char *glob, struct error *err);
 

@@ -3,9 +3,9 @@
 #ifndef GRAPHEXPORT_ANALYSIS_CHECK_FINDINGS_H
 #define GRAPHEXPORT_ANALYSIS_CHECK_FINDINGS_H
 
-#include "model/step/step.h"
+#include "model/step/profile.h"
 
-/* In the order of a report: first what makes figures wrong, then what makes them slow. */
+/* First what makes figures wrong, then what makes them slow, and last why the GPU is idle. */
 enum finding_kind {
     FINDING_IMPOSSIBLE_TIMES,
     FINDING_FAILED_CAPTURE,
@@ -19,46 +19,75 @@ enum finding_kind {
     FINDING_PAGEABLE_COPY,
     FINDING_CAST_ROUND_TRIP,
     FINDING_CAST_HEAVY,
+    FINDING_LOADER_BOUND,
+    FINDING_LAUNCH_BOUND,
+    FINDING_HOST_BOUND,
     FINDING_KIND_COUNT,
 };
+
+static inline bool finding_is_of_trust(enum finding_kind kind)
+{
+    return kind < FINDING_REBUILT_GRAPH;
+}
+
+static inline bool finding_is_of_idle_time(enum finding_kind kind)
+{
+    return kind >= FINDING_LOADER_BOUND;
+}
 
 /* What a finding's amounts are counted over. */
 enum finding_period {
     PERIOD_RUN,
     PERIOD_STEP,
-    PERIOD_REPLAY, /* of a graph that is not part of the step */
+    PERIOD_REPLAY, /* of a graph that is part of no step */
 };
 
-/* Its text needs escaping. The same thing in many layers is one finding, with summed amounts. */
+/* Its text needs escaping. One habit is one finding, with the amounts of all places in one period
+ * summed. */
 struct finding {
     enum finding_kind kind;
-    const char *scope; /* a path, with a star for many layers; "" at the top; NULL if it has none */
+    bool is_advice;    /* it does not fail the check */
+    const char *scope; /* a path, or a glob for many; "" at the top; NULL if it has none */
+    const char *file;  /* of the program's call; NULL and UNKNOWN without --stacks */
+    int64_t line;
     const char *layers;    /* "0-15" if it stands for many; else NULL */
     const char *detail;    /* the CUDA error, the dtypes, the direction, ...; may be NULL */
     bool is_of_size_limit; /* a loss that leaves the aggregates whole */
     const char *problem, *cost, *remedy; /* a line each, which says all of the rest */
 
     enum finding_period period;
+    const struct step_kind
+        *step_kind;       /* that `saves_ns` and a step's amounts are of; may be NULL */
+    double saves_ns;      /* the most that a step would gain; NAN if unknown */
+    double most_saved_ns; /* of a sync: the idle time that all of a step's syncs share */
     double count;
+    int64_t replays;               /* of rebuilt graphs */
     double gpu_ns, host_ns, bytes; /* NAN if unknown or beside the point */
     enum timing timing;            /* of gpu_ns */
 
     const struct graph *graph; /* the first that it is about; may be NULL */
     const struct node **nodes; /* where it shows; may be none */
     size_t node_count;
+    const struct step_kind **step_kinds; /* in which it shows; may be none */
+    size_t step_kind_count;
 };
 
 /* Zeroed, it asks for the usual checks. */
 struct check_options {
+    bool only_chosen_kind;
     const char **required_globs; /* work that must be replayed */
     size_t required_count;
     bool ignored[FINDING_KIND_COUNT];
 };
 
 struct findings {
-    const struct step *step;
-    struct finding *items; /* by kind, then by falling cost */
-    size_t count;
+    const struct steps *steps;
+    const struct selection *selection;
+    struct step_profile *profile;            /* of the chosen kind */
+    size_t kind_count, unchecked_kind_count; /* of those with steady steps */
+
+    struct finding *items; /* those of trust by kind, then the others by falling saves_ns */
+    size_t count, advice_count;
     const char **required_globs;
     size_t required_count;
 
@@ -67,9 +96,10 @@ struct findings {
     struct arena arena;
 };
 
-/* Borrows the step and the globs. NULL on failure, as when a required glob matches nothing. */
-struct findings *findings_create(const struct step *step, const struct check_options *options,
-                                 struct error *err);
+/* Borrows all three. The selection leaves out no finding of trust. NULL on failure, as when a
+ * required glob matches nothing. */
+struct findings *findings_create(const struct steps *steps, const struct selection *selection,
+                                 const struct check_options *options, struct error *err);
 
 /* Takes NULL. */
 void findings_free(struct findings *findings);

@@ -14,6 +14,7 @@ enum {
 struct site {
     const struct graph *first;
     int64_t builds, launches;
+    bool is_captured, is_steady, is_selected; /* any of those that were launched */
     int64_t unused_graphs, unused_work;
     const struct graph *first_unused;
 };
@@ -33,9 +34,15 @@ static bool was_superseded(const struct trace *trace, const struct graph *graph)
            strcmp(trace->graphs[graph->index + 1].origin, "update") == 0;
 }
 
-static void site_add(struct site *site, const struct trace *trace, const struct graph *graph)
+static void site_add(struct site *site, const struct check_context *context,
+                     const struct graph *graph)
 {
+    const struct trace *trace = context->trace;
     if (graph->launch_count > 0) {
+        site->is_captured |= strcmp(graph->origin, "capture") == 0;
+        site->is_steady |= context->is_replayed[graph->index] ||
+                           !step_source_is_loop(context->findings->steps->chosen->source);
+        site->is_selected |= selection_has_graph(context->selection, graph);
         site->first = site->first ? site->first : graph;
         site->builds = known_add(site->builds, graph->build_count);
         site->launches = known_add(site->launches, graph->launch_count);
@@ -49,18 +56,32 @@ static void site_add(struct site *site, const struct trace *trace, const struct 
     }
 }
 
-static void site_finding_add(struct check_context *context, const struct scope_index *index,
-                             enum finding_kind kind, const struct graph *graph, int64_t count,
-                             const char *detail)
+static struct finding *site_finding_add(struct check_context *context,
+                                        const struct scope_index *index, enum finding_kind kind,
+                                        const struct graph *graph, int64_t count,
+                                        const char *detail)
 {
     const struct node *scope = scope_index_find(index, graph->path);
     struct finding *finding = scope ? finding_add_at(context, kind, scope, detail)
                                     : finding_add(context, kind, graph->path, detail);
-    finding->period = PERIOD_RUN;
     finding->graph = graph;
     finding->count = (double)count;
     if (scope && is_known(scope->stats.host_ns))
         finding->host_ns = (double)scope->stats.host_ns;
+    return finding;
+}
+
+/* A program that assembles its graphs node by node, as MLX does, updates an executable before each
+ * launch by design. The trace does not tell an update from an instantiation. */
+static void rebuilds_add(struct check_context *context, const struct scope_index *index,
+                         const struct site *site)
+{
+    struct finding *finding =
+        site_finding_add(context, index, FINDING_REBUILT_GRAPH, site->first, site->builds, NULL);
+    finding->replays = site->launches;
+    finding->is_advice = !site->is_captured;
+    finding->step_kind = context->build_kind;
+    finding->saves_ns = context->build_kind ? context->build_idle_ns : NAN;
 }
 
 static void site_inspect(struct check_context *context, const struct scope_index *index,
@@ -77,11 +98,9 @@ static void site_inspect(struct check_context *context, const struct scope_index
         site_finding_add(context, index, FINDING_NEVER_LAUNCHED, site->first_unused,
                          site->unused_graphs, detail);
     }
-    if (site->builds >= MIN_REBUILDS && site->builds > site->launches / 2) {
-        const char *detail = arena_format(context->arena, "only %s replay%s came of them",
-                                          count_text(site->launches).text, plural(site->launches));
-        site_finding_add(context, index, FINDING_REBUILT_GRAPH, site->first, site->builds, detail);
-    }
+    if (site->builds >= MIN_REBUILDS && site->builds > site->launches / 2 && site->is_steady &&
+        site->is_selected)
+        rebuilds_add(context, index, site);
 }
 
 static int by_path(const void *left_item, const void *right_item)
@@ -107,7 +126,7 @@ void graphs_inspect(struct check_context *context)
     for (size_t start = 0, end = 0; start < count; start = end) {
         struct site site = {0};
         for (; end < count && strcmp(graphs[end]->path, graphs[start]->path) == 0; end++)
-            site_add(&site, trace, graphs[end]);
+            site_add(&site, context, graphs[end]);
         site_inspect(context, &index, &site);
     }
     scope_index_free(&index);

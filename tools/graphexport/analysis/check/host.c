@@ -1,6 +1,6 @@
 /* Where a step goes through the host: copies there and back, pageable copies, and waiting. */
 #include "analysis/check/context.h"
-#include "model/step/step_run.h"
+#include "model/step/busy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,25 +11,19 @@ static bool is_copy(const struct node *node, const char *direction)
            strcmp(node->transfer->direction, direction) == 0;
 }
 
-/* With no range around the step, nothing tells which eager copies belong to it, so all count. */
-static bool may_be_steady(const struct check_context *context, const struct node *node)
-{
-    return is_steady(context, node) ||
-           (context->step->kind == STEP_REPLAY && node->stats.count > 0);
-}
-
 /* The copy to the device that follows `node`. In a CUDA graph a host node may lie between the two,
  * so the search passes through up to `hops` of those. */
-static const struct node *copy_back_find(const struct node *node, int64_t size_bytes, int hops)
+static const struct node *copy_back_find(const struct check_context *context,
+                                         const struct node *node, int64_t size_bytes, int hops)
 {
     for (size_t i = 0; i < node->out_count; i++) {
         const struct node *next = node->out[i].dst;
-        if (!is_next_in_line(&node->out[i]))
+        if (!is_next_in_line(context, &node->out[i]))
             continue;
         if (is_copy(next, "HtoD") && next->transfer->size_bytes == size_bytes)
             return next;
         const struct node *found = hops > 0 && next->kind == NODE_HOST && next->in_count == 1
-                                       ? copy_back_find(next, size_bytes, hops - 1)
+                                       ? copy_back_find(context, next, size_bytes, hops - 1)
                                        : NULL;
         if (found)
             return found;
@@ -39,8 +33,8 @@ static const struct node *copy_back_find(const struct node *node, int64_t size_b
 
 static void round_trip_inspect(struct check_context *context, const struct node *node)
 {
-    const struct node *back = copy_back_find(node, node->transfer->size_bytes, 1);
-    if (!back || !may_be_steady(context, back))
+    const struct node *back = copy_back_find(context, node, node->transfer->size_bytes, 1);
+    if (!back || !is_steady(context, back))
         return;
     struct finding *finding =
         finding_add_at(context, FINDING_HOST_ROUND_TRIP, node, "no GPU work lies in between");
@@ -60,83 +54,115 @@ void copies_inspect(struct check_context *context)
     const struct trace *trace = context->trace;
     for (size_t i = 0; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
-        if (is_copy(node, "DtoH") && may_be_steady(context, node))
+        if (is_copy(node, "DtoH") && is_steady(context, node))
             round_trip_inspect(context, node);
-        if (is_pageable_copy(node) && context->step->kind != STEP_NONE &&
-            is_steady(context, node)) {
+        if (is_pageable_copy(node) && context->profile && is_steady(context, node)) {
             struct finding *finding =
                 finding_add_at(context, FINDING_PAGEABLE_COPY, node, node->transfer->direction);
+            finding->is_advice |= node->graph->id == 0 && !is_in_step_range(context, node);
             finding->count = period_runs(context, node);
             finding_charge(context, finding, node);
         }
     }
 }
 
-/* The ids between which a step launched its work. Copies at its end that only fetch results are
- * left out: each is followed by a wait, and none of those holds the GPU up. */
-struct id_span {
-    int64_t first_id, last_id;
-};
-
-static struct id_span work_span(const struct step_run *run)
+/* The ids between which a step launched its work, or only that in its ranges. Copies at its end
+ * that only fetch results are left out: each is followed by a wait, and none of those holds the GPU
+ * up. */
+static struct id_range launch_range(const struct check_context *context, bool only_in_ranges)
 {
-    struct id_span span = {INT64_MAX, INT64_MIN};
+    const struct step_run *run = context->typical;
+    struct id_range range = {INT64_MAX, INT64_MIN};
     for (size_t i = 0; i < run->execution_count + run->launch_count; i++) {
-        bool is_eager = i < run->execution_count;
-        int64_t id = is_eager ? run->executions[i].id
-                              : run->launches[i - run->execution_count].first_execution_id;
-        if (id < span.first_id)
-            span.first_id = id;
-        if (id > span.last_id && !(is_eager && is_copy(run->executions[i].node, "DtoH")))
-            span.last_id = id;
+        const struct launch *launch =
+            i < run->execution_count ? NULL : &run->launches[i - run->execution_count];
+        const struct node *node = launch ? launch->node : run->executions[i].node;
+        int64_t id = launch ? launch->first_execution_id : run->executions[i].id;
+        if (only_in_ranges && !is_in_step_range(context, node))
+            continue;
+        if (id < range.first)
+            range.first = id;
+        if (id > range.last && !is_copy(node, "DtoH"))
+            range.last = id;
     }
-    return span;
+    return range;
 }
 
-/* The last step whose launches the trace holds to the end, if there is one. */
-static bool last_step_load(struct step_run *run, const struct step *step, struct error *err)
+static bool is_between(const struct host_call *call, struct id_range launches)
 {
-    if (!step_run_load(run, step, INT64_MAX, err))
-        return false;
-    if (!run->may_be_cut)
-        return true;
-    struct step_run earlier = {0};
-    bool succeeded = step_run_load(&earlier, step, run->id, err);
-    step_run_free(earlier.found ? run : &earlier);
-    if (earlier.found)
-        *run = earlier;
-    return succeeded;
+    return call->next_execution_id > launches.first && call->next_execution_id <= launches.last;
+}
+
+/* One node's syncs in the typical step. */
+struct node_syncs {
+    double all_ns;
+    double count, ns; /* of those between the step's first and last launch */
+    bool is_in_ranges;
+};
+
+/* The typical step's idle time from `ns` on, but for our own cost. */
+static double idle_since(const struct check_context *context, int64_t ns)
+{
+    const struct step_profile *profile = context->profile;
+    if (context->typical->span->detail == LAUNCH_COUNTED)
+        return profile->wall_ns - profile->busy_ns;
+    size_t device_index = device_index_of(context->trace, profile->device), count;
+    struct idle_interval *parts = step_idle_create(profile, context->typical, &count);
+    double idle_ns = 0;
+    for (size_t i = 0; i < count; i++)
+        if (parts[i].device_index == device_index && parts[i].gap_end_ns > ns &&
+            parts[i].time.cause != IDLE_TRACER)
+            idle_ns += parts[i].time.ns;
+    free(parts);
+    return idle_ns;
+}
+
+/* Without the sync, the host could launch sooner by the time that it was blocked, which helps only
+ * where the GPU is idle later in the step. */
+static void sync_add(struct check_context *context, const struct node *node,
+                     const struct node_syncs *syncs, double idle_ns)
+{
+    const struct node_amounts *amounts = &context->amounts[node->index];
+    const char *detail =
+        arena_format(context->arena, "%s, with more of the step still to launch", node->name);
+    struct finding *finding = finding_add_at(context, FINDING_HOST_SYNC, node, detail);
+    finding->is_advice |= !syncs->is_in_ranges;
+    finding->count = fmin(syncs->count, amounts->runs);
+    finding->host_ns = syncs->all_ns > 0 ? amounts->host_ns * syncs->ns / syncs->all_ns : 0;
+    finding->saves_ns = finding->host_ns;
+    finding->most_saved_ns = idle_ns;
+    /* In format 1, the syncs outside scopes share a node, which has the line of the first. */
+    if (context->profile->lacks_launch_times && syncs->ns < syncs->all_ns) {
+        finding->file = NULL;
+        finding->line = UNKNOWN;
+    }
 }
 
 /* Only a sync between a step's first and last launch is a finding: programs sync before and after a
- * step to time it and to read its results. The last step shows which syncs lie in between. */
-bool syncs_inspect(struct check_context *context, struct error *err)
+ * step to time it and to read its results. Where no range says that the launches on both sides are
+ * of one step, it is only advice. */
+void syncs_inspect(struct check_context *context)
 {
     const struct trace *trace = context->trace;
-    bool any = false;
-    for (size_t i = 0; i < trace->node_count && !any; i++)
-        any = trace->nodes[i].kind == NODE_SYNC && is_steady(context, &trace->nodes[i]);
-    if (!any || context->step->kind != STEP_SCOPE)
-        return true;
-
-    struct step_run run = {0};
-    bool succeeded = last_step_load(&run, context->step, err);
-    struct id_span span = work_span(&run);
-    bool *reported = memory_array(trace->node_count, sizeof *reported);
-    for (size_t i = 0; succeeded && i < run.host_call_count; i++) {
-        const struct host_call *call = &run.host_calls[i];
-        const struct node *node = call->node;
-        if (node->kind != NODE_SYNC || reported[node->index] || !is_steady(context, node) ||
-            call->next_execution_id <= span.first_id || call->next_execution_id > span.last_id)
+    const struct step_run *run = context->typical;
+    struct id_range all = launch_range(context, false), in_ranges = launch_range(context, true);
+    struct node_syncs *syncs = memory_array(trace->node_count, sizeof *syncs);
+    int64_t first_ns = UNKNOWN;
+    for (size_t i = 0; i < run->host_call_count; i++) {
+        const struct host_call *call = &run->host_calls[i];
+        struct node_syncs *of_node = &syncs[call->node->index];
+        of_node->all_ns += (double)known_or(call->duration_ns, 0);
+        if (call->node->kind != NODE_SYNC || !is_between(call, all))
             continue;
-        reported[node->index] = true;
-        const char *detail =
-            arena_format(context->arena, "%s, with more of the step still to launch", node->name);
-        struct finding *finding = finding_add_at(context, FINDING_HOST_SYNC, node, detail);
-        finding->count = period_runs(context, node);
-        finding_charge(context, finding, node);
+        of_node->count++;
+        of_node->ns += (double)known_or(call->duration_ns, 0);
+        of_node->is_in_ranges |=
+            is_in_step_range(context, call->node) && is_between(call, in_ranges);
+        first_ns = earlier_ns(first_ns, call->start_ns);
     }
-    free(reported);
-    step_run_free(&run);
-    return succeeded;
+    double idle_ns = is_known(first_ns) ? idle_since(context, first_ns) : NAN;
+    for (size_t i = 0; i < trace->node_count; i++)
+        if (syncs[i].count > 0 && is_steady(context, &trace->nodes[i]))
+            sync_add(context, &trace->nodes[i], &syncs[i], idle_ns);
+    free(syncs);
 }

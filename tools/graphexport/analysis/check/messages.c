@@ -58,6 +58,15 @@ static const struct message {
     [FINDING_CAST_HEAVY] = {"cast_heavy", "cast", "casts", NULL,
                             "keep one dtype in this scope: cast weights once at load time, and "
                             "look for float32 constants"},
+    [FINDING_LOADER_BOUND] = {"loader_bound", "wait for input", "waits for input", NULL,
+                              "load batches ahead of the step: use more workers, pin_memory=True "
+                              "and a larger prefetch_factor, or prepare the data once"},
+    [FINDING_LAUNCH_BOUND] = {"launch_bound", "launch", "launches", NULL,
+                              "capture the step in a CUDA graph, fuse small kernels, or give each "
+                              "launch more work with a larger batch"},
+    [FINDING_HOST_BOUND] = {"host_bound", "stretch of host code", "stretches of host code", NULL,
+                            "do that work while the GPU runs, or on another thread; record "
+                            "--stacks, or add ranges, to see what it is"},
 };
 
 static const struct message size_limit_message = {
@@ -87,6 +96,9 @@ static struct strbuf cost_text(const struct finding *finding)
 {
     const char *period = periods[finding->period];
     struct strbuf cost = {""};
+    if (finding_is_of_idle_time(finding->kind))
+        strbuf_join(&cost, "%s of idle GPU time%s",
+                    duration_text(known_round(finding->saves_ns)).text, period);
     if (!isnan(finding->gpu_ns))
         strbuf_join(&cost, "%s of %s GPU time%s", duration_text(known_round(finding->gpu_ns)).text,
                     timing_name(finding->timing), period);
@@ -104,6 +116,9 @@ static struct strbuf cost_text(const struct finding *finding)
 void finding_describe(struct finding *finding, struct arena *arena)
 {
     const struct message *message = finding_message(finding);
+    if (finding->kind == FINDING_REBUILT_GRAPH)
+        finding->detail = arena_format(arena, "only %s replay%s came of them",
+                                       count_text(finding->replays).text, plural(finding->replays));
     const char *detail = finding->detail ? finding->detail : "";
     finding->problem =
         finding->count > 0

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "export/dot/dot.h"
+#include "model/step/description.h"
 #include "report/caveats.h"
 
 #include <stdlib.h>
@@ -51,7 +52,7 @@ static struct hop hop_make(const struct node *src, const struct node *dst)
 
 static struct highlight highlight_create(const struct critical_path *path)
 {
-    const struct trace *trace = path->step->trace;
+    const struct trace *trace = path->profile->steps->trace;
     struct highlight highlight = {
         .marks = memory_array(trace->node_count, sizeof *highlight.marks),
         .has_work = memory_array(trace->graph_count, sizeof *highlight.has_work),
@@ -94,15 +95,20 @@ static void edge_decorate(void *context, const struct edge *edge, struct dot_sty
 
 bool critical_path_draw(FILE *out, const struct critical_path *path, struct error *err)
 {
-    const struct trace *trace = path->step->trace;
-    const struct step *step = path->step;
-    struct filter filter = {.scope = step->scope_count == 1 ? step->scope->inner_path : NULL};
+    const struct trace *trace = path->profile->steps->trace;
+    const struct step_kind *kind = path->span->kind;
+    bool is_in_scope = kind->scope != NULL;
+    for (size_t i = 0; i < path->operation_count && is_in_scope; i++) {
+        const struct node *node = path->operations[i].node;
+        is_in_scope = node->graph->id != 0 || node_is_within(node, kind->scope);
+    }
+    struct filter filter = {.scope = is_in_scope ? kind->scope->inner_path : NULL};
     struct selection *eager_part = selection_create(trace, &filter, err);
     if (!eager_part)
         return false;
 
     struct strbuf subtitle = {""};
-    strbuf_join(&subtitle, "red: the critical path of %.300s, %s", step->description,
+    strbuf_join(&subtitle, "red: the critical path of %.300s, %s", step_description(kind).text,
                 duration_text(path->length_ns).text);
     struct highlight highlight = highlight_create(path);
     struct dot_options options = {

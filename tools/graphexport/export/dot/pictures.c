@@ -5,7 +5,7 @@
 #include "export/dot/graphviz.h"
 #include "export/dot/svg_stack.h"
 #include "model/outline/graph_suffix.h"
-#include "model/step/measured_run.h"
+#include "model/step/description.h"
 #include "model/step/step_choice.h"
 #include "model/step/unroll.h"
 #include "report/caveats.h"
@@ -180,39 +180,29 @@ bool pictures_of_graphs(const struct trace *trace, const struct selection *selec
     return pictures_end(&pictures, err);
 }
 
-static struct trace *step_unroll(const struct step *step, struct error *err)
-{
-    const struct trace *trace = step->trace;
-    if (step->kind == STEP_NONE) {
-        error_set(
-            err,
-            "%s has no step: no scope repeats and no graph was replayed; name a scope with --step",
-            trace->path);
-        return NULL;
-    }
-    struct step_run run;
-    bool is_found = step_run_load_measured(&run, step, INT64_MAX, err) && run.found;
-    struct trace *unrolled = is_found ? unroll_step_run(step, &run, err) : NULL;
-    step_run_free(&run);
-    if (!is_found)
-        error_set(err, "%s holds no finished step with GPU work, where a step is %s", trace->path,
-                  step->description);
-    return unrolled;
-}
-
-bool picture_of_step(const struct step *step, const struct filter *filter,
+bool picture_of_step(const struct steps *steps, const struct filter *filter,
                      const struct picture_options *options, struct error *err)
 {
-    caveats_warn(step->trace);
-    struct pictures pictures = {.trace = step->trace, .options = options};
-    struct trace *unrolled = step_unroll(step, err);
+    const struct trace *trace = steps->trace;
+    const struct step_kind *kind = steps->chosen;
+    caveats_warn(trace);
+    if (kind->source == SOURCE_NONE)
+        return error_set(err, "%s has no step, as nothing in it repeats; name a scope with --step",
+                         trace->path);
+    struct strbuf description = step_description(kind);
+    if (kind->typical->execution_count == 0 && kind->typical->launches.last <= 0)
+        return error_set(err, "%s holds no finished step with GPU work, where a step is %s",
+                         trace->path, description.text);
+    struct pictures pictures = {.trace = trace, .options = options};
+    struct trace *unrolled = step_unroll(steps, kind->typical, err);
     struct filter part = {.scope = filter->scope, .depth = filter->depth};
     struct selection *selection = unrolled ? selection_create(unrolled, &part, err) : NULL;
     if (selection) {
-        message_print("the step is %s, the last that was measured", step->description);
+        message_print("the step is %s: number %zu of %zu, a typical one", description.text,
+                      (size_t)(kind->typical - steps->spans) + 1, steps->span_count);
         struct dot_options dot = options->dot;
         dot.title = "one step";
-        dot.subtitle = step->description;
+        dot.subtitle = description.text;
         struct rendered_picture picture =
             picture_draw(&pictures, unrolled->graphs, selection, &dot, err);
         if (picture.bytes)

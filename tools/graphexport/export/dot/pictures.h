@@ -3,7 +3,7 @@
 #define GRAPHEXPORT_EXPORT_DOT_PICTURES_H
 
 #include "export/dot/dot.h"
-#include "model/step/step.h"
+#include "model/step/steps.h"
 
 /* Past this a picture is hard to read and, if it has many edges, slow to lay out. */
 enum {
@@ -22,9 +22,9 @@ struct picture_options {
 bool pictures_of_graphs(const struct trace *trace, const struct selection *selection,
                         const struct picture_options *options, struct error *err);
 
-/* The last measured run of `step`, with each operation as often as it ran. Only the filter's scope
- * and depth apply. */
-bool picture_of_step(const struct step *step, const struct filter *filter,
+/* The typical step of the chosen kind, with each operation as often as it ran. Only the filter's
+ * scope and depth apply. */
+bool picture_of_step(const struct steps *steps, const struct filter *filter,
                      const struct picture_options *options, struct error *err);
 
 #endif

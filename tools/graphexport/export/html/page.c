@@ -121,7 +121,7 @@ bool page_write_diff(FILE *out, const struct diff *diff, struct error *err)
         struct node_times *times = all ? node_times_create(steps, err) : NULL;
         if (times)
             json_array_insert_new(runs, 0,
-                                  run_json(&(struct run){step, times, steps, all}, &layouts, err));
+                                  run_json(&(struct run){times, steps, all}, &layouts, err));
         node_times_free(times);
         selection_free(all);
         step_free(step);

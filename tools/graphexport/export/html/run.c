@@ -17,7 +17,6 @@ enum {
 
 struct run_builder {
     const struct selection *selection;
-    const struct step *step;
     const struct node_times *times;
     const struct summary *summary;
     struct layouts *layouts;
@@ -38,7 +37,7 @@ static json_t *graph_json(struct run_builder *builder, const struct graph *graph
                   json_text(graph_failure(graph).text), "total_ns", json_known(plain->graph_ns),
                   "items", items_json(plain, folded, &builder->durations), "views",
                   views_json(folded, builder->layouts), "timeline",
-                  timeline_json(builder->step, graph, &builder->timeline_budget));
+                  timeline_json(builder->times->steps, graph, &builder->timeline_budget));
     outline_free(folded);
     outline_free(plain);
     return object;
@@ -68,7 +67,7 @@ static const struct graph *main_graph_choose(const struct run_builder *builder)
 /* The main graph comes first: the page opens on it, and it must not find the budgets spent. */
 static json_t *graphs_json(struct run_builder *builder)
 {
-    const struct trace *trace = builder->step->trace;
+    const struct trace *trace = builder->times->steps->trace;
     const struct graph *main_graph = main_graph_choose(builder);
     json_t *graphs = json_array();
     if (main_graph)
@@ -98,7 +97,8 @@ static void analyses_add(json_t *object, const struct run_builder *builder, stru
             builder->summary, true,
             &(struct report_options){.format = REPORT_JSON, .top = MAX_BREAKDOWN_ROWS})));
 
-    struct findings *findings = findings_create(builder->step, &(struct check_options){0}, err);
+    struct findings *findings =
+        findings_create(builder->times->steps, builder->selection, &(struct check_options){0}, err);
     if (findings)
         json_object_set_new(object, "check",
                             document_json(check_document(
@@ -108,7 +108,7 @@ static void analyses_add(json_t *object, const struct run_builder *builder, stru
 
 json_t *run_json(const struct run *run, struct layouts *layouts, struct error *err)
 {
-    const struct trace *trace = run->step->trace;
+    const struct trace *trace = run->times->steps->trace;
     const char *slash = strrchr(trace->path, '/');
     json_t *object = json_pack("{so so}", "name", json_text(slash ? slash + 1 : trace->path),
                                "meta", meta_json(trace));
@@ -118,7 +118,6 @@ json_t *run_json(const struct run *run, struct layouts *layouts, struct error *e
         summary_create(own_times ? own_times : run->times, run->selection, true, err);
     struct run_builder builder = {
         .selection = run->selection,
-        .step = run->step,
         .times = run->times,
         .summary = summary,
         .layouts = layouts,

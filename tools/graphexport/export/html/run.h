@@ -4,12 +4,10 @@
 
 #include "export/html/layouts.h"
 #include "model/step/node_times.h"
-#include "model/step/step.h"
 #include "trace/selection.h"
 
 struct run {
-    const struct step *step; /* of the findings and of graph 0's timeline */
-    const struct node_times *times;
+    const struct node_times *times; /* its steps are those of the findings and graph 0's timeline */
     const struct steps *summary_steps; /* those of `times`, unless --graph asks for others */
     const struct selection *selection;
 };

@@ -199,9 +199,9 @@ function findingsDraw(findings) {
         html(
             "ul",
             { class: "entries" },
-            findings.map(({ code, items, scope, layers, problem, cost, remedy }) =>
+            findings.map(({ code, advice, items, scope, layers, problem, cost, remedy }) =>
                 entry(
-                    code,
+                    advice ? `${code} (advice)` : code,
                     "warning",
                     items.length > 0 && (() => selectAll(items)),
                     dotted(problem, scope && `in ${scope}`, layers && `layers ${layers}`),

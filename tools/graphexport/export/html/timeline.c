@@ -1,6 +1,7 @@
 #include "export/html/timeline.h"
 
 #include "analysis/critical_path.h"
+#include "model/step/description.h"
 #include "trace/names.h"
 
 #include <inttypes.h>
@@ -13,6 +14,13 @@ enum {
 static json_t *absence_json(const char *remark)
 {
     return json_pack("{s[] s[] so}", "streams", "executions", "remark", json_text(remark));
+}
+
+static json_t *failure_json(const struct error *err)
+{
+    struct strbuf remark = {""};
+    strbuf_join(&remark, "No timeline: %s.", err->message);
+    return absence_json(remark.text);
 }
 
 /* `streams` maps names to indexes, and gains the operation's stream if that is new. */
@@ -52,6 +60,7 @@ static struct strbuf path_remark(const struct critical_path *path, size_t startl
     return remark;
 }
 
+/* A bar begins when its operation stops waiting for the one before it. */
 static json_t *path_json(const struct critical_path *path)
 {
     json_t *streams = json_object();
@@ -60,55 +69,64 @@ static json_t *path_json(const struct critical_path *path)
         const struct operation *operation = &path->operations[i];
         if (!is_known(operation->start_ns))
             continue;
-        json_array_append_new(executions,
-                              json_pack("[oIooio]", json_known(operation->node->id),
-                                        stream_intern(streams, path->step->trace, operation),
-                                        json_known(operation->start_ns),
-                                        json_known(operation->duration_ns), operation->on_path,
-                                        json_known(operation->slack_ns)));
+        json_array_append_new(
+            executions,
+            json_pack("[oIooio]", json_known(operation->node->id),
+                      stream_intern(streams, path->profile->steps->trace, operation),
+                      json_known(operation->start_ns + operation->duration_ns - operation->busy_ns),
+                      json_known(operation->busy_ns), operation->on_path,
+                      json_known(operation->slack_ns)));
     }
     struct strbuf remark = path_remark(path, path->operation_count - json_array_size(executions));
-    json_t *timeline =
-        json_pack("{so sI so so so so so so so}", "title", json_text(path->step->description),
-                  "median_of", (json_int_t)path->run_count, "span_ns", json_known(path->elapsed_ns),
-                  "path_ns", json_known(path->length_ns), "summed_ns", json_known(path->summed_ns),
-                  "mean_ns", json_known(path->step->gpu_ns), "streams", keys_json(streams),
-                  "executions", executions, "remark", json_text(remark.text));
+    json_t *timeline = json_pack(
+        "{so sI so so so so so so so}", "title", json_text(step_description(path->span->kind).text),
+        "median_of", (json_int_t)path->median_of, "span_ns", json_known(path->elapsed_ns),
+        "path_ns", json_known(path->length_ns), "summed_ns", json_known(path->summed_ns), "mean_ns",
+        json_known(known_round(path->mean->charged_ns)), "streams", keys_json(streams),
+        "executions", executions, "remark", json_text(remark.text));
     json_decref(streams);
     return timeline;
 }
 
-static json_t *step_timeline_json(const struct step *step, struct timeline_budget *budget)
+static json_t *step_timeline_json(const struct steps *steps, struct timeline_budget *budget)
 {
-    if (critical_path_size(step) + (double)budget->executions > MAX_EXECUTIONS)
+    if (steps->chosen->typical->execution_count > MAX_EXECUTIONS - (int64_t)budget->executions)
         return absence_json("No timeline: it would make the page too large. Choose a smaller step "
                             "with --step or --graph, or use --perfetto.");
     struct error err = {0};
-    struct critical_path *path = critical_path_find(step, &err);
-    if (!path) {
-        struct strbuf remark = {""};
-        strbuf_join(&remark, "No timeline: %s.", err.message);
-        return absence_json(remark.text);
-    }
+    struct critical_path *path = critical_path_find(steps, &err);
+    if (!path)
+        return failure_json(&err);
     budget->executions += path->operation_count;
     json_t *timeline = path_json(path);
     critical_path_free(path);
     return timeline;
 }
 
-json_t *timeline_json(const struct step *program_step, const struct graph *graph,
+/* The steps that `--graph` gives for it. */
+static json_t *graph_timeline_json(const struct trace *trace, const struct graph *graph,
+                                   struct timeline_budget *budget)
+{
+    char id[24];
+    snprintf(id, sizeof id, "%" PRId64, graph->id);
+    struct error err = {0};
+    struct selection *selection = selection_create(trace, &(struct filter){.graphs = id}, &err);
+    struct step_request request = {.selection = selection, .whole_run = graph->id == 0};
+    struct steps *steps = selection ? steps_find(trace, &request, &err) : NULL;
+    json_t *timeline = steps ? step_timeline_json(steps, budget) : failure_json(&err);
+    steps_free(steps);
+    selection_free(selection);
+    return timeline;
+}
+
+json_t *timeline_json(const struct steps *steps, const struct graph *graph,
                       struct timeline_budget *budget)
 {
     if (graph->id != 0 && graph->launch_count <= 0)
         return absence_json("No timeline: no replay of this graph was recorded.");
     if (budget->timelines++ >= MAX_TIMELINES)
         return absence_json("No timeline: the trace has too many graphs. Export with --graph.");
-    if (graph->id == 0 && !program_step->graph)
-        return step_timeline_json(program_step, budget);
-
-    const struct trace *trace = program_step->trace;
-    struct step *step = graph->id == 0 ? step_of_whole_run(trace) : step_of_graph(trace, graph);
-    json_t *timeline = step_timeline_json(step, budget);
-    step_free(step);
-    return timeline;
+    if (graph->id == 0 && steps->chosen->source != SOURCE_REPLAY)
+        return step_timeline_json(steps, budget);
+    return graph_timeline_json(steps->trace, graph, budget);
 }

@@ -67,7 +67,7 @@ static void stack_begin(struct gpu *gpu, const struct query *row, const struct n
 
 static bool row_is_in_time(const struct gpu *gpu, const struct query *row)
 {
-    return extent_has_span(&gpu->timeline->extent, query_integer(row, COLUMN_START),
+    return time_window_has(&gpu->timeline->window, query_integer(row, COLUMN_START),
                            query_integer(row, COLUMN_DURATION));
 }
 
@@ -101,8 +101,7 @@ static void eager_write(struct gpu *gpu)
 {
     struct query *row = &gpu->eager;
     const struct node *node = query_node(row, 1);
-    if (!node || !row_is_in_time(gpu, row) ||
-        !extent_has_run(&gpu->timeline->extent, query_integer(row, COLUMN_SCOPE_RUN)))
+    if (!node || !row_is_in_time(gpu, row))
         return;
     stack_begin(gpu, row, node);
     struct slice_ref slice_ref = work_draw(gpu, row, frames_shown(gpu));
@@ -162,7 +161,7 @@ static struct slice_ref launch_call_draw(struct gpu *gpu, const struct node *nod
 {
     struct tracks *tracks = &gpu->timeline->tracks;
     int64_t host_ns = query_integer(&gpu->launches, COLUMN_HOST_TIME);
-    if (!extent_has_span(&gpu->timeline->extent, host_ns, 0))
+    if (!time_window_has(&gpu->timeline->window, host_ns, 0))
         return (struct slice_ref){0};
     const struct lane *lane =
         tracks_call_lane(tracks, query_integer(&gpu->launches, COLUMN_THREAD), INT64_MAX);
@@ -182,7 +181,7 @@ static void launch_write(struct gpu *gpu)
     struct timeline *timeline = gpu->timeline;
     struct query *row = &gpu->launches;
     const struct node *node = query_node(row, 1);
-    if (!node || !extent_has_run(&timeline->extent, query_integer(row, COLUMN_SCOPE_RUN)))
+    if (!node)
         return;
     struct work_ends ends = {0};
     if (row_is_in_time(gpu, row) || !is_known(query_integer(row, COLUMN_DURATION))) {
@@ -219,19 +218,19 @@ static void work_write(struct gpu *gpu)
 bool gpu_write(struct timeline *timeline, struct error *err)
 {
     const struct trace *trace = timeline->trace;
-    const struct extent *extent = &timeline->extent;
+    const struct time_window *window = &timeline->window;
     struct gpu *gpu = memory_array(1, sizeof *gpu);
     gpu->timeline = timeline;
     gpu->eager =
-        query_begin_range(timeline->trace, export_perfetto_sql_eager_sql, extent->executions);
+        query_begin_range(timeline->trace, export_perfetto_sql_eager_sql, window->executions);
     gpu->launches =
-        query_begin_range(timeline->trace, export_perfetto_sql_launches_sql, extent->launches);
+        query_begin_range(timeline->trace, export_perfetto_sql_launches_sql, window->launches);
     gpu->replayed = query_begin(trace, export_perfetto_sql_replayed_sql);
     gpu->parent_run = query_begin(trace, "SELECT parent_run_id FROM scope_runs WHERE id = ?");
     gpu->progress = progress_begin(
-        "writing GPU work", timeline_last_id(timeline, "executions", extent->executions, err));
+        "writing GPU work", timeline_last_id(timeline, "executions", window->executions, err));
 
-    if (waits_begin(&gpu->waits, trace, extent->executions, err))
+    if (waits_begin(&gpu->waits, trace, window->executions, err))
         work_write(gpu);
 
     progress_end(&gpu->progress);

@@ -20,7 +20,7 @@ static void scope_run_write(struct timeline *timeline, struct query *query)
     int64_t trace_end_ns = run.unfinished ? trace_meta_integer(timeline->trace, "end_ns") : 0;
     if (run.unfinished)
         duration_ns = trace_end_ns > run.start_ns ? known_add(trace_end_ns, -run.start_ns) : 0;
-    if (!extent_has_span(&timeline->extent, run.start_ns, duration_ns))
+    if (!time_window_has(&timeline->window, run.start_ns, duration_ns))
         return;
     run.end_ns = run.start_ns + duration_ns;
     tracks_write_scope_run(&timeline->tracks, query_integer(query, 4), &run);
@@ -36,8 +36,7 @@ static void call_write(struct timeline *timeline, struct query *query)
     };
     int64_t duration_ns = query_integer(query, 3);
     if (!call.node || !selection_shows(timeline->selection, call.node) ||
-        !extent_has_span(&timeline->extent, call.start_ns, duration_ns) ||
-        !extent_has_run(&timeline->extent, query_integer(query, 4)))
+        !time_window_has(&timeline->window, call.start_ns, duration_ns))
         return;
     call.end_ns = call.start_ns + duration_ns;
     struct lane *lane = tracks_call_lane(&timeline->tracks, query_integer(query, 6), call.start_ns);
@@ -64,8 +63,8 @@ bool host_write(struct timeline *timeline, struct error *err)
 {
     static const char runs_sql[] = "SELECT id, node_id, start_ns, duration_ns, thread FROM "
                                    "scope_runs WHERE id BETWEEN ?1 AND ?2 ORDER BY id";
-    return rows_write(timeline, "scope_runs", runs_sql, timeline->extent.scope_runs,
+    return rows_write(timeline, "scope_runs", runs_sql, timeline->window.scope_runs,
                       scope_run_write, err) &&
            rows_write(timeline, "host_calls", export_perfetto_sql_host_calls_sql,
-                      timeline->extent.host_calls, call_write, err);
+                      timeline->window.host_calls, call_write, err);
 }

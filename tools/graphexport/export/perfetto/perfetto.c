@@ -61,7 +61,7 @@ static bool shift_find(struct timeline_export *job, const struct trace *trace, s
         return true;
     int64_t shift_ns = known_add(trace_meta_integer(trace, "start_unix_ns"), -job->origin_unix_ns);
     job->events.shift_ns = shift_ns;
-    return (shift_ns >= 0 && shift_ns <= WINDOW_MAX_NS) ||
+    return (shift_ns >= 0 && shift_ns <= STEP_MAX_NS) ||
            error_set(err, "%s started years after the others; export it on its own", trace->path);
 }
 
@@ -116,7 +116,7 @@ static void selection_write(struct timeline_export *job, const struct trace *tra
         .flows = {.events = events, .trace = trace, .choice = job->options->flows},
     };
     if (!shift_find(job, trace, err) ||
-        !extent_find(&timeline.extent, trace, &job->options->extent, events->shift_ns, err) ||
+        !time_window_find(&timeline.window, trace, &job->options->window, events->shift_ns, err) ||
         !output_begin(job, err))
         return;
     caveats_warn(trace);

@@ -3,13 +3,13 @@
 #define GRAPHEXPORT_EXPORT_PERFETTO_PERFETTO_H
 
 #include "export/perfetto/flows.h"
-#include "model/step/extent.h"
+#include "export/perfetto/time_window.h"
 #include "trace/selection.h"
 
 struct perfetto_options {
     const char *output; /* NULL for stdout */
     struct filter filter;
-    struct extent_request extent;
+    struct time_window_request window;
     enum flow_choice flows;
     bool labels_op;
 };

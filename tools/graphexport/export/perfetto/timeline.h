@@ -3,15 +3,15 @@
 #define GRAPHEXPORT_EXPORT_PERFETTO_TIMELINE_H
 
 #include "export/perfetto/flows.h"
+#include "export/perfetto/time_window.h"
 #include "export/perfetto/tracks.h"
 #include "export/stack.h"
-#include "model/step/extent.h"
 #include "trace/query.h"
 
 struct timeline {
     const struct trace *trace;
     const struct selection *selection;
-    struct extent extent;
+    struct time_window window;
     struct tracks tracks;
     struct flows flows;
 };

@@ -3,7 +3,6 @@
 #define GRAPHEXPORT_EXPORT_PERFETTO_WAITS_H
 
 #include "export/perfetto/flows.h"
-#include "model/step/step_window.h"
 #include "trace/query.h"
 
 struct waits {

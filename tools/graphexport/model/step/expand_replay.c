@@ -32,17 +32,30 @@ struct replay {
 static struct ends member_expand(struct replay *replay, const struct node *node,
                                  struct execution_list executions);
 
-size_t expand_execution(struct expansion *expansion, const struct execution *execution)
+static struct ends task_add(struct expansion *expansion, struct task task)
 {
-    struct dag *dag = &expansion->dag;
-    if (!is_known(execution->duration_ns)) {
-        expansion->untimed_count++;
-        return dag_add_join_node(dag);
-    }
-    size_t task = dag_add_task(dag, execution->node, execution->start_ns, execution->duration_ns);
-    dag->tasks[task].device = execution->device;
-    dag->tasks[task].stream = execution->stream;
-    return task;
+    size_t index = dag_add(&expansion->dag, task);
+    return (struct ends){index, index};
+}
+
+struct ends expand_execution(struct expansion *expansion, const struct execution *execution,
+                             const struct launch *launch)
+{
+    expansion->untimed_count += !is_known(execution->duration_ns);
+    return task_add(expansion, (struct task){
+                                   .node = execution->node,
+                                   .is_measured = is_known(execution->duration_ns),
+                                   .start_ns = execution->start_ns,
+                                   .duration_ns = execution->duration_ns,
+                                   .execution = execution,
+                                   .launch = launch,
+                               });
+}
+
+/* `node` is NULL for a join node. */
+static size_t untimed_add(struct replay *replay, const struct node *node)
+{
+    return dag_add(&replay->expansion->dag, (struct task){.node = node, .launch = replay->launch});
 }
 
 static void list_append(struct replay *replay, struct execution_list *list, size_t execution)
@@ -80,27 +93,38 @@ static void member_link(struct replay *replay, const struct node *node, struct e
 {
     struct dag *dag = &replay->expansion->dag;
     const struct member *member = &replay->members[node->graph_index];
-    dag_link(dag, body.entry, member->ends.entry);
-    dag_link(dag, member->ends.exit, body.exit);
-    for (size_t i = 0; i < node->out_count; i++) {
-        const struct member *next = &replay->members[node->out[i].dst->graph_index];
-        if (next->body_run == member->body_run)
-            dag_link(dag, member->ends.exit, next->ends.entry);
+    bool is_first = true, is_last = true;
+    for (size_t i = 0; i < node->in_count; i++)
+        is_first &= replay->members[node->in[i]->src->graph_index].body_run != member->body_run;
+    for (const struct edge *edge = node->out; edge && edge < node->out + node->out_count; edge++) {
+        const struct member *next = &replay->members[edge->dst->graph_index];
+        if (next->body_run != member->body_run)
+            continue;
+        dag_link(dag, member->ends.exit, next->ends.entry,
+                 edge->programmatic ? LINK_PROGRAMMATIC : LINK_DEPENDS);
+        is_last = false;
     }
+    if (is_first)
+        dag_link(dag, body.entry, member->ends.entry, LINK_JOIN);
+    if (is_last)
+        dag_link(dag, member->ends.exit, body.exit, LINK_JOIN);
 }
 
-/* One run of a body. Of a conditional's bodies, it is the one that the executions are in. */
+/* One run of a body. Of a conditional's bodies, it is the one that the executions are in, or all if
+ * there are none. */
 static struct ends body_expand(struct replay *replay, const struct node *owner,
                                struct execution_list executions)
 {
     const struct graph *graph = replay->launch->graph;
     struct dag *dag = &replay->expansion->dag;
-    bool has_branches = owner && owner->kind == NODE_CONDITIONAL;
+    bool has_branches =
+        owner && owner->kind == NODE_CONDITIONAL && executions.first != NO_EXECUTION;
     int64_t branch = has_branches ? member_find(replay, executions.first, owner)->body : UNKNOWN;
     size_t body_run = ++replay->serial;
     for (const struct node *node = NULL; (node = member_next(graph, owner, node));) {
         replay->members[node->graph_index].executions = EMPTY_LIST;
-        if (!node_is_scope(node) && (!has_branches || node->body == branch))
+        if (!node_is_scope(node) && node->kind != NODE_FUNCTION &&
+            (!has_branches || node->body == branch))
             replay->members[node->graph_index].body_run = body_run;
     }
     for (size_t i = executions.first, next; i != NO_EXECUTION; i = next) {
@@ -111,9 +135,8 @@ static struct ends body_expand(struct replay *replay, const struct node *owner,
     }
 
     struct ends body;
-    body.entry = dag_add_join_node(dag);
-    body.exit = dag_add_join_node(dag);
-    dag_link(dag, body.entry, body.exit);
+    body.entry = untimed_add(replay, NULL);
+    body.exit = untimed_add(replay, NULL);
     for (const struct node *node = NULL; (node = member_next(graph, owner, node));) {
         struct member *member = &replay->members[node->graph_index];
         if (member->body_run == body_run)
@@ -122,6 +145,8 @@ static struct ends body_expand(struct replay *replay, const struct node *owner,
     for (const struct node *node = NULL; (node = member_next(graph, owner, node));)
         if (replay->members[node->graph_index].body_run == body_run)
             member_link(replay, node, body);
+    if (dag->tasks[body.entry].first_link == NO_LINK)
+        dag_link(dag, body.entry, body.exit, LINK_JOIN);
     return body;
 }
 
@@ -164,53 +189,74 @@ static struct execution_list turn_take(struct replay *replay, const struct node 
 
 static void ends_extend(struct replay *replay, struct ends *ends, struct ends next)
 {
-    dag_link(&replay->expansion->dag, ends->exit, next.entry);
+    dag_link(&replay->expansion->dag, ends->exit, next.entry, LINK_DEPENDS);
     ends->entry = ends->entry == NO_TASK ? next.entry : ends->entry;
     ends->exit = next.exit;
+}
+
+static struct ends owner_expand(struct replay *replay, const struct node *owner,
+                                struct execution_list executions)
+{
+    size_t entry = untimed_add(replay, owner);
+    struct ends body = {NO_TASK, NO_TASK};
+    if (executions.first == NO_EXECUTION) {
+        if (owner->kind == NODE_CONDITIONAL && replay->launch->execution_count > 0)
+            return (struct ends){entry, entry};
+        body = body_expand(replay, owner, executions);
+    } else if (is_loop(owner)) {
+        while (executions.first != NO_EXECUTION)
+            ends_extend(replay, &body,
+                        body_expand(replay, owner, turn_take(replay, owner, &executions)));
+    } else {
+        body = body_expand(replay, owner, executions);
+    }
+    size_t exit = dag_add(&replay->expansion->dag,
+                          (struct task){.launch = replay->launch, .ended_owner = owner});
+    dag_link(&replay->expansion->dag, entry, body.entry, LINK_OWNER);
+    dag_link(&replay->expansion->dag, body.exit, exit, LINK_OWNER);
+    return (struct ends){entry, exit};
 }
 
 static struct ends member_expand(struct replay *replay, const struct node *node,
                                  struct execution_list executions)
 {
+    if (node->first_owned)
+        return owner_expand(replay, node, executions);
+    const struct launch *launch = replay->launch;
     struct ends ends = {NO_TASK, NO_TASK};
-    if (is_loop(node)) {
-        while (executions.first != NO_EXECUTION)
-            ends_extend(replay, &ends,
-                        body_expand(replay, node, turn_take(replay, node, &executions)));
-    } else if (node->first_owned) {
-        if (node->kind != NODE_CONDITIONAL || executions.first != NO_EXECUTION)
-            ends = body_expand(replay, node, executions);
-    } else {
-        for (size_t i = executions.first; i != NO_EXECUTION; i = replay->next[i]) {
-            size_t task = expand_execution(replay->expansion, &replay->launch->executions[i]);
-            ends_extend(replay, &ends, (struct ends){task, task});
-        }
-    }
+    for (size_t i = executions.first; i != NO_EXECUTION; i = replay->next[i])
+        ends_extend(replay, &ends,
+                    expand_execution(replay->expansion, &launch->executions[i], launch));
     if (ends.entry != NO_TASK)
         return ends;
-    replay->expansion->untimed_count += node_is_gpu_work(node) || node->kind == NODE_HOST;
-    size_t join_node = dag_add_join_node(&replay->expansion->dag);
-    return (struct ends){join_node, join_node};
+    /* A replay with executions tells what work ran. */
+    bool is_missing = node_is_gpu_work(node) && launch->execution_count > 0;
+    replay->expansion->untimed_count += is_missing || node->kind == NODE_HOST;
+    size_t task = untimed_add(replay, is_missing ? NULL : node);
+    return (struct ends){task, task};
 }
 
 static struct ends whole_expand(struct expansion *expansion, const struct launch *launch)
 {
-    expansion->whole_count += is_known(launch->duration_ns);
-    struct execution whole = {
-        .node = launch->node,
-        .start_ns = launch->start_ns,
-        .duration_ns = launch->duration_ns,
-        .device = launch->device,
-        .stream = launch->stream,
-    };
-    size_t task = expand_execution(expansion, &whole);
-    return (struct ends){task, task};
+    bool is_measured = is_known(launch->duration_ns);
+    expansion->whole_count += is_measured;
+    expansion->untimed_count += !is_measured;
+    return task_add(expansion, (struct task){
+                                   .node = is_measured ? launch->node : NULL,
+                                   .is_measured = is_measured,
+                                   .start_ns = launch->start_ns,
+                                   .duration_ns = launch->duration_ns,
+                                   .launch = launch,
+                               });
 }
 
 struct ends expand_replay(struct expansion *expansion, const struct launch *launch)
 {
-    if (!launch->graph || launch->execution_count == 0)
-        return whole_expand(expansion, launch);
+    if (!launch->graph || launch->execution_count == 0) {
+        struct ends whole = whole_expand(expansion, launch);
+        if (!launch->graph || !expansion->opens_untimed_replays)
+            return whole;
+    }
     struct replay replay = {
         .expansion = expansion,
         .launch = launch,

@@ -1,5 +1,7 @@
 #include "model/step/expand.h"
 
+#include "model/step/busy.h"
+
 #include <stdlib.h>
 
 /* An eager execution or a replay. */
@@ -45,13 +47,13 @@ static void streams_link(struct dag *dag, struct issued *work, size_t count)
     qsort(work, count, sizeof *work, by_stream_and_position);
     for (size_t i = 1; i < count; i++)
         if (stream_compare(&work[i - 1], &work[i]) == 0 && work[i - 1].position < work[i].position)
-            dag_link(dag, work[i - 1].ends.exit, work[i].ends.entry);
+            dag_link(dag, work[i - 1].ends.exit, work[i].ends.entry, LINK_SEQUENCE);
 }
 
-static void waits_link(struct dag *dag, struct issued *work, size_t count,
+/* `work` is in launch order. */
+static void waits_link(struct dag *dag, const struct issued *work, size_t count,
                        const struct step_run *run)
 {
-    qsort(work, count, sizeof *work, integer_compare);
     for (const struct wait *wait = run->waits; wait && wait < run->waits + run->wait_count;
          wait++) {
         const struct issued *src = bsearch(&(struct issued){.position = wait->src}, work, count,
@@ -59,37 +61,64 @@ static void waits_link(struct dag *dag, struct issued *work, size_t count,
         const struct issued *dst = bsearch(&(struct issued){.position = wait->dst}, work, count,
                                            sizeof *work, integer_compare);
         if (src && dst && src->position < dst->position)
-            dag_link(dag, src->ends.exit, dst->ends.entry);
+            dag_link(dag, src->ends.exit, dst->ends.entry, LINK_DEPENDS);
+    }
+}
+
+void false_ends_replace(struct step_run *run, const struct trace *trace)
+{
+    if (!trace_diagnostic(trace, "impossible_times"))
+        return;
+    struct busy busy = {0};
+    busy_list(&busy, trace, run);
+    for (size_t i = 0; i < busy.interval_count && busy.has_false_ends; i++) {
+        const struct busy_interval *work = &busy.intervals[i];
+        if (work->launch && work->execution) {
+            struct execution *executions = work->launch->executions;
+            executions[work->execution - executions].duration_ns = work->duration_ns;
+        }
+    }
+    busy_free(&busy);
+}
+
+/* Adds the host calls from `*next` on that came before the work at `position`. */
+static void host_calls_expand(struct expansion *expansion, const struct step_run *run, size_t *next,
+                              int64_t position)
+{
+    for (; *next < run->host_call_count && run->host_calls[*next].next_execution_id <= position;
+         ++*next) {
+        const struct host_call *call = &run->host_calls[*next];
+        dag_add(&expansion->dag, (struct task){.node = call->node, .host_call = call});
     }
 }
 
 void expand_step(struct expansion *expansion, const struct step_run *run)
 {
     struct issued *work = memory_array(step_run_size(run) + run->launch_count, sizeof *work);
-    size_t count = 0;
-    for (size_t i = 0; i < run->execution_count; i++) {
-        const struct execution *execution = &run->executions[i];
-        size_t task = expand_execution(expansion, execution);
-        work[count++] =
-            (struct issued){execution->id, execution->device, execution->stream, {task, task}};
-    }
-
-    /* The driver runs an executable's launches in order, as if it were a stream. A graph that was
-     * built more than once may have been several executables. */
     struct issued *replays = memory_array(run->launch_count, sizeof *replays);
-    size_t replay_count = 0;
-    for (size_t i = 0; i < run->launch_count; i++) {
-        const struct launch *launch = &run->launches[i];
+    size_t count = 0, replay_count = 0, next_call = 0, next_eager = 0;
+    for (size_t i = 0; i <= run->launch_count; i++) {
+        const struct launch *launch = i < run->launch_count ? &run->launches[i] : NULL;
+        int64_t position = launch ? launch->first_execution_id : INT64_MAX;
+        while (next_eager < run->execution_count && run->executions[next_eager].id <= position) {
+            const struct execution *execution = &run->executions[next_eager++];
+            host_calls_expand(expansion, run, &next_call, execution->id);
+            work[count++] = (struct issued){execution->id, execution->device, execution->stream,
+                                            expand_execution(expansion, execution, NULL)};
+        }
+        host_calls_expand(expansion, run, &next_call, position);
+        if (!launch)
+            break;
         struct ends ends = expand_replay(expansion, launch);
         count += replay_issue(launch, ends, &work[count]);
+        /* The driver runs an executable's launches in order, as if it were a stream. A graph that
+         * was built more than once may have been several executables. */
         if (launch->graph && launch->graph->build_count == 1)
-            replays[replay_count++] =
-                (struct issued){launch->first_execution_id, UNKNOWN, launch->graph->id, ends};
+            replays[replay_count++] = (struct issued){position, UNKNOWN, launch->graph->id, ends};
     }
+    waits_link(&expansion->dag, work, count, run);
+    streams_link(&expansion->dag, work, count);
     streams_link(&expansion->dag, replays, replay_count);
     free(replays);
-
-    streams_link(&expansion->dag, work, count);
-    waits_link(&expansion->dag, work, count, run);
     free(work);
 }

@@ -39,6 +39,7 @@ static void time_add(struct gap_walk *walk, enum idle_cause cause, double ns,
     APPEND(walk->intervals, walk->count, walk->capacity) = (struct idle_interval){
         .device_index = walk->gap->device_index,
         .start_ns = walk->gap->start_ns + (int64_t)walk->now_ns,
+        .gap_end_ns = walk->gap->end_ns,
         .time = {cause, ns, scope, at.file, at.line,
                  at.file && line_of->kind == NODE_FUNCTION ? line_of->name : NULL},
     };

@@ -30,6 +30,7 @@ struct idle_time {
 struct idle_interval {
     size_t device_index; /* in trace.devices */
     int64_t start_ns;
+    int64_t gap_end_ns; /* where the whole gap ends */
     struct idle_time time;
 };
 

@@ -23,8 +23,10 @@ static void rows_read(struct scope_runs *runs, size_t *capacity, struct query *q
         int64_t start_ns = query_time_ns(query, 4, -STEP_MAX_NS);
         if (start_ns > until_ns)
             return;
-        if (!scope || !node_is_scope(scope))
-            continue;
+        if (scope && !node_is_scope(scope))
+            query_refuse(query, "it holds a scope run that is not of a scope");
+        if (query->failure)
+            return;
         APPEND(runs->items, runs->count, *capacity) = (struct scope_run){
             .id = query_integer(query, 0),
             .scope = scope,

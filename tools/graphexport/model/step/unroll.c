@@ -1,27 +1,15 @@
 #include "model/step/unroll.h"
 
+#include "model/step/expand.h"
 #include "trace/link.h"
 #include "trace/names.h"
-#include "trace/query.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum {
-    MAX_STEP_NODES = 2000000
-};
-
-enum work_source {
-    SOURCE_HOST_CALL,
-    SOURCE_EXECUTION,
-    SOURCE_LAUNCH,
-};
-
-/* Sorts by its members in turn, so a host call comes before the work that followed it. */
-struct ordered_work {
-    int64_t position; /* among the executions' ids */
-    enum work_source source;
-    size_t index; /* in the step_run's array for that source */
+    MAX_STEP_NODES = 2000000,
+    MAX_JOINED_ARROWS = 16, /* from one node through join nodes, as from replay to replay */
 };
 
 /* Nodes are numbered from 1 as they are added, and 0 is none. They get their pointers at the end,
@@ -33,41 +21,24 @@ struct pending_node {
 
 struct pending_edge {
     size_t src, dst;
-    enum edge_kind kind;
-    bool programmatic;
-};
-
-/* A scope run or an execution, and its node. */
-struct id_map_entry {
-    int64_t id;
-    size_t number;
-};
-
-struct id_map {
-    struct id_map_entry *entries; /* in id order */
-    size_t count, capacity;
-};
-
-struct stream_tail {
-    int64_t context, stream;
-    size_t number; /* of the latest work on it */
-};
-
-/* The nodes that a node of a replayed graph has become: one for each time that it ran. */
-struct copies {
-    size_t first, count;
+    enum link_kind kind;
 };
 
 struct unrolling {
     const struct trace *source;
+    const struct step_run *run;
+    const struct dag *dag;
     struct trace *step;
     struct pending_node *nodes;
     size_t node_count, node_capacity;
     struct pending_edge *edges;
     size_t edge_count, edge_capacity;
-    struct stream_tail *tails;
-    size_t tail_count, tail_capacity;
-    struct id_map runs, executions;
+
+    /* The numbers of nodes. */
+    size_t *of_task, *of_scope_run;
+    size_t *latest_copy; /* by the index of a CUDA graph's scope or owner */
+    size_t replay;       /* the scope of `launch` */
+    const struct launch *launch;
 };
 
 static size_t node_add(struct unrolling *unrolling, const struct node *model, size_t parent,
@@ -97,154 +68,6 @@ static size_t node_add(struct unrolling *unrolling, const struct node *model, si
     return unrolling->node_count;
 }
 
-static void edge_add(struct unrolling *unrolling, struct pending_edge edge)
-{
-    if (!edge.src || !edge.dst)
-        return;
-    APPEND(unrolling->edges, unrolling->edge_count, unrolling->edge_capacity) = edge;
-}
-
-static void id_map_add(struct id_map *list, int64_t id, size_t number)
-{
-    APPEND(list->entries, list->count, list->capacity) = (struct id_map_entry){id, number};
-}
-
-static size_t id_map_find(const struct id_map *list, int64_t id)
-{
-    const struct id_map_entry *entry =
-        list->count ? bsearch(&id, list->entries, list->count, sizeof *entry, integer_compare)
-                    : NULL;
-    return entry ? entry->number : 0;
-}
-
-/* Edges join equal iterations of a loop; elsewhere, the last copy leads to the first. */
-static void replay_edges_add(struct unrolling *unrolling, const struct graph *graph,
-                             const struct copies *copies)
-{
-    for (size_t i = 0; i < graph->edge_count; i++) {
-        const struct edge *edge = &graph->edges[i];
-        struct copies src = copies[edge->src->graph_index];
-        struct copies dst = copies[edge->dst->graph_index];
-        size_t pairs = src.count == dst.count ? src.count : src.count && dst.count;
-        for (size_t pair = 0; pair < pairs; pair++)
-            edge_add(unrolling,
-                     (struct pending_edge){src.first + src.count - pairs + pair, dst.first + pair,
-                                           edge->kind, edge->programmatic});
-    }
-}
-
-static int execution_compare(const void *left_item, const void *right_item)
-{
-    const struct execution *left = left_item, *right = right_item;
-    return ORDER_BY(COMPARE(left->node->id, right->node->id),
-                    COMPARE(left->start_ns, right->start_ns), COMPARE(left->id, right->id));
-}
-
-/* A new array, by node and then in time. */
-static struct execution *executions_by_node(const struct launch *launch)
-{
-    struct execution *executions = memory_array(launch->execution_count, sizeof *executions);
-    for (size_t i = 0; i < launch->execution_count; i++)
-        executions[i] = launch->executions[i];
-    qsort(executions, launch->execution_count, sizeof *executions, execution_compare);
-    return executions;
-}
-
-/* A replay that was timed node by node tells what ran, and how often. Of any other, each node is
- * taken to have run once. */
-static void replay_nodes_add(struct unrolling *unrolling, const struct launch *launch, size_t scope)
-{
-    const struct graph *graph = launch->graph;
-    struct copies *copies = memory_array(graph->node_count, sizeof *copies);
-    struct execution *executions = executions_by_node(launch);
-    bool is_timed = launch->execution_count > 0;
-    size_t next = 0;
-    for (size_t i = 0; i < graph->node_count; i++) {
-        const struct node *node = graph->nodes[i];
-        size_t parent = node->parent ? copies[node->parent->graph_index].first : scope;
-        size_t owner = node->owner ? copies[node->owner->graph_index].first : 0;
-        copies[i].first = unrolling->node_count + 1;
-        for (; next < launch->execution_count && executions[next].node->id <= node->id; next++)
-            if (executions[next].node == node && !node_is_scope(node) && !node_is_owner(node))
-                node_add(unrolling, node, parent, owner, executions[next].duration_ns);
-        if (unrolling->node_count < copies[i].first && !(is_timed && node_is_gpu_work(node)))
-            node_add(unrolling, node, parent, owner, UNKNOWN);
-        copies[i].count = unrolling->node_count + 1 - copies[i].first;
-    }
-    replay_edges_add(unrolling, graph, copies);
-    free(executions);
-    free(copies);
-}
-
-/* A scope's time is the sum of its work's, so the time of a whole replay needs a node. */
-static void whole_time_add(struct unrolling *unrolling, size_t scope, int64_t duration_ns)
-{
-    const char *name = "the whole replay";
-    struct node model = {.kind = NODE_GRAPH_LAUNCH,
-                         .name = name,
-                         .short_name = name,
-                         .path = "",
-                         .layer = UNKNOWN,
-                         .device = UNKNOWN};
-    node_add(unrolling, &model, scope, 0, duration_ns);
-}
-
-static void replay_add(struct unrolling *unrolling, const struct launch *launch, size_t parent)
-{
-    const struct graph *graph = launch->graph;
-    struct strbuf title = {""};
-    strbuf_join(&title, "replay of %s", graph ? graph_title(graph).text : "an unknown graph");
-    const char *name = arena_text(&unrolling->step->arena, title.text);
-    struct node model = {
-        .kind = NODE_SCOPE, .name = name, .short_name = name, .path = "", .inner_path = name};
-    size_t scope = node_add(unrolling, &model, parent, 0, UNKNOWN);
-    if (launch->detail == LAUNCH_WHOLE && is_known(launch->duration_ns))
-        whole_time_add(unrolling, scope, launch->duration_ns);
-    if (graph)
-        replay_nodes_add(unrolling, launch, scope);
-}
-
-static bool runs_add(struct unrolling *unrolling, const struct step_run *run, struct error *err)
-{
-    struct query runs = query_begin(
-        unrolling->source,
-        "SELECT id, node_id, parent_run_id FROM scope_runs WHERE id BETWEEN ? AND ? ORDER BY id");
-    query_bind(&runs, 1, run->id);
-    query_bind(&runs, 2, run->last_scope_run_id);
-    while (query_next(&runs)) {
-        int64_t id = query_integer(&runs, 0);
-        size_t parent = id_map_find(&unrolling->runs, query_integer(&runs, 2));
-        if (!parent && id != run->id)
-            continue;
-        const struct node *scope = trace_node(unrolling->source, query_integer(&runs, 1));
-        if (!scope || !node_is_scope(scope)) {
-            query_refuse(&runs, "scope run %" PRId64 " is not of a scope", id);
-            break;
-        }
-        int depth = parent ? unrolling->nodes[parent - 1].node.depth + 1 : 0;
-        if (depth > TRACE_MAX_DEPTH)
-            query_refuse(&runs, "scope runs are nested more than %d deep", TRACE_MAX_DEPTH);
-        size_t number = node_add(unrolling, scope, parent, 0, UNKNOWN);
-        unrolling->nodes[number - 1].node.depth = depth;
-        id_map_add(&unrolling->runs, id, number);
-    }
-    return query_end(&runs, err);
-}
-
-static void stream_append(struct unrolling *unrolling, struct stream_tail work)
-{
-    for (size_t i = unrolling->tail_count; i-- > 0;) {
-        struct stream_tail *tail = &unrolling->tails[i];
-        if (tail->context == work.context && tail->stream == work.stream) {
-            edge_add(unrolling,
-                     (struct pending_edge){tail->number, work.number, EDGE_SEQUENCE, false});
-            tail->number = work.number;
-            return;
-        }
-    }
-    APPEND(unrolling->tails, unrolling->tail_count, unrolling->tail_capacity) = work;
-}
-
 /* A node knows only the size of its first run. */
 static void size_set(struct unrolling *unrolling, struct node *node, int64_t size_bytes)
 {
@@ -256,98 +79,137 @@ static void size_set(struct unrolling *unrolling, struct node *node, int64_t siz
     node->transfer = transfer;
 }
 
-/* Returns 0 after an error. */
-static size_t eager_node_add(struct unrolling *unrolling, const struct node *model,
-                             int64_t scope_run_id, int64_t gpu_ns, struct error *err)
+/* A scope's time is the sum of its work's, so the time of a whole replay needs a node. */
+static size_t whole_time_add(struct unrolling *unrolling, size_t scope, int64_t duration_ns)
 {
-    if (!node_is_scope(model))
-        return node_add(unrolling, model, id_map_find(&unrolling->runs, scope_run_id), 0, gpu_ns);
-    error_set(err, "%s is corrupt: node %" PRId64 " is a scope, but ran as work",
-              unrolling->source->path, model->id);
-    return 0;
+    const char *name = "the whole replay";
+    struct node model = {.kind = NODE_GRAPH_LAUNCH,
+                         .name = name,
+                         .short_name = name,
+                         .path = "",
+                         .layer = UNKNOWN,
+                         .device = UNKNOWN};
+    return node_add(unrolling, &model, scope, 0, duration_ns);
 }
 
-static void host_call_add(struct unrolling *unrolling, const struct host_call *call,
-                          struct error *err)
+/* The run's node, which is added when its first work is. A step begins at its own scope run. */
+static size_t scope_run_add(struct unrolling *unrolling, const struct scope_run *run, int depth)
 {
-    size_t number = eager_node_add(unrolling, call->node, call->scope_run_id, UNKNOWN, err);
-    if (!number)
-        return;
-    struct node *node = &unrolling->nodes[number - 1].node;
-    size_set(unrolling, node, call->bytes);
-    node->stats.host_ns = call->duration_ns;
-}
-
-static void execution_add(struct unrolling *unrolling, const struct execution *execution,
-                          struct error *err)
-{
-    size_t number = eager_node_add(unrolling, execution->node, execution->scope_run_id,
-                                   execution->duration_ns, err);
-    if (!number)
-        return;
-    size_set(unrolling, &unrolling->nodes[number - 1].node, execution->bytes);
-    id_map_add(&unrolling->executions, execution->id, number);
-    if (is_known(execution->stream))
-        stream_append(unrolling,
-                      (struct stream_tail){execution->context, execution->stream, number});
-}
-
-static int work_compare(const void *left_item, const void *right_item)
-{
-    const struct ordered_work *left = left_item, *right = right_item;
-    return ORDER_BY(COMPARE(left->position, right->position), COMPARE(left->source, right->source),
-                    COMPARE(left->index, right->index));
-}
-
-/* A new array. */
-static struct ordered_work *work_in_launch_order(const struct step_run *run, size_t *count)
-{
-    struct ordered_work *work =
-        memory_array(run->host_call_count + run->execution_count + run->launch_count, sizeof *work);
-    *count = 0;
-    for (size_t i = 0; i < run->host_call_count; i++)
-        work[(*count)++] =
-            (struct ordered_work){run->host_calls[i].next_execution_id, SOURCE_HOST_CALL, i};
-    for (size_t i = 0; i < run->execution_count; i++)
-        work[(*count)++] = (struct ordered_work){run->executions[i].id, SOURCE_EXECUTION, i};
-    for (size_t i = 0; i < run->launch_count; i++)
-        work[(*count)++] =
-            (struct ordered_work){run->launches[i].first_execution_id, SOURCE_LAUNCH, i};
-    qsort(work, *count, sizeof *work, work_compare);
-    return work;
-}
-
-static bool work_add(struct unrolling *unrolling, const struct step_run *run, struct error *err)
-{
-    size_t count;
-    struct ordered_work *work = work_in_launch_order(run, &count);
-    for (size_t i = 0; i < count && !error_is_set(err); i++) {
-        if (work[i].source == SOURCE_HOST_CALL) {
-            host_call_add(unrolling, &run->host_calls[work[i].index], err);
-        } else if (work[i].source == SOURCE_EXECUTION) {
-            execution_add(unrolling, &run->executions[work[i].index], err);
-        } else {
-            const struct launch *launch = &run->launches[work[i].index];
-            replay_add(unrolling, launch, id_map_find(&unrolling->runs, launch->scope_run_id));
-        }
-        if (unrolling->node_count > MAX_STEP_NODES)
-            error_set(err, "the step has more than %d nodes: choose a smaller one with --step",
-                      MAX_STEP_NODES);
+    const struct step_span *span = unrolling->run->span;
+    if (!run || span->kind->source == SOURCE_REPLAY || depth == TRACE_MAX_DEPTH ||
+        (is_known(span->scope_run_id) && run->id < span->scope_run_id))
+        return 0;
+    size_t *number = &unrolling->of_scope_run[run - unrolling->run->scope_runs.items];
+    if (!*number) {
+        size_t parent = scope_run_add(unrolling, run->parent, depth + 1);
+        *number = node_add(unrolling, run->scope, parent, 0, UNKNOWN);
     }
-    free(work);
-    return !error_is_set(err);
+    return *number;
 }
 
-static void waits_add(struct unrolling *unrolling, const struct step_run *run)
+static size_t eager_scope_add(struct unrolling *unrolling, int64_t scope_run_id)
 {
-    const struct id_map *executions = &unrolling->executions;
-    for (size_t i = 0; i < run->wait_count; i++)
-        edge_add(unrolling, (struct pending_edge){id_map_find(executions, run->waits[i].src),
-                                                  id_map_find(executions, run->waits[i].dst),
-                                                  EDGE_DEPENDS, false});
+    return scope_run_add(unrolling, scope_run_find(&unrolling->run->scope_runs, scope_run_id), 0);
 }
 
-static void step_fill(const struct unrolling *unrolling)
+static void replay_begin(struct unrolling *unrolling, const struct launch *launch)
+{
+    const char *name =
+        arena_format(&unrolling->step->arena, "replay of %s",
+                     launch->graph ? graph_title(launch->graph).text : "an unknown graph");
+    struct node model = {
+        .kind = NODE_SCOPE, .name = name, .short_name = name, .path = "", .inner_path = name};
+    size_t parent = eager_scope_add(unrolling, launch->scope_run_id);
+    unrolling->replay = node_add(unrolling, &model, parent, 0, UNKNOWN);
+    unrolling->launch = launch;
+}
+
+/* A scope is copied once for each copy of what encloses it, and all else each time. */
+static size_t replayed_add(struct unrolling *unrolling, const struct node *node, int64_t gpu_ns)
+{
+    size_t parent =
+        node->parent ? replayed_add(unrolling, node->parent, UNKNOWN) : unrolling->replay;
+    size_t owner = node->owner ? unrolling->latest_copy[node->owner->index] : 0;
+    size_t *copy = &unrolling->latest_copy[node->index];
+    if (!node_is_scope(node) || *copy < parent || *copy < owner)
+        *copy = node_add(unrolling, node, parent, owner, gpu_ns);
+    return *copy;
+}
+
+static size_t eager_add(struct unrolling *unrolling, const struct task *task, int64_t gpu_ns)
+{
+    const struct host_call *call = task->host_call;
+    size_t parent =
+        eager_scope_add(unrolling, call ? call->scope_run_id : task->execution->scope_run_id);
+    size_t number = node_add(unrolling, task->node, parent, 0, gpu_ns);
+    struct node *node = &unrolling->nodes[number - 1].node;
+    size_set(unrolling, node, call ? call->bytes : task->execution->bytes);
+    node->stats.host_ns = call ? call->duration_ns : UNKNOWN;
+    return number;
+}
+
+static bool tasks_add(struct unrolling *unrolling, struct error *err)
+{
+    for (size_t i = 0; i < unrolling->dag->task_count; i++) {
+        const struct task *task = &unrolling->dag->tasks[i];
+        int64_t gpu_ns = task->is_measured ? task->duration_ns : UNKNOWN;
+        if (task->launch && task->launch != unrolling->launch)
+            replay_begin(unrolling, task->launch);
+        if (task->ended_owner)
+            unrolling->of_task[i] = unrolling->latest_copy[task->ended_owner->index];
+        if (!task->node)
+            continue;
+        if (node_is_scope(task->node))
+            return error_set(err, "%s is corrupt: node %" PRId64 " is a scope, but ran as work",
+                             unrolling->source->path, task->node->id);
+        if (!task->launch)
+            unrolling->of_task[i] = eager_add(unrolling, task, gpu_ns);
+        else if (task->is_measured && !task->execution)
+            unrolling->of_task[i] = whole_time_add(unrolling, unrolling->replay, gpu_ns);
+        else
+            unrolling->of_task[i] = replayed_add(unrolling, task->node, gpu_ns);
+    }
+    return true;
+}
+
+/* Follows a link, and on through join nodes while `*budget` lasts. */
+static void edge_add(struct unrolling *unrolling, size_t src, struct link link, int *budget)
+{
+    const struct dag *dag = unrolling->dag;
+    size_t dst = unrolling->of_task[link.dst];
+    if (link.kind == LINK_OWNER)
+        return;
+    if (dst) {
+        APPEND(unrolling->edges, unrolling->edge_count, unrolling->edge_capacity) =
+            (struct pending_edge){src, dst, link.kind};
+        return;
+    }
+    for (size_t i = dag->tasks[link.dst].first_link; i != NO_LINK && (*budget)-- > 0;
+         i = dag->links[i].next) {
+        struct link onward = dag->links[i];
+        onward.kind = onward.kind == LINK_JOIN ? link.kind : onward.kind;
+        edge_add(unrolling, src, onward, budget);
+    }
+}
+
+static void edges_add(struct unrolling *unrolling)
+{
+    const struct dag *dag = unrolling->dag;
+    for (size_t task = 0; task < dag->task_count; task++) {
+        size_t src = unrolling->of_task[task];
+        for (size_t i = dag->tasks[task].first_link; src && i != NO_LINK; i = dag->links[i].next)
+            edge_add(unrolling, src, dag->links[i], &(int){MAX_JOINED_ARROWS});
+    }
+}
+
+static int by_ends(const void *left_item, const void *right_item)
+{
+    const struct pending_edge *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->src, right->src), COMPARE(left->dst, right->dst),
+                    COMPARE(left->kind, right->kind));
+}
+
+static void step_fill(struct unrolling *unrolling)
 {
     struct trace *step = unrolling->step;
     step->graphs = memory_array(1, sizeof *step->graphs);
@@ -366,33 +228,80 @@ static void step_fill(const struct unrolling *unrolling)
         node->depth = node->parent ? node->parent->depth + 1 : 0;
     }
     step->edges = memory_array(unrolling->edge_count, sizeof *step->edges);
+    if (unrolling->edge_count > 0)
+        qsort(unrolling->edges, unrolling->edge_count, sizeof *unrolling->edges, by_ends);
     for (size_t i = 0; i < unrolling->edge_count; i++) {
         const struct pending_edge *edge = &unrolling->edges[i];
-        step->edges[step->edge_count++] =
-            (struct edge){&step->nodes[edge->src - 1], &step->nodes[edge->dst - 1], edge->kind, 1,
-                          edge->programmatic};
+        if (i == 0 || edge->src != edge[-1].src || edge->dst != edge[-1].dst)
+            step->edges[step->edge_count++] = (struct edge){
+                .src = &step->nodes[edge->src - 1],
+                .dst = &step->nodes[edge->dst - 1],
+                .kind = edge->kind == LINK_SEQUENCE ? EDGE_SEQUENCE : EDGE_DEPENDS,
+                .count = 1,
+                .programmatic = edge->kind == LINK_PROGRAMMATIC,
+            };
     }
     trace_link(step);
 }
 
-struct trace *unroll_step_run(const struct step *step, const struct step_run *run,
-                              struct error *err)
+static struct trace *dag_unroll(const struct trace *source, const struct step_run *run,
+                                const struct dag *dag, struct error *err)
 {
-    struct unrolling unrolling = {.source = step->trace,
-                                  .step = memory_array(1, sizeof *unrolling.step)};
-    unrolling.step->path = step->trace->path;
-    bool succeeded = (step->kind != STEP_SCOPE || runs_add(&unrolling, run, err)) &&
-                     work_add(&unrolling, run, err);
-    if (succeeded) {
-        waits_add(&unrolling, run);
+    struct arena arena = {0};
+    struct unrolling unrolling = {
+        .source = source,
+        .run = run,
+        .dag = dag,
+        .step = memory_array(1, sizeof *unrolling.step),
+        .of_task = arena_array(&arena, dag->task_count, sizeof(size_t)),
+        .of_scope_run = arena_array(&arena, run->scope_runs.count, sizeof(size_t)),
+        .latest_copy = arena_array(&arena, source->node_count, sizeof(size_t)),
+    };
+    unrolling.step->path = source->path;
+    if (tasks_add(&unrolling, err)) {
+        edges_add(&unrolling);
         step_fill(&unrolling);
     } else {
         trace_close(unrolling.step);
+        unrolling.step = NULL;
     }
     free(unrolling.nodes);
     free(unrolling.edges);
-    free(unrolling.tails);
-    free(unrolling.runs.entries);
-    free(unrolling.executions.entries);
-    return succeeded ? unrolling.step : NULL;
+    arena_free(&arena);
+    return unrolling.step;
+}
+
+static bool size_check(int64_t node_count, struct error *err)
+{
+    return node_count <= MAX_STEP_NODES ||
+           error_set(err, "the step has more than %d nodes: choose a smaller one with --step",
+                     MAX_STEP_NODES);
+}
+
+static int64_t node_count_estimate(const struct step_run *run)
+{
+    size_t count = run->execution_count + run->host_call_count;
+    for (const struct launch *launch = run->launches;
+         launch && launch < run->launches + run->launch_count; launch++) {
+        size_t node_count = launch->graph ? launch->graph->node_count : 0;
+        count += launch->execution_count > node_count ? launch->execution_count : node_count;
+    }
+    return (int64_t)count;
+}
+
+struct trace *step_unroll(const struct steps *steps, const struct step_span *span,
+                          struct error *err)
+{
+    struct step_run run = {0};
+    struct expansion expansion = {.opens_untimed_replays = true};
+    struct trace *step = NULL;
+    if (size_check(span->execution_count, err) && step_run_read(&run, steps, span, err) &&
+        size_check(node_count_estimate(&run), err)) {
+        false_ends_replace(&run, steps->trace);
+        expand_step(&expansion, &run);
+        step = dag_unroll(steps->trace, &run, &expansion.dag, err);
+    }
+    dag_free(&expansion.dag);
+    step_run_free(&run);
+    return step;
 }
