@@ -75,7 +75,7 @@ CREATE TABLE function_rows (
 );
 
 CREATE TABLE node_rows (
-    id          INTEGER PRIMARY KEY, -- a parent's and an owner's id is below their nodes' ids
+    id          INTEGER PRIMARY KEY, -- above its owner's, and its parent's unless annotate added that
     graph_id    INTEGER NOT NULL,    -- graph_rows.id
     parent_id   INTEGER,             -- the enclosing scope, in the same graph; NULL at the top
     owner_id    INTEGER,             -- the enclosing child_graph or conditional

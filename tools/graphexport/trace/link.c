@@ -2,7 +2,24 @@
 
 #include <stdlib.h>
 
-/* Walks backwards and prepends, which leaves each list in id order. */
+static void links_clear(struct trace *trace)
+{
+    for (struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
+        node->first_child = node->first_owned = node->next_owned = NULL;
+        node->out = NULL;
+        node->out_count = node->in_count = 0;
+    }
+    for (size_t i = 0; i < trace->graph_count; i++) {
+        struct graph *graph = &trace->graphs[i];
+        graph->first_root = NULL;
+        graph->edges = NULL;
+        graph->node_count = graph->edge_count = graph->kernel_count = 0;
+        graph->unconditional_count = 0;
+        graph->timed_launch_count = 0;
+    }
+}
+
+/* Walks backwards and prepends, which leaves each list in the order of the nodes. */
 static void lists_link(struct trace *trace)
 {
     for (size_t i = trace->node_count; i-- > 0;) {
@@ -63,15 +80,29 @@ static int edge_compare(const void *left_item, const void *right_item)
                     COMPARE(left->dst, right->dst), COMPARE(left->kind, right->kind));
 }
 
-static void edges_link(struct trace *trace)
+/* Sorts them, and joins those that have become equal as their nodes were merged. */
+static void edges_order(struct trace *trace)
 {
     /* They are stored by source, which is this order unless graphs were built side by side. */
     size_t sorted_count = 1;
     while (sorted_count < trace->edge_count &&
-           edge_compare(&trace->edges[sorted_count - 1], &trace->edges[sorted_count]) <= 0)
+           edge_compare(&trace->edges[sorted_count - 1], &trace->edges[sorted_count]) < 0)
         sorted_count++;
-    if (sorted_count < trace->edge_count)
-        qsort(trace->edges, trace->edge_count, sizeof *trace->edges, edge_compare);
+    if (sorted_count >= trace->edge_count)
+        return;
+    qsort(trace->edges, trace->edge_count, sizeof *trace->edges, edge_compare);
+    struct edge *last = trace->edges;
+    for (size_t i = 1; i < trace->edge_count; i++) {
+        if (edge_compare(last, &trace->edges[i]) == 0)
+            last->count = known_add(last->count, trace->edges[i].count);
+        else
+            *++last = trace->edges[i];
+    }
+    trace->edge_count = (size_t)(last - trace->edges) + 1;
+}
+
+static void edges_link(struct trace *trace)
+{
     for (size_t i = 0; i < trace->edge_count; i++) {
         const struct edge *edge = &trace->edges[i];
         struct node *src = &trace->nodes[edge->src->index];
@@ -97,7 +128,9 @@ static void edges_link(struct trace *trace)
 
 void trace_link(struct trace *trace)
 {
+    links_clear(trace);
     lists_link(trace);
     graphs_fill(trace);
+    edges_order(trace);
     edges_link(trace);
 }

@@ -4,8 +4,8 @@
 
 #include "trace/trace.h"
 
-/* Builds the lists of a trace whose rows are loaded: children, owned nodes, each graph's nodes and
- * each node's edges. */
+/* Builds, or builds again, the lists of a trace whose rows are loaded: children, owned nodes, each
+ * graph's nodes and each node's edges. */
 void trace_link(struct trace *trace);
 
 #endif

@@ -3,6 +3,7 @@
 #include "trace/link.h"
 
 #include "trace/connection.h"
+#include "trace/edit.h"
 #include "trace/invariants.h"
 #include "trace/kernel_name.h"
 #include "trace/query.h"
@@ -17,12 +18,15 @@ enum {
     MIN_ROW_BYTES = 8
 };
 
+#define MAX_NODE_ID (INT64_MAX / 2) /* which leaves ids for added scopes */
+
 struct row_cursor {
     struct trace *trace;
     struct query query;
-    int column;        /* the next to be read */
-    size_t capacity;   /* of the array that the rows go into */
-    size_t text_bytes; /* copied so far */
+    int column;          /* the next to be read */
+    size_t capacity;     /* of the array that the rows go into */
+    size_t text_bytes;   /* copied so far */
+    int64_t *parent_ids; /* of the nodes, by index */
 };
 
 static int64_t row_integer(struct row_cursor *row)
@@ -231,20 +235,12 @@ static int owner_depth(const struct node *node)
     return depth;
 }
 
-static void node_nesting_read(struct row_cursor *row, struct node *node)
+static void node_owner_read(struct row_cursor *row, struct node *node)
 {
-    const struct node *parent = node->parent = row_node(row);
     const struct node *owner = node->owner = row_node(row);
-    node->depth = parent ? parent->depth + 1 : 0;
-    node->path = parent && parent->inner_path ? parent->inner_path : "";
-    if (!node->graph)
-        query_refuse(&row->query, "node %" PRId64 " has no graph", node->id);
-    if (parent && (!node_is_scope(parent) || parent->graph != node->graph))
-        query_refuse(&row->query, "the parent of node %" PRId64 " is no scope of its graph",
-                     node->id);
-    if (owner && (!node_is_owner(owner) || owner->graph != node->graph))
+    if (owner && (!node_is_owner(owner) || owner->graph != node->graph || node_is_scope(node)))
         query_refuse(&row->query, "the owner of node %" PRId64 " cannot own it", node->id);
-    if (node->depth > TRACE_MAX_DEPTH || owner_depth(node) > TRACE_MAX_DEPTH)
+    if (owner_depth(node) > TRACE_MAX_DEPTH)
         query_refuse(&row->query, "node %" PRId64 " is nested more than %d deep", node->id,
                      TRACE_MAX_DEPTH);
 }
@@ -257,9 +253,14 @@ static void node_read(struct row_cursor *row)
     struct node *node = &trace->nodes[trace->node_count];
     node->index = trace->node_count;
     node->id = row_new_id(row, node->index ? node[-1].id : -1);
+    if (node->id > MAX_NODE_ID)
+        query_refuse(&row->query, "a node's id is too large");
     node->graph = row_graph(row);
+    if (!node->graph)
+        query_refuse(&row->query, "node %" PRId64 " has no graph", node->id);
     node->kind = row_node_kind(row);
-    node_nesting_read(row, node);
+    row->parent_ids[node->index] = row_integer(row);
+    node_owner_read(row, node);
     node_name_read(row, node);
     const char *inner_path = row_text_or(row, node->name);
     node->inner_path = node_is_scope(node) ? inner_path : NULL;
@@ -269,9 +270,47 @@ static void node_read(struct row_cursor *row)
     node->category = row_text(row);
     node->device = row_integer(row);
     node->target = row_graph(row);
-    node->stats = (struct node_stats){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
-                                      UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    node->stats = unknown_stats;
     trace->node_count++;
+}
+
+/* Above TRACE_MAX_DEPTH if the parents form a cycle. Those of earlier nodes are known. */
+static int depth_find(const struct node *node)
+{
+    int depth = 0;
+    const struct node *parent = node->parent;
+    for (; parent && parent >= node && depth <= TRACE_MAX_DEPTH; parent = parent->parent)
+        depth++;
+    return parent && parent < node ? depth + parent->depth + 1 : depth;
+}
+
+/* A scope that `annotate` added has a higher id than its nodes, which clears `*is_ordered`. */
+static bool parents_link(struct trace *trace, const int64_t *parent_ids, bool *is_ordered,
+                         struct error *err)
+{
+    for (size_t i = 0; i < trace->node_count; i++)
+        trace->nodes[i].parent = is_known(parent_ids[i]) ? trace_node(trace, parent_ids[i]) : NULL;
+    for (size_t i = 0; i < trace->node_count; i++) {
+        struct node *node = &trace->nodes[i];
+        const struct node *parent = node->parent;
+        node->depth = depth_find(node);
+        if (node->depth > TRACE_MAX_DEPTH)
+            return error_set(err,
+                             "%s is corrupt: node %" PRId64
+                             " is nested more than %d deep, or its nesting forms a cycle",
+                             trace->path, node->id, TRACE_MAX_DEPTH);
+        if (is_known(parent_ids[i]) &&
+            (!parent || !node_is_scope(parent) || parent->graph != node->graph))
+            return error_set(
+                err, "%s is corrupt: the parent of node %" PRId64 " is no scope of its graph",
+                trace->path, node->id);
+        *is_ordered &= !parent || parent < node;
+        node->path = parent ? parent->inner_path : "";
+        node->own_layer = parent && parent->layer == node->layer ? UNKNOWN : node->layer;
+        node->own_category =
+            parent && text_compare(parent->category, node->category) == 0 ? NULL : node->category;
+    }
+    return true;
 }
 
 static void row_dimensions(struct row_cursor *row, int64_t dimensions[static 3])
@@ -359,11 +398,10 @@ static void edge_read(struct row_cursor *row)
         query_refuse(&row->query, "an edge does not join two nodes of one graph");
 }
 
-static bool table_load(struct trace *trace, const char *sql, void (*row_read)(struct row_cursor *),
-                       size_t capacity, struct error *err)
+static bool rows_read(struct row_cursor row, const char *sql, void (*row_read)(struct row_cursor *),
+                      struct error *err)
 {
-    struct row_cursor row = {
-        .trace = trace, .query = query_begin(trace, sql), .capacity = capacity};
+    row.query = query_begin(row.trace, sql);
     while (query_next(&row.query)) {
         row.column = 0;
         row_read(&row);
@@ -371,10 +409,26 @@ static bool table_load(struct trace *trace, const char *sql, void (*row_read)(st
     return query_end(&row.query, err);
 }
 
+static bool table_load(struct trace *trace, const char *sql, void (*row_read)(struct row_cursor *),
+                       size_t capacity, struct error *err)
+{
+    return rows_read((struct row_cursor){trace, .capacity = capacity}, sql, row_read, err);
+}
+
 extern const char trace_sql_meta_sql[], trace_sql_diagnostics_sql[], trace_sql_devices_sql[],
     trace_sql_functions_sql[], trace_sql_graphs_sql[], trace_sql_nodes_sql[],
     trace_sql_kernels_sql[], trace_sql_transfers_sql[], trace_sql_stats_sql[],
     trace_sql_edges_sql[];
+
+static bool nodes_load(struct trace *trace, size_t count, bool *is_ordered, struct error *err)
+{
+    int64_t *parent_ids = memory_array(count, sizeof *parent_ids);
+    struct row_cursor row = {trace, .capacity = count, .parent_ids = parent_ids};
+    bool is_loaded = rows_read(row, trace_sql_nodes_sql, node_read, err) &&
+                     parents_link(trace, parent_ids, is_ordered, err);
+    free(parent_ids);
+    return is_loaded;
+}
 
 /* The WHERE keeps SQLite off its short cut for count(*), which no budget can interrupt. */
 static bool arrays_allocate(struct trace *trace, size_t *graph_count, size_t *node_count,
@@ -403,19 +457,23 @@ static bool trace_load(struct trace *trace, struct error *err)
 {
     size_t graph_count = 0;
     size_t node_count = 0;
+    bool is_ordered = true;
     if (!arrays_allocate(trace, &graph_count, &node_count, err) ||
         !table_load(trace, trace_sql_meta_sql, meta_read, 0, err) ||
         !table_load(trace, trace_sql_diagnostics_sql, diagnostic_read, 0, err) ||
         !table_load(trace, trace_sql_devices_sql, device_read, 0, err) ||
         !table_load(trace, trace_sql_functions_sql, function_read, 0, err) ||
         !table_load(trace, trace_sql_graphs_sql, graph_read, graph_count, err) ||
-        !table_load(trace, trace_sql_nodes_sql, node_read, node_count, err) ||
+        !nodes_load(trace, node_count, &is_ordered, err) ||
         !table_load(trace, trace_sql_kernels_sql, kernel_read, 0, err) ||
         !table_load(trace, trace_sql_transfers_sql, transfer_read, 0, err) ||
         !table_load(trace, trace_sql_stats_sql, stats_read, 0, err) ||
         !table_load(trace, trace_sql_edges_sql, edge_read, 0, err))
         return false;
-    trace_link(trace);
+    if (is_ordered)
+        trace_link(trace);
+    else
+        edit_commit(&(struct trace_edit){trace});
     return true;
 }
 
@@ -440,6 +498,7 @@ void trace_close(struct trace *trace)
     connection_close(trace->db);
     free(trace->graphs);
     free(trace->nodes);
+    free(trace->node_ids);
     free(trace->edges);
     free(trace->functions);
     free(trace->devices);

@@ -18,6 +18,9 @@ const struct kernel unknown_kernel = {
     .occupancy = NAN,
 };
 
+const struct node_stats unknown_stats = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
+                                         UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+
 /* Finds an item among structs that begin with their id and are sorted by it. */
 static const void *id_find(const void *items, size_t count, size_t item_bytes, int64_t id)
 {
@@ -40,7 +43,10 @@ static const void *id_find(const void *items, size_t count, size_t item_bytes, i
 
 const struct node *trace_node(const struct trace *trace, int64_t id)
 {
-    return id_find(trace->nodes, trace->node_count, sizeof *trace->nodes, id);
+    if (!trace->node_ids)
+        return id_find(trace->nodes, trace->node_count, sizeof *trace->nodes, id);
+    const struct node_id *found = id_find(trace->node_ids, trace->node_id_count, sizeof *found, id);
+    return found ? found->node : NULL;
 }
 
 const struct graph *trace_graph(const struct trace *trace, int64_t id)

@@ -63,6 +63,8 @@ struct node_stats {
     int64_t elements, bytes, flops;
 };
 
+extern const struct node_stats unknown_stats;
+
 struct edge {
     const struct node *src, *dst; /* of one graph */
     enum edge_kind kind;
@@ -83,8 +85,12 @@ struct node {
     int64_t layer, body, device;
     int depth; /* how many scopes enclose it */
 
-    /* Both lists are in id order. An owned node is also a child of its scope, so a sum over
-     * children takes self_ns or leaves out the owners. */
+    /* What `layer` and `category` are, unless the node inherits them. */
+    int64_t own_layer;
+    const char *own_category;
+
+    /* Both lists are in the order of trace.nodes. An owned node is also a child of its scope, so a
+     * sum over children takes self_ns or leaves out the owners. */
     const struct node *parent, *first_child, *next_sibling;
     const struct node *owner, *first_owned, *next_owned;
 
@@ -108,7 +114,7 @@ struct graph {
     const struct graph *same_as; /* an earlier graph */
     int64_t build_count, launch_count, built_ns;
 
-    const struct node **nodes; /* in id order */
+    const struct node **nodes; /* in the order of trace.nodes */
     size_t node_count;
     const struct node *first_root; /* the nodes with no parent, through next_sibling */
     const struct edge *edges;      /* by source, then destination */
@@ -139,11 +145,18 @@ struct meta_entry {
     const char *key, *value; /* never NULL; a number is in decimal */
 };
 
+/* What a node's id in the file stands for, once trace/edit.h has moved the nodes. */
+struct node_id {
+    int64_t id;
+    const struct node *node; /* has another id if the node was merged; NULL if it was dropped */
+};
+
 struct trace {
     const char *path; /* as the user gave it */
     bool complete;    /* the program ended cleanly */
 
-    /* Each in id order; diagnostics have the losses first, then warnings, then notes. */
+    /* Each in id order, but that a scope which was added later comes before its nodes. Diagnostics
+     * have the losses first, then warnings, then notes. */
     struct graph *graphs;
     struct node *nodes;
     struct edge *edges; /* by graph, source and destination */
@@ -153,6 +166,9 @@ struct trace {
     struct meta_entry *meta;
     size_t graph_count, node_count, edge_count, function_count, device_count, diagnostic_count,
         meta_count;
+
+    struct node_id *node_ids; /* in id order; NULL while `nodes` is */
+    size_t node_id_count;
 
     struct sqlite3 *db; /* holds one snapshot, also of a running program's trace */
     int64_t size_bytes; /* of that snapshot */
