@@ -8,7 +8,7 @@ from typing import Any, Callable
 import torch
 from torch.fx import GraphModule
 
-from . import backward, compiler, names, ranges, regions
+from . import backward, compiled, compiler, names, ranges, regions
 
 Function = Callable[..., Any]
 
@@ -78,15 +78,16 @@ def install(after_import: regions.AfterImport) -> None:
     PyTorch's global module hooks would not do: they change what torch.compile traces and guards.
     """
     module: Any = torch.nn.Module
-    autograd: Any = torch.autograd
+    variable: Any = torch.autograd.Variable
     optimizer: Any = torch.optim.Optimizer
 
     # Whatever this PyTorch lacks fails here, before anything has changed.
     call = scoped_module_call(module._call_impl)
-    run_backward = backward.scoped(autograd._engine_run_backward)
+    engine = backward.Engine()
     wrap_step = optimizer.profile_hook_step
 
     module._call_impl = call
-    autograd._engine_run_backward = run_backward
+    variable._execution_engine = engine
     optimizer.profile_hook_step = staticmethod(lambda step: scoped_optimizer_step(wrap_step(step)))
     regions.install(after_import)
+    compiled.install(after_import)

@@ -11,19 +11,27 @@ import functools
 import sys
 import threading
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from typing import Any, Callable
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Callable, NamedTuple, Optional
 
 import torch
 from torch._C._autograd import _get_sequence_nr
 
 from . import compiler, ranges
+from .ranges import Path
 
-Path = tuple[bytes, ...]
+Placer = Optional[Mapping[str, Path]]  # for a compiled graph: the path of each of its markers
 PATH_KEY = "graphagent_path"
+PLACER_KEY = "graphagent_placer"
 RECOMPUTE = (b"recompute",)
 MAX_OUTPUT_DEPTH = 8
 UNNUMBERED = 2**64 - 1  # the number of a node that accumulates a leaf's gradient
+
+
+class GraphCall(NamedTuple):
+    outer_placer: Placer
+    first_number: int
+    recomputing: Pass | None
 
 
 class Calls:
@@ -36,6 +44,7 @@ class Calls:
         self.numbers: list[int] = []
         self.paths: list[Path] = []
         self.passes: list[Pass] = []  # running on this thread, the innermost last
+        self.placer: Placer = None  # of the compiled graph that is running, forward or backward
 
     def enter(self, module: Any, name: bytes) -> None:
         if self.passes and not self.modules:
@@ -52,7 +61,30 @@ class Calls:
                 self.passes[-1].resume()
             numbers, paths, self.numbers, self.paths = self.numbers, self.paths, [], []
             if len(numbers) > 1:
-                _label_nodes(output, numbers, paths)
+                _label_nodes(
+                    output,
+                    range(numbers[0], numbers[-1]),
+                    PATH_KEY,
+                    lambda number: paths[bisect_right(numbers, number) - 1],
+                )
+
+    def enter_graph(self, placer: Placer) -> GraphCall:
+        is_recomputing = self.passes and not self.modules and torch.is_grad_enabled()
+        call = GraphCall(
+            self.placer, _get_sequence_nr(), self.passes[-1] if is_recomputing else None
+        )
+        if call.recomputing:
+            call.recomputing.hold(is_recomputing=True)
+        self.placer = placer
+        return call
+
+    def leave_graph(self, call: GraphCall, output: Any) -> None:
+        placer, self.placer = self.placer, call.outer_placer
+        if call.recomputing:
+            call.recomputing.release(is_in_module=False)
+        end = _get_sequence_nr()
+        if end != call.first_number:
+            _label_nodes(output, range(call.first_number, end), PLACER_KEY, lambda _: placer)
 
     def _move(self, path: Path) -> None:
         self.path = path
@@ -107,10 +139,10 @@ def _nodes(output: Any, first: int, end: int) -> Iterator[tuple[Any, int]]:
                 pending.extend(source for source, _ in node.next_functions)
 
 
-def _label_nodes(output: Any, numbers: list[int], paths: list[Path]) -> None:
+def _label_nodes(output: Any, numbers: range, key: str, label: Callable[[int], object]) -> None:
     try:
-        for node, number in _nodes(output, numbers[0], numbers[-1]):
-            node.metadata.setdefault(PATH_KEY, paths[bisect_right(numbers, number) - 1])
+        for node, number in _nodes(output, numbers.start, numbers.stop):
+            node.metadata.setdefault(key, label(number))
     except Exception as error:
         ranges.warn(f"some backward work lacks its module's scope: {error!r}")
 
@@ -128,13 +160,15 @@ class Pass:
         """Unnumbered nodes run right after the node that feeds them, so they need no hook."""
         try:
             for node, _ in _nodes(outputs, 0, UNNUMBERED):
-                hook = functools.partial(self.start_node, node.metadata.get(PATH_KEY, ()))
+                labels = node.metadata.get(PATH_KEY, ()), node.metadata.get(PLACER_KEY)
+                hook = functools.partial(self.start_node, *labels)
                 self.hooks.append(node.register_prehook(hook))
         except Exception as error:
             self.end()
             ranges.warn(f"some backward work lacks its module's scope: {error!r}")
 
-    def start_node(self, path: Path, _gradients: object) -> None:
+    def start_node(self, path: Path, placer: Placer, _gradients: object) -> None:
+        thread.calls.placer = placer
         self.node_path = path
         self.move(path)
 
@@ -154,14 +188,8 @@ class Pass:
             self.resume()
 
     def move(self, path: Path) -> None:
-        if self.region_count:
-            return
-        while self.path != path[: len(self.path)]:
-            ranges.pop()
-            self.path = self.path[:-1]
-        for name in path[len(self.path) :]:
-            ranges.push(name)
-        self.path = path
+        if not self.region_count:
+            self.path = ranges.move(self.path, path)
 
     def end(self) -> None:
         self.region_count = 0
@@ -175,26 +203,27 @@ def _autograd_is_compiled() -> bool:
     return getattr(module, "compiled_autograd_enabled", False)
 
 
-def scoped(run_backward: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(run_backward)
+class Engine(torch._C._ImperativeEngine):
+    """Every backward pass starts here, also one that Megatron asks of the engine itself."""
+
     @compiler.hidden
-    def _engine_run_backward(t_outputs: Any, *args: Any, **kwargs: Any) -> Any:
+    def run_backward(self, *args: Any, **kwargs: Any) -> Any:
         if torch.compiler.is_compiling() or compiler.is_tracing():
-            return run_backward(t_outputs, *args, **kwargs)
-        backward, passes = Pass(), thread.calls.passes
-        if not passes:  # else a reentrant checkpoint is carrying on the pass around it
+            return super().run_backward(*args, **kwargs)
+        backward, calls = Pass(), thread.calls
+        outer_placer, calls.placer = calls.placer, None
+        if not calls.passes:  # else a reentrant checkpoint is carrying on the pass around it
             ranges.push(b"backward")
-        passes.append(backward)
+        calls.passes.append(backward)
         try:
             if not _autograd_is_compiled():
-                backward.follow(t_outputs)
+                backward.follow(args[0] if args else kwargs.get("tensors"))
             # Autograd's own threads lie outside the caller's ranges, and could not close their
             # scopes after an exception.
             with torch.autograd.set_multithreading_enabled(False):
-                return run_backward(t_outputs, *args, **kwargs)
+                return super().run_backward(*args, **kwargs)
         finally:
-            passes.pop().end()
-            if not passes:
+            calls.placer = outer_placer
+            calls.passes.pop().end()
+            if not calls.passes:
                 ranges.pop()
-
-    return _engine_run_backward

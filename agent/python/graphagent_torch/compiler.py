@@ -6,20 +6,25 @@ frames, so compiling those would recompile for each module.
 
 from __future__ import annotations
 
-from typing import Any, Callable, TypeVar
+import functools
+from typing import Any, Callable, TypeVar, cast
 
 import torch
 from torch._guards import TracingContext
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _frames: Any = torch._C._dynamo.eval_frame
+_HAS_STRATEGIES = hasattr(_frames, "set_code_exec_strategy")  # since PyTorch 2.7
 
 
 def _skip(function: Function, callees_too: bool) -> Function:
-    actions = _frames._FrameAction
-    callees = actions.SKIP if callees_too else actions.DEFAULT
-    strategy = _frames._FrameExecStrategy(actions.SKIP, callees)
-    _frames.set_code_exec_strategy(function.__code__, strategy)
+    if _HAS_STRATEGIES:
+        actions = _frames._FrameAction
+        callees = actions.SKIP if callees_too else actions.DEFAULT
+        strategy = _frames._FrameExecStrategy(actions.SKIP, callees)
+        _frames.set_code_exec_strategy(function.__code__, strategy)
+    else:
+        _frames.skip_code(function.__code__)
     return function
 
 
@@ -30,7 +35,20 @@ def transparent(function: Function) -> Function:
 
 def hidden(function: Function) -> Function:
     """Dynamo compiles neither the function's frames nor what they call."""
-    return _skip(function, callees_too=True)
+    _skip(function, callees_too=True)
+    if _HAS_STRATEGIES:
+        return function
+
+    @functools.wraps(function)
+    @transparent
+    def without_dynamo(*args: Any, **kwargs: Any) -> Any:
+        callback = _frames.set_eval_frame(None)
+        try:
+            return function(*args, **kwargs)
+        finally:
+            _frames.set_eval_frame(callback)
+
+    return cast(Function, without_dynamo)
 
 
 def is_tracing() -> bool:

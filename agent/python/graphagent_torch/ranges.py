@@ -10,6 +10,8 @@ from typing import Callable
 
 import torch
 
+Path = tuple[bytes, ...]  # nested scopes, the outermost first
+
 
 def connect() -> tuple[Callable[[bytes], object], Callable[[], object]]:
     """The agent's own entry points, which need no CUDA build of PyTorch; NVTX under other tools."""
@@ -23,6 +25,16 @@ def connect() -> tuple[Callable[[bytes], object], Callable[[], object]]:
     push.argtypes, pop.argtypes = [ctypes.c_char_p], []
     push.restype = pop.restype = None
     return push, pop
+
+
+def move(opened: Path, wanted: Path) -> Path:
+    """Closes and opens scopes until those of `opened` have become `wanted`, which it returns."""
+    while opened != wanted[: len(opened)]:
+        pop()
+        opened = opened[:-1]
+    for name in wanted[len(opened) :]:
+        push(name)
+    return wanted
 
 
 @functools.lru_cache(maxsize=64)

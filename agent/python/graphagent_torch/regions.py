@@ -10,7 +10,7 @@ import functools
 import sys
 import threading
 from collections.abc import Iterator
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any, Callable
 
 import torch
@@ -106,9 +106,8 @@ def scoped_compilation(install_callbacks: Function) -> Function:
 
 
 @compiler.hidden
-def enter_recorded(region: Any) -> None:
+def enter_recorded(region: Any, caller: FrameType | None) -> None:
     """PyTorch's own regions would double the hook's scopes, and lengthen every path under DDP."""
-    caller = sys._getframe(1).f_back
     if caller and caller.f_code is contextlib.ExitStack.enter_context.__code__:
         caller = caller.f_back
     if not (caller and str(caller.f_globals.get("__name__")).startswith("torch.")):
@@ -121,7 +120,7 @@ def scoped_region_entry(method: Function) -> Function:
     def __enter__(self: Any) -> Any:
         result = method(self)
         if not torch.compiler.is_compiling():
-            enter_recorded(self)
+            enter_recorded(self, sys._getframe().f_back)
         return result
 
     return __enter__

@@ -55,3 +55,24 @@ def run_phases(name, step, count):
 
 def digest(*tensors):
     return hashlib.sha256(repr([tensor.tolist() for tensor in tensors]).encode()).hexdigest()
+
+
+def compile_repeatably():
+    """Autotuning launches a number of kernels that depends on their timing."""
+    from torch._inductor import config  # slow to import
+
+    config.triton.autotune_pointwise = False
+    config.deterministic = True
+    config.dynamic_scale_rblock = False
+    config.shape_padding = False
+    config.compile_threads = 1
+
+
+def compiler_counts():
+    """What torch.compile did, which the hook must not change."""
+    counters = torch._dynamo.utils.counters
+    return {
+        "graphs": counters["stats"]["unique_graphs"],
+        "breaks": sum(counters["graph_break"].values()),
+        "cudagraph_skips": counters["inductor"]["cudagraph_skips"],
+    }

@@ -4,15 +4,10 @@ import json
 
 import torch
 from torch._inductor import config
-from torch_common import digest, model_and_input, run_phases
+from torch_common import compile_repeatably, digest, model_and_input, run_phases
 
-# Autotuning launches a number of kernels that depends on their timing, and caches skip some.
-config.triton.autotune_pointwise = False
-config.deterministic = True
-config.dynamic_scale_rblock = False
-config.shape_padding = False
-config.force_disable_caches = True
-config.compile_threads = 1
+compile_repeatably()
+config.force_disable_caches = True  # they skip some kernels
 
 
 def main():

@@ -1,0 +1,50 @@
+"""The comments that say which modules each kernel of Inductor's wrapper code came from.
+
+They become calls only in memory, as this process loads the code. So no cache or saved artifact
+holds anything of ours that could run.
+"""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+Stack = tuple[str, ...]  # Dynamo's names for nested module calls, such as L['self'].layers.0
+
+PREFIX = "# graphagent: "
+_MARKER = re.compile(rf"^( +){PREFIX}(.*)$", re.MULTILINE)
+_VARIABLE = "graphagent_scopes"
+_CONTEXT = f"__import__('sys').modules['{__package__}.compiled_call'].KernelScopes()"
+
+
+def write(weights: Mapping[Stack, float]) -> str:
+    return PREFIX + json.dumps([[stack, round(weight, 3)] for stack, weight in weights.items()])
+
+
+def read(text: str) -> dict[Stack, float]:
+    """`text` is a marker without its prefix."""
+    return {tuple(stack): weight for stack, weight in json.loads(text)}
+
+
+def instrument(source: str, path: str) -> ast.Module:
+    """Each function that has markers runs inside a KernelScopes. Lines keep their numbers."""
+    calls = _MARKER.sub(lambda match: f"{match[1]}{_VARIABLE}.move({match[2]!r})", source)
+    marked_lines = [number for number, line in enumerate(source.split("\n"), 1) if PREFIX in line]
+    module = ast.parse(calls, path)
+    for statement in module.body:
+        for member in statement.body if isinstance(statement, ast.ClassDef) else [statement]:
+            if isinstance(member, ast.FunctionDef):
+                lines = range(member.lineno, (member.end_lineno or 0) + 1)
+                if any(number in lines for number in marked_lines):
+                    _enclose(member)
+    return module
+
+
+def _enclose(function: ast.FunctionDef) -> None:
+    block: Any = ast.parse(f"with {_CONTEXT} as {_VARIABLE}: pass").body[0]
+    for node in ast.walk(block):
+        ast.copy_location(node, function)
+    block.body, function.body = function.body, [block]

@@ -1,0 +1,65 @@
+"""Chooses the scopes of a compiled kernel from the modules that its operators came from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+MAX_LISTED_PARTS = 6
+
+
+class Scope(NamedTuple):
+    name: str
+    is_layer: bool
+
+
+class Part(NamedTuple):
+    """The operators that a kernel has from one module call."""
+
+    scopes: tuple[Scope, ...]  # the outermost first
+    weight: float
+
+
+def place(parts: Sequence[Part]) -> tuple[str, ...]:
+    """The parts' common ancestors, and below them a scope that lists the parts if they differ.
+
+    `parts` are in the order of their last operators. Each starts with the scope that is open around
+    the compiled code, which the result leaves out.
+    """
+    home = _home(parts)
+    names = tuple(scope.name for scope in home[1:])
+    labels = list(dict.fromkeys(_label(part, home) for part in parts))
+    if len(labels) < 2:
+        return names
+    if len(labels) > MAX_LISTED_PARTS:
+        labels[: 1 - MAX_LISTED_PARTS] = ["..."]
+    return (*names, f"fused({', '.join(labels)})")
+
+
+def _home(parts: Sequence[Part]) -> tuple[Scope, ...]:
+    """A kernel that reaches out of a layer goes where most of it is, or in a tie where it ends."""
+    depth = 0
+    while parts:
+        groups: dict[tuple[Scope, ...], list[Part]] = {}
+        for part in reversed(parts):
+            groups.setdefault(part.scopes[: depth + 1], []).insert(0, part)
+        has_layer = any(scope.is_layer for part in parts for scope in part.scopes[depth:])
+        if len(groups) > 1 and not has_layer:
+            return parts[0].scopes[:depth]
+        home, parts = max(groups.items(), key=lambda group: sum(part.weight for part in group[1]))
+        if len(home) == depth:
+            return home
+        depth += 1
+    return ()
+
+
+def _label(part: Part, home: tuple[Scope, ...]) -> str:
+    """Inside its layer a part has the same label in every layer. Another layer is one part."""
+    if part.scopes == home:
+        return "self"
+    other_layers = [scope for scope in part.scopes if scope.is_layer and scope not in home]
+    name = (other_layers[0] if other_layers else part.scopes[-1]).name
+    for scope in reversed(home):
+        if name.startswith(f"{scope.name}."):
+            return name[len(scope.name) + 1 :]
+    return "layer" if any(scope.is_layer and scope.name == name for scope in home) else name
