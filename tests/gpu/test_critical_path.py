@@ -34,7 +34,7 @@ class TimedFork(unittest.TestCase):
                 self.assertEqual(report["length_ns"] + report["gaps_ns"], report["elapsed_ns"])
 
     def test_stats_keep_eager_and_replayed_runs_apart(self):
-        rows = self.report("stats", "--by", "kernel")["rows"]
+        rows = self.report("stats", "--by", "kernel", "--skip", "0")["rows"]
         left = {row["timing"]: row for row in rows if row["name"] == "spin_left()"}
         self.assertEqual(
             {key: row["count"] for key, row in left.items()}, {"eager": 11, "replayed": 10}

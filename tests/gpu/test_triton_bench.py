@@ -43,7 +43,7 @@ class TritonBench(unittest.TestCase):
 
     def test_stats_keeps_eager_and_replayed_runs_apart(self):
         def counts(run):
-            rows = report("stats", run.trace.path, "--by", "kernel")[1]["rows"]
+            rows = report("stats", run.trace.path, "--by", "kernel", "--skip", 0)[1]["rows"]
             return {row["timing"]: row["count"] for row in rows if row["name"] == "softmax_kernel"}
 
         replays = self.graph.trace.value("select count(*) from launches")

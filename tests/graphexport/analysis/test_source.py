@@ -90,6 +90,18 @@ class Source(unittest.TestCase):
         error = self.source("tuned", "--scope", "attention", status=2)
         self.assertIn("no kernel of the chosen graphs and scopes matches", error)
 
+    def test_a_kind_of_step_has_only_the_runs_of_its_steady_steps(self):
+        trace = Builder()
+        step = trace.eager.scope("step")
+        gemm = step.kernel("gemm")
+        trace.execute(trace.eager.kernel("load"), 10**6)
+        for ns in [10**6, *[100] * 9]:
+            with trace.running(step):
+                trace.execute(gemm, ns)
+        trace.write(self.path)
+        (kernel,) = self.kernels("--kind", "1")
+        self.assertEqual((kernel["name"], kernel["count"], kernel["total_ns"]), ("gemm", 9, 900))
+
     def test_uncounted_runs_in_a_conditional_make_both_sums_lower_bounds(self):
         trace = build()
         graph = trace.graph("loop")

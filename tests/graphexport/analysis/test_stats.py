@@ -13,7 +13,7 @@ from contextlib import closing
 
 from product import GRAPHEXPORT
 from reports import Case, column
-from synthetic import Builder
+from synthetic import Builder, edge
 
 FIGURES = ("count", "min_ns", "max_ns", "mean_ns", "median_ns")
 
@@ -34,7 +34,8 @@ class Stats(Case):
             generator, self.trace = random.Random(count), Builder()
             durations = [round(generator.lognormvariate(8, 2)) for _ in range(count)]
             self.run_kernel(durations)
-            (row,) = self.json("stats", "--quantiles", ",".join(map(repr, parts)))["rows"]
+            quantiles = ",".join(map(repr, parts))
+            (row,) = self.json("stats", "--skip", "0", "--quantiles", quantiles)["rows"]
             measures = (len, min, max, statistics.mean, statistics.median)
             expected = [measure(durations) for measure in measures]
             cuts = durations * 2999
@@ -49,7 +50,7 @@ class Stats(Case):
 
     def test_text_has_readable_units(self):
         self.run_kernel([4000, 1000, 3000, 2000])
-        title, _, heading, row = self.text("stats", "--quantiles", "0.25").splitlines()
+        title, _, _, heading, row = self.text("stats", "--quantiles", "0.25").splitlines()
         self.assertEqual(title, "Times  GPU time of one execution · eager")
         self.assertEqual(
             dict(zip(heading.split(), re.split(" {2,}", row.strip()))),
@@ -141,6 +142,60 @@ class Stats(Case):
         self.assertEqual(self.json("stats", "--by", "graph")["unmeasured_count"], 2)
         self.assertIn("are left out", self.text("stats"))
 
+    def test_warm_up_stays_out_of_a_row_and_what_only_it_ran_comes_last(self):
+        step = self.trace.eager.scope("step")
+        gemm, fill = step.kernel("gemm"), step.kernel("fill")
+        self.repeat(step, 1, (fill, 10**7), (gemm, 10**6))
+        self.repeat(step, 9, (gemm, 100))
+        rows = self.json("stats", "--by", "kernel")["rows"]
+        self.assertEqual(
+            [(row["name"], row["step"], row["count"], row["mean_ns"]) for row in rows],
+            [("gemm", "step", 9, 100), ("fill", None, 1, 10**7)],
+        )
+        self.assertRegex(self.text("stats", "--by", "kernel"), r"none steady +fill\n")
+        self.assertEqual(
+            self.rows("--by", "kernel", "--skip", "0", key="count")["gemm", "eager"], 10
+        )
+
+    def test_kinds_of_step_never_share_a_row(self):
+        prefill, decode = self.trace.eager.scope("prefill"), self.trace.eager.scope("decode")
+        long, mask, short = prefill.kernel("gemm"), prefill.kernel("mask"), decode.kernel("gemm")
+        for _ in range(4):
+            self.repeat(prefill, 1, (long, 900), (mask, 50))
+            self.repeat(decode, 20, (short, 100))
+        rows = self.json("stats", "--by", "kernel")["rows"]
+        self.assertEqual(
+            [(row["name"], row["step"], row["mean_ns"]) for row in rows],
+            [("gemm", "decode", 100), ("mask", "prefill", 50)],
+        )
+        self.assertEqual(
+            self.rows("--by", "kernel", "--kind", "prefill"),
+            {("gemm", "eager"): 900, ("mask", "eager"): 50},
+        )
+
+    def test_a_kernel_keeps_its_duration_but_waiting_is_charged_to_no_scope(self):
+        graph = self.trace.graph("g")
+        layer = graph.scope("layer 0")
+        first, early = layer.kernel("first"), layer.kernel("early")
+        edge(first, early, programmatic=1)
+        for _ in range(4):
+            self.trace.replay(graph, {first: (0, 100), early: (20, 130)})
+        self.assertEqual(self.rows(), {("layer 0", "replayed"): 150})
+        row = self.json("stats", "--by", "kernel")["rows"][1]
+        self.assertEqual((row["name"], row["mean_ns"], row["busy_ns"]), ("early", 130, 4 * 50))
+        self.assertAlmostEqual(row["share"], 1 / 3)
+
+    def test_no_row_is_lost_or_counted_twice_between_the_pieces_of_a_long_trace(self):
+        graph, step = self.trace.graph("g"), self.trace.eager.scope("step")
+        timings, eager = {graph.kernel("a"): 1, graph.kernel("b"): 2}, step.kernel("c")
+        for _ in range(12_000):
+            with self.trace.running(step):
+                self.trace.execute(eager, 4)
+                self.trace.replay(graph, timings, under=step)
+        self.assertEqual(set(self.rows("--by", "kernel", key="count").values()), {12_000})
+        (row,) = self.json("stats")["rows"]
+        self.assertEqual((row["min_ns"], row["max_ns"]), (7, 7))
+
     def test_a_terminal_sees_the_progress_of_a_long_read(self):
         self.run_kernel([1000])
         self.trace.write(self.db)
@@ -151,7 +206,7 @@ class Stats(Case):
         screen, terminal = os.openpty()
         self.addCleanup(os.close, screen)
         self.addCleanup(os.close, terminal)
-        command = [GRAPHEXPORT, "stats", self.db]
+        command = [GRAPHEXPORT, "stats", self.db, "--skip", "0"]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal) as process:
             while process.poll() is None and not select.select([screen], [], [], 0.05)[0]:
                 process.send_signal(signal.SIGSTOP)  # so that it is slow on any machine
@@ -159,7 +214,7 @@ class Stats(Case):
                 process.send_signal(signal.SIGCONT)
             process.kill()
         os.set_blocking(screen, False)
-        self.assertRegex(os.read(screen, 4096).decode(), r"reading eager work: [\d.]+%")
+        self.assertRegex(os.read(screen, 4096).decode(), r"reading executions: [\d.]+%")
 
     def test_bad_options_are_refused(self):
         for quantiles in ("1.5", "x", "0.5,", "nan", "0.1;0.2"):

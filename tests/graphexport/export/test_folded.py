@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from exports import HOSTILE_NAMES, Case, decoder, named
 from product import Trace
-from synthetic import Builder
+from synthetic import Builder, edge
 
 FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 REPLAY = "step;replay of decode"
@@ -46,16 +46,34 @@ class Stacks(Case):
             [(f"{REPLAY};layer_1;mlp;Matmul", 3300)],
         )
 
-    def test_a_graph_launched_from_two_places_lies_in_the_scope_that_holds_both(self):
+    def test_a_graph_launched_from_two_places_lies_under_each(self):
         trace = Builder()
         graph, main = trace.graph("g"), trace.eager.scope("main")
         kernel, warm, loop = graph.kernel("k"), main.scope("warm"), main.scope("loop")
         for scope in (warm, loop, loop, loop):
             trace.replay(graph, {kernel: 100}, under=scope)
         trace.write(self.db)
-        self.assertEqual((self.stacks(), self.stderr), ([("main;replay of g;k", 400)], ""))
+        both = [("main;loop;replay of g;k", 300), ("main;warm;replay of g;k", 100)]
+        self.assertEqual((self.stacks(), self.stderr), (both, ""))
         self.assertEqual(self.stacks("--scope", "loop"), [("main;loop;replay of g;k", 300)])
-        self.assertIn("estimated", self.stderr)
+
+    def test_a_kind_gives_its_mean_step_with_each_nanosecond_charged_once(self):
+        trace = Builder()
+        graph, prefill, decode = trace.graph("g"), *map(trace.eager.scope, ("prefill", "decode"))
+        first, early, long = graph.kernel("first"), graph.kernel("early"), prefill.kernel("long")
+        edge(first, early, programmatic=1)
+        for scope in [prefill, *[decode] * 9] * 3:
+            with trace.running(scope):
+                if scope is prefill:
+                    trace.execute(long, 700)
+                else:
+                    trace.replay(graph, {first: (0, 100), early: (20, 130)}, under=scope)
+        trace.write(self.db)
+        self.assertEqual(self.stacks("--kind", "prefill"), [("prefill;long", 700)])
+        self.assertEqual(
+            self.stacks("--kind", "1"),
+            [("decode;replay of g;early", 50), ("decode;replay of g;first", 100)],
+        )
 
     def test_sampled_work_is_scaled_up_and_whole_replays_count_once(self):
         trace = Builder(mode="sample:4")

@@ -144,7 +144,7 @@ class TopAndSort(DocumentCase):
 class OneScreen(DocumentCase):
     def test_stats_open_on_the_largest_totals_and_json_has_all(self):
         decoder(layers=30).write(self.db)
-        lines = self.output("stats", self.db).splitlines()
+        lines = self.output("stats", self.db, "--skip", "0").splitlines()
         self.assertEqual(
             [line.rsplit("  ", 1)[1] for line in lines[3:6]], ["step", "layer 29", "layer 28"]
         )

@@ -83,11 +83,11 @@ static void page_export(struct invocation *invocation, struct error *err)
 
 static void flame_graph_export(struct invocation *invocation, struct error *err)
 {
-    struct step *step = invocation_step_or_run(invocation, err);
-    if (step && invocation_output(invocation, err))
-        flame_graph_write(invocation->output.file, step, invocation->selection,
+    struct step_profile *profile = invocation_profile_or_run(invocation, err);
+    if (profile && invocation_output(invocation, err))
+        flame_graph_write(invocation->output.file, profile, invocation->selection,
                           invocation->labels_op);
-    step_free(step);
+    step_profile_free(profile);
 }
 
 static void tables_export(struct invocation *invocation, struct error *err)
@@ -150,7 +150,8 @@ const struct command verb_export = {
     .summary = "Write a trace as a web page, a timeline, a flame graph or tables",
     .description =
         "Give a format, or a file whose extension tells it. Only --perfetto takes several traces.\n"
-        "--folded has the GPU nanoseconds of the whole run, or with --step those of a mean step.\n"
+        "--folded has the GPU nanoseconds of the whole run, or with --step or --kind of a mean "
+        "step.\n"
         "In CSV, text that a spreadsheet would run as a formula gets a ' in front.",
     .examples = "graphexport export db.sqlite -o report.html\n"
                 "graphexport export db.sqlite --perfetto --last 3 -o timeline.json\n"

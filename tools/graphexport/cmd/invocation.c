@@ -1,7 +1,5 @@
 #include "cmd/invocation.h"
 
-#include "model/step/step_choice.h"
-
 #include <stdlib.h>
 
 static bool operands_check(const struct arguments *arguments, struct error *err)
@@ -137,45 +135,11 @@ void invocation_write(struct invocation *invocation, struct document *document, 
     free(text);
 }
 
-/* The first of the trace's possible steps that has eager work, else the whole run. */
-static struct step *eager_step(const struct trace *trace, struct error *err)
+struct step_profile *invocation_profile_or_run(struct invocation *invocation, struct error *err)
 {
-    enum {
-        MAX_TRIES = 16
-    };
-    struct step *usual = step_choose(trace, NULL, err);
-    if (!usual || (usual->timing & TIMING_EAGER))
-        return usual;
-    struct step *step = NULL;
-    for (size_t i = 0; !step && i < usual->other_count && i < MAX_TRIES; i++) {
-        step = step_of_scope(trace, usual->others[i]);
-        if (!(step->timing & TIMING_EAGER)) {
-            step_free(step);
-            step = NULL;
-        }
-    }
-    step_free(usual);
-    return step ? step : step_of_whole_run(trace);
-}
-
-struct step *invocation_step(const struct invocation *invocation, struct error *err)
-{
-    const struct trace *trace = invocation->trace;
-    if (invocation->step || !invocation->filter.graphs)
-        return step_choose(trace, invocation->step, err);
-
-    const struct graph *busiest = NULL;
-    for (size_t i = 0; i < trace->graph_count; i++) {
-        const struct graph *graph = &trace->graphs[i];
-        if (graph->id != 0 && selection_has_graph(invocation->selection, graph) &&
-            graph_is_busier(graph, busiest))
-            busiest = graph;
-    }
-    return busiest ? step_of_graph(trace, busiest) : eager_step(trace, err);
-}
-
-struct step *invocation_step_or_run(const struct invocation *invocation, struct error *err)
-{
-    return invocation->step ? step_choose(invocation->trace, invocation->step, err)
-                            : step_of_whole_run(invocation->trace);
+    struct step_request request = invocation_step_request(invocation, NULL);
+    request.whole_run = !invocation->step && !invocation->kind;
+    invocation->steps = steps_find(invocation->trace, &request, err);
+    const struct steps *steps = invocation->steps;
+    return steps ? step_profile_create(steps, steps->chosen, err) : NULL;
 }

@@ -4,7 +4,6 @@
 
 #include "cmd/destination.h"
 #include "model/step/node_times.h"
-#include "model/step/step.h"
 #include "model/step/steps.h"
 #include "report/render.h"
 #include "trace/selection.h"
@@ -57,11 +56,8 @@ FILE *invocation_output(struct invocation *invocation, struct error *err);
 /* Writes the document to the output and frees it. Takes NULL, the result of a failed builder. */
 void invocation_write(struct invocation *invocation, struct document *document, struct error *err);
 
-/* By --step; else with --graph, a replay of the busiest of those graphs, or for graph 0 an eager
- * step; else the trace's own. NULL on failure. */
-struct step *invocation_step(const struct invocation *invocation, struct error *err);
-
-/* By --step, else the whole run. NULL on failure. */
-struct step *invocation_step_or_run(const struct invocation *invocation, struct error *err);
+/* In place of invocation_steps(): the profile of --step and --kind, or with neither of the whole
+ * run. The caller frees it. NULL on failure. */
+struct step_profile *invocation_profile_or_run(struct invocation *invocation, struct error *err);
 
 #endif

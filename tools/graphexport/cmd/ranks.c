@@ -4,10 +4,16 @@
 static const struct measure_type threshold_type = {percent_units, 0, 1,
                                                    "a percentage from 0 to 100, such as 5%"};
 
+static struct job_request request_of(const struct invocation *invocation)
+{
+    return (struct job_request){invocation->step, invocation->kind, invocation->filter.scope};
+}
+
 static void each_write(struct invocation *invocation, struct error *err)
 {
+    struct job_request request = request_of(invocation);
     for (char **path = invocation->arguments.operands; *path && !error_is_set(err); path++) {
-        struct job *job = job_read(path, 1, invocation->step, err);
+        struct job *job = job_read(path, 1, &request, err);
         if (job)
             invocation_write(invocation, rank_document(job), err);
         job_free(job);
@@ -17,14 +23,15 @@ static void each_write(struct invocation *invocation, struct error *err)
 static void comparison_write(struct invocation *invocation, double threshold, struct error *err)
 {
     const struct arguments *arguments = &invocation->arguments;
+    struct job_request request = request_of(invocation);
     struct job *job =
-        job_read(arguments->operands, (size_t)arguments->operand_count, invocation->step, err);
+        job_read(arguments->operands, (size_t)arguments->operand_count, &request, err);
     if (job && !job->step) {
-        error_set(
-            err,
-            "no scope that ran in %s%s matches --step '%s'; `tree --graph 0 --top 0` lists them",
-            job->ranks[0]->path, job->rank_count > 1 ? " or the other traces" : "",
-            invocation->step);
+        error_set(err,
+                  "nothing that ran in %s%s matches %s; `report` lists the kinds of step, and "
+                  "`tree --graph 0 --top 0` the scopes",
+                  job->ranks[0]->path, job->rank_count > 1 ? " or the other traces" : "",
+                  job_request_text(&request).text);
     } else if (job) {
         struct straggler straggler = straggler_find(job, threshold);
         invocation_write(invocation, ranks_document(job, &straggler, &invocation->report), err);
@@ -62,7 +69,7 @@ const struct command verb_ranks = {
                 "graphexport ranks job.*.sqlite --step train_step --json",
     .min_operands = 1,
     .max_operands = OPERANDS_UNLIMITED,
-    .shared_options = OPTIONS_OF_REPORT | OPTION_STEP,
+    .shared_options = OPTIONS_OF_REPORT | OPTION_STEP | OPTION_SCOPE,
     .options = options,
     .formats = FORMATS_OF_REPORT,
     .default_format = FORMAT_TEXT,

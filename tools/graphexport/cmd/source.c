@@ -13,10 +13,15 @@ static enum status source_run(struct invocation *invocation, struct error *err)
     if (error_is_set(err) || !invocation_open(invocation, err))
         return STATUS_ERROR;
 
+    struct step_profile *profile =
+        invocation->step || invocation->kind ? invocation_profile_or_run(invocation, err) : NULL;
+    if (error_is_set(err))
+        return STATUS_ERROR;
+
     const struct trace *trace = invocation->trace;
     const struct selection *selection = invocation->selection;
     struct kernel_list list;
-    bool is_found = kernel_list_find(&list, trace, selection, pattern, err);
+    bool is_found = kernel_list_find(&list, trace, profile, selection, pattern, err);
     if (is_found && !(options.with_ptx && invocation->destination.format == FORMAT_TEXT))
         invocation_write(
             invocation,
@@ -24,6 +29,7 @@ static enum status source_run(struct invocation *invocation, struct error *err)
     else if (is_found && invocation_output(invocation, err))
         ptx_write(&invocation->output, trace, &list, err);
     kernel_list_free(&list);
+    step_profile_free(profile);
     return STATUS_OK;
 }
 
@@ -40,7 +46,7 @@ const struct command verb_source = {
                 "graphexport source db.sqlite rms_norm --ptx -o module.ptx",
     .min_operands = 1,
     .max_operands = 2,
-    .shared_options = OPTIONS_OF_REPORT | OPTION_GRAPH | OPTION_SCOPE | OPTION_DEPTH,
+    .shared_options = OPTIONS_OF_REPORT | OPTION_STEP | OPTION_GRAPH | OPTION_SCOPE | OPTION_DEPTH,
     .options =
         (const struct command_option[]){
             {"ptx", NULL, "write the PTX of the kernel's module", FORMAT_TEXT | FORMAT_JSON},

@@ -62,6 +62,8 @@ static bool sampling_read(struct sampling *sampling, const struct invocation *in
     *sampling = (struct sampling){
         .trace = invocation->trace,
         .selection = invocation->selection,
+        .is_one_kind = invocation->kind,
+        .skip = UNKNOWN,
         .host_time = argument_flag(arguments, "host"),
     };
     int grouping = (int)(sampling->host_time ? GROUP_SCOPE : default_grouping(invocation->trace));
@@ -86,6 +88,24 @@ static bool peaks_read(struct peaks *peaks, const struct invocation *invocation,
     return true;
 }
 
+/* --skip is the user's own rule for warm-up, which needs no steps. --graph only filters here. */
+static bool samples_read(struct stats *stats, struct invocation *invocation, struct error *err)
+{
+    struct sampling *sampling = &stats->sampling;
+    bool names_steps = invocation->step || invocation->kind;
+    if (names_steps || !is_known(sampling->skip)) {
+        struct step_request request = invocation_step_request(invocation, NULL);
+        invocation->steps = steps_find(invocation->trace, &request, err);
+        if (!invocation->steps)
+            return false;
+        sampling->steps =
+            invocation->steps->chosen->source == SOURCE_NONE ? NULL : invocation->steps;
+    }
+    if (sampling->steps)
+        stats->profile = step_profile_create(sampling->steps, sampling->steps->chosen, err);
+    return !error_is_set(err) && samples_collect(&stats->samples, sampling, err);
+}
+
 static enum status stats_run(struct invocation *invocation, struct error *err)
 {
     struct stats stats = {0};
@@ -93,12 +113,10 @@ static enum status stats_run(struct invocation *invocation, struct error *err)
         !sampling_read(&stats.sampling, invocation, err) ||
         !peaks_read(&stats.peaks, invocation, err))
         return STATUS_ERROR;
-    struct step *step = invocation_step_or_run(invocation, err);
-    stats.sampling.step = step;
-    if (step && samples_collect(&stats.samples, &stats.sampling, err))
+    if (samples_read(&stats, invocation, err))
         invocation_write(invocation, stats_document(&stats, &invocation->report), err);
     samples_free(&stats.samples);
-    step_free(step);
+    step_profile_free(stats.profile);
     return STATUS_OK;
 }
 
@@ -106,7 +124,8 @@ const struct command verb_stats = {
     .name = "stats",
     .operands = "DB",
     .summary = "Count, extremes, mean, median and quantiles of times, and the roofline",
-    .description = "Text has the largest totals. Eager and replayed runs have rows of their own.",
+    .description = "A row never mixes warm-up with steady steps, two kinds of step, or eager with\n"
+                   "replayed runs. --skip 0 counts the whole run instead.",
     .examples = "graphexport stats db.sqlite --scope step --depth 1 --skip 3\n"
                 "graphexport stats db.sqlite --by kernel --quantiles 0.2,0.8\n"
                 "graphexport stats db.sqlite --by brick --precision bf16",
@@ -118,8 +137,7 @@ const struct command verb_stats = {
             {"by", "scope|brick|kernel|op|graph", "what a row stands for; scope by default",
              .choices = "scope scopes|brick bricks|kernel kernels|op ops|graph graphs"},
             {"quantiles", "Q,...", "such as 0.5, 90% or p99; 0.9,0.99 by default"},
-            {"skip", "N", "leave out the first N runs of each scope, launch and graph"},
-            {"step", "GLOB", "count only what ran in this scope, with its replays"},
+            {"skip", "N", "take the first N runs of each scope, launch and graph as the warm-up"},
             {"host", NULL, "take the host's time in each scope instead of the GPU's"},
             {"precision", "float32|tf32|float16|bfloat16|float8", "what the peak FLOP/s assumes",
              .choices = "float32 fp32 f32 float single|tf32 tfloat32|float16 fp16 f16 "

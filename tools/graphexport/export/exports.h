@@ -3,8 +3,7 @@
 #ifndef GRAPHEXPORT_EXPORT_EXPORTS_H
 #define GRAPHEXPORT_EXPORT_EXPORTS_H
 
-#include "model/step/step.h"
-#include "trace/selection.h"
+#include "model/step/profile.h"
 
 #include <stdio.h>
 
@@ -26,8 +25,8 @@ void dump_write(FILE *out, const struct trace *trace, const struct selection *se
 bool csr_write(FILE *out, const struct trace *trace, const struct selection *selection,
                bool hierarchy, struct error *err);
 
-/* Folded stacks, with the GPU time of a mean step. */
-void flame_graph_write(FILE *out, const struct step *step, const struct selection *selection,
-                       bool labels_op);
+/* Folded stacks, with the charged GPU time of a mean step. */
+void flame_graph_write(FILE *out, const struct step_profile *profile,
+                       const struct selection *selection, bool labels_op);
 
 #endif

@@ -11,49 +11,19 @@ enum {
     MAX_FRAME_COLUMNS = 200
 };
 
-/* The graph_launch nodes of one graph. The times of the graph's nodes are sums over all of them. */
-struct sites {
-    const struct node *first; /* a graph_launch; NULL if there is none */
-    const struct node *scope; /* the innermost that holds them all */
-    double replays;
-};
-
 struct line {
     char *stack;
     double ns;
 };
 
 struct flame_graph {
-    const struct step *step;
+    const struct trace *trace;
     const struct selection *selection;
     bool labels_op;
-    struct sites *all, *matched; /* by graph index; `matched` has those that --scope selects */
-    char **frames;               /* by node index, once needed */
+    char **frames; /* by node index, once needed */
     struct line *lines;
     size_t line_count, line_capacity;
-    bool is_prorated;
 };
-
-static void sites_add(struct sites *sites, const struct node *launch, double replays)
-{
-    sites->scope = sites->first ? node_common_scope(sites->scope, launch->parent) : launch->parent;
-    sites->first = sites->first ? sites->first : launch;
-    sites->replays += replays;
-}
-
-static void sites_find(struct flame_graph *flame)
-{
-    const struct trace *trace = flame->step->trace;
-    for (size_t i = 0; i < trace->node_count; i++) {
-        const struct node *node = &trace->nodes[i];
-        double replays = step_runs(flame->step, node);
-        if (!node->target || !(replays > 0))
-            continue;
-        sites_add(&flame->all[node->target->index], node, replays);
-        if (selection_has_replays(flame->selection, node))
-            sites_add(&flame->matched[node->target->index], node, replays);
-    }
-}
 
 /* A semicolon would end the frame, and flamegraph.pl would read the 3 of "layer 3" as a weight. */
 static void frame_disarm(char *frame)
@@ -103,28 +73,15 @@ static void line_add(struct flame_graph *flame, const struct stack *stack, size_
     APPEND(flame->lines, flame->line_count, flame->line_capacity) = (struct line){text, ns};
 }
 
-static void node_fold(struct flame_graph *flame, const struct node *node, double ns)
+static void call_fold(struct flame_graph *flame, const struct call *call)
 {
-    const struct sites *all = &flame->all[node->graph->index];
-    const struct sites *sites = &flame->matched[node->graph->index];
-    if (!sites->first || selection_has(flame->selection, node))
-        sites = all;
-
     struct stack stack;
     stack.count = 0;
-    if (sites->first) {
-        stack_extend(&stack, sites->scope);
-        stack.frames[stack.count++] = sites->first;
-    }
-    stack_extend(&stack, node);
+    stack_extend(&stack, call->launch ? call->launch->node : NULL);
+    stack_extend(&stack, call->node);
     size_t count = stack_shown_count(&stack, flame->selection);
-    if (count == 0)
-        return;
-    if (sites->replays < all->replays) {
-        ns *= sites->replays / all->replays;
-        flame->is_prorated = true;
-    }
-    line_add(flame, &stack, count, ns);
+    if (count > 0)
+        line_add(flame, &stack, count, call->self_ns);
 }
 
 static int line_compare(const void *left, const void *right)
@@ -154,40 +111,31 @@ static void flame_graph_free(struct flame_graph *flame)
 {
     for (size_t i = 0; i < flame->line_count; i++)
         free(flame->lines[i].stack);
-    for (size_t i = 0; i < flame->step->trace->node_count; i++)
+    for (size_t i = 0; i < flame->trace->node_count; i++)
         free(flame->frames[i]);
     free(flame->lines);
     free(flame->frames);
-    free(flame->matched);
-    free(flame->all);
 }
 
-void flame_graph_write(FILE *out, const struct step *step, const struct selection *selection,
-                       bool labels_op)
+void flame_graph_write(FILE *out, const struct step_profile *profile,
+                       const struct selection *selection, bool labels_op)
 {
-    const struct trace *trace = step->trace;
+    const struct trace *trace = profile->steps->trace;
     caveats_warn(trace);
     struct flame_graph flame = {
-        .step = step,
+        .trace = trace,
         .selection = selection,
         .labels_op = labels_op,
-        .all = memory_array(trace->graph_count, sizeof *flame.all),
-        .matched = memory_array(trace->graph_count, sizeof *flame.matched),
         .frames = memory_array(trace->node_count, sizeof *flame.frames),
     };
-    sites_find(&flame);
-    for (size_t i = 0; i < trace->node_count; i++)
-        if (step_self_ns(step, &trace->nodes[i]) > 0)
-            node_fold(&flame, &trace->nodes[i], step_self_ns(step, &trace->nodes[i]));
+    for (size_t i = 0; i < profile->call_count; i++)
+        if (profile->calls[i].self_ns > 0)
+            call_fold(&flame, &profile->calls[i]);
 
     if (lines_write(out, flame.lines, flame.line_count) == 0)
         message_print("%s: no GPU time was measured in what is selected", trace->path);
-    else if (step->estimated)
+    else if (profile->is_estimated)
         message_print("%s: note: times are estimated from the runs that were measured",
-                      trace->path);
-    if (flame.is_prorated)
-        message_print("%s: note: a graph is also replayed outside --scope, so its times are "
-                      "estimated from the share of its replays",
                       trace->path);
     flame_graph_free(&flame);
 }

@@ -4,7 +4,6 @@
 
 #include "model/step/description.h"
 #include "model/step/profile.h"
-#include "model/step/step.h"
 #include "report/document.h"
 #include "trace/selection.h"
 
@@ -18,15 +17,6 @@ void step_line_join(struct field *field, const struct step_profile *profile);
 
 /* The JSON object `step` with those keys, and that line for text. */
 void step_header_add(struct section *parent, const struct step_profile *profile);
-
-/* The JSON object `step`. docs/commands/README.md has its keys. */
-void step_object_add(struct section *parent, const struct step *step);
-
-/* Appends what follows a step's description in text: "100 steps · replayed". */
-void step_facts_join(struct field *field, const struct step *step, enum timing timing);
-
-/* The object, and for text "Step  one run of 'replay/step' · 100 steps · replayed". */
-void step_add(struct section *parent, const struct step *step);
 
 /* The JSON object `filter`. If it leaves anything out, text says "Filter  --scope 'layer 3'", and
  * CSV has a note. */

@@ -122,11 +122,12 @@ void job_warnings_add(struct section *notes, const struct job *job)
     const struct rank **ranks = memory_array(job->rank_count, sizeof *ranks);
     size_t count = left_out_list(job, false, ranks);
     if (count > 0)
-        warning_add(notes, "left out for having no scope that matches --step: %s",
-                    rank_list_of(ranks, count).text);
+        warning_add(notes, "left out for having nothing that matches %s: %s",
+                    job_request_text(&job->request).text, rank_list_of(ranks, count).text);
     count = left_out_list(job, true, ranks);
     if (count > 0)
-        warning_add(notes, "left out for having another step (%s%s): %s; --step chooses one",
+        warning_add(notes,
+                    "left out for having another step (%s%s): %s; --step or --kind chooses one",
                     count > 1 ? "such as " : "", ranks[0]->step, rank_list_of(ranks, count).text);
     caveats_check(notes, job, ranks);
     free(ranks);

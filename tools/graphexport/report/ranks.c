@@ -59,6 +59,8 @@ static void rank_add(struct section *row, const struct rank *rank)
 {
     identity_add(row, rank);
     field_path(row, NULL, "", rank->label);
+    field_duration(row, "wall_ns", "wall", known_round(rank->wall_ns));
+    field_duration(row, "busy_ns", NULL, known_round(rank->busy_ns));
     times_add(row, &rank->times, MEASURE_HOST_BUSY);
     field_name(row, "host", "machine", rank->host);
     field_name(row, "step", NULL, rank->step);
@@ -93,6 +95,8 @@ static void header_add(struct section *root, const struct job *job)
     field_name(root, NULL, "Times",
                is_estimated ? "each rank's mean step, estimated from the runs that were measured"
                             : "each rank's mean step");
+    if (job->request.scope)
+        field_join(field_parts(root, "Filter"), "--scope '%s'", job->request.scope);
 }
 
 static void excess_times_add(struct section *table, const struct excess_times *times,

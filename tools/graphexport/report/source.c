@@ -157,6 +157,10 @@ struct document *source_document(const struct trace *trace, const struct selecti
                                  const struct report_options *options, struct error *err)
 {
     struct document *document = document_create("source", options);
+    if (list->profile)
+        step_header_add(&document->root, list->profile);
+    else
+        field_null(&document->root, "step");
     filter_add(&document->root, selection);
     struct section *table = table_add(&document->root, "kernels", "",
                                       (struct table_options){.rows = REPORT_ALL_ROWS,

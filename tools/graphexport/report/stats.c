@@ -20,8 +20,8 @@ struct stats_table {
     const struct stats *stats;
     const char *quantile_labels[MAX_QUANTILES];
     const struct series **series; /* in the order of the rows */
-    double total_ns;              /* of all series; NAN for scopes, which may nest */
-    bool timings_differ, has_mixed_timing;
+    double main_ns;               /* the charged time of the series for which is_main() holds */
+    bool timings_differ, has_mixed_timing, has_overlap;
 };
 
 static const char *sample_meaning(const struct sampling *sampling)
@@ -32,14 +32,20 @@ static const char *sample_meaning(const struct sampling *sampling)
         return "elapsed GPU time of one replay";
     if (sampling->grouping == GROUP_KERNEL || sampling->grouping == GROUP_OP)
         return "GPU time of one execution";
-    return "summed GPU time of one run";
+    return "busy GPU time of one run";
+}
+
+/* Whether it is of the step that the header describes. */
+static bool is_main(const struct stats *stats, const struct series *series)
+{
+    return !stats->sampling.steps || series->kind == stats->sampling.steps->chosen;
 }
 
 static int largest_first(const void *left_item, const void *right_item)
 {
     const struct series *left = *(const struct series *const *)left_item;
     const struct series *right = *(const struct series *const *)right_item;
-    return ORDER_BY(COMPARE(right->total_ns, left->total_ns), COMPARE(left, right));
+    return ORDER_BY(series_order(left, right), COMPARE(left, right));
 }
 
 /* JSON and CSV keep the order of the samples, unless --top asks for the largest. */
@@ -47,18 +53,17 @@ static struct stats_table stats_table_create(const struct stats *stats,
                                              const struct document *document)
 {
     const struct samples *samples = &stats->samples;
-    enum grouping grouping = stats->sampling.grouping;
     struct stats_table table = {
         .stats = stats,
         .series = memory_array(samples->series_count, sizeof *table.series),
-        .total_ns = grouping == GROUP_SCOPE || grouping == GROUP_BRICK ? NAN : 0,
     };
     for (size_t i = 0; i < stats->quantile_count; i++)
         table.quantile_labels[i] =
             document_format(&document->root, "p%g", 100 * stats->quantiles[i]);
     for (size_t i = 0; i < samples->series_count; i++) {
         const struct series *series = table.series[i] = &samples->series[i];
-        table.total_ns += series->total_ns;
+        table.main_ns += is_main(stats, series) ? series->charged_ns : 0;
+        table.has_overlap |= series->charged_ns < 0.99 * series->total_ns;
         table.timings_differ |= series->timing != samples->series->timing;
         table.has_mixed_timing |= series->timing == TIMING_MIXED;
     }
@@ -84,6 +89,12 @@ static void identity_add(struct section *row, const struct stats_table *table,
 {
     enum grouping grouping = table->stats->sampling.grouping;
     field_timing(row, table->timings_differ ? "timing" : NULL, series->timing);
+    const char *kind = series->kind ? series->kind->name : NULL;
+    field_path(row, "step", NULL, kind);
+    field_path(row, NULL, "other steps",
+               is_main(table->stats, series) ? NULL
+               : kind                        ? kind
+                                             : "none steady");
     field_id(row, "graph_id", grouping == GROUP_GRAPH ? "id" : "graph",
              series->graph ? series->graph->id : UNKNOWN);
     field_name(row, "name", NULL, series->name);
@@ -96,7 +107,12 @@ static void series_add(struct section *row, const struct stats_table *table,
 {
     const struct stats *stats = table->stats;
     field_duration(row, "total_ns", "total", known_round(series->total_ns));
-    field_real(row, "share", "share", TYPE_SHARE, series->total_ns / table->total_ns);
+    enum grouping grouping = stats->sampling.grouping;
+    bool may_nest = grouping == GROUP_SCOPE || grouping == GROUP_BRICK;
+    field_duration(row, "busy_ns", table->has_overlap ? "busy" : NULL,
+                   stats->sampling.host_time ? UNKNOWN : known_round(series->charged_ns));
+    field_real(row, "share", "share", TYPE_SHARE,
+               may_nest || !is_main(stats, series) ? NAN : series->charged_ns / table->main_ns);
     field_count(row, "count", "count", (int64_t)series->count);
     field_duration(row, "min_ns", "min", series->samples_ns[0]);
     field_duration(row, "max_ns", "max", series->samples_ns[series->count - 1]);
@@ -175,10 +191,10 @@ static void header_add(struct section *root, const struct stats_table *table)
     if (stats->samples.series_count > 0 && !table->timings_differ &&
         stats->samples.series->timing != TIMING_NONE)
         field_join(times, "%s", timing_name(stats->samples.series->timing));
-    if (sampling->step->kind == STEP_NONE)
-        field_null(root, "step");
+    if (stats->profile)
+        step_header_add(root, stats->profile);
     else
-        step_add(root, sampling->step);
+        field_null(root, "step");
     filter_add(root, sampling->selection);
 
     struct section *quantiles = list_add(root, "quantiles", NULL);
@@ -191,6 +207,19 @@ static void header_add(struct section *root, const struct stats_table *table)
     field_name(peaks, "bytes_source", NULL, stats->peaks.bytes.source);
 }
 
+static void steps_note_add(struct section *notes, const struct stats *stats)
+{
+    const struct steps *steps = stats->sampling.steps;
+    int64_t count = 0;
+    for (size_t i = 0; steps && !is_known(stats->sampling.skip) && i < steps->kind_count; i++)
+        if (!stats->sampling.is_one_kind || &steps->kinds[i] == steps->chosen)
+            count += (int64_t)steps->kinds[i].left_out_count;
+    field_count(notes, "left_out_steps", NULL, count);
+    if (count > 0)
+        note_add(notes, "%s step%s of warm-up or pauses %s kept apart; --skip 0 pools every run",
+                 count_text(count).text, plural(count), count == 1 ? "is" : "are");
+}
+
 static void notes_add(struct section *notes, const struct stats_table *table)
 {
     const struct samples *samples = &table->stats->samples;
@@ -201,6 +230,9 @@ static void notes_add(struct section *notes, const struct stats_table *table)
         note_add(notes, "no %s has such a time%s", grouping_names[table->stats->sampling.grouping],
                  samples->skipped_count > 0 ? " after the runs that were skipped"
                                             : ": try another --by, or --host");
+    steps_note_add(notes, table->stats);
+    if (table->has_overlap)
+        note_add(notes, "executions overlap: busy and share count each nanosecond once");
     if (table->has_mixed_timing)
         note_add(notes,
                  "in an eager and replayed row, each run holds both eager work and a replay");

@@ -162,7 +162,7 @@ class Straggler(Case):
 
     def test_with_no_collectives_the_busiest_host_is_named_with_a_doubt(self):
         self.write(repeater(0, host_ns=500), repeater(1, host_ns=100))
-        self.assertEqual(losses(self.report()["straggler"]), [("step", 400)])
+        self.assertEqual(losses(self.report("--step", "step")["straggler"]), [("step", 400)])
         self.assertIn("or waits in an unmarked collective", self.text())
 
     def test_a_scope_that_the_others_lack_is_all_loss(self):
@@ -240,6 +240,13 @@ class Variants(Case):
         expected = [(-1, "step/reduce", "ncclDevKernel_AllReduce")]
         self.assertEqual(self.differences(wait_on_host=True), expected)
 
+    def test_the_serial_numbers_of_generated_kernels_make_no_difference(self):
+        traces = [repeater(rank, kernel_ns=10) for rank in range(2)]
+        for number, trace in enumerate(traces):
+            trace.graph("compiled").kernel(f"triton_poi_fused_add_{number}")
+        self.write(*traces)
+        self.assertEqual(len(self.report()["variants"]), 1)
+
     def test_eager_work_outside_the_step_makes_no_difference(self):
         saver = trainer(0)
         saver.execute(saver.eager.scope("save").copy("DtoH", 64), 10)
@@ -271,12 +278,39 @@ class Trouble(Case):
         self.write(trainer(0), trainer(1))
         self.assertEqual(list(self.scopes("--step", "load")), ["", "step/load"])
 
+    def test_scope_keeps_only_what_lies_in_it(self):
+        self.write(trainer(0, (300, 500)), trainer(1, (300, 700)))
+        self.assertEqual(
+            {path: row["work_max_ns"] for path, row in self.scopes("--scope", "layer 1").items()},
+            {"": 710, "step/forward/layer 1": 710, "step/forward/layer 1/mlp": 700},
+        )
+
+    def test_warm_up_and_other_kinds_of_step_stay_out(self):
+        def server(rank, compile_ns, prefill_ns):
+            trace = Builder(rank=rank)
+            scopes = {name: trace.eager.scope(name) for name in ("prefill", "decode")}
+            kernels = {name: scope.kernel(name) for name, scope in scopes.items()}
+            steps = [
+                ("decode", compile_ns),
+                *[("prefill", prefill_ns), *[("decode", 100)] * 20] * 3,
+            ]
+            for name, ns in steps:
+                with trace.running(scopes[name]):
+                    trace.execute(kernels[name], ns)
+            return trace
+
+        self.write(server(0, 10**6, 500), server(1, 10**7, 900))
+        report = self.report()
+        self.assertEqual((report["verdict"], report["step_ns"]), ("balanced", 100))
+        straggler = self.report("--kind", "prefill")["straggler"]
+        self.assertEqual((straggler["rank"], straggler["lag_ns"]), (1, 400))
+
     def test_a_process_with_no_such_scope_is_left_out(self):
         self.write(repeater(0, "batch"), trainer(1), trainer(2))
         ranks = self.report("--step", "load")["ranks"]
         self.assertEqual([rank["compared"] for rank in ranks], [False, True, True])
         self.assertEqual((ranks[0]["step"], ranks[0]["step_count"]), (None, None))
-        self.assertIn("no scope that matches --step: rank 0\n", self.text("--step", "load"))
+        self.assertIn("nothing that matches --step 'load': rank 0\n", self.text("--step", "load"))
 
     def test_missing_ranks_are_reported(self):
         self.write(trainer(0), trainer(3), trainer(5))

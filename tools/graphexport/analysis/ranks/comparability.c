@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Step counts that differ by more than this part weigh a warm-up differently. */
+/* Ranks whose numbers of steps differ by more than this part did not run the same ones. */
 #define MAX_COUNT_DIFFERENCE 0.05
 
 /* Ways of recording that matter only where two ranks differ in them. */
@@ -18,15 +18,15 @@ static const struct {
     {"no_ranges", "has no ranges"},
 };
 
-/* Dropping old runs leaves the nodes and aggregates whole. */
+/* Dropping old runs leaves the later steps whole. */
 static bool is_harmful_loss(const struct diagnostic *diagnostic)
 {
     return diagnostic_is_data_loss(diagnostic) && strcmp(diagnostic->code, "runs_dropped") != 0;
 }
 
-void recording_read(struct rank *rank, const struct step *step, struct arena *arena)
+void recording_read(struct rank *rank, const struct step_profile *profile, struct arena *arena)
 {
-    const struct trace *trace = step->trace;
+    const struct trace *trace = profile->steps->trace;
     const char *mode = trace_meta(trace, "mode");
     struct recording *recording = &rank->recording;
     recording->mode = arena_text(arena, mode ? mode : "full");
@@ -37,7 +37,7 @@ void recording_read(struct rank *rank, const struct step *step, struct arena *ar
     for (size_t i = 0; i < ARRAY_COUNT(notes); i++)
         if (trace_diagnostic(trace, notes[i].code))
             recording->notes |= 1U << i;
-    recording->has_untimed_work = step->has_untimed_work;
+    recording->has_untimed_work = profile->has_untimed_work;
 }
 
 bool recording_lacks_data(const struct rank *rank)
@@ -90,12 +90,14 @@ const char *comparability_warning_of_times(const struct rank *rank, const struct
     if (untimed->recording.has_untimed_work)
         return arena_format(arena, "some work of %s was never timed", untimed->label);
 
-    double fewer = fmin((double)rank->step_count, (double)other->step_count);
-    double more = fmax((double)rank->step_count, (double)other->step_count);
+    int64_t count = rank->step_count + rank->left_out_count;
+    int64_t other_count = other->step_count + other->left_out_count;
+    double fewer = fmin((double)count, (double)other_count);
+    double more = fmax((double)count, (double)other_count);
     if (more - fewer > MAX_COUNT_DIFFERENCE * more)
         return arena_format(arena, "%s has %s step%s, and %s has %s", rank->label,
-                            count_text(rank->step_count).text, plural(rank->step_count),
-                            other->label, count_text(other->step_count).text);
+                            count_text(count).text, plural(count), other->label,
+                            count_text(other_count).text);
     /* A step that was cut off may still count, and then adds too little to the mean. */
     return 1 / fewer > lag_share / 2 ? incomplete_describe(rank, other, arena) : NULL;
 }

@@ -3,9 +3,10 @@
 #define GRAPHEXPORT_ANALYSIS_RANKS_COMPARABILITY_H
 
 #include "analysis/ranks/rank.h"
+#include "model/step/profile.h"
 
 /* Sets the rank's `recording`, with its text in `arena`. */
-void recording_read(struct rank *rank, const struct step *step, struct arena *arena);
+void recording_read(struct rank *rank, const struct step_profile *profile, struct arena *arena);
 
 /* Whether the rank's trace may lack work or times of its step. */
 bool recording_lacks_data(const struct rank *rank);

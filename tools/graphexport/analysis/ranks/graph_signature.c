@@ -1,16 +1,25 @@
 #include "analysis/ranks/graph_signature.h"
 
 #include "base/hash.h"
+#include "base/strbuf.h"
 #include "base/units.h"
+#include "trace/signature.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-static bool is_counted(const struct step *step, const struct node *node)
+/* By node index. The caller frees it. */
+static bool *counted_nodes_mark(const struct step_profile *profile)
 {
-    if (node->graph->id != 0)
-        return !node_is_scope(node);
-    return node_is_gpu_work(node) && step_has(step, node);
+    const struct trace *trace = profile->steps->trace;
+    bool *is_counted = memory_array(trace->node_count, sizeof *is_counted);
+    for (size_t i = 0; i < trace->node_count; i++)
+        is_counted[i] = trace->nodes[i].graph->id != 0 && !node_is_scope(&trace->nodes[i]) &&
+                        trace->nodes[i].kind != NODE_FUNCTION;
+    for (const struct call *call = profile->calls; call < profile->calls + profile->call_count;
+         call++)
+        is_counted[call->node->index] |= node_is_gpu_work(call->node) && call->runs >= 0.5;
+    return is_counted;
 }
 
 static bool is_dependency(const struct edge *edge)
@@ -33,14 +42,8 @@ static uint64_t node_hash(const struct node *node)
 {
     bool is_captured = node->graph->id != 0;
     uint64_t hash = hash_text(is_captured, node->path);
-    hash = hash_text(hash, goes_by_kind(node) ? node_kind_name(node->kind) : node->name);
-    if (is_captured && node->kernel) {
-        hash = hash_bytes(hash, node->kernel->grid, sizeof node->kernel->grid);
-        hash = hash_bytes(hash, node->kernel->block, sizeof node->kernel->block);
-    }
-    if (is_captured && node->transfer)
-        hash = hash_bytes(hash, &node->transfer->size_bytes, sizeof(int64_t));
-    return hash;
+    hash = hash_number(hash, goes_by_kind(node) ? node->kind : work_identity(node));
+    return is_captured ? hash_number(hash, work_shape(node)) : hash;
 }
 
 static uint64_t edge_hash(const struct edge *edge)
@@ -48,16 +51,18 @@ static uint64_t edge_hash(const struct edge *edge)
     return hash_number(node_hash(edge->src), node_hash(edge->dst));
 }
 
-uint64_t graph_signature_hash(const struct step *step)
+uint64_t graph_signature_hash(const struct step_profile *profile)
 {
-    const struct trace *trace = step->trace;
+    const struct trace *trace = profile->steps->trace;
+    bool *is_counted = counted_nodes_mark(profile);
     uint64_t sum = 0;
     for (size_t i = 0; i < trace->node_count; i++)
-        if (is_counted(step, &trace->nodes[i]))
+        if (is_counted[i])
             sum += node_hash(&trace->nodes[i]);
     for (size_t i = 0; i < trace->edge_count; i++)
         if (is_dependency(&trace->edges[i]))
             sum += edge_hash(&trace->edges[i]);
+    free(is_counted);
     return sum;
 }
 
@@ -70,12 +75,25 @@ static struct quantity dimensions_text(const int64_t size[3])
     return text;
 }
 
+/* As CUDA C++ launches it, with all that work_shape() tells apart. */
+static const char *kernel_describe(const struct node *node, struct arena *arena)
+{
+    const struct kernel *kernel = node->kernel;
+    struct strbuf text = {""};
+    strbuf_add(&text, "<<<%s,%s", dimensions_text(kernel->grid).text,
+               dimensions_text(kernel->block).text);
+    if (kernel->dynamic_shared_bytes > 0)
+        strbuf_add(&text, ",%" PRId64, kernel->dynamic_shared_bytes);
+    strbuf_add(&text, ">>>");
+    if (kernel->cluster[0] > 1 || kernel->cluster[1] > 1 || kernel->cluster[2] > 1)
+        strbuf_add(&text, " in clusters of %s", dimensions_text(kernel->cluster).text);
+    return arena_format(arena, "%s %s", node->short_name, text.text);
+}
+
 static const char *node_describe(const struct node *node, struct arena *arena)
 {
     if (node->graph->id != 0 && node->kernel)
-        return arena_format(arena, "%s <<<%s,%s>>>", node->short_name,
-                            dimensions_text(node->kernel->grid).text,
-                            dimensions_text(node->kernel->block).text);
+        return kernel_describe(node, arena);
     if (node->graph->id != 0 && node->transfer)
         return arena_format(arena, "%s of %s B", short_name(node),
                             count_text(node->transfer->size_bytes).text);
@@ -112,14 +130,15 @@ static void entries_merge(struct graph_signature *signature)
     signature->count = kept;
 }
 
-struct graph_signature graph_signature_create(const struct step *step)
+struct graph_signature graph_signature_create(const struct step_profile *profile)
 {
-    const struct trace *trace = step->trace;
+    const struct trace *trace = profile->steps->trace;
+    bool *is_counted = counted_nodes_mark(profile);
     struct graph_signature signature = {
         .entries = memory_array(trace->node_count + trace->edge_count, sizeof *signature.entries)};
     for (size_t i = 0; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
-        if (!is_counted(step, node))
+        if (!is_counted[i])
             continue;
         const char *description = node_describe(node, &signature.arena);
         entry_append(&signature,
@@ -136,6 +155,7 @@ struct graph_signature graph_signature_create(const struct step *step)
                                                           description, .is_captured = true,
                                                           .is_dependency = true, .count = 1});
     }
+    free(is_counted);
     entries_merge(&signature);
     return signature;
 }

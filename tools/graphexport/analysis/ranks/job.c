@@ -1,9 +1,9 @@
 #include "analysis/ranks/job.h"
 
 #include "analysis/ranks/comparability.h"
-#include "analysis/ranks/profile.h"
+#include "analysis/ranks/rank_times.h"
 #include "base/progress.h"
-#include "trace/selection.h"
+#include "model/step/description.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -21,6 +21,8 @@ static struct rank *rank_add(struct job *job, const struct trace *trace, const c
         .number = number >= 0 ? number : UNKNOWN,
         .host = host ? arena_text(&job->arena, host) : NULL,
         .step_count = UNKNOWN,
+        .wall_ns = NAN,
+        .busy_ns = NAN,
         .times = times_unknown(),
         .caveats = trace_caveats(trace, &job->arena),
     };
@@ -28,38 +30,70 @@ static struct rank *rank_add(struct job *job, const struct trace *trace, const c
     return rank;
 }
 
-static void rank_fill(struct job *job, struct rank *rank, const struct step *step)
-{
-    /* A graph's id may differ from rank to rank. */
-    rank->step = step->graph ? arena_format(&job->arena, "one replay of '%s'", step->graph->name)
-                             : arena_text(&job->arena, step->description);
-    rank->step_count = step->count;
-    rank->fingerprint = graph_signature_hash(step);
-    recording_read(rank, step, &job->arena);
-    profile_read(step, rank, &job->scopes, &job->kernels);
-}
+/* One trace, while it is open. */
+struct reading {
+    struct trace *trace;
+    struct selection *selection;
+    struct steps *steps;
+    struct step_profile *profile; /* NULL if the request matches nothing */
+};
 
-static bool has_step(const struct trace *trace, const char *step_glob)
+/* A request may match nothing in some processes, such as a data loader's. Only what fails without
+ * the request too is an error. Call reading_end() in any case. */
+static bool reading_begin(struct reading *reading, const char *path,
+                          const struct job_request *request, struct error *err)
 {
-    for (size_t i = 0; step_glob && i < trace->node_count; i++) {
-        const struct node *node = &trace->nodes[i];
-        if (node->graph->id == 0 && node_is_scope(node) && scope_matches(node, step_glob))
-            return true;
-    }
-    return !step_glob;
-}
-
-static bool rank_read(struct job *job, const char *path, const char *step_glob, struct error *err)
-{
-    struct trace *trace = trace_open(path, err);
+    *reading = (struct reading){trace_open(path, err)};
+    const struct trace *trace = reading->trace;
     if (!trace)
         return false;
-    struct rank *rank = rank_add(job, trace, path);
-    struct step *step = has_step(trace, step_glob) ? step_choose(trace, step_glob, err) : NULL;
-    if (step)
-        rank_fill(job, rank, step);
-    step_free(step);
-    trace_close(trace);
+    struct error unmatched = {""};
+    reading->selection =
+        selection_create(trace, &(struct filter){.scope = request->scope}, &unmatched);
+    if (!reading->selection)
+        return true;
+    reading->steps =
+        steps_find(trace, &(struct step_request){request->step, request->kind}, &unmatched);
+    if (reading->steps)
+        reading->profile = step_profile_create(reading->steps, reading->steps->chosen, err);
+    else
+        reading->steps = steps_find(trace, &(struct step_request){.whole_run = true}, err);
+    return !error_is_set(err);
+}
+
+static void reading_end(struct reading *reading)
+{
+    step_profile_free(reading->profile);
+    steps_free(reading->steps);
+    selection_free(reading->selection);
+    trace_close(reading->trace);
+}
+
+static void rank_fill(struct job *job, struct rank *rank, const struct reading *reading)
+{
+    const struct step_profile *profile = reading->profile;
+    const struct step_kind *kind = profile->kind;
+    /* A graph's id may differ from rank to rank. */
+    bool is_replay = kind->graph && !kind->scope && kind->source != SOURCE_NONE &&
+                     profile->timing == TIMING_REPLAYED && profile->replays == 1;
+    rank->step = is_replay ? arena_format(&job->arena, "one replay of '%s'", kind->graph->name)
+                           : arena_text(&job->arena, step_description(kind).text);
+    rank->step_count = (int64_t)kind->count;
+    rank->left_out_count = (int64_t)kind->left_out_count;
+    rank->fingerprint = graph_signature_hash(profile);
+    recording_read(rank, profile, &job->arena);
+    rank_times_read(profile, reading->selection, rank, &job->scopes, &job->kernels);
+}
+
+static bool rank_read(struct job *job, const char *path, struct error *err)
+{
+    struct reading reading;
+    if (reading_begin(&reading, path, &job->request, err)) {
+        struct rank *rank = rank_add(job, reading.trace, path);
+        if (reading.profile)
+            rank_fill(job, rank, &reading);
+    }
+    reading_end(&reading);
     return !error_is_set(err);
 }
 
@@ -176,25 +210,24 @@ static void variants_warn(struct job *job)
 }
 
 /* Empty on failure. */
-static struct graph_signature signature_read(const struct variant *variant, const char *step_glob,
+static struct graph_signature signature_read(const struct job *job, const struct variant *variant,
                                              struct error *err)
 {
-    struct trace *trace = trace_open(variant->ranks[0]->path, err);
-    struct step *step = trace ? step_choose(trace, step_glob, err) : NULL;
+    struct reading reading;
+    reading_begin(&reading, variant->ranks[0]->path, &job->request, err);
     struct graph_signature signature =
-        step ? graph_signature_create(step) : (struct graph_signature){0};
-    step_free(step);
-    trace_close(trace);
+        reading.profile ? graph_signature_create(reading.profile) : (struct graph_signature){0};
+    reading_end(&reading);
     return signature;
 }
 
-static bool variants_explain(struct job *job, const char *step_glob, struct error *err)
+static bool variants_explain(struct job *job, struct error *err)
 {
     if (job->variant_count < 2)
         return true;
-    struct graph_signature usual = signature_read(&job->variants[0], step_glob, err);
+    struct graph_signature usual = signature_read(job, &job->variants[0], err);
     for (size_t i = 1; i < job->variant_count && i <= JOB_EXPLAINED_VARIANTS; i++) {
-        struct graph_signature signature = signature_read(&job->variants[i], step_glob, err);
+        struct graph_signature signature = signature_read(job, &job->variants[i], err);
         job->variants[i].difference = graph_signature_subtract(&signature, &usual);
         job->variants[i].is_explained = true;
         graph_signature_free(&signature);
@@ -203,11 +236,10 @@ static bool variants_explain(struct job *job, const char *step_glob, struct erro
     return !error_is_set(err);
 }
 
-static bool job_fill(struct job *job, char *const *paths, size_t count, const char *step_glob,
-                     struct error *err)
+static bool job_fill(struct job *job, char *const *paths, size_t count, struct error *err)
 {
     struct progress progress = progress_begin("reading traces", (int64_t)count);
-    for (size_t i = 0; i < count && rank_read(job, paths[i], step_glob, err); i++)
+    for (size_t i = 0; i < count && rank_read(job, paths[i], err); i++)
         progress_update(&progress, (int64_t)i);
     progress_end(&progress);
     if (error_is_set(err))
@@ -218,17 +250,30 @@ static bool job_fill(struct job *job, char *const *paths, size_t count, const ch
     job->step = step_elect(job);
     variants_group(job);
     variants_warn(job);
-    return variants_explain(job, step_glob, err);
+    return variants_explain(job, err);
 }
 
-struct job *job_read(char *const *paths, size_t count, const char *step_glob, struct error *err)
+struct job *job_read(char *const *paths, size_t count, const struct job_request *request,
+                     struct error *err)
 {
     struct job *job = memory_array(1, sizeof *job);
+    job->request = *request;
     job->ranks = arena_array(&job->arena, count, sizeof *job->ranks);
-    if (job_fill(job, paths, count, step_glob, err))
+    if (job_fill(job, paths, count, err))
         return job;
     job_free(job);
     return NULL;
+}
+
+struct strbuf job_request_text(const struct job_request *request)
+{
+    const char *const names[] = {"step", "kind", "scope"};
+    const char *const values[] = {request->step, request->kind, request->scope};
+    struct strbuf text = {""};
+    for (size_t i = 0; i < ARRAY_COUNT(names); i++)
+        if (values[i])
+            strbuf_add(&text, "%s--%s '%.100s'", *text.text ? " and " : "", names[i], values[i]);
+    return text;
 }
 
 void job_free(struct job *job)

@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_ANALYSIS_RANKS_RANK_H
 #define GRAPHEXPORT_ANALYSIS_RANKS_RANK_H
 
-#include "model/step/step.h"
+#include "trace/timing.h"
 
 #include <stdbool.h>
 
@@ -39,9 +39,11 @@ struct rank {
     const char *label; /* "rank 3", or the path if that would not tell it apart */
     size_t order;      /* by number, then by path */
 
-    /* A description that is equal for ranks with the same step; NULL if no scope matches --step. */
+    /* A description that is equal for ranks with the same step; NULL if the request matches
+     * nothing. */
     const char *step;
-    int64_t step_count;
+    int64_t step_count, left_out_count; /* steady steps, and the others of their kind */
+    double wall_ns, busy_ns;
     bool is_compared; /* it has the job's step */
     struct times times;
     enum timing timing;

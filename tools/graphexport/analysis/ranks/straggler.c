@@ -3,6 +3,7 @@
 #include "analysis/ranks/comparability.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* An excess time below this part of the lag is noise. */
 #define MIN_EXCESS_SHARE 0.02
@@ -143,6 +144,19 @@ static enum measure lateness_measure(const struct time_row *whole)
     return MEASURE_HOST_BUSY;
 }
 
+/* Of the compared ranks; UNKNOWN if none has a wall time. */
+static int64_t median_wall_ns(const struct job *job)
+{
+    int64_t *walls_ns = memory_array(job->rank_count, sizeof *walls_ns);
+    size_t count = 0;
+    for (size_t i = 0; i < job->rank_count; i++)
+        if (job->ranks[i]->is_compared && job->ranks[i]->wall_ns > 0)
+            walls_ns[count++] = known_round(job->ranks[i]->wall_ns);
+    int64_t median_ns = count > 0 ? median_take(walls_ns, count) : UNKNOWN;
+    free(walls_ns);
+    return median_ns;
+}
+
 struct straggler straggler_find(const struct job *job, double threshold)
 {
     const struct time_row *whole = job->scopes.rows[0];
@@ -152,7 +166,7 @@ struct straggler straggler_find(const struct job *job, double threshold)
     struct straggler straggler = {
         .verdict = VERDICT_TOO_FEW,
         .threshold = threshold,
-        .step_ns = gpu_ns > host_ns ? gpu_ns : host_ns,
+        .step_ns = known_or(median_wall_ns(job), gpu_ns > host_ns ? gpu_ns : host_ns),
     };
     for (size_t i = 0; i < job->rank_count && job->compared_count > 1; i++) {
         if (job->ranks[i]->is_compared && job->ranks[i]->hides_collectives) {

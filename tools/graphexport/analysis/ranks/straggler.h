@@ -31,7 +31,7 @@ struct excess_times {
 struct straggler {
     enum verdict verdict;
     double threshold; /* as a part of `step_ns` */
-    int64_t step_ns;  /* the median step's GPU time or host time, whichever is longer */
+    int64_t step_ns;  /* the ranks' median wall time, or failing that GPU or host time */
 
     /* The rest is set for VERDICT_STRAGGLER only. */
     const struct rank *rank;

@@ -88,8 +88,7 @@ static int64_t cell_ns(const struct rank_times *cell, enum measure measure)
     return cell->rank->is_compared ? known_round(cell->times.ns[measure]) : UNKNOWN;
 }
 
-/* Rounds down. Sorts the values, of which there is at least one, and none negative. */
-static int64_t median_take(int64_t *values, size_t count)
+int64_t median_take(int64_t *values, size_t count)
 {
     qsort(values, count, sizeof *values, integer_compare);
     int64_t low = values[(count - 1) / 2];

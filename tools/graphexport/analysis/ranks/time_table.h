@@ -40,6 +40,9 @@ void time_table_add(struct time_table *table, const char *name, const struct ran
 void time_table_sort(struct time_table *table);
 void time_table_free(struct time_table *table);
 
+/* Rounds down. Sorts the values, of which there is at least one, and none negative. */
+int64_t median_take(int64_t *values, size_t count);
+
 /* How many of the compared ranks have the name. */
 size_t time_row_rank_count(const struct time_row *row);
 

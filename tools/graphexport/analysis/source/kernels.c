@@ -23,23 +23,63 @@ static void use_add(struct kernel_use *use, const struct node *node)
         use->untimed_count = known_add(use->untimed_count, node->stats.count);
 }
 
+/* The steps' sums are their mean step's amounts, times their number. */
+static void call_add(struct kernel_use *use, const struct step_profile *profile,
+                     const struct call *call)
+{
+    int64_t runs = known_round(call->runs * (double)profile->step_count);
+    use->run_count = known_add(use->run_count, runs);
+    use->total_ns =
+        known_add(use->total_ns, known_round(call->self_ns * (double)profile->step_count));
+    use->has_uncounted |= isnan(call->runs);
+    use->estimated |= profile->is_estimated || profile->read_count < profile->step_count;
+    use->timing |= call->timing;
+    if (isnan(call->self_ns))
+        use->untimed_count = known_add(use->untimed_count, runs);
+}
+
+/* NULL if the node is no kernel of a known function. */
+static struct kernel_use *use_of(struct kernel_use *uses, const struct trace *trace,
+                                 const struct node *node)
+{
+    const struct function *function =
+        node->kernel ? trace_function(trace, node->kernel->function->id) : NULL;
+    return function ? &uses[function - trace->functions] : NULL;
+}
+
+static void calls_add(struct kernel_use *uses, const struct step_profile *profile,
+                      const struct selection *selection)
+{
+    const struct trace *trace = profile->steps->trace;
+    bool *is_counted = memory_array(trace->node_count, sizeof *is_counted);
+    for (const struct call *call = profile->calls; call < profile->calls + profile->call_count;
+         call++) {
+        struct kernel_use *use = use_of(uses, trace, call->node);
+        if (!use || !call_is_selected(call, selection))
+            continue;
+        use->node_count += !is_counted[call->node->index];
+        is_counted[call->node->index] = true;
+        call_add(use, profile, call);
+    }
+    free(is_counted);
+}
+
 static struct kernel_list list_selected(const struct trace *trace,
+                                        const struct step_profile *profile,
                                         const struct selection *selection)
 {
     struct kernel_use *uses = memory_array(trace->function_count, sizeof *uses);
     for (size_t i = 0; i < trace->function_count; i++)
         uses[i] = (struct kernel_use){
             .function = &trace->functions[i], .run_count = UNKNOWN, .total_ns = UNKNOWN};
-    for (size_t i = 0; i < trace->node_count; i++) {
-        const struct node *node = &trace->nodes[i];
-        if (!node->kernel || !selection_has(selection, node))
-            continue;
-        const struct function *function = trace_function(trace, node->kernel->function->id);
-        if (!function)
-            continue;
-        use_add(&uses[function - trace->functions], node);
+    if (profile)
+        calls_add(uses, profile, selection);
+    for (size_t i = 0; !profile && i < trace->node_count; i++) {
+        struct kernel_use *use = use_of(uses, trace, &trace->nodes[i]);
+        if (use && selection_has(selection, &trace->nodes[i]))
+            use_add(use, &trace->nodes[i]);
     }
-    struct kernel_list list = {uses, 0};
+    struct kernel_list list = {profile, uses};
     for (size_t i = 0; i < trace->function_count; i++)
         if (uses[i].node_count)
             uses[list.count++] = uses[i];
@@ -73,14 +113,17 @@ static bool keep_matches(struct kernel_list *list, const char *pattern,
 }
 
 bool kernel_list_find(struct kernel_list *list, const struct trace *trace,
-                      const struct selection *selection, const char *pattern, struct error *err)
+                      const struct step_profile *profile, const struct selection *selection,
+                      const char *pattern, struct error *err)
 {
-    *list = list_selected(trace, selection);
+    *list = list_selected(trace, profile, selection);
     const struct filter *filter = selection_filter(selection);
     return !pattern || keep_matches(list, pattern, is_named) ||
            keep_matches(list, pattern, mentions) ||
            error_set(err, "no kernel%s matches '%s': `graphexport source %s` lists them",
-                     filter->graphs || filter->scope ? " of the chosen graphs and scopes" : "",
+                     profile                           ? " of the chosen steps"
+                     : filter->graphs || filter->scope ? " of the chosen graphs and scopes"
+                                                       : "",
                      pattern, trace->path);
 }
 

@@ -2,10 +2,9 @@
 #ifndef GRAPHEXPORT_ANALYSIS_SOURCE_KERNELS_H
 #define GRAPHEXPORT_ANALYSIS_SOURCE_KERNELS_H
 
-#include "model/step/step.h"
-#include "trace/selection.h"
+#include "model/step/profile.h"
 
-/* A kernel and the sums over its selected nodes. */
+/* A kernel and the sums over its selected nodes: in the whole run, or in the steady steps. */
 struct kernel_use {
     const struct function *function;
     int64_t node_count, run_count, total_ns;
@@ -16,14 +15,17 @@ struct kernel_use {
 };
 
 struct kernel_list {
-    struct kernel_use *uses; /* the slowest first */
+    const struct step_profile *profile; /* of those steps; NULL for the whole run */
+    struct kernel_use *uses;            /* the slowest first */
     size_t count;
 };
 
 /* `pattern` is a name, a glob or a code hash or, if no kernel has such, a part of a name; NULL
- * takes all. Fails if it matches none. Call kernel_list_free() in any case. */
+ * takes all. Fails if it matches none. `profile` may be NULL. Call kernel_list_free() in any case.
+ */
 bool kernel_list_find(struct kernel_list *list, const struct trace *trace,
-                      const struct selection *selection, const char *pattern, struct error *err);
+                      const struct step_profile *profile, const struct selection *selection,
+                      const char *pattern, struct error *err);
 
 void kernel_list_free(struct kernel_list *list);
 

@@ -1,217 +1,250 @@
 #include "analysis/stats/samples.h"
 
-#include "base/progress.h"
+#include "analysis/stats/chunks.h"
+#include "analysis/stats/step_filter.h"
 #include "model/step/data_loss.h"
-#include "model/step/run_sums.h"
-#include "trace/query.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 extern const char analysis_stats_sql_replays_sql[];
 
+/* The work that was launched in a run of an eager scope. */
+struct run_work {
+    double charged_ns; /* NAN if some of it was not measured */
+    enum timing timing;
+};
+
 struct collector {
     const struct sampling *sampling;
     struct samples *samples;
     struct series_set *set;
-    struct run_sums sums;
+    struct step_filter filter;
     bool by_scopes;
-    int64_t last_execution_id;       /* which progress is measured by */
     int64_t *node_runs, *graph_runs; /* how many have been seen, by index */
+    struct scope_runs runs;
+    struct run_work *run_work; /* by index in `runs` */
 
     /* The sums of the replay that is being read. */
-    int64_t *scope_ns; /* by node index; UNKNOWN unless it is among `touched` */
+    double *scope_ns; /* by node index; NAN unless it is among `touched` */
     size_t *touched, touched_count;
 };
 
-/* A negative duration, which only a damaged trace has, is as good as none. */
-static int64_t row_duration_ns(const struct query *query, int column)
+/* Counts one more run of a place, and says whether it is past those of --skip. */
+static bool is_past_skip(struct collector *collector, int64_t *runs)
 {
-    int64_t ns = query_integer(query, column);
-    return ns >= 0 ? ns : UNKNOWN;
+    bool is_skipped = (*runs)++ < collector->sampling->skip;
+    collector->samples->skipped_count += is_skipped;
+    return !is_skipped;
 }
 
-/* Counts an eager node's run and, unless it is warm-up, takes it as a sample. */
-static void eager_run_take(struct collector *collector, const struct node *node, enum timing timing,
-                           int64_t ns)
+static void eager_run_take(struct collector *collector, const struct node *node,
+                           struct sample sample)
 {
-    if (!series_set_wants(collector->set, node))
+    if (!series_set_wants(collector->set, node) ||
+        !is_past_skip(collector, &collector->node_runs[node->index]))
         return;
-    if (collector->node_runs[node->index]++ < collector->sampling->skip)
-        collector->samples->skipped_count++;
-    else if (!is_known(ns))
-        collector->samples->unmeasured_count++;
+    if (sample.ns >= 0)
+        series_set_add(collector->set, node, sample);
     else
-        series_set_add(collector->set, node, timing, ns);
+        collector->samples->unmeasured_count++;
 }
 
-/* The last replays may have no executions, but ids were set aside for them. */
-static bool last_id_read(struct collector *collector, struct error *err)
+static void run_work_add(struct collector *collector, const struct scope_run *run,
+                         struct run_work work)
 {
-    return query_one_integer(
-        collector->sampling->trace,
-        "SELECT max(coalesce((SELECT max(id) FROM execution_rows), 0), coalesce((SELECT "
-        "first_execution_id FROM launch_rows ORDER BY id DESC LIMIT 1), 0))",
-        &collector->last_execution_id, err);
+    if (!run)
+        return;
+    struct run_work *sum = &collector->run_work[run - collector->runs.items];
+    sum->charged_ns += work.charged_ns;
+    sum->timing |= work.timing;
 }
 
-static bool eager_work_read(struct collector *collector, struct error *err)
+static void execution_take(struct collector *collector, const struct execution *execution,
+                           double charged_ns)
 {
-    const struct trace *trace = collector->sampling->trace;
-    struct progress progress = progress_begin("reading eager work", collector->last_execution_id);
-    struct query query = query_begin(trace, "SELECT node_id, duration_ns, scope_run_id, id FROM "
-                                            "executions WHERE launch_id IS NULL ORDER BY id");
-    while (query_next(&query)) {
-        progress_update(&progress, query_integer(&query, 3));
-        const struct node *node = query_node(&query, 0);
-        int64_t ns = row_duration_ns(&query, 1);
-        if (node && collector->by_scopes)
-            run_sums_add(&collector->sums, query_integer(&query, 2), unlaunched_timing(node), ns);
-        else if (node)
-            eager_run_take(collector, node, unlaunched_timing(node), ns);
-    }
-    progress_end(&progress);
-    return query_end(&query, err);
+    struct sample sample = {execution->duration_ns, charged_ns, unlaunched_timing(execution->node)};
+    if (collector->by_scopes)
+        run_work_add(collector, scope_run_find(&collector->runs, execution->scope_run_id),
+                     (struct run_work){charged_ns, sample.timing});
+    else if (step_filter_takes(&collector->filter, ROW_EXECUTION, execution->id,
+                               execution->scope_run_id, &sample.kind))
+        eager_run_take(collector, execution->node, sample);
 }
 
-static void captured_scope_add(struct collector *collector, const struct node *scope, int64_t ns)
+static void captured_scope_add(struct collector *collector, const struct node *scope, double ns)
 {
     for (; scope; scope = scope->parent) {
-        if (!is_known(collector->scope_ns[scope->index]))
+        if (isnan(collector->scope_ns[scope->index]))
             collector->touched[collector->touched_count++] = scope->index;
-        collector->scope_ns[scope->index] = known_add(collector->scope_ns[scope->index], ns);
+        real_add_to(&collector->scope_ns[scope->index], ns);
     }
 }
 
 /* A scope that was captured several times has one node for all those runs, so each gets the
  * mean. */
-static void captured_scopes_take(struct collector *collector, bool is_whole)
+static void captured_scopes_take(struct collector *collector, const struct step_kind *kind,
+                                 bool is_whole)
 {
     for (size_t i = 0; i < collector->touched_count; i++) {
         const struct node *scope = &collector->sampling->trace->nodes[collector->touched[i]];
         int64_t runs = captured_runs(scope);
-        int64_t ns = known_round((double)collector->scope_ns[scope->index] / (double)runs);
-        if (is_whole && is_known(ns) && series_set_wants(collector->set, scope)) {
-            series_set_add(collector->set, scope, TIMING_REPLAYED, ns);
+        double ns = collector->scope_ns[scope->index] / (double)runs;
+        if (is_whole && known_round(ns) >= 0 && series_set_wants(collector->set, scope)) {
+            series_set_add(collector->set, scope,
+                           (struct sample){known_round(ns), ns, TIMING_REPLAYED, kind});
             collector->samples->averages_captures |= runs > 1;
         }
-        collector->scope_ns[scope->index] = UNKNOWN;
+        collector->scope_ns[scope->index] = NAN;
     }
     collector->touched_count = 0;
 }
 
-/* Returns the replay's summed time; UNKNOWN if any of its work lacks a time. */
-static int64_t replayed_work_read(struct collector *collector, struct query *query,
-                                  struct launch launch, bool counts)
-{
-    query_bind(query, 1, launch.first_execution_id);
-    query_bind(query, 2, launch.last_execution_id);
-    query_bind(query, 3, launch.id);
-    int64_t sum_ns = UNKNOWN;
-    bool is_whole = true;
-    for (; query_next(query); launch.execution_count++) {
-        const struct node *node = query_node(query, 0);
-        int64_t ns = row_duration_ns(query, 1);
-        sum_ns = known_add(sum_ns, ns);
-        is_whole &= is_known(ns);
-        if (!node || !counts || !is_known(ns))
-            continue;
-        if (collector->by_scopes)
-            captured_scope_add(collector, node_is_overflow(node) ? NULL : node->parent, ns);
-        else
-            series_set_add(collector->set, node, TIMING_REPLAYED, ns);
-    }
-    is_whole &= !launch_lacks_executions(query->trace, &launch);
-    captured_scopes_take(collector, is_whole);
-    return is_whole ? sum_ns : UNKNOWN;
-}
-
-enum replay_column {
-    REPLAY_NODE,
-    REPLAY_RUN,
-    REPLAY_DURATION,
-    REPLAY_HAS_NODES,
-    REPLAY_FIRST_EXECUTION,
-    REPLAY_LAST_EXECUTION,
-    REPLAY_ID,
-    REPLAY_GRAPH,
-};
-
 /* Counts the replay, and says whether it is past the warm-up and asked for. */
-static bool replay_counts(struct collector *collector, const struct node *node,
-                          const struct graph *graph)
+static bool replay_counts(struct collector *collector, const struct launch *launch,
+                          const struct step_kind **kind)
 {
     const struct sampling *sampling = collector->sampling;
+    const struct graph *graph = launch->graph;
     bool goes_by_site = !graph || sampling->grouping == GROUP_GRAPH;
-    if (!step_has(sampling->step, node) ||
-        !((graph && selection_has_graph(sampling->selection, graph)) ||
-          (goes_by_site && selection_has(sampling->selection, node))))
-        return false;
     /* Replays of unknown graphs are counted at index 0, which is free as graph 0 has no replays. */
-    bool is_warm_up = collector->graph_runs[graph ? graph->index : 0]++ < sampling->skip;
-    collector->samples->skipped_count += is_warm_up;
-    return !is_warm_up;
+    return !sampling->host_time &&
+           step_filter_takes(&collector->filter, ROW_LAUNCH, launch->id, launch->scope_run_id,
+                             kind) &&
+           ((graph && selection_has_graph(sampling->selection, graph)) ||
+            (goes_by_site && selection_has(sampling->selection, launch->node))) &&
+           is_past_skip(collector, &collector->graph_runs[graph ? graph->index : 0]);
 }
 
-static void replay_take(struct collector *collector, const struct query *replay,
-                        const struct node *node, struct query *work)
+static void elapsed_take(struct collector *collector, const struct launch *launch,
+                         const struct step_kind *kind)
 {
-    const struct graph *graph = trace_graph(replay->trace, query_integer(replay, REPLAY_GRAPH));
-    bool counts = !collector->sampling->host_time && replay_counts(collector, node, graph);
-    int64_t ns = row_duration_ns(replay, REPLAY_DURATION);
-    bool by_graph = collector->sampling->grouping == GROUP_GRAPH;
-    bool has_nodes = query_integer(replay, REPLAY_HAS_NODES) == 1;
-    /* A replay's own time is too short if its first or last work lacks one. */
-    bool may_be_partial = trace_has_losses(replay->trace);
-    if (has_nodes && (!by_graph || may_be_partial) && !collector->sampling->host_time) {
-        struct launch launch = {
-            .id = query_integer(replay, REPLAY_ID),
-            .graph = graph,
-            .first_execution_id = query_integer(replay, REPLAY_FIRST_EXECUTION),
-            .last_execution_id = query_integer(replay, REPLAY_LAST_EXECUTION),
-        };
-        int64_t sum_ns = replayed_work_read(collector, work, launch, counts && !by_graph);
-        ns = by_graph && is_known(sum_ns) ? ns : sum_ns;
-    }
-    run_sums_add(&collector->sums, query_integer(replay, REPLAY_RUN), TIMING_REPLAYED, ns);
-    bool needs_nodes = !by_graph && !collector->by_scopes;
-    if (counts && (!is_known(ns) || (needs_nodes && !has_nodes)))
+    int64_t ns = launch->duration_ns;
+    if (ns >= 0)
+        series_set_add_replay(collector->set, launch->graph,
+                              (struct sample){ns, (double)ns, TIMING_REPLAYED, kind});
+    else
         collector->samples->unmeasured_count++;
-    else if (counts && by_graph)
-        series_set_add_replay(collector->set, graph, ns);
 }
 
+/* The replay's charged time; NAN if any of its work lacks a time. */
+static double replay_charged_ns(const struct trace *trace, const struct launch *launch,
+                                const double *charged_ns)
+{
+    if (launch->detail != LAUNCH_NODES)
+        return known_real(launch->duration_ns);
+    double sum_ns =
+        launch->execution_count > 0 && !launch_lacks_executions(trace, launch) ? 0 : NAN;
+    for (size_t i = 0; i < launch->execution_count; i++)
+        sum_ns += charged_ns[i];
+    return sum_ns;
+}
+
+static void replay_take(struct collector *collector, const struct launch *launch,
+                        const double *charged_ns)
+{
+    double sum_ns = replay_charged_ns(collector->sampling->trace, launch, charged_ns);
+    if (collector->by_scopes)
+        run_work_add(collector, scope_run_find(&collector->runs, launch->scope_run_id),
+                     (struct run_work){sum_ns, TIMING_REPLAYED});
+    const struct step_kind *kind;
+    if (!replay_counts(collector, launch, &kind))
+        return;
+    bool by_graph = collector->sampling->grouping == GROUP_GRAPH;
+    if (isnan(sum_ns) || (!by_graph && !collector->by_scopes && launch->detail != LAUNCH_NODES))
+        collector->samples->unmeasured_count++;
+    else if (by_graph)
+        elapsed_take(collector, launch, kind);
+    for (size_t i = 0; i < launch->execution_count && !by_graph; i++) {
+        const struct node *node = launch->executions[i].node;
+        struct sample sample = {launch->executions[i].duration_ns, charged_ns[i], TIMING_REPLAYED,
+                                kind};
+        if (sample.ns >= 0 && collector->by_scopes)
+            captured_scope_add(collector, node_is_overflow(node) ? NULL : node->parent,
+                               charged_ns[i]);
+        else if (sample.ns >= 0)
+            series_set_add(collector->set, node, sample);
+    }
+    captured_scopes_take(collector, kind, !isnan(sum_ns));
+}
+
+static void chunk_take(void *context, const struct step_run *run, const double *charged_ns)
+{
+    struct collector *collector = context;
+    for (size_t i = 0; i < run->execution_count; i++)
+        execution_take(collector, &run->executions[i], *charged_ns++);
+    for (size_t i = 0; i < run->launch_count; i++) {
+        replay_take(collector, &run->launches[i], charged_ns);
+        charged_ns += run->launches[i].execution_count;
+    }
+}
+
+/* Where no record was lost, a replay's own row has its whole time. */
 static bool replays_read(struct collector *collector, struct error *err)
 {
     const struct trace *trace = collector->sampling->trace;
-    struct query replay = query_begin(trace, analysis_stats_sql_replays_sql);
-    struct query work = query_begin(trace, "SELECT node_id, duration_ns FROM executions "
-                                           "WHERE id BETWEEN ? AND ? AND launch_id = ?");
-    struct progress progress = progress_begin("reading replays", collector->last_execution_id);
-    while (query_next(&replay)) {
-        progress_update(&progress, query_integer(&replay, REPLAY_FIRST_EXECUTION));
-        const struct node *node = query_node(&replay, REPLAY_NODE);
-        if (node)
-            replay_take(collector, &replay, node, &work);
+    struct query query = query_begin(trace, analysis_stats_sql_replays_sql);
+    while (query_next(&query)) {
+        struct launch launch = {
+            .id = query_integer(&query, 0),
+            .node = query_node(&query, 1),
+            .scope_run_id = query_integer(&query, 2),
+            .graph = trace_graph(trace, query_integer(&query, 3)),
+            .duration_ns = query_integer(&query, 4),
+        };
+        const struct step_kind *kind;
+        if (launch.node && replay_counts(collector, &launch, &kind))
+            elapsed_take(collector, &launch, kind);
     }
-    progress_end(&progress);
-    bool work_was_read = query_end(&work, err);
-    return query_end(&replay, err) && work_was_read;
+    return query_end(&query, err);
+}
+
+/* Makes each run's work include that of the runs inside it. That of a run which never ended, or
+ * which began before the oldest work that was kept, is unknown. */
+static void run_work_roll_up(struct collector *collector, int64_t dropped_until_ns)
+{
+    for (size_t i = collector->runs.count; i-- > 0;) {
+        const struct scope_run *run = &collector->runs.items[i];
+        if (is_known(run->start_ns) &&
+            (!is_known(run->end_ns) || run->start_ns <= dropped_until_ns))
+            collector->run_work[i].charged_ns = NAN;
+        run_work_add(collector, run->parent, collector->run_work[i]);
+    }
 }
 
 /* A run with no GPU work, such as one that only captured, has no GPU time rather than 0. */
-static void scope_runs_take(struct collector *collector)
+static bool scope_runs_take(struct collector *collector, struct error *err)
 {
-    run_sums_roll_up(&collector->sums);
-    for (size_t i = 0; i < collector->sums.count; i++) {
-        const struct run_sum *run = &collector->sums.runs[i];
-        if (collector->sampling->host_time)
-            eager_run_take(collector, run->scope, run->timing,
-                           run->host_ns >= 0 ? run->host_ns : UNKNOWN);
-        else if (run->timing != TIMING_NONE)
-            eager_run_take(collector, run->scope, run->timing,
-                           run->is_partial ? UNKNOWN : run->gpu_ns);
+    int64_t dropped_until_ns;
+    if (!dropped_until_find(collector->sampling->trace, &dropped_until_ns, err))
+        return false;
+    run_work_roll_up(collector, dropped_until_ns);
+    bool takes_host = collector->sampling->host_time;
+    for (size_t i = 0; i < collector->runs.count; i++) {
+        const struct scope_run *run = &collector->runs.items[i];
+        const struct run_work *work = &collector->run_work[i];
+        int64_t host_ns = is_known(run->end_ns) ? run->end_ns - run->start_ns : UNKNOWN;
+        int64_t ns = takes_host ? host_ns : known_round(work->charged_ns);
+        struct sample sample = {ns, (double)ns, work->timing};
+        if ((takes_host || work->timing != TIMING_NONE) &&
+            step_filter_takes(&collector->filter, ROW_SCOPE_RUN, run->id, run->id, &sample.kind))
+            eager_run_take(collector, run->scope, sample);
     }
+    return true;
+}
+
+static bool rows_read(struct collector *collector, struct error *err)
+{
+    const struct sampling *sampling = collector->sampling;
+    if ((collector->by_scopes || step_filter_needs_runs(sampling)) &&
+        !scope_runs_load(&collector->runs, sampling->trace, err))
+        return false;
+    collector->run_work = memory_array(collector->runs.count, sizeof *collector->run_work);
+    collector->filter = step_filter_make(sampling, &collector->runs);
+    if (sampling->grouping == GROUP_GRAPH && !trace_has_losses(sampling->trace))
+        return replays_read(collector, err);
+    return chunks_visit(sampling->trace, chunk_take, collector, err) &&
+           (!collector->by_scopes || scope_runs_take(collector, err));
 }
 
 bool samples_collect(struct samples *samples, const struct sampling *sampling, struct error *err)
@@ -229,15 +262,13 @@ bool samples_collect(struct samples *samples, const struct sampling *sampling, s
         .touched = memory_array(trace->node_count, sizeof *collector.touched),
     };
     for (size_t i = 0; i < trace->node_count; i++)
-        collector.scope_ns[i] = UNKNOWN;
+        collector.scope_ns[i] = NAN;
 
-    bool succeeded = last_id_read(&collector, err) &&
-                     (!collector.by_scopes || run_sums_load(&collector.sums, trace, err)) &&
-                     (sampling->grouping == GROUP_GRAPH || eager_work_read(&collector, err)) &&
-                     replays_read(&collector, err);
-    scope_runs_take(&collector);
+    bool succeeded = rows_read(&collector, err);
     series_set_finish(collector.set, samples);
-    free(collector.sums.runs);
+    step_filter_free(&collector.filter);
+    scope_runs_free(&collector.runs);
+    free(collector.run_work);
     free(collector.node_runs);
     free(collector.graph_runs);
     free(collector.scope_ns);

@@ -1,4 +1,5 @@
-/* The measured durations of a trace, in series that never mix eager and replayed timings. */
+/* The measured durations of a trace, in series that never mix eager and replayed timings, or two
+ * kinds of step. */
 #ifndef GRAPHEXPORT_ANALYSIS_STATS_SAMPLES_H
 #define GRAPHEXPORT_ANALYSIS_STATS_SAMPLES_H
 

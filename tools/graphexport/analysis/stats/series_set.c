@@ -50,11 +50,9 @@ static int group_compare(const void *left_item, const void *right_item)
     return ORDER_BY(key_compare(left, right), COMPARE(left->node->id, right->node->id));
 }
 
-/* Replayed work is in the step if its launch is, which is known only replay by replay. */
 static bool is_wanted(const struct sampling *sampling, const struct node *node)
 {
-    return (node->graph->id != 0 || step_has(sampling->step, node)) &&
-           selection_has(sampling->selection, node) &&
+    return selection_has(sampling->selection, node) &&
            (!node_is_scope(node) || selection_shows(sampling->selection, node));
 }
 
@@ -115,15 +113,21 @@ bool series_set_wants(const struct series_set *set, const struct node *node)
     return set->by_node[node->index];
 }
 
-static void sample_add(struct group *group, const char *short_name, enum timing timing,
-                       int64_t sample_ns)
+static size_t kind_rank(const struct step_kind *kind)
 {
+    return kind ? kind->index : SIZE_MAX;
+}
+
+static void sample_add(struct group *group, const char *short_name, struct sample sample)
+{
+    enum timing timing = sample.timing;
     if (!group->series[timing]) {
         group->series[timing] = memory_array(1, sizeof(struct series));
         *group->series[timing] = (struct series){
             .name = group->name,
             .short_name = short_name,
             .timing = timing,
+            .kind = sample.kind,
             .graph = group->graph,
             .node = group->node,
             .flops = group->flops > 0 ? group->flops / group->flops_runs : NAN,
@@ -131,24 +135,30 @@ static void sample_add(struct group *group, const char *short_name, enum timing 
         };
     }
     struct series *series = group->series[timing];
-    APPEND(series->samples_ns, series->count, series->capacity) = sample_ns;
-    series->total_ns += (double)sample_ns;
+    if (kind_rank(sample.kind) > kind_rank(series->kind))
+        return;
+    if (sample.kind != series->kind) {
+        series->kind = sample.kind;
+        series->count = 0;
+        series->total_ns = series->charged_ns = 0;
+    }
+    APPEND(series->samples_ns, series->count, series->capacity) = sample.ns;
+    series->total_ns += (double)sample.ns;
+    series->charged_ns += sample.charged_ns;
 }
 
-void series_set_add(struct series_set *set, const struct node *node, enum timing timing,
-                    int64_t sample_ns)
+void series_set_add(struct series_set *set, const struct node *node, struct sample sample)
 {
     struct group *group = set->by_node[node->index];
     if (group)
         sample_add(group, set->sampling->grouping == GROUP_KERNEL ? node->short_name : group->name,
-                   timing, sample_ns);
+                   sample);
 }
 
-void series_set_add_replay(struct series_set *set, const struct graph *graph, int64_t sample_ns)
+void series_set_add_replay(struct series_set *set, const struct graph *graph, struct sample sample)
 {
     struct group *group = &set->groups[graph ? graph->index : set->group_count - 1];
-    sample_add(group, graph && graph_is_nameless(graph) ? "-" : group->name, TIMING_REPLAYED,
-               sample_ns);
+    sample_add(group, graph && graph_is_nameless(graph) ? "-" : group->name, sample);
 }
 
 static int by_program_order(const void *left_item, const void *right_item)
@@ -158,10 +168,16 @@ static int by_program_order(const void *left_item, const void *right_item)
                     COMPARE(left->node, right->node), COMPARE(left->timing, right->timing));
 }
 
+int series_order(const struct series *left, const struct series *right)
+{
+    return ORDER_BY(COMPARE(!left->kind, !right->kind),
+                    COMPARE(right->charged_ns, left->charged_ns));
+}
+
 static int by_falling_total(const void *left_item, const void *right_item)
 {
     const struct series *left = left_item, *right = right_item;
-    return ORDER_BY(COMPARE(right->total_ns, left->total_ns), by_program_order(left, right));
+    return ORDER_BY(series_order(left, right), by_program_order(left, right));
 }
 
 void series_set_finish(struct series_set *set, struct samples *samples)

@@ -4,6 +4,7 @@
 
 #include "analysis/stats/roofline.h"
 #include "analysis/stats/samples.h"
+#include "model/step/profile.h"
 
 enum {
     MAX_QUANTILES = 32
@@ -11,6 +12,7 @@ enum {
 
 struct stats {
     struct sampling sampling;
+    struct step_profile *profile; /* of the chosen kind; NULL for the whole run */
     struct samples samples;
     struct peaks peaks;
     double quantiles[MAX_QUANTILES]; /* each from 0 to 1 */

@@ -111,20 +111,14 @@ bool page_write_diff(FILE *out, const struct diff *diff, struct error *err)
     struct layouts layouts = {0};
     json_t *runs = json_array();
     for (int side = SIDE_B; side >= SIDE_A; side--) {
-        const struct step_kind *kind = diff->comparisons->sides[side]->kind;
-        struct step *step =
-            step_choose(diff->runs[side].trace, kind->scope ? kind->scope->inner_path : NULL, err);
-        if (!step)
-            break;
-        struct selection *all = selection_create(step->trace, &(struct filter){0}, err);
         const struct steps *steps = diff->runs[side].steps;
+        struct selection *all = selection_create(steps->trace, &(struct filter){0}, err);
         struct node_times *times = all ? node_times_create(steps, err) : NULL;
         if (times)
             json_array_insert_new(runs, 0,
                                   run_json(&(struct run){times, steps, all}, &layouts, err));
         node_times_free(times);
         selection_free(all);
-        step_free(step);
     }
     return page_finish(out, runs, diff_json(diff), &layouts, err);
 }
