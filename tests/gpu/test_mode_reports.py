@@ -26,17 +26,26 @@ class WholeReplays(ReportCase):
     def step_ns(self, *options):
         return self.json(self.trace.path, "--summary", *options)["per_step"]["gpu_ns"]
 
+    def steady_ns(self, view, condition):
+        """The time of the view's rows in a mean step. Of the 40 steps, the last are steady."""
+        count = self.json("report", self.trace.path)["step"]["count"]
+        self.assertGreaterEqual(count, 38)
+        sql = f"""select sum(duration_ns) from {view} where {condition} and start_ns >= (
+                      select r.start_ns from scope_runs r join nodes n on n.id = r.node_id
+                      where n.name = 'request' order by r.id desc limit 1 offset ?)"""
+        return self.trace.value(sql, count - 1) / count
+
     def test_a_graph_that_is_asked_for_has_the_time_of_its_replays(self):
         mean_ns = self.trace.value("select avg(duration_ns) from launches where graph_id = 1")
         self.assertAlmostEqual(self.step_ns("--graph", "1"), mean_ns, delta=1)
 
     def test_graph_0_has_only_the_eager_time(self):
-        mean_ns = self.trace.value("select avg(duration_ns) from executions")
+        mean_ns = self.steady_ns("executions", "1")
         self.assertAlmostEqual(self.step_ns("--graph", "0"), mean_ns, delta=1)
 
     def test_a_captured_scope_has_a_time_only_if_it_holds_all_of_its_graph(self):
-        total_ns = self.trace.value("select sum(duration_ns) from launches where graph_id = 2")
-        self.assertAlmostEqual(self.step_ns("--scope", "seldom"), total_ns / 40, delta=1)
+        mean_ns = self.steady_ns("launches", "graph_id = 2")
+        self.assertAlmostEqual(self.step_ns("--scope", "seldom"), mean_ns, delta=1)
         self.assertIsNone(self.step_ns("--scope", "often_head"))
 
     def test_json_gives_each_graph_its_total(self):

@@ -65,7 +65,7 @@ class Overflow(Case):
     def test_their_time_is_counted_once_and_not_scaled_up(self):
         self.benchmark(known=True)
         self.folded.count += 5  # syncs
-        self.assertEqual(self.json("summary")["step"]["gpu_ns"], round(250 / 7))
+        self.assertEqual(self.json("summary")["step"]["gpu_ns"], 10 + 20)
         self.assertEqual(self.json("diff", self.db)["before"]["time_share"], 1)
 
     def test_work_is_not_said_to_be_never_replayed(self):

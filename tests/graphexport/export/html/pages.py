@@ -14,7 +14,7 @@ def decoder(slow_layer=2, extra_cast=False, gemm_ns=60_000):
 
     In a layer, norm (10 us) forks into attend (20 us, stream 8) and gemm (60 us), which join in
     add (10 us). The slow layer's gemm takes 100 us more. embed takes 11 to 20 us and head 44.5, so
-    a mean replay holds 560 us of work.
+    a mean replay holds 560 us of work. It is busy for 480 us, as attend and gemm share 20 us.
     """
     trace = Builder(command="serve --batch 1")
     graph = trace.graph("decode")

@@ -17,9 +17,11 @@ class SummaryTest(PageCase):
     def test_tiles_give_a_mean_step(self):
         self.show(decoder())
         tiles = self.tiles()
-        self.assertEqual(tiles["GPU time a step"], "560 µs")
+        self.assertEqual(tiles["Wall time a step"], "485 µs")
+        self.assertEqual(tiles["GPU time a step"], "480 µs")
+        self.assertEqual(tiles["GPU idle a step"], "0.9%")
         self.assertEqual(tiles["Kernels a step"], "18")
-        self.assertEqual(tiles["Largest kernel or copy"], "60.7%")
+        self.assertEqual(tiles["Largest kernel or copy"], "62.5%")
         self.assertEqual(self.page.text("h1"), "serve --batch 1")
         self.assertEqual(self.page.texts("#caveats li, #findings li"), [])
 
@@ -59,15 +61,17 @@ class SummaryTest(PageCase):
         self.assertIn("mean of 2 steps · an unfinished one is left out", remarks)
         self.assertIn("some of this work was never measured", remarks)
 
-    def test_the_busy_share_of_a_sampled_trace_is_a_lower_bound(self):
+    def test_the_idle_share_of_a_sampled_trace_is_an_estimate(self):
         trace = Builder(mode="sample:2")
         graph = trace.graph("g")
         kernel = graph.kernel("gemm")
-        for index, timings in enumerate(({kernel: 100}, {}, {kernel: 100})):
-            trace.now_ns = index * 150
-            trace.replay(graph, timings)
+        step = trace.eager.scope("step")
+        for index in range(6):
+            with trace.running(step):
+                trace.replay(graph, {} if index % 2 else {kernel: 100}, under=step)
+                trace.now_ns += 400 if index % 2 else 300
         self.show(trace)
-        self.assertEqual(self.tiles()["GPU busy, whole run"], ">50.0%")
+        self.assertEqual(self.tiles()["GPU idle a step"], "~75.0%")
 
     def test_kernels_that_were_not_all_counted_are_a_lower_bound(self):
         trace = Builder(mode="graph")
@@ -76,9 +80,9 @@ class SummaryTest(PageCase):
         graph.kernel("turn", owner=graph.node("conditional", "while")).stats["count"] = None
         trace.replay(graph, whole_ns=500)
         self.show(trace)
-        self.assertEqual(self.tiles()["Kernels a step"], "≥1")
+        self.assertEqual(self.tiles()["Kernels"], "≥1")
 
-    def test_times_that_are_prorated_are_marked_as_in_the_summary(self):
+    def test_a_scope_has_the_time_of_its_own_replays(self):
         trace = Builder()
         graph, step = trace.graph("g"), trace.eager.scope("step")
         gemm, scopes = graph.kernel("gemm"), [step.scope("draft"), step.scope("verify")]
@@ -89,7 +93,6 @@ class SummaryTest(PageCase):
                         trace.replay(graph, {gemm: duration_ns}, scope)
         self.show(trace, "--scope", "draft")
         self.assertEqual(self.tiles()["GPU time a step"], "100 ns")
-        self.assertIn("its kernels' times are prorated", self.page.text("#summary > p"))
 
     def test_an_incomplete_trace_and_its_diagnostics_head_the_page(self):
         trace = decoder()
@@ -137,9 +140,9 @@ class GraphTest(PageCase):
         self.assertEqual(
             self.boxes(),
             [
-                "embed | 15.5 µs · 2.8%",
-                "layer 0 … layer 3 | ×4 | 125 µs · 89.3% | 4 kernels ›",
-                "head | 44.5 µs · 7.9%",
+                "embed | 15.5 µs · 3.2%",
+                "layer 0 … layer 3 | ×4 | 105 µs · 87.5% | 4 kernels ›",
+                "head | 44.5 µs · 9.3%",
             ],
         )
         self.assertEqual(len(self.page.texts("#graph .arrow")), 2)
@@ -157,10 +160,10 @@ class GraphTest(PageCase):
     def test_each_layer_shows_its_own_times_in_the_shared_layout(self):
         self.show(decoder())
         self.page.click("#graph .box", "layer 0", times=2)
-        self.assertIn("gemm | 60.0 µs · 10.7%", self.boxes())
+        self.assertIn("gemm | 50.0 µs · 10.4%", self.boxes())
         self.page.press("]", "]")
         self.assertEqual(self.page.texts("#graph .trail button"), ["top", "layer 2"])
-        self.assertIn("gemm | 160 µs · 28.6%", self.boxes())
+        self.assertIn("gemm | 150 µs · 31.3%", self.boxes())
 
     def test_a_repeat_with_no_ranges_is_marked_as_inferred(self):
         trace = Builder()
@@ -232,7 +235,7 @@ class GraphTest(PageCase):
     def test_scope_keeps_shares_of_the_whole_graph(self):
         self.show(decoder(), "--scope", "layer 2")
         self.assertEqual(
-            self.rows()[0], ["gemm", "layer 2/FFN", "10", "160 µs", "1.60 ms", "28.6%"]
+            self.rows()[0], ["gemm", "layer 2/FFN", "10", "150 µs", "1.50 ms", "31.3%"]
         )
         self.assertEqual(len(self.rows()), 4)
         self.assertIn("not drawn: 14", self.page.text("#timeline .notice"))
@@ -241,7 +244,7 @@ class GraphTest(PageCase):
 class TableTest(PageCase):
     def test_launches_of_one_kernel_are_one_row(self):
         self.show(decoder())
-        self.assertEqual(self.rows()[0], ["gemm", "4× FFN", "40", "85.0 µs", "3.40 ms", "60.7%"])
+        self.assertEqual(self.rows()[0], ["gemm", "4× FFN", "40", "75.0 µs", "3.00 ms", "62.5%"])
         self.page.click("#table [type=checkbox]")
         self.assertEqual(len(self.rows()), 18)
 
@@ -258,15 +261,15 @@ class TableTest(PageCase):
         self.page.click("#table th button", "Name")
         self.assertEqual(self.names(), ["add", "attend", "embed", "gemm", "head", "norm"])
         self.page.click("#table th button", "Mean")
-        self.assertEqual(self.names()[:4], ["gemm", "head", "attend", "embed"])
+        self.assertEqual(self.names()[:3], ["gemm", "head", "embed"])
         self.page.click("#table th button", "Mean")
-        self.assertEqual(self.names()[2:], ["embed", "attend", "head", "gemm"])
+        self.assertEqual(self.names()[3:], ["embed", "head", "gemm"])
 
     def test_search_wants_every_word_in_the_name_the_path_or_the_operation(self):
         self.show(decoder())
         self.page.press("/", *"matMUL 2/")
         self.assertEqual([row[:2] for row in self.rows()], [["gemm", "layer 2/FFN"]])
-        self.assertEqual(self.page.text("#table .about"), "1 node, 28.6%")
+        self.assertEqual(self.page.text("#table .about"), "1 node, 31.3%")
         self.page.press("Enter")
         self.assertEqual(self.selection(), SLOW_GEMM)
 
@@ -276,11 +279,12 @@ class DetailsTest(PageCase):
         self.show(decoder())
         self.page.click("#table tr.row", "gemm")
         facts = self.facts()
-        self.assertEqual(facts["GPU time"], "1.60 ms · 28.6%")
+        self.assertEqual(facts["GPU time"], "1.50 ms · 31.3%")
+        self.assertEqual(facts["Own duration"], "160 µs to 160 µs")
         self.assertEqual(facts["Shape"], "grid 32×4 · block 128")
         self.assertEqual(facts["Timeline"], "on the critical path")
         self.assertEqual(self.page.text("#details .source"), "/src/gemm.cu:41")
-        self.assertIn("Means from 60.0 µs to 160 µs, in layer 2", self.page.text("#details"))
+        self.assertIn("Means from 50.0 µs to 150 µs, in layer 2", self.page.text("#details"))
 
     def test_recorded_lines_and_hot_lines_are_listed(self):
         trace = decoder()
@@ -336,7 +340,7 @@ class SelectionTest(PageCase):
 
     def test_a_click_in_the_icicle_finds_the_kernel_by_its_share_of_time(self):
         self.show(decoder())
-        self.page.click("#icicle canvas", across=320 / 560, down=3.5 / 4)
+        self.page.click("#icicle canvas", across=280 / 480, down=3.5 / 4)
         self.assert_everywhere(SLOW_GEMM)
 
     def test_a_click_in_the_timeline_finds_the_kernel_by_its_stream_and_start(self):

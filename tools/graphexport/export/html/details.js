@@ -104,7 +104,7 @@ function figuresOf(item) {
         ],
         ["Mean", hasRuns && meanNs != null && durationText(meanNs, estimated && item.span > 1)],
         [
-            "Range",
+            "Own duration",
             item.minNs != null && `${durationText(item.minNs)} to ${durationText(item.maxNs)}`,
         ],
         ["Host time", item.hostNs != null && durationText(item.hostNs)],

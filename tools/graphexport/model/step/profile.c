@@ -197,7 +197,7 @@ static void gaps_add(struct profiler *profiler, const struct host_timeline *host
     free(idle);
 }
 
-static bool step_add(struct profiler *profiler, struct error *err)
+static bool run_add(struct profiler *profiler, struct error *err)
 {
     struct step_profile *profile = profiler->profile;
     struct host_timeline host = host_timeline_make(profiler->run);
@@ -240,7 +240,7 @@ static bool sample_add(struct profiler *profiler, const struct sampled_step *sam
         bool is_skipped = false;
         succeeded = step_run_read(&run, profiler->profile->steps, sample[i].span, err) &&
                     (takes_untimed || untimed_replay_find(profiler, &is_skipped, err)) &&
-                    (is_skipped || step_add(profiler, err));
+                    (is_skipped || run_add(profiler, err));
         profiler->profile->is_estimated |= is_skipped;
         step_run_free(&run);
         profiler->run = NULL;
