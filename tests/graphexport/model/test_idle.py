@@ -110,6 +110,20 @@ class Causes(Case):
             self.trace.execute(late, 10 * US, self.trace.now_ns + 250 * US, 8, launched_ns)
         self.assert_idle(dependency=250, launch=12)
 
+    def test_work_that_can_wait_for_nothing_has_only_latency(self):
+        for _ in self.steps(then_launch=False):
+            self.trace.now_ns += 308 * US
+            self.trace.execute(self.kernel, 100 * US, launched_ns=self.trace.now_ns - 300 * US)
+        self.assert_idle(launch=308)
+
+    def test_after_a_host_function_it_may_wait_for_that(self):
+        function = self.step.node("host", "host function")
+        for _ in self.steps(then_launch=False):
+            self.trace.host_call(function, 2 * US)
+            self.trace.now_ns += 308 * US
+            self.trace.execute(self.kernel, 100 * US, launched_ns=self.trace.now_ns - 300 * US)
+        self.assert_idle(launch=2 + 8 + 20, dependency=280)
+
     def test_a_replays_slow_launch_call_is_the_tracers_and_its_gaps_are_dependencies(self):
         graph = self.trace.graph("g")
         timings = {graph.kernel("a"): (430 * US, 50 * US), graph.kernel("b"): (483 * US, 50 * US)}

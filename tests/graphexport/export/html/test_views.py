@@ -395,7 +395,7 @@ class KeyboardTest(PageCase):
         self.assertEqual(self.selection(), "layer 1/Norm")
         self.assertEqual(self.page.evaluate("icicle.to - icicle.from"), 104_000)
         self.page.press("Escape")
-        self.assertEqual(self.page.evaluate("icicle.to - icicle.from"), 5_600_000)
+        self.assertEqual(self.page.evaluate("icicle.to - icicle.from"), 4_800_000)
 
     def test_keys_walk_the_timeline_and_the_table(self):
         self.show(decoder())

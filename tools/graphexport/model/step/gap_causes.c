@@ -1,9 +1,11 @@
 #include "model/step/gap_causes.h"
 
 enum {
-    /* How long after its launch work may start on an idle device, if it waits for nothing. */
-    EAGER_LATENCY_NS = 20 * 1000,
-    REPLAY_LATENCY_NS = 100 * 1000,
+    /* How long after its launch work starts on an idle device, where it may also have waited. */
+    LATENCY_NS = 20 * 1000,
+
+    /* A launch that follows a sync within this time is part of the sync's cost. */
+    RELAUNCH_NS = 100 * 1000,
 };
 
 struct gap_walk {
@@ -11,6 +13,7 @@ struct gap_walk {
     const struct host_timeline *host;
     struct idle_interval *intervals;
     size_t count, capacity;
+    bool has_host_function;
 
     const struct gap *gap;
     double now_ns;                    /* since the gap's start */
@@ -90,30 +93,42 @@ static int64_t host_stretch_add(struct gap_walk *walk, int64_t ns, int64_t end_n
         }
         time_add(walk, IDLE_HOST, left_ns, scope, line_of);
     }
-    if (walk->sync && until_ns - walk->sync->end_ns > REPLAY_LATENCY_NS)
+    if (walk->sync && until_ns - walk->sync->end_ns > RELAUNCH_NS)
         walk->sync = NULL;
     return until_ns;
 }
 
-/* When the host had launched the work that ends the gap, and until when its latency lasts. */
-static void launch_times_find(const struct host_timeline *host, const struct gap *gap,
-                              int64_t *launched_ns, int64_t *latency_end_ns)
+/* Work that is launched on an idle device can wait only for another device, a host function, or a
+ * node of its graph that is no GPU work. */
+static bool may_wait(const struct gap_walk *walk, const struct busy_interval *work)
 {
+    return walk->profile->steps->trace->device_count > 1 || walk->has_host_function ||
+           (work->launch && work->execution && work->execution->node->in_count > 0);
+}
+
+/* When the host had launched the work that ends the gap, and until when its latency lasts. */
+static void launch_times_find(const struct gap_walk *walk, int64_t *launched_ns,
+                              int64_t *latency_end_ns)
+{
+    const struct host_timeline *host = walk->host;
+    const struct gap *gap = walk->gap;
     const struct busy_interval *next = gap->next;
     const struct launch *launch = next->launch;
     int64_t return_ns = launch ? host->replay_return_ns[launch - host->run->launches]
                                : host->eager_return_ns[next->execution - host->run->executions];
     bool is_queued = !launch && !is_known(next->execution->launched_ns) &&
                      gap->end_ns - gap->start_ns <= QUEUED_GAP_NS;
-    bool is_inside_replay = launch && next->execution && next->execution != launch->executions;
     if (!is_known(return_ns) || is_queued) {
         *launched_ns = *latency_end_ns = gap->start_ns;
         return;
     }
-    *launched_ns = return_ns + next->shift_ns;
-    int64_t latency_ns =
-        launch && *launched_ns > gap->start_ns ? REPLAY_LATENCY_NS : EAGER_LATENCY_NS;
-    *latency_end_ns = *launched_ns + (is_inside_replay ? 0 : latency_ns);
+    *launched_ns = *latency_end_ns = return_ns + next->shift_ns;
+    if (launch && next->execution && next->execution != launch->executions)
+        return;
+    if (*launched_ns >= gap->start_ns && !may_wait(walk, next))
+        *latency_end_ns = gap->end_ns;
+    else
+        *latency_end_ns += LATENCY_NS;
 }
 
 /* A gap at the end of a loop's step is ended by the next step's first launch, for which this
@@ -138,7 +153,7 @@ static void gap_add(struct gap_walk *walk)
     walk->sync = NULL;
     int64_t launched_ns = gap->end_ns, latency_end_ns = gap->end_ns;
     if (gap->next)
-        launch_times_find(walk->host, gap, &launched_ns, &latency_end_ns);
+        launch_times_find(walk, &launched_ns, &latency_end_ns);
 
     int64_t ns = gap->start_ns, host_end_ns = earlier_ns(launched_ns, gap->end_ns);
     while (ns < host_end_ns)
@@ -155,6 +170,8 @@ struct idle_interval *gap_causes_create(const struct step_profile *profile, cons
                                         const struct host_timeline *host, size_t *count)
 {
     struct gap_walk walk = {profile, host};
+    for (size_t i = 0; i < host->run->host_call_count; i++)
+        walk.has_host_function |= host->run->host_calls[i].node->kind == NODE_HOST;
     for (size_t i = 0; i < busy->gap_count; i++) {
         walk.gap = &busy->gaps[i];
         gap_add(&walk);
