@@ -60,20 +60,20 @@ class Step(Case):
         self.assert_step("one run of 'step'", 3, 200)
         self.assertEqual(column(self.json("summary")["kernels"], "runs"), {"k": 2})
 
-    def test_without_a_repeating_scope_it_is_a_replay_of_the_busiest_graph(self):
+    def test_without_a_repeating_scope_it_is_the_loop_that_takes_most_time(self):
         for name, replays, duration_ns in (("small", 9, 10), ("large", 2, 500)):
             graph = self.trace.graph(name)
             timings = {graph.kernel("k"): duration_ns}
             for _ in range(replays):
                 self.trace.replay(graph, timings)
-        self.assert_step("one replay of graph 2 'large'", 2, 500)
+        self.assert_step("one turn of the inferred loop 'large'", 2, 500)
         self.assert_step("one replay of graph 1 'small'", 9, 10, "--graph", "small")
 
     def test_with_nothing_that_repeats_figures_are_totals(self):
         self.trace.execute(self.trace.eager.kernel("a"), 10)
         self.trace.execute(self.trace.eager.kernel("b"), 5)
         self.assert_step("the whole run", 1, 15)
-        self.assertIn("Step   the whole run · eager\nTotal  15 ns", self.text("summary"))
+        self.assertIn("nothing repeats, so these are totals", self.text("summary"))
 
     def test_a_scope_that_only_warmed_up_a_graph_gives_way_to_its_replay(self):
         model = self.trace.eager.scope("model")
@@ -83,7 +83,7 @@ class Step(Case):
         timings = {graph.scope("model").kernel("k"): 100}
         for _ in range(20):
             self.trace.replay(graph, timings)
-        self.assert_step("one replay of graph 1 'model'", 20, 100)
+        self.assert_step("one turn of the inferred loop 'model'", 20, 100)
         self.assert_step("one run of 'model'", 3, 900, "--step", "model")
 
     def test_tuning_in_a_warm_up_does_not_make_it_the_step(self):
@@ -107,7 +107,7 @@ class Step(Case):
         self.trace.replay(decode, {decode.kernel("k"): 100})
         for _ in range(49):
             self.trace.replay(decode)
-        self.assert_step("one replay of graph 2 'decode'", 50, 100)
+        self.assert_step("one turn of the inferred loop 'decode'", 50, 100)
         self.assertRegex(self.text("summary"), r"2 decode .* ~5\.00 us  1 measured")
 
     def layer_with_a_capture(self, counted):
@@ -148,14 +148,17 @@ class Step(Case):
         per_step = self.json("summary")["per_step"]
         self.assertEqual((per_step["host_ns"], per_step["host_has_captures"]), (100, False))
 
-    def test_an_idle_run_is_a_step_and_cannot_be_told_from_the_capture(self):
-        self.repeat(self.replays_after_a_capture(), 1)
-        self.assert_step("one run of 'step'", 5, 80)
-        self.assertIn("on the host, captures included", self.text("summary"))
+    def test_an_idle_run_is_no_step_and_adds_no_time_to_one(self):
+        step = self.replays_after_a_capture()
+        for _ in range(3):
+            with self.trace.running(step):
+                self.trace.now_ns += 1_000_000
+        self.assert_step("one run of 'step'", 4, 100)
+        self.assertEqual(self.step()["wall_ns"], 100)
 
     def test_a_run_that_captured_and_replayed_is_a_step(self):
         step = self.trace.eager.scope("step")
-        for name in ("a", "b"):
+        for name in ("step", "step #2"):
             graph = self.trace.graph(name, path="step")
             timings = {graph.scope("step").kernel("k"): 100}
             for _ in range(3):
@@ -181,7 +184,9 @@ class Step(Case):
 
     def test_a_graph_with_no_name_is_named_once(self):
         graph = self.trace.graph("graph 1")
-        self.trace.replay(graph, {graph.kernel("k"): 100})
+        timings = {graph.kernel("k"): 100}
+        for _ in range(2):
+            self.trace.replay(graph, timings)
         for report in (["summary"], ["critical-path"], ["check"], ["diff", self.db, "--graph", 1]):
             self.assertRegex(self.text(*report), r"one replay of graph 1(;| ·)")
         for report in (["summary"], ["stats", "--by", "graph"]):
@@ -200,7 +205,7 @@ class Step(Case):
         for _ in range(4):
             for scope, pair in zip(scopes, work):
                 self.repeat(scope, 1, pair)
-        self.assert_step("one pass through the 3 scopes from 'forward' to 'update'", 4, 35)
+        self.assert_step("one turn of the inferred loop 'forward + backward + update'", 4, 35)
         path = self.json("critical-path")["path"]
         self.assertEqual([task["scope"] for task in path], ["forward", "backward", "update"])
 

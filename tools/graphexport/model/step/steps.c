@@ -1,10 +1,10 @@
 #include "model/step/steps.h"
 
 #include "base/strbuf.h"
-#include "model/step/loop.h"
-#include "model/step/ranges.h"
-#include "model/step/spans.h"
-#include "model/step/steady.h"
+#include "model/step/find/loop.h"
+#include "model/step/find/ranges.h"
+#include "model/step/find/spans.h"
+#include "model/step/find/steady.h"
 
 #include <stdlib.h>
 
@@ -16,7 +16,7 @@ struct cutting {
     const struct step_request *request;
     struct events events;
     struct symbols symbols;
-    struct turn *extents; /* by scope run */
+    struct scope_runs runs;
     struct turns turns;
     enum step_source source;
 };
@@ -48,17 +48,12 @@ static const struct graph *busiest_graph(const struct trace *trace,
     return best;
 }
 
-static void turn_add(struct cutting *cutting, struct turn turn)
-{
-    APPEND(cutting->turns.items, cutting->turns.count, cutting->turns.capacity) = turn;
-}
-
 static void replays_cut(struct cutting *cutting, const struct graph *graph)
 {
     cutting->source = SOURCE_REPLAY;
     for (size_t i = 0; i < cutting->events.count; i++)
         if (event_node(&cutting->events, i)->target == graph)
-            turn_add(cutting, (struct turn){i, i + 1});
+            turns_add(&cutting->turns, (struct turn){i, i + 1});
 }
 
 /* A run that launched nothing, as one that only captured, is a step only if all are such. */
@@ -81,15 +76,14 @@ static bool scope_runs_cut(struct cutting *cutting, const char *glob, struct err
             has_match = (places[i] = MATCHED);
     }
     cutting->source = SOURCE_SCOPE;
-    for (size_t i = 0; i < runs->count; i++)
-        if (places[runs->items[i].scope->index] == MATCHED && cutting->extents[i].run)
-            turn_add(cutting, cutting->extents[i]);
-    for (size_t i = 0, with_work = cutting->turns.count; with_work == 0 && i < runs->count; i++) {
-        struct turn extent = cutting->extents[i];
-        if (places[runs->items[i].scope->index] == MATCHED)
-            turn_add(cutting,
-                     (struct turn){extent.end ? extent.first : 0, extent.end, &runs->items[i]});
-    }
+    struct run_extent *extents = run_extents_create(&cutting->events);
+    for (int pass = 0; pass < 2 && cutting->turns.count == 0; pass++)
+        for (size_t i = 0; i < runs->count; i++)
+            if (places[runs->items[i].scope->index] == MATCHED &&
+                (extents[i].has_work || pass == 1))
+                turns_add(&cutting->turns,
+                          (struct turn){extents[i].first, extents[i].end, &runs->items[i]});
+    free(extents);
     free(places);
     if (!has_match)
         return error_set(
@@ -103,7 +97,7 @@ static bool scope_runs_cut(struct cutting *cutting, const char *glob, struct err
 static void loop_cut(struct cutting *cutting)
 {
     struct turns inferred = loops_find(&cutting->symbols);
-    struct turns marked = ranges_find(&cutting->symbols, cutting->extents, &inferred);
+    struct turns marked = ranges_find(&cutting->symbols, &inferred);
     cutting->source = marked.count > 0 ? SOURCE_RANGE : SOURCE_INFERRED;
     cutting->turns = marked.count > 0 ? marked : inferred;
     free(marked.count > 0 ? inferred.items : marked.items);
@@ -121,20 +115,28 @@ static bool has_graph_filter(const struct step_request *request)
     return !request->scope && request->selection && selection_filter(request->selection)->graphs;
 }
 
+/* The graph whose replays are asked for; else NULL. */
+static const struct graph *requested_graph(const struct trace *trace,
+                                           const struct step_request *request)
+{
+    return has_graph_filter(request) && !request->whole_run
+               ? busiest_graph(trace, request->selection)
+               : NULL;
+}
+
 static bool turns_cut(struct cutting *cutting, struct error *err)
 {
     const struct step_request *request = cutting->request;
     if (request->scope)
         return scope_runs_cut(cutting, request->scope, err);
-    const struct graph *graph =
-        has_graph_filter(request) ? busiest_graph(cutting->events.trace, request->selection) : NULL;
-    if (graph && !request->whole_run)
+    const struct graph *graph = requested_graph(cutting->events.trace, request);
+    if (graph)
         replays_cut(cutting, graph);
     else if (!request->whole_run)
         loop_cut(cutting);
     if (cutting->turns.count == 0) {
         cutting->source = SOURCE_NONE;
-        turn_add(cutting, (struct turn){0, cutting->events.count});
+        turns_add(&cutting->turns, (struct turn){0, cutting->events.count});
     }
     return true;
 }
@@ -166,16 +168,20 @@ static bool kind_choose(struct steps *steps, const struct step_request *request,
 
 static bool steps_cut(struct steps *steps, struct cutting *cutting, struct error *err)
 {
+    const struct graph *graph = requested_graph(steps->trace, cutting->request);
+    bool needs_all = !graph || graph->launch_count == 0;
+    if ((needs_all && !scope_runs_load(&cutting->runs, steps->trace, err)) ||
+        !events_load(&cutting->events, steps->trace, needs_all ? &cutting->runs : NULL, err))
+        return false;
     symbols_create(&cutting->symbols, &cutting->events);
-    cutting->extents = run_extents_create(&cutting->events);
     if (!turns_cut(cutting, err) ||
         !spans_create(steps, &cutting->events, &cutting->turns, cutting->source, err))
         return false;
     struct clusters clusters = clusters_find(&cutting->symbols, &cutting->turns, cutting->source);
-    kinds_create(steps, &cutting->events, &clusters, cutting->source);
-    free(clusters.items);
-    free(clusters.of_turn);
-    return kind_choose(steps, cutting->request, err);
+    kinds_create(steps, &cutting->events, &cutting->turns, &clusters,
+                 has_graph_filter(cutting->request));
+    clusters_free(&clusters);
+    return true;
 }
 
 struct steps *steps_find(const struct trace *trace, const struct step_request *request,
@@ -183,15 +189,12 @@ struct steps *steps_find(const struct trace *trace, const struct step_request *r
 {
     struct steps *steps = memory_array(1, sizeof *steps);
     steps->trace = trace;
-    steps->scope_runs = arena_array(&steps->arena, 1, sizeof *steps->scope_runs);
     struct cutting cutting = {.request = request};
-    bool succeeded = scope_runs_load(steps->scope_runs, trace, err) &&
-                     events_load(&cutting.events, trace, steps->scope_runs, err) &&
-                     steps_cut(steps, &cutting, err);
+    bool succeeded = steps_cut(steps, &cutting, err) && kind_choose(steps, request, err);
     free(cutting.turns.items);
-    free(cutting.extents);
     symbols_free(&cutting.symbols);
     free(cutting.events.items);
+    scope_runs_free(&cutting.runs);
     if (succeeded)
         return steps;
     steps_free(steps);
@@ -202,7 +205,6 @@ void steps_free(struct steps *steps)
 {
     if (!steps)
         return;
-    scope_runs_free(steps->scope_runs);
     arena_free(&steps->arena);
     free(steps);
 }

@@ -82,7 +82,11 @@ struct steps {
     const struct step_kind *chosen; /* by the request; else the main kind, which is the first */
     bool is_unsettled;              /* no step was steady, so the main kind's others count */
 
-    struct scope_runs *scope_runs; /* see scope_runs.h */
+    /* Where the program left its loop, or recording was off. No steady step holds such a pause. */
+    bool has_warm_up_pause; /* one ended the warm-up */
+    size_t pause_count;     /* of those after the warm-up */
+    int64_t pause_ns;
+
     struct arena arena;
 };
 

@@ -1,18 +1,17 @@
-#include "model/step/steady.h"
+#include "model/step/find/steady.h"
 
+#include "model/step/find/kind_names.h"
 #include "model/step/scope_roles.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 enum {
     MIN_KIND_STEPS = 3,
-    MIN_PAUSE_NS = 500000000,
-    PAUSE_FACTOR = 50,             /* times the median step */
-    RECORDING_OFF_FACTOR = 10,     /* likewise, in a trace that was paused */
+    MAX_EAGER_WARM_UPS = 10, /* before a capture */
+    FIRST_STEPS = 3,
     MIN_WARM_UP_EXCESS_NS = 20000, /* below this, a slow first step is jitter */
 };
-
-#define WARM_UP_FACTOR 1.5
 
 /* A cluster's steps, in order of time. */
 struct group {
@@ -48,50 +47,51 @@ static const struct step_span **group_measure(struct group *group)
     return sorted;
 }
 
-/* A step that outlasts all usual steps together was no turn of the loop. */
-static void pauses_mark(const struct steps *steps, struct group *groups, size_t count)
+/* What the later half of a kind's steps stay within. */
+struct usual_step {
+    int64_t median_ns, p90_ns;
+    int64_t execution_count; /* the most, of those with the detail of the first step */
+};
+
+static struct usual_step usual_step_find(const struct group *group)
 {
-    double usual_ns = 0, step_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        free(group_measure(&groups[i]));
-        if (groups[i].steady_count < MIN_KIND_STEPS || !is_known(groups[i].median_ns))
-            continue;
-        usual_ns += (double)groups[i].median_ns * (double)groups[i].steady_count;
-        step_count += (double)groups[i].steady_count;
-    }
-    bool was_paused = trace_diagnostic(steps->trace, "paused");
-    for (struct group *group = groups; step_count > 0 && group < groups + count; group++) {
-        double median_ns = group->steady_count < MIN_KIND_STEPS ? usual_ns / step_count
-                                                                : known_real(group->median_ns);
-        double limit_ns = was_paused ? RECORDING_OFF_FACTOR * median_ns
-                                     : fmax(fmax(PAUSE_FACTOR * median_ns, usual_ns), MIN_PAUSE_NS);
-        for (size_t i = 0; i < group->count; i++)
-            if (group->spans[i]->state == STEP_STEADY &&
-                known_real(group->spans[i]->wall_ns) > limit_ns)
-                group->spans[i]->state = STEP_PAUSED;
-    }
+    struct group later = {.spans = group->spans + group->count / 2,
+                          .count = group->count - group->count / 2};
+    const struct step_span **sorted = group_measure(&later);
+    struct usual_step usual = {later.median_ns, UNKNOWN, UNKNOWN};
+    if (later.steady_count > 0)
+        usual.p90_ns = sorted[(later.steady_count - 1) * 9 / 10]->wall_ns;
+    for (size_t i = 0; i < later.steady_count; i++)
+        if (sorted[i]->detail == group->spans[0]->detail)
+            usual.execution_count = later_ns(usual.execution_count, sorted[i]->execution_count);
+    free(sorted);
+    return usual;
 }
 
-static bool is_slow(const struct group *group, const struct step_span *span)
+static bool is_slow(const struct step_span *span, const struct usual_step *usual, double factor)
 {
-    return known_real(span->wall_ns) > WARM_UP_FACTOR * known_real(group->median_ns) &&
-           span->wall_ns - group->median_ns > MIN_WARM_UP_EXCESS_NS;
+    double wall_ns = known_real(span->wall_ns), median_ns = known_real(usual->median_ns);
+    return wall_ns > factor * median_ns && wall_ns > 1.25 * known_real(usual->p90_ns) &&
+           wall_ns - median_ns > MIN_WARM_UP_EXCESS_NS;
 }
 
-/* A kind warms up while its first steps are slow, a usual one among them or not: a capture follows
- * an eager step. A pause among the first steps ends the warm-up. */
-static void leading_steps_mark(struct group *group)
+/* A kind warms up while its first steps are slow, or do work that no later one does. A usual step
+ * may lie among the very first, as a capture follows an eager step. After a pause that ended the
+ * warm-up, a step must be far slower. */
+static void leading_steps_mark(struct group *group, bool has_warm_up_pause)
 {
-    free(group_measure(group));
-    size_t end = 0, most = group->count / 2;
-    for (size_t i = 0; i < most && i <= end + (end > 0 && end < 3); i++)
-        if (is_slow(group, group->spans[i]))
+    struct usual_step usual = usual_step_find(group);
+    size_t end = 0;
+    for (size_t i = 0; i < group->count / 2 && (i == end || i < FIRST_STEPS); i++) {
+        const struct step_span *span = group->spans[i];
+        bool has_extras = i == end && span->detail == group->spans[0]->detail &&
+                          (double)span->execution_count > 1.25 * known_real(usual.execution_count);
+        double factor = i > end ? (end > 0 ? 3 : INFINITY) : i < FIRST_STEPS ? 1.5 : 2;
+        factor =
+            has_warm_up_pause && group->spans[0]->state == STEP_WARM_UP ? fmax(factor, 4) : factor;
+        if (span->state == STEP_WARM_UP || has_extras || is_slow(span, &usual, factor))
             end = i + 1;
-    for (size_t i = 0; i < group->count / 4 && i < end + MIN_KIND_STEPS; i++)
-        if (group->spans[i]->state == STEP_PAUSED) {
-            end = i + 1;
-            break;
-        }
+    }
     for (size_t i = 0; i < end; i++)
         if (group->spans[i]->state != STEP_INCOMPLETE)
             group->spans[i]->state = STEP_WARM_UP;
@@ -104,30 +104,55 @@ static void group_mark(struct group *group, enum step_state from, enum step_stat
             group->spans[i]->state = to;
 }
 
-/* A kind that is over before the program's real work begins was loading or tuning if it is rare, or
- * has little of that work's variety. */
+/* Whether `group` is over before `other` begins its steady steps. */
+static bool comes_before(const struct group *group, const struct group *other)
+{
+    size_t first = 0;
+    while (first + 1 < other->count && other->spans[first]->state != STEP_STEADY)
+        first++;
+    return group->spans[group->count - 1] < other->spans[first];
+}
+
+/* Whether `group`, which is over before `later` begins, only prepared that. */
+static bool group_prepares(const struct group *group, const struct group *later)
+{
+    const struct cluster *own = group->cluster, *other = later->cluster;
+    bool is_rare = group->count < MIN_KIND_STEPS;
+    bool precedes_capture = !own->launch && other->launch && group->count <= MAX_EAGER_WARM_UPS &&
+                            later->count >= 3 * group->count;
+    bool loads = 4 * own->weight < other->weight;
+    bool tunes = own->weight <= 3 && own->weight < other->weight && own->variant_count >= 3;
+    return is_rare || precedes_capture || (!own->example.run && (loads || tunes));
+}
+
+static bool is_called_prefill(const struct node *scope)
+{
+    return scope &&
+           fnmatch("*@(prefill|prompt)*", scope->inner_path, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
+}
+
+/* A kind is warm-up if its scope says so, or if it prepares a later one before any other has begun.
+ */
 static void early_kinds_mark(const struct steps *steps, struct group *groups, size_t count)
 {
-    const struct group *real = groups;
-    for (struct group *group = groups; group < groups + count; group++) {
-        free(group_measure(group));
-        if (ORDER_BY(COMPARE(group->steady_count >= MIN_KIND_STEPS,
-                             real->steady_count >= MIN_KIND_STEPS),
-                     COMPARE(group->steady_ns * group->cluster->weight,
-                             real->steady_ns * real->cluster->weight)) > 0)
-            real = group;
-    }
-    size_t first = 0;
-    while (first + 1 < real->count && real->spans[first]->state != STEP_STEADY)
-        first++;
+    for (size_t i = 0; i < count; i++)
+        free(group_measure(&groups[i]));
     enum scope_role *roles = scope_roles_create(steps->trace);
     for (struct group *group = groups; group < groups + count; group++) {
-        const struct cluster *cluster = group->cluster;
-        enum scope_role role = cluster->label ? roles[cluster->label->index] : ROLE_NONE;
-        bool is_early = group->spans[group->count - 1] < real->spans[first];
-        bool is_minor = (group->count < MIN_KIND_STEPS && real->steady_count >= MIN_KIND_STEPS) ||
-                        (!cluster->example.run && 4 * cluster->weight < real->cluster->weight);
-        if (role == ROLE_WARM_UP || role == ROLE_COMPILE || (is_early && is_minor)) {
+        const struct node *label = group->cluster->label;
+        enum scope_role role = label ? roles[label->index] : ROLE_NONE;
+        bool prepares = false, is_late = false;
+        for (const struct group *other = groups; other < groups + count; other++) {
+            if (other == group || other->steady_count < MIN_KIND_STEPS)
+                continue;
+            if (comes_before(group, other))
+                prepares |= group_prepares(group, other);
+            else
+                is_late |= other->cluster->weight >= 4 && other->steady_count > 4 * group->count &&
+                           2 * other->cluster->weight >= group->cluster->weight;
+        }
+        if (role == ROLE_WARM_UP || role == ROLE_COMPILE ||
+            (prepares && !is_late && !is_called_prefill(label))) {
             group_mark(group, STEP_STEADY, STEP_WARM_UP);
             group_mark(group, STEP_PAUSED, STEP_WARM_UP);
         }
@@ -135,13 +160,19 @@ static void early_kinds_mark(const struct steps *steps, struct group *groups, si
     free(roles);
 }
 
-/* A kind of one or two steps has no means to speak of, and comes after the others. */
+/* Beside a loop that ranges mark, another needs several times the time to be the main kind. */
+static double group_rank_ns(const struct group *group)
+{
+    return group->steady_ns * (group->cluster->example.run ? 4 : 1);
+}
+
+/* A kind of one step has no means to speak of, and comes after the others. */
 static int by_falling_time(const void *left_item, const void *right_item)
 {
     const struct group *left = left_item, *right = right_item;
     return ORDER_BY(COMPARE(right->steady_count > 0, left->steady_count > 0),
                     COMPARE(right->steady_count > 1, left->steady_count > 1),
-                    COMPARE(right->steady_ns, left->steady_ns),
+                    COMPARE(group_rank_ns(right), group_rank_ns(left)),
                     COMPARE(left->cluster, right->cluster));
 }
 
@@ -190,10 +221,13 @@ static void kind_fill(struct steps *steps, size_t index, struct group *group,
                       enum step_source source)
 {
     const struct step_span **sorted = group_measure(group);
+    const struct scope_run *run = group->cluster->example.run;
     struct step_kind *kind = &steps->kinds[index];
     *kind = (struct step_kind){
         .index = index,
-        .source = source,
+        .source = source == SOURCE_RANGE && !run ? SOURCE_INFERRED : source,
+        .scope = run ? run->scope : NULL,
+        .graph = group->cluster->launch ? group->cluster->launch->target : NULL,
         .steady = arena_array(&steps->arena, group->steady_count, sizeof *kind->steady),
         .left_out_count = group->count - group->steady_count,
         .wall_ns = UNKNOWN,
@@ -213,9 +247,10 @@ static void kind_fill(struct steps *steps, size_t index, struct group *group,
     free(sorted);
 }
 
-void kinds_create(struct steps *steps, const struct events *events, const struct clusters *clusters,
-                  enum step_source source)
+void kinds_create(struct steps *steps, const struct events *events, const struct turns *turns,
+                  const struct clusters *clusters, bool keeps_early_kinds)
 {
+    enum step_source source = clusters->source;
     struct arena arena = {0};
     size_t count = clusters->count;
     struct group *groups = arena_array(&arena, count, sizeof *groups);
@@ -229,11 +264,9 @@ void kinds_create(struct steps *steps, const struct events *events, const struct
         group->spans[group->count++] = &steps->spans[i];
     }
 
-    if (step_source_is_loop(source))
-        pauses_mark(steps, groups, count);
     for (size_t i = 0; i < count; i++)
-        leading_steps_mark(&groups[i]);
-    if (step_source_is_loop(source))
+        leading_steps_mark(&groups[i], steps->has_warm_up_pause);
+    if (step_source_is_loop(source) && !keeps_early_kinds)
         early_kinds_mark(steps, groups, count);
     groups_rank(groups, count);
     /* With no steady step at all, the best that there is must do. */
@@ -245,9 +278,11 @@ void kinds_create(struct steps *steps, const struct events *events, const struct
 
     steps->kind_count = count;
     steps->kinds = arena_array(&steps->arena, count, sizeof *steps->kinds);
+    const struct cluster **of_kind = arena_array(&arena, count, sizeof *of_kind);
     for (size_t i = 0; i < count; i++) {
         kind_fill(steps, i, &groups[i], source);
-        kind_name(steps, i, events, groups[i].cluster);
+        of_kind[i] = groups[i].cluster;
     }
+    kinds_name(steps, events, turns, of_kind);
     arena_free(&arena);
 }

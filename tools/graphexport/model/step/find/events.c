@@ -1,8 +1,15 @@
-#include "model/step/events.h"
+#include "model/step/find/events.h"
 
 #include "base/progress.h"
+#include "model/step/data_loss.h"
+#include "model/step/find/counted_times.h"
 
-#include <string.h>
+#include <stdlib.h>
+
+enum {
+    MAX_RECOUNTED_EXECUTIONS = 4000000,
+    MAX_UNWRITTEN_EXECUTIONS = 1000000,
+};
 
 /* Merges three tables, by their places in the order of execution ids. Each query's first columns
  * are id, node_id, scope_run_id, start_ns and duration_ns. */
@@ -23,7 +30,8 @@ static struct event *event_append(struct merge *merge, struct query *query, enum
         query_refuse(query, "it holds more launches than can be read");
     if (query->failure)
         return NULL;
-    const struct scope_run *run = scope_run_find(events->runs, query_integer(query, 2));
+    const struct scope_run *run =
+        events->runs ? scope_run_find(events->runs, query_integer(query, 2)) : NULL;
     int64_t start_ns = query_time_ns(query, 3, -STEP_MAX_NS);
     int64_t duration_ns = query_time_ns(query, 4, 0);
     struct event *event = &APPEND(events->items, events->count, merge->capacity);
@@ -50,7 +58,7 @@ static void calls_take(struct merge *merge, int64_t execution_id)
 
 static void eager_take(struct merge *merge, int64_t first_id, int64_t last_id)
 {
-    if (first_id > last_id)
+    if (first_id > last_id || !merge->events->runs)
         return;
     query_bind(&merge->eager, 1, first_id);
     query_bind(&merge->eager, 2, last_id);
@@ -89,6 +97,30 @@ static int64_t launch_take(struct merge *merge, int64_t first_id)
     return is_reserved && last_id < INT64_MAX ? last_id + 1 : first_id;
 }
 
+/* Finds the replays that lack executions, going back from the last. A trace that is only incomplete
+ * lacks those of its last moments. */
+static bool lost_records_mark(struct events *events, struct error *err)
+{
+    const struct trace *trace = events->trace;
+    int64_t budget = trace_lost_times(trace) ? MAX_RECOUNTED_EXECUTIONS : MAX_UNWRITTEN_EXECUTIONS;
+    struct query query = query_begin(
+        trace,
+        "SELECT count(*) FROM launch_rows AS l JOIN execution_rows AS e ON e.id BETWEEN "
+        "l.first_execution_id AND l.last_execution_id AND e.launch_id = l.id WHERE l.id = ?");
+    for (size_t i = events->count; i-- > 0 && budget > 0;) {
+        struct event *event = &events->items[i];
+        const struct graph *graph = event_node(events, i)->target;
+        if (event->type != EVENT_REPLAY || event->detail != LAUNCH_NODES || !graph)
+            continue;
+        query_bind(&query, 1, event->id);
+        int64_t count = query_next(&query) ? query_integer(&query, 0) : 0;
+        event->lacks_time |=
+            count < event->execution_count && count < (int64_t)graph->unconditional_count;
+        budget -= later_ns(count, event->execution_count) + 10;
+    }
+    return query_end(&query, err);
+}
+
 bool events_load(struct events *events, const struct trace *trace, const struct scope_runs *runs,
                  struct error *err)
 {
@@ -109,7 +141,7 @@ bool events_load(struct events *events, const struct trace *trace, const struct 
                                     "next_execution_id FROM host_call_rows ORDER BY id"),
         .progress = progress_begin("finding the steps", later_ns(last_id, 0)),
     };
-    merge.has_call = query_next(&merge.calls);
+    merge.has_call = runs && query_next(&merge.calls);
     int64_t next_id = 0;
     while (query_next(&merge.launches)) {
         int64_t first_id = later_ns(query_integer(&merge.launches, 5), 0);
@@ -119,18 +151,53 @@ bool events_load(struct events *events, const struct trace *trace, const struct 
     eager_take(&merge, next_id, INT64_MAX);
     calls_take(&merge, INT64_MAX);
     progress_end(&merge.progress);
+    if (runs)
+        counted_times_estimate(events);
     bool succeeded = query_end(&merge.eager, err);
     succeeded &= query_end(&merge.launches, err);
-    return query_end(&merge.calls, err) && succeeded;
+    succeeded &= query_end(&merge.calls, err);
+    return succeeded && (!trace_has_losses(trace) || lost_records_mark(events, err));
 }
 
-bool events_have_sync(const struct events *events, size_t first, size_t end)
+bool events_have_sync(const struct events *events, struct turn turn)
 {
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = turn.first; i < turn.end; i++) {
         const struct node *node = event_node(events, i);
         if (node->kind == NODE_SYNC ||
             (node->transfer && text_compare(node->transfer->direction, "DtoH") == 0))
             return true;
     }
     return false;
+}
+
+double events_ns(const struct events *events, struct turn turn)
+{
+    const struct event *first = &events->items[turn.first], *next = &events->items[turn.end];
+    double ns = known_real(known_or(next->start_ns, next->host_ns)) -
+                known_real(known_or(first->start_ns, first->host_ns));
+    return fmax(ns, (double)(turn.end - turn.first));
+}
+
+double events_gpu_ns(const struct events *events, struct turn turn)
+{
+    double ns = 0;
+    for (const struct event *event = &events->items[turn.first]; event < events->items + turn.end;
+         event++)
+        if (event->type != EVENT_HOST_CALL)
+            ns += fmax(known_real(event->end_ns) - known_real(event->start_ns), 1);
+    return ns;
+}
+
+static int by_first_event(const void *left, const void *right)
+{
+    return COMPARE(((const struct turn *)left)->first, ((const struct turn *)right)->first);
+}
+
+void turns_sort(struct turns *turns, size_t first)
+{
+    size_t i = first + 1;
+    while (i < turns->count && turns->items[i - 1].first <= turns->items[i].first)
+        i++;
+    if (i < turns->count)
+        qsort(turns->items + first, turns->count - first, sizeof *turns->items, by_first_event);
 }

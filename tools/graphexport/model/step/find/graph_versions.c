@@ -1,6 +1,7 @@
-#include "model/step/graph_versions.h"
+#include "model/step/find/graph_versions.h"
 
 #include "base/hash.h"
+#include "trace/names.h"
 
 #include <stdlib.h>
 
@@ -42,8 +43,7 @@ static void work_hash(struct version *version, const struct graph *graph, struct
 }
 
 /* Dice's coefficient of two sorted multisets. */
-static double overlap(const int64_t *left, size_t left_count, const int64_t *right,
-                      size_t right_count)
+static double dice(const int64_t *left, size_t left_count, const int64_t *right, size_t right_count)
 {
     size_t shared = 0;
     for (size_t i = 0, k = 0; i < left_count && k < right_count;) {
@@ -60,14 +60,39 @@ static double overlap(const int64_t *left, size_t left_count, const int64_t *rig
 static double version_likeness(const struct version *old, const struct version *next,
                                bool is_update)
 {
-    double functions = overlap(old->functions, old->work_count, next->functions, next->work_count);
-    double sizes = overlap(old->sizes, old->work_count, next->sizes, next->work_count);
+    double functions = dice(old->functions, old->work_count, next->functions, next->work_count);
+    double sizes = dice(old->sizes, old->work_count, next->sizes, next->work_count);
     bool may_drift = is_update || (old->replay_count <= 2 && next->replay_count <= 2);
     return functions >= 0.8 && (sizes >= 0.5 || may_drift) ? functions + sizes : 0;
 }
 
+/* "decode #2" was built in the same scopes as "decode". */
+static bool names_agree(const struct graph *left, const struct graph *right)
+{
+    if (graph_is_nameless(left) || graph_is_nameless(right))
+        return graph_is_nameless(left) == graph_is_nameless(right);
+    size_t length = strcspn(left->name, "#"), right_length = strcspn(right->name, "#");
+    length -= length > 0 && left->name[length];
+    right_length -= right_length > 0 && right->name[right_length];
+    return length == right_length && strncmp(left->name, right->name, length) == 0;
+}
+
+/* Whether `graph` was built, or updated, after the last replay of `old`. */
+static bool takes_over(const struct events *events, const struct version *versions,
+                       const struct graph *graph, const struct graph *old)
+{
+    const struct version *version = &versions[old->index];
+    if (version->is_replaced || version->last_event > versions[graph->index].first_event)
+        return false;
+    return strcmp(graph->origin, "update") == 0 ||
+           (names_agree(graph, old) &&
+            known_or(graph->built_ns, INT64_MAX) >= events->items[version->last_event].host_ns);
+}
+
+/* The graph that it is most like, of those that it `must_take_over` from; else NULL. */
 static const struct graph *predecessor_find(const struct events *events, struct version *versions,
-                                            const struct graph *graph, struct arena *arena)
+                                            const struct graph *graph, bool must_take_over,
+                                            struct arena *arena)
 {
     struct version *next = &versions[graph->index];
     bool is_update = strcmp(graph->origin, "update") == 0;
@@ -76,12 +101,12 @@ static const struct graph *predecessor_find(const struct events *events, struct 
     for (size_t back = 1; back <= graph->index && back <= MAX_PREDECESSORS; back++) {
         const struct graph *other = graph - back;
         struct version *old = &versions[other->index];
-        if (old->replay_count == 0 || old->is_replaced || old->last_event > next->first_event ||
-            (!is_update && graph->built_ns < events->items[old->last_event].host_ns))
+        if (old->replay_count == 0 ||
+            (must_take_over && !takes_over(events, versions, graph, other)))
             continue;
         work_hash(old, other, arena);
         work_hash(next, graph, arena);
-        double likeness = version_likeness(old, next, is_update);
+        double likeness = version_likeness(old, next, is_update && must_take_over);
         if (likeness > best_likeness) {
             best = other;
             best_likeness = likeness;
@@ -90,30 +115,36 @@ static const struct graph *predecessor_find(const struct events *events, struct 
     return best;
 }
 
-const struct graph **graph_originals_create(const struct events *events)
+struct graph_identity *graph_identities_find(const struct events *events, struct arena *arena)
 {
     const struct trace *trace = events->trace;
-    struct arena arena = {0};
-    struct version *versions = arena_array(&arena, trace->graph_count, sizeof *versions);
+    struct version *versions = arena_array(arena, trace->graph_count, sizeof *versions);
     for (size_t i = 0; i < events->count; i++) {
-        const struct graph *graph = event_node(events, i)->target;
-        if (!graph)
+        if (events->items[i].type != EVENT_REPLAY || !event_node(events, i)->target)
             continue;
-        struct version *version = &versions[graph->index];
+        struct version *version = &versions[event_node(events, i)->target->index];
         if (version->replay_count++ == 0)
             version->first_event = i;
         version->last_event = i;
     }
 
-    const struct graph **originals = memory_array(trace->graph_count, sizeof *originals);
+    struct graph_identity *identities = arena_array(arena, trace->graph_count, sizeof *identities);
     for (size_t i = 0; i < trace->graph_count; i++) {
-        const struct graph *graph = &trace->graphs[i], *earlier = graph->same_as;
-        if (!earlier && versions[i].replay_count > 0)
-            earlier = predecessor_find(events, versions, graph, &arena);
-        originals[i] = earlier && earlier < graph ? originals[earlier->index] : graph;
-        if (earlier)
+        const struct graph *graph = &trace->graphs[i], *like = graph->same_as;
+        identities[i] = (struct graph_identity){i, i};
+        if (versions[i].replay_count == 0)
+            continue;
+        const struct graph *earlier = predecessor_find(events, versions, graph, true, arena);
+        if (earlier) {
+            identities[i] = identities[earlier->index];
             versions[earlier->index].is_replaced = true;
+            continue;
+        }
+        /* Updates may come back to earlier sizes, as with each request's growing cache. */
+        if (!like && strcmp(graph->origin, "update") == 0)
+            like = predecessor_find(events, versions, graph, false, arena);
+        if (like && like < graph)
+            identities[i].look_alike = identities[like->index].look_alike;
     }
-    arena_free(&arena);
-    return originals;
+    return identities;
 }

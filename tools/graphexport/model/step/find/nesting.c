@@ -1,0 +1,402 @@
+#include "model/step/find/nesting.h"
+
+#include "base/hash.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_LAYERS = 128,
+    MAX_MICRO_BATCHES = 16,
+    MAX_LAUNCH_BURST = 4096, /* of one or two kernels, before a sync */
+    FEW_PARTS = 4,
+    MIN_EVEN_WORDS = 8, /* that are no chance */
+    PHRASE_LENGTH = 4,
+    MAX_PHRASES = 4096,
+    MAX_HEAD_EVENTS = 64, /* from a model's last layer to its output's matmul */
+};
+
+#define MIN_EXTRA_TIME \
+    0.02 /* of an inner word: more than a logged metric, less than an optimizer */
+
+/* What is known of the inner words. */
+struct level {
+    double parts;   /* in a mean outer word */
+    double series;  /* how many outer words there are */
+    bool is_fixed;  /* most outer words have the same number of parts */
+    bool is_random; /* that number is spread as if the outer anchor occurred by chance */
+
+    bool is_outer_even, is_outer_awaited;
+
+    struct turn word; /* a typical one */
+    double variety;
+    double coverage; /* the share of all weight that lies in words of about its weight */
+
+    /* These hold for most words. */
+    bool is_awaited, is_alike_in_role, is_alike_in_place;
+    bool varies; /* in its functions or its length */
+
+    /* The extras are the work that an outer word has beside its parts. */
+    bool has_extras, has_costly_extras, has_optimizer;
+    double extra_variety;
+    double extra_words; /* their weight, in inner words */
+    bool has_wait;      /* an outer word spends a tenth of its time between its series of parts */
+};
+
+/* Whether most of its work repeats phrases that it has had before. */
+static bool word_has_loop(const struct symbols *symbols, struct turn word)
+{
+    int64_t phrases[MAX_PHRASES];
+    size_t count = 0, repeats = 0;
+    for (size_t i = word.first; i + PHRASE_LENGTH <= word.end && count < MAX_PHRASES; i++) {
+        uint64_t hash = 0;
+        for (size_t k = i; k < i + PHRASE_LENGTH; k++)
+            hash = hash_number(hash, symbol_at(symbols, BY_FUNCTION, k));
+        phrases[count++] = (int64_t)hash;
+    }
+    qsort(phrases, count, sizeof *phrases, integer_compare);
+    for (size_t i = 1; i < count; i++)
+        repeats += phrases[i] == phrases[i - 1];
+    return 5 * repeats > 2 * count;
+}
+
+static bool word_has_replay(const struct events *events, struct turn word)
+{
+    for (size_t i = word.first; i < word.end; i++)
+        if (events->items[i].type == EVENT_REPLAY)
+            return true;
+    return false;
+}
+
+/* Whether it holds a replay, a loop, or several layers. */
+static bool word_is_compound(const struct symbols *symbols, struct turn word)
+{
+    int64_t layer = UNKNOWN;
+    for (size_t i = word.first; i < word.end; i++) {
+        const struct node *node = event_node(symbols->events, i);
+        if (is_known(layer) && is_known(node->layer) && node->layer != layer)
+            return true;
+        layer = known_or(node->layer, layer);
+    }
+    return word_has_replay(symbols->events, word) || word_has_loop(symbols, word);
+}
+
+static bool word_lies_in_layer(const struct events *events, struct turn word)
+{
+    int64_t layer = event_node(events, word.first)->layer;
+    for (size_t i = word.first; i < word.end && is_known(layer); i++)
+        if (event_node(events, i)->layer != layer)
+            return false;
+    return is_known(layer);
+}
+
+static bool has_op(const struct node *node, const char *op)
+{
+    return text_compare(node->op, op) == 0;
+}
+
+static size_t op_count(const struct events *events, struct turn turn, const char *op)
+{
+    size_t count = 0;
+    for (size_t i = turn.first; i < turn.end; i++)
+        count += has_op(event_node(events, i), op);
+    return count;
+}
+
+/* Whether it is eager, has matmuls, and runs an attention kernel once, with no scope that says in
+ * which layer. */
+static bool word_is_transformer_layer(const struct symbols *symbols, struct turn word)
+{
+    size_t attention_count = 0;
+    uint32_t attention = 0;
+    for (size_t i = word.first; i < word.end; i++) {
+        const struct node *node = event_node(symbols->events, i);
+        if (node->kind == NODE_GRAPH_LAUNCH || is_known(node->layer))
+            return false;
+        if (!attention && (has_op(node, "Attention") || has_op(node, "Softmax")))
+            attention = symbol_at(symbols, BY_FUNCTION, i);
+        attention_count += attention && attention == symbol_at(symbols, BY_FUNCTION, i);
+    }
+    return attention_count == 1 && op_count(symbols->events, word, "Matmul") >= 2;
+}
+
+bool word_stands_alone(struct symbols *symbols, struct turn word)
+{
+    const struct events *events = symbols->events;
+    return !word_lies_in_layer(events, word) && !word_is_transformer_layer(symbols, word) &&
+           (events_have_sync(events, word) || word_is_compound(symbols, word));
+}
+
+bool words_are_layers(struct symbols *symbols, struct anchor anchor)
+{
+    const struct events *events = symbols->events;
+    struct turn word = anchor_quantile_word(symbols, anchor, 0.5);
+    if (word_lies_in_layer(events, word))
+        return true;
+    if (anchor.count > 2 * MAX_LAYERS || events_have_sync(events, word) ||
+        !word_is_transformer_layer(symbols, word))
+        return false;
+    size_t length = word.end - word.first;
+    struct turn model = anchor_extent(anchor);
+    model.first -= model.first < length ? model.first : length;
+    model.end += length + MAX_HEAD_EVENTS;
+    model.end = model.end < events->count ? model.end : events->count;
+    size_t attention_count =
+        op_count(events, word, "Attention") + op_count(events, word, "Softmax");
+    size_t all_count = op_count(events, model, "Attention") + op_count(events, model, "Softmax");
+    return op_count(events, model, "Matmul") * attention_count >
+           op_count(events, word, "Matmul") * all_count;
+}
+
+static void parts_count(struct level *level, struct anchor inner, struct anchor outer)
+{
+    outer = anchor_middle(outer, MAX_PROBES);
+    size_t count = outer.count - 1, usual_count = 0;
+    int64_t parts[MAX_PROBES];
+    double sum = 0, squares = 0;
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = (int64_t)anchor_within(inner, anchor_word(outer, i)).count;
+        sum += (double)parts[i];
+        squares += (double)parts[i] * (double)parts[i];
+    }
+    qsort(parts, count, sizeof *parts, integer_compare);
+    for (size_t i = 0; i < count; i++)
+        usual_count += parts[i] == parts[count / 2];
+    double mean = sum / (double)count;
+    level->is_fixed = 4 * usual_count >= 3 * count;
+    level->is_random =
+        !level->is_fixed && squares / (double)count - mean * mean > 0.5 * mean * (mean - 1);
+}
+
+static void words_probe(struct level *level, struct symbols *symbols, struct anchor inner)
+{
+    inner = anchor_middle(inner, MAX_PROBES);
+    double count = (double)(inner.count - 1), awaited = 0, in_role = 0, in_place = 0, same = 0;
+    uint64_t signature = turn_signature(symbols, BY_ROLE, level->word);
+    for (size_t i = 0; i + 1 < inner.count; i++) {
+        struct turn word = anchor_word(inner, i);
+        awaited += events_have_sync(symbols->events, word);
+        in_role += turns_likeness(symbols, BY_ROLE, word, level->word) >= 0.3;
+        in_place += turns_likeness(symbols, BY_PLACE, word, level->word) >= 0.5;
+        same += turn_signature(symbols, BY_ROLE, word) == signature &&
+                turn_weight(symbols, word) == turn_weight(symbols, level->word);
+    }
+    level->is_awaited = awaited >= 0.8 * count;
+    level->is_alike_in_role = in_role >= 0.65 * count;
+    level->is_alike_in_place = in_place >= 0.6 * count;
+    level->varies = same < 0.5 * count;
+}
+
+/* By symbol, in how many of the words it occurs. The caller frees them. */
+static uint32_t *words_count(const struct symbols *symbols, enum alphabet alphabet,
+                             struct anchor anchor)
+{
+    uint32_t *counts = memory_array(symbols->count[alphabet], sizeof *counts);
+    uint32_t *last_word = memory_array(symbols->count[alphabet], sizeof *last_word);
+    for (uint32_t k = 1; k < anchor.count; k++)
+        for (size_t i = anchor.at[k - 1]; i < anchor.at[k]; i++) {
+            uint32_t symbol = symbol_at(symbols, alphabet, i);
+            counts[symbol] += last_word[symbol] != k;
+            last_word[symbol] = k;
+        }
+    free(last_word);
+    return counts;
+}
+
+/* What an inner word has that a quarter of them lack. */
+struct extras {
+    double usual_ns, ns; /* the GPU time of its other kernels and replays, and of the extra ones */
+    double variety;
+    bool has_any, has_optimizer; /* copies count too */
+};
+
+struct census {
+    const struct symbols *symbols;
+    const enum scope_role *roles;
+    uint32_t *in_role, *in_function; /* words_count()'s */
+    double usual_count;
+};
+
+static struct extras extras_find(const struct census *census, struct turn word)
+{
+    const struct symbols *symbols = census->symbols;
+    struct extras extras = {0};
+    for (size_t i = word.first; i < word.end; i++) {
+        extras.has_any |= event_is_work(symbols->events, i) &&
+                          census->in_role[symbol_at(symbols, BY_ROLE, i)] < census->usual_count;
+        if (!node_computes(event_node(symbols->events, i)))
+            continue;
+        double ns = events_gpu_ns(symbols->events, (struct turn){i, i + 1});
+        bool is_extra =
+            census->in_function[symbol_at(symbols, BY_FUNCTION, i)] < census->usual_count;
+        *(is_extra ? &extras.ns : &extras.usual_ns) += ns;
+        extras.variety += is_extra;
+        extras.has_optimizer |=
+            is_extra && census->roles[symbols->events->items[i].node] == ROLE_OPTIMIZER;
+    }
+    return extras;
+}
+
+/* Extras lie in one inner word of each outer word. What all words have some of is a variation. */
+static void extras_probe(struct level *level, const struct symbols *symbols,
+                         const enum scope_role *roles, struct anchor inner, struct anchor outer)
+{
+    struct turn part = {outer.at[0], outer.at[outer.count - 1]};
+    struct anchor probed = anchor_within(inner, part);
+    if (probed.count < 2)
+        return;
+    struct census census = {symbols, roles, words_count(symbols, BY_ROLE, probed),
+                            words_count(symbols, BY_FUNCTION, probed),
+                            0.7 * (double)(probed.count - 1)};
+    double series = (double)(outer.count - 1), with_any = 0, with_costly = 0;
+    for (size_t i = 0; i + 1 < outer.count; i++) {
+        struct anchor parts = anchor_within(inner, anchor_word(outer, i));
+        /* The word that leads into the first part holds what lies between two series. */
+        size_t before = parts.at > inner.at ? parts.at[-1] : outer.at[i];
+        if (parts.count < 2)
+            continue;
+        struct extras between = extras_find(&census, (struct turn){before, parts.at[0]});
+        struct extras within = extras_find(&census, anchor_word(parts, (parts.count - 1) / 2));
+        with_any += between.has_any && !within.has_any;
+        with_costly +=
+            between.ns > 0 && (between.ns - within.ns >= MIN_EXTRA_TIME * within.usual_ns ||
+                               (level->varies && between.variety >= 2 && !level->is_fixed));
+        level->extra_variety += fmax(between.variety - within.variety, 0) / series;
+        level->has_optimizer |= between.has_optimizer;
+    }
+    free(census.in_function);
+    free(census.in_role);
+    level->has_extras = with_any >= 0.5 * series;
+    level->has_costly_extras = with_costly >= 0.5 * series;
+    level->extra_words =
+        (turn_weight(symbols, part) / turn_weight(symbols, level->word) - (double)probed.count) /
+        series;
+}
+
+/* Whether, in most outer words, one inner word takes far longer than the others. */
+static bool waits_probe(const struct events *events, struct anchor inner, struct anchor outer)
+{
+    size_t count = 0;
+    for (size_t i = 0; i + 1 < outer.count; i++) {
+        struct turn series = anchor_word(outer, i);
+        struct anchor parts = anchor_within(inner, series);
+        if (parts.count == 0)
+            continue;
+        double all_ns = events_ns(events, series);
+        double longest_ns =
+            all_ns - events_ns(events, (struct turn){parts.at[0], parts.at[parts.count - 1]});
+        count += longest_ns - all_ns / (double)parts.count >= 0.1 * all_ns;
+    }
+    return 2 * count > outer.count;
+}
+
+/* Each outer word has the same number of parts: layers, micro-batches, or the tokens of requests of
+ * one length. */
+static bool fixed_parts_are_turns(struct symbols *symbols, const struct level *level)
+{
+    /* Like work in several places takes turns: the graphs of layers, or batch sizes. */
+    if (!level->is_alike_in_place &&
+        (!level->is_awaited || word_has_replay(symbols->events, level->word)))
+        return level->is_awaited && !level->has_extras;
+
+    bool is_compound = word_is_compound(symbols, level->word);
+    bool is_common = level->parts <= MAX_LAYERS && 2 * level->series >= level->parts;
+    if (!level->has_costly_extras)
+        return level->is_awaited || is_compound ||
+               !(level->has_wait || level->series >= 4 * level->parts ||
+                 (level->variety <= 2 && level->parts <= MAX_LAUNCH_BURST));
+    if (level->parts < FEW_PARTS + 0.5 || level->has_optimizer)
+        return false;
+    bool is_layer = word_is_transformer_layer(symbols, level->word);
+    if (level->is_awaited) {
+        bool has_scopes = event_node(symbols->events, level->word.first)->depth > 0 && is_compound;
+        return !is_common || has_scopes || !(is_layer || level->varies);
+    }
+    if (is_layer)
+        return false;
+    if (is_compound)
+        return level->extra_words > 2 ||
+               (level->parts > MAX_MICRO_BATCHES + 0.5 && level->series < level->parts);
+    return level->variety > 2 &&
+           (level->parts > MAX_LAYERS ||
+            (level->extra_words > 3 && level->parts > 4 * (level->series + 2)));
+}
+
+/* The number varies: the tokens of requests, the turns between rare events, or routed experts. */
+static bool varying_parts_are_turns(struct symbols *symbols, const struct level *level)
+{
+    if (level->is_awaited || level->parts > 2 * MAX_LAYERS)
+        return true;
+    if (level->is_outer_even && (!level->is_alike_in_place ||
+                                 (level->is_outer_awaited && level->parts <= MAX_MICRO_BATCHES)))
+        return false;
+    if (level->is_random || word_is_compound(symbols, level->word))
+        return true;
+    if (level->is_outer_awaited)
+        return !level->has_costly_extras && level->variety > 2;
+    return !level->has_costly_extras || level->extra_variety < level->variety;
+}
+
+/* `inner` has less than twice the words of `outer`. Either it also marks turns that lack `outer`,
+ * or some turns have it twice, and it breaks those. */
+static bool anchor_completes(struct symbols *symbols, struct anchor inner, struct anchor outer)
+{
+    double usual = turn_weight(symbols, anchor_quantile_word(symbols, outer, 0.25));
+    size_t inner_short = anchor_count_words(symbols, inner, 0, 0.6 * usual);
+    size_t outer_short = anchor_count_words(symbols, outer, 0, 0.6 * usual);
+    if (inner_short <= outer_short + inner.count / 500)
+        return true;
+
+    /* Short turns of another kind are awaited, and leave the long ones whole. */
+    size_t inner_long = anchor_count_words(symbols, inner, 0.9 * usual, INFINITY);
+    size_t outer_long = anchor_count_words(symbols, outer, 0.9 * usual, INFINITY);
+    struct turn word =
+        anchor_quantile_word(symbols, inner, (double)inner_short / (double)(2 * inner.count));
+    return inner_long + inner_short / 8 >= outer_long && events_have_sync(symbols->events, word) &&
+           turn_compute_weight(symbols, word) >= fmax(3, usual / 20);
+}
+
+enum nesting nesting_judge(struct symbols *symbols, const enum scope_role *roles,
+                           struct anchor inner, struct anchor outer)
+{
+    const struct events *events = symbols->events;
+    inner = anchor_within(inner, anchor_extent(outer));
+    if (inner.count <= outer.count)
+        return NESTING_NONE;
+    struct level level = {
+        .parts = (double)(inner.count - 1) / (double)(outer.count - 1),
+        .series = (double)(outer.count - 1),
+        .word = anchor_quantile_word(symbols, inner, 0.5),
+    };
+    if (level.parts < 1.75)
+        return anchor_completes(symbols, inner, outer) ? NESTING_TURNS : NESTING_NONE;
+
+    double weight = turn_weight(symbols, level.word);
+    double even = anchor_evenness(symbols, inner, 2);
+    level.coverage =
+        even * weight * (double)(inner.count - 1) / turn_weight(symbols, anchor_extent(outer));
+    level.variety = turn_variety(symbols, level.word);
+    if (level.variety == 0 && turn_variety(symbols, anchor_quantile_word(symbols, outer, 0.5)) > 0)
+        return NESTING_NONE;
+    if (weight == 0 || level.coverage < 0.1 || word_lies_in_layer(events, level.word))
+        return NESTING_NONE;
+    parts_count(&level, inner, outer);
+    words_probe(&level, symbols, inner);
+    level.is_outer_even = outer.count > MIN_TURNS && anchor_evenness(symbols, outer, 1.5) >= 0.85;
+    level.is_outer_awaited = events_have_sync(events, anchor_quantile_word(symbols, outer, 0.5));
+    /* Some turns of an even loop have a piece of work more often than others. */
+    if (!level.is_fixed && level.is_outer_even && outer.count > MIN_EVEN_WORDS &&
+        (level.is_random || level.parts < FEW_PARTS || anchor_evenness(symbols, inner, 1.5) < 0.8))
+        return NESTING_NONE;
+    if (level.is_random && level.is_awaited && level.variety >= 2)
+        return NESTING_TURNS;
+    if (even < 0.65 || !level.is_alike_in_role || (level.coverage < 0.3 && !level.is_awaited))
+        return NESTING_NONE;
+
+    struct anchor probed = anchor_middle(outer, MAX_PROBES / 4);
+    extras_probe(&level, symbols, roles, inner, probed);
+    level.has_wait = waits_probe(events, inner, probed);
+    if (level.is_fixed ? fixed_parts_are_turns(symbols, &level)
+                       : varying_parts_are_turns(symbols, &level))
+        return NESTING_TURNS;
+    return level.coverage >= 0.6 ? NESTING_PARTS : NESTING_NONE;
+}
