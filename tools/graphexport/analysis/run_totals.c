@@ -2,6 +2,7 @@
 
 #include "model/step/busy.h"
 #include "model/step/data_loss.h"
+#include "trace/timing.h"
 
 #include <stdlib.h>
 

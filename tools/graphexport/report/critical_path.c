@@ -80,6 +80,28 @@ static int longest_gap_first(const void *left_item, const void *right_item)
     return ORDER_BY(COMPARE(right->gap_ns, left->gap_ns), COMPARE(left, right));
 }
 
+/* Sorts the first `count` into place, and leaves the rest in any order. A path may have millions.
+ */
+static void rows_sort_first(struct rows rows, size_t count,
+                            int (*compare)(const void *, const void *))
+{
+    const struct operation *last = NULL; /* of the first `count` so far */
+    size_t kept = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct operation *next = rows.items[i];
+        if (last && compare(&next, &last) > 0)
+            continue;
+        rows.items[i] = rows.items[kept];
+        rows.items[kept++] = next;
+        if (kept == 2 * count) {
+            qsort(rows.items, kept, sizeof(struct operation *), compare);
+            kept = count;
+            last = rows.items[count - 1];
+        }
+    }
+    qsort(rows.items, kept, sizeof(struct operation *), compare);
+}
+
 /* Text shows a path that it cannot show whole by its longest operations and gaps. */
 static void path_add(struct section *root, const struct critical_path *path,
                      const struct selection *selection)
@@ -92,11 +114,11 @@ static void path_add(struct section *root, const struct critical_path *path,
     bool is_cut = options->format == REPORT_TEXT && !options->sort && shown < rows.count;
     if (is_cut) {
         table->element.label = "The path's longest operations";
-        qsort(rows.items, rows.count, sizeof(struct operation *), longest_first);
+        rows_sort_first(rows, shown, longest_first);
     }
     rows_add(table, path, rows);
     if (is_cut && path->gaps_ns > 0) {
-        qsort(rows.items, rows.count, sizeof(struct operation *), longest_gap_first);
+        rows_sort_first(rows, shown, longest_gap_first);
         struct section *gaps = table_add(root, NULL, "Its longest gaps", (struct table_options){0});
         for (size_t i = 0; i < (shown + 1) / 2 && rows.items[i]->gap_ns > 0; i++)
             operation_add(row_add(gaps), path, rows.items[i]);

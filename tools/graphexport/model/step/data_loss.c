@@ -60,30 +60,6 @@ bool launch_lacks_executions(const struct trace *trace, const struct launch *lau
            launch->execution_count < launch->graph->unconditional_count;
 }
 
-static bool any_is_untimed(const struct execution *executions, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!is_known(executions[i].duration_ns))
-            return true;
-    return false;
-}
-
-static bool launch_is_partial(const struct trace *trace, const struct launch *launch)
-{
-    if (launch->detail != LAUNCH_NODES)
-        return !is_known(launch->duration_ns);
-    return launch_lacks_executions(trace, launch) ||
-           any_is_untimed(launch->executions, launch->execution_count);
-}
-
-bool step_run_is_partial(const struct trace *trace, const struct step_run *run)
-{
-    for (size_t i = 0; i < run->launch_count; i++)
-        if (launch_is_partial(trace, &run->launches[i]))
-            return true;
-    return run->may_be_cut || any_is_untimed(run->executions, run->execution_count);
-}
-
 bool dropped_until_find(const struct trace *trace, int64_t *until_ns, struct error *err)
 {
     *until_ns = UNKNOWN;

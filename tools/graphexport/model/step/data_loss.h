@@ -25,9 +25,6 @@ bool graph_lost_times(const struct trace *trace, const struct graph *graph);
  * arrived. It reads only `graph`, the two execution ids and `execution_count`. */
 bool launch_lacks_executions(const struct trace *trace, const struct launch *launch);
 
-/* Whether any of its work has no time, or may be missing. */
-bool step_run_is_partial(const struct trace *trace, const struct step_run *run);
-
 /* The time up to which the size limit may have dropped work, so that a scope run that began by then
  * may be partial. UNKNOWN if nothing was dropped. */
 bool dropped_until_find(const struct trace *trace, int64_t *until_ns, struct error *err);

@@ -44,7 +44,11 @@ static int by_stream_and_position(const void *left, const void *right)
 /* Reported work has no stream, and so counts as one sequence. */
 static void streams_link(struct dag *dag, struct issued *work, size_t count)
 {
-    qsort(work, count, sizeof *work, by_stream_and_position);
+    bool is_sorted = true;
+    for (size_t i = 1; i < count && is_sorted; i++)
+        is_sorted = by_stream_and_position(&work[i - 1], &work[i]) <= 0;
+    if (!is_sorted)
+        qsort(work, count, sizeof *work, by_stream_and_position);
     for (size_t i = 1; i < count; i++)
         if (stream_compare(&work[i - 1], &work[i]) == 0 && work[i - 1].position < work[i].position)
             dag_link(dag, work[i - 1].ends.exit, work[i].ends.entry, LINK_SEQUENCE);

@@ -1,47 +1,106 @@
 #include "model/step/step_run.h"
 
-#include "model/step/step_window.h"
-#include "trace/query.h"
-
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-extern const char model_step_sql_eager_executions_sql[], model_step_sql_replay_executions_sql[],
-    model_step_sql_launches_sql[], model_step_sql_host_calls_sql[], model_step_sql_waits_sql[],
-    model_step_sql_host_spans_sql[];
+extern const char model_step_sql_executions_sql[], model_step_sql_launches_sql[],
+    model_step_sql_host_calls_sql[], model_step_sql_waits_sql[], model_step_sql_host_spans_sql[];
 
-/* Unknown outside a range in which a step's sums and differences cannot overflow. */
-static int64_t row_time_ns(const struct query *query, int column, int64_t min_ns)
+enum {
+    CACHED_STREAMS = 16
+};
+
+struct stream {
+    bool is_cached;
+    int64_t id, device, context, stream;
+};
+
+/* The view `executions` looks each row's stream up three times, which would take most of the time.
+ */
+struct reader {
+    struct step_run *run;
+    struct query stream_query;
+    struct stream streams[CACHED_STREAMS];
+};
+
+static const struct stream *stream_find(struct reader *reader, int64_t id)
 {
-    int64_t ns = query_integer(query, column);
-    return ns >= min_ns && ns <= WINDOW_MAX_NS ? ns : UNKNOWN;
+    struct stream *stream = &reader->streams[(uint64_t)id % CACHED_STREAMS];
+    if (stream->is_cached && stream->id == id)
+        return stream;
+    struct query *query = &reader->stream_query;
+    query_bind(query, 1, id);
+    *stream = query_next(query) ? (struct stream){true, id, query_integer(query, 0),
+                                                  query_integer(query, 1), query_integer(query, 2)}
+                                : (struct stream){true, id, UNKNOWN, UNKNOWN, UNKNOWN};
+    return stream;
 }
 
-/* `window` is NULL to keep every row. */
-static void executions_read(struct query *query, const struct window *window,
-                            struct execution **executions, size_t *count)
+/* Another thread's work may lie among the ids of a scope's run. */
+static bool is_of_step(const struct step_run *run, int64_t scope_run_id)
 {
-    size_t capacity = 0;
-    while (query_next(query)) {
-        if (window && !window_has_run(window, query_integer(query, 2)))
+    return run->span->kind->source != SOURCE_SCOPE ||
+           scope_run_is_within(scope_run_find(&run->scope_runs, scope_run_id),
+                               run->span->scope_run_id);
+}
+
+/* Reads the executions of `launch`, or for NULL the eager ones. */
+static void executions_read(struct reader *reader, struct query *query, struct launch *launch)
+{
+    struct step_run *run = reader->run;
+    struct execution **executions = launch ? &launch->executions : &run->executions;
+    size_t *count = launch ? &launch->execution_count : &run->execution_count, capacity = 0;
+    struct id_range ids =
+        launch ? (struct id_range){launch->first_execution_id, launch->last_execution_id}
+               : run->span->executions;
+    query_bind(query, 1, ids.first);
+    query_bind(query, 2, ids.last);
+    query_bind(query, 3, launch ? launch->id : UNKNOWN);
+    for (const struct node *node; query_next(query) && (node = query_node(query, 1));) {
+        int64_t scope_run_id = launch ? launch->scope_run_id : query_integer(query, 2);
+        if (!launch && !is_of_step(run, scope_run_id))
             continue;
-        const struct node *node = query_node(query, 1);
-        if (!node)
-            return;
+        const struct stream *stream = stream_find(reader, query_integer(query, 5));
         APPEND(*executions, *count, capacity) = (struct execution){
             .id = query_integer(query, 0),
             .node = node,
-            .scope_run_id = query_integer(query, 2),
-            .start_ns = row_time_ns(query, 3, -WINDOW_MAX_NS),
-            .duration_ns = row_time_ns(query, 4, 0),
-            .device = query_integer(query, 5),
-            .context = query_integer(query, 6),
-            .stream = query_integer(query, 7),
-            .bytes = query_integer(query, 8),
-            .launched_ns = row_time_ns(query, 9, -WINDOW_MAX_NS),
+            .scope_run_id = scope_run_id,
+            .start_ns = query_time_ns(query, 3, -STEP_MAX_NS),
+            .duration_ns = query_time_ns(query, 4, 0),
+            .device = stream->device,
+            .context = stream->context,
+            .stream = stream->stream,
+            .bytes = node->transfer ? known_or(query_integer(query, 6), node->transfer->size_bytes)
+                                    : UNKNOWN,
+            .launched_ns = launch ? UNKNOWN : query_time_ns(query, 7, -STEP_MAX_NS),
         };
     }
+}
+
+static int by_start(const void *left_item, const void *right_item)
+{
+    const struct execution *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->start_ns, right->start_ns), COMPARE(left->id, right->id));
+}
+
+static bool executions_load(struct step_run *run, const struct trace *trace, struct error *err)
+{
+    struct reader reader = {
+        .run = run,
+        .stream_query =
+            query_begin(trace, "SELECT device, context, stream FROM stream_rows WHERE id = ?"),
+    };
+    struct query query = query_begin(trace, model_step_sql_executions_sql);
+    executions_read(&reader, &query, NULL);
+    for (size_t i = 0; i < run->launch_count; i++) {
+        struct launch *launch = &run->launches[i];
+        executions_read(&reader, &query, launch);
+        if (launch->execution_count > 1)
+            qsort(launch->executions, launch->execution_count, sizeof *launch->executions,
+                  by_start);
+    }
+    bool succeeded = query_end(&query, err);
+    return query_end(&reader.stream_query, err) && succeeded;
 }
 
 static enum launch_detail detail_parse(const char *text)
@@ -51,64 +110,48 @@ static enum launch_detail detail_parse(const char *text)
                                         : LAUNCH_COUNTED;
 }
 
-static bool replayed_executions_load(struct step_run *run, const struct trace *trace,
-                                     struct error *err)
+static bool launches_load(struct step_run *run, const struct trace *trace, struct error *err)
 {
-    struct query query = query_begin(trace, model_step_sql_replay_executions_sql);
-    for (size_t i = 0; i < run->launch_count; i++) {
-        struct launch *launch = &run->launches[i];
-        query_bind(&query, 1, launch->first_execution_id);
-        query_bind(&query, 2, launch->last_execution_id);
-        query_bind(&query, 3, launch->id);
-        executions_read(&query, NULL, &launch->executions, &launch->execution_count);
-    }
-    return query_end(&query, err);
-}
-
-static bool launches_load(struct step_run *run, const struct trace *trace,
-                          const struct window *window, struct error *err)
-{
-    struct query query = query_begin_range(trace, model_step_sql_launches_sql, window->launches);
+    struct query query = query_begin_range(trace, model_step_sql_launches_sql, run->span->launches);
     size_t capacity = 0;
     while (query_next(&query)) {
         const struct node *node = query_node(&query, 1);
-        if (!node || !window_has_run(window, query_integer(&query, 2)))
+        if (!node || !is_of_step(run, query_integer(&query, 2)))
             continue;
         APPEND(run->launches, run->launch_count, capacity) = (struct launch){
             .id = query_integer(&query, 0),
             .node = node,
             .scope_run_id = query_integer(&query, 2),
-            .start_ns = row_time_ns(&query, 3, -WINDOW_MAX_NS),
-            .duration_ns = row_time_ns(&query, 4, 0),
+            .start_ns = query_time_ns(&query, 3, -STEP_MAX_NS),
+            .duration_ns = query_time_ns(&query, 4, 0),
             .device = query_integer(&query, 5),
             .stream = query_integer(&query, 6),
             .graph = trace_graph(trace, query_integer(&query, 7)),
-            .host_ns = row_time_ns(&query, 8, -WINDOW_MAX_NS),
-            .call_ns = row_time_ns(&query, 12, 0),
+            .host_ns = query_time_ns(&query, 8, -STEP_MAX_NS),
+            .call_ns = query_time_ns(&query, 12, 0),
             .detail = detail_parse(query_text(&query, 9)),
             .first_execution_id = query_integer(&query, 10),
             .last_execution_id = query_integer(&query, 11),
         };
     }
-    return query_end(&query, err) && replayed_executions_load(run, trace, err);
+    return query_end(&query, err);
 }
 
-static bool host_calls_load(struct step_run *run, const struct trace *trace,
-                            const struct window *window, struct error *err)
+static bool host_calls_load(struct step_run *run, const struct trace *trace, struct error *err)
 {
     struct query query =
-        query_begin_range(trace, model_step_sql_host_calls_sql, window->host_calls);
+        query_begin_range(trace, model_step_sql_host_calls_sql, run->span->host_calls);
     size_t capacity = 0;
     while (query_next(&query)) {
         const struct node *node = query_node(&query, 1);
-        if (!node || !window_has_run(window, query_integer(&query, 2)))
+        if (!node || !is_of_step(run, query_integer(&query, 2)))
             continue;
         APPEND(run->host_calls, run->host_call_count, capacity) = (struct host_call){
             .id = query_integer(&query, 0),
             .node = node,
             .scope_run_id = query_integer(&query, 2),
-            .start_ns = row_time_ns(&query, 3, -WINDOW_MAX_NS),
-            .duration_ns = row_time_ns(&query, 4, 0),
+            .start_ns = query_time_ns(&query, 3, -STEP_MAX_NS),
+            .duration_ns = query_time_ns(&query, 4, 0),
             .bytes = query_integer(&query, 5),
             .next_execution_id = query_integer(&query, 6),
         };
@@ -143,57 +186,6 @@ static bool waits_load(struct step_run *run, const struct trace *trace, struct e
         };
     }
     return query_end(&query, err);
-}
-
-/* An incomplete trace may end in the middle of a step's eager work, and one that lost its oldest
- * runs may begin there. */
-static bool cut_find(struct step_run *run, const struct trace *trace, struct error *err)
-{
-    bool lacks_start = trace_diagnostic(trace, "runs_dropped");
-    if ((trace->complete && !lacks_start) || run->execution_count == 0)
-        return true;
-    struct query query = query_begin(
-        trace, "SELECT (SELECT min(id) FROM executions), (SELECT max(id) FROM executions)");
-    const struct execution *last = &run->executions[run->execution_count - 1];
-    run->may_be_cut =
-        query_next(&query) && ((lacks_start && run->executions->id == query_integer(&query, 0)) ||
-                               (!trace->complete && last->id == query_integer(&query, 1)));
-    return query_end(&query, err);
-}
-
-static bool window_load(struct step_run *run, const struct trace *trace,
-                        const struct window *window, struct error *err)
-{
-    *run = (struct step_run){
-        .id = window->id,
-        .last_scope_run_id = window->run_count ? window->run_ids[window->run_count - 1] : UNKNOWN,
-        .start_ns = window->start_ns,
-        .end_ns = window->end_ns,
-    };
-    struct query query =
-        query_begin_range(trace, model_step_sql_eager_executions_sql, window->executions);
-    executions_read(&query, window, &run->executions, &run->execution_count);
-    if (!query_end(&query, err) || !launches_load(run, trace, window, err))
-        return false;
-    run->found = run->execution_count > 0 || run->launch_count > 0;
-    return !run->found || (host_calls_load(run, trace, window, err) &&
-                           waits_load(run, trace, err) && cut_find(run, trace, err));
-}
-
-bool step_run_load(struct step_run *run, const struct step *step, int64_t before_id,
-                   struct error *err)
-{
-    *run = (struct step_run){0};
-    while (is_known(before_id)) {
-        struct window window;
-        bool succeeded = window_find(&window, step, before_id, err) &&
-                         (!window.found || window_load(run, step->trace, &window, err));
-        before_id = window.found && step->timing != TIMING_NONE ? window.id : UNKNOWN;
-        window_free(&window);
-        if (!succeeded || run->found)
-            return succeeded;
-    }
-    return true;
 }
 
 /* Ids are in order of return, so threads can put starts out of order by about so many rows. */
@@ -259,27 +251,11 @@ bool step_run_read(struct step_run *run, const struct steps *steps, const struct
                    struct error *err)
 {
     *run = (struct step_run){.span = span};
-    if (!scope_runs_of_span(&run->scope_runs, steps, span, err))
-        return false;
-    struct window window = {
-        .executions = span->executions, .launches = span->launches, .host_calls = span->host_calls};
-    if (span->kind->source == SOURCE_SCOPE) {
-        const struct scope_runs *runs = &run->scope_runs;
-        size_t capacity = 0;
-        for (size_t i = scope_runs_lower_bound(runs, span->scope_run_id);
-             i < runs->count && runs->items[i].id <= span->scope_runs.last; i++)
-            if (scope_run_is_within(&runs->items[i], span->scope_run_id))
-                APPEND(window.run_ids, window.run_count, capacity) = runs->items[i].id;
-    }
     const struct trace *trace = steps->trace;
-    struct query query =
-        query_begin_range(trace, model_step_sql_eager_executions_sql, span->executions);
-    executions_read(&query, &window, &run->executions, &run->execution_count);
-    bool succeeded = query_end(&query, err) && launches_load(run, trace, &window, err) &&
-                     host_calls_load(run, trace, &window, err) && waits_load(run, trace, err) &&
-                     host_spans_load(run, trace, err);
-    window_free(&window);
-    return succeeded;
+    return scope_runs_of_span(&run->scope_runs, steps, span, err) &&
+           launches_load(run, trace, err) && executions_load(run, trace, err) &&
+           host_calls_load(run, trace, err) && waits_load(run, trace, err) &&
+           host_spans_load(run, trace, err);
 }
 
 size_t step_run_size(const struct step_run *run)

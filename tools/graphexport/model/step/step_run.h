@@ -3,7 +3,6 @@
 #define GRAPHEXPORT_MODEL_STEP_STEP_RUN_H
 
 #include "model/step/scope_runs.h"
-#include "model/step/step_spec.h"
 
 /* Rows of the views of the same names, with their nodes resolved; `node` is never NULL. */
 struct execution {
@@ -56,12 +55,6 @@ struct step_run {
     const struct step_span *span;
     struct scope_runs scope_runs; /* see scope_runs_of_span() */
 
-    /* The run of step.scopes[0], or the launch; UNKNOWN for STEP_NONE, where all work is loaded. */
-    int64_t id;
-    int64_t last_scope_run_id;    /* of STEP_SCOPE, else UNKNOWN */
-    bool found;                   /* else all is empty */
-    bool may_be_cut;              /* the trace may begin or end inside it */
-    int64_t start_ns, end_ns;     /* host time of its scopes, else UNKNOWN */
     struct execution *executions; /* the eager ones; these four are in launch order */
     struct launch *launches;
     struct host_call *host_calls;
@@ -72,11 +65,6 @@ struct step_run {
 
 /* Reads only that step's rows. Call step_run_free() also after a failure. */
 bool step_run_read(struct step_run *run, const struct steps *steps, const struct step_span *span,
-                   struct error *err);
-
-/* Loads the last finished step that has GPU work and an id below `before_id`; INT64_MAX gives the
- * very last, which is past any warm-up. Call step_run_free() also after a failure. */
-bool step_run_load(struct step_run *run, const struct step *step, int64_t before_id,
                    struct error *err);
 
 /* How many executions it holds, eager and replayed. */

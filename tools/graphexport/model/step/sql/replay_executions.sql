@@ -1,2 +1,0 @@
-SELECT id, node_id, scope_run_id, start_ns, duration_ns, device, context, stream, bytes, NULL
-FROM executions WHERE id BETWEEN ?1 AND ?2 AND launch_id = ?3 ORDER BY start_ns, id
