@@ -81,8 +81,17 @@ class OneStep(Case):
                 trace.execute(eager, 100)
                 trace.replay(graph, under=step, whole_ns=300)
         trace.write(self.db)
-        self.assertIn("2 kernels · 400 ns of measured GPU time", self.dot())
+        self.assertIn("2 kernels · 400 ns of GPU time", self.dot())
         self.assertIn("300 ns · 75.0%", self.dot())
+
+    def test_a_kernel_that_starts_early_is_charged_from_its_predecessors_end(self):
+        trace = Builder()
+        graph = trace.graph("g")
+        first, second = graph.kernel("first"), graph.kernel("second")
+        edge(first, second, programmatic=1)
+        trace.replay(graph, {first: (0, 100), second: (10, 150)})
+        trace.write(self.db)
+        self.assertIn("2 kernels · 160 ns of GPU time", self.dot())
 
     def test_eager_work_keeps_its_stream_order_and_waits(self):
         trace = Builder()

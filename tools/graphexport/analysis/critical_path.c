@@ -147,6 +147,23 @@ static void gap_causes_set(struct critical_path *path, const struct step_run *ru
     free(intervals);
 }
 
+/* Where replayed work has false ends, gives it the durations that busy.h takes instead. */
+static void false_ends_replace(struct step_run *run, const struct trace *trace)
+{
+    if (!trace_diagnostic(trace, "impossible_times"))
+        return;
+    struct busy busy = {0};
+    busy_list(&busy, trace, run);
+    for (size_t i = 0; i < busy.interval_count && busy.has_false_ends; i++) {
+        const struct busy_interval *work = &busy.intervals[i];
+        if (work->launch && work->execution) {
+            struct execution *executions = work->launch->executions;
+            executions[work->execution - executions].duration_ns = work->duration_ns;
+        }
+    }
+    busy_free(&busy);
+}
+
 static bool path_fill(struct critical_path *path, struct step_run *run, struct error *err)
 {
     struct expansion expansion = {0};

@@ -19,9 +19,6 @@ struct ends {
     size_t entry, exit;
 };
 
-/* Where replayed work has false ends, gives it the durations that busy.h takes instead. */
-void false_ends_replace(struct step_run *run, const struct trace *trace);
-
 /* Eager work follows its stream's order and its waits, and each replay is expanded in its place.
  * Host calls have no links. */
 void expand_step(struct expansion *expansion, const struct step_run *run);

@@ -1,7 +1,5 @@
 #include "model/step/expand.h"
 
-#include "model/step/busy.h"
-
 #include <stdlib.h>
 
 /* An eager execution or a replay. */
@@ -67,22 +65,6 @@ static void waits_link(struct dag *dag, const struct issued *work, size_t count,
         if (src && dst && src->position < dst->position)
             dag_link(dag, src->ends.exit, dst->ends.entry, LINK_DEPENDS);
     }
-}
-
-void false_ends_replace(struct step_run *run, const struct trace *trace)
-{
-    if (!trace_diagnostic(trace, "impossible_times"))
-        return;
-    struct busy busy = {0};
-    busy_list(&busy, trace, run);
-    for (size_t i = 0; i < busy.interval_count && busy.has_false_ends; i++) {
-        const struct busy_interval *work = &busy.intervals[i];
-        if (work->launch && work->execution) {
-            struct execution *executions = work->launch->executions;
-            executions[work->execution - executions].duration_ns = work->duration_ns;
-        }
-    }
-    busy_free(&busy);
 }
 
 /* Adds the host calls from `*next` on that came before the work at `position`. */

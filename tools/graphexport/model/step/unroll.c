@@ -1,5 +1,6 @@
 #include "model/step/unroll.h"
 
+#include "model/step/busy.h"
 #include "model/step/expand.h"
 #include "trace/link.h"
 #include "trace/names.h"
@@ -271,6 +272,24 @@ static struct trace *dag_unroll(const struct trace *source, const struct step_ru
     return unrolling.step;
 }
 
+/* Where work overlaps, a picture shows its share of the busy time, as the reports do. */
+static void durations_charge(struct step_run *run, const struct trace *trace)
+{
+    struct busy busy = {0};
+    busy_list(&busy, trace, run);
+    busy_charge(&busy, run->span);
+    for (int pass = 0; pass < 2; pass++) /* an execution may have two intervals */
+        for (size_t i = 0; i < busy.interval_count; i++) {
+            const struct busy_interval *work = &busy.intervals[i];
+            if (!work->execution)
+                continue;
+            struct execution *all = work->launch ? work->launch->executions : run->executions;
+            int64_t *ns = &all[work->execution - all].duration_ns;
+            *ns = pass == 0 ? 0 : known_add(*ns, known_round(work->charged_ns));
+        }
+    busy_free(&busy);
+}
+
 static bool size_check(int64_t node_count, struct error *err)
 {
     return node_count <= MAX_STEP_NODES ||
@@ -297,7 +316,7 @@ struct trace *step_unroll(const struct steps *steps, const struct step_span *spa
     struct trace *step = NULL;
     if (size_check(span->execution_count, err) && step_run_read(&run, steps, span, err) &&
         size_check(node_count_estimate(&run), err)) {
-        false_ends_replace(&run, steps->trace);
+        durations_charge(&run, steps->trace);
         expand_step(&expansion, &run);
         step = dag_unroll(steps->trace, &run, &expansion.dag, err);
     }
