@@ -325,6 +325,18 @@ static void left_out_add(struct section *object, const struct steps *steps)
                    plural(counts[STEP_PAUSED]));
 }
 
+static void idle_row_add(struct section *row, const struct step_profile *profile,
+                         const struct idle_time *time)
+{
+    field_name(row, "cause", "idle cause", idle_cause_name(time->cause));
+    field_duration(row, "ns", "time", known_round(time->ns))->is_estimated =
+        profile->is_idle_estimated || time->cause == IDLE_TRACER;
+    field_real(row, "share", "of wall", TYPE_SHARE, time->ns / profile->wall_ns);
+    field_name(row, NULL, "line", idle_line_text(row, time));
+    field_path(row, NULL, "in", time->scope ? time->scope->inner_path : "(no scope)");
+    idle_place_add(row, time);
+}
+
 static void idle_table_add(struct section *root, const struct summary *summary)
 {
     const struct step_profile *profile = summary->profile;
@@ -334,20 +346,14 @@ static void idle_table_add(struct section *root, const struct summary *summary)
     bool is_in_text = has_places && !profile->has_untimed_work && !is_filtered(summary);
     struct section *table =
         table_add(root, "idle", is_in_text ? "" : NULL,
-                  (struct table_options){.rows = IDLE_ROWS, .first_width = SUMMARY_NAME_WIDTH});
+                  (struct table_options){
+                      .rows = IDLE_ROWS, .is_csv = true, .first_width = SUMMARY_NAME_WIDTH});
+    idle_row_add(table_sample_row(table), profile, &(struct idle_time){0});
     double rest_ns = profile->wall_ns - profile->busy_ns;
     size_t needed = table_reserve(table, profile->idle_count);
     for (size_t i = 0; i < needed; i++) {
-        const struct idle_time *time = &profile->idle[i];
-        struct section *row = row_add(table);
-        field_name(row, "cause", "idle cause", idle_cause_name(time->cause));
-        field_duration(row, "ns", "time", known_round(time->ns))->is_estimated =
-            profile->is_idle_estimated || time->cause == IDLE_TRACER;
-        field_real(row, "share", "of wall", TYPE_SHARE, time->ns / profile->wall_ns);
-        field_name(row, NULL, "line", idle_line_text(row, time));
-        field_path(row, NULL, "in", time->scope ? time->scope->inner_path : "(no scope)");
-        idle_place_add(row, time);
-        rest_ns -= time->ns;
+        idle_row_add(row_add(table), profile, &profile->idle[i]);
+        rest_ns -= profile->idle[i].ns;
     }
     if (needed < profile->idle_count)
         remark_join(&table->element, "%s in all", time_text(rest_ns).text);

@@ -369,11 +369,17 @@ static void profile_finish(struct profiler *profiler, double time_scale)
     host_time_set(profile, scale * profiler->launching_ns);
 }
 
-static bool needs_aggregates(const struct steps *steps, const struct step_span *span)
+/* A replay that was only counted costs as much to add up as one with executions. */
+static bool needs_aggregates(const struct trace *trace, const struct step_span *span)
 {
-    return span->kind->source == SOURCE_NONE &&
-           (span->execution_count == 0 || span->execution_count > MAX_RUN_EXECUTIONS ||
-            trace_diagnostic(steps->trace, "runs_dropped"));
+    if (span->kind->source != SOURCE_NONE)
+        return false;
+    double executions = 0;
+    for (size_t i = 0; i < trace->graph_count; i++)
+        executions += (double)known_or(trace->graphs[i].launch_count, 0) *
+                      (double)trace->graphs[i].node_count;
+    return span->execution_count == 0 || trace_diagnostic(trace, "runs_dropped") ||
+           fmax(executions, (double)span->execution_count) > MAX_RUN_EXECUTIONS;
 }
 
 struct step_profile *step_profile_of(const struct steps *steps,
@@ -397,7 +403,7 @@ struct step_profile *step_profile_of(const struct steps *steps,
         .estimates = {steps},
         .device_ns = memory_array(trace->device_count + 1, sizeof(double)),
     };
-    bool is_aggregated = needs_aggregates(steps, spans[0]);
+    bool is_aggregated = needs_aggregates(trace, spans[0]);
     bool succeeded = profile->lines && (is_aggregated || steps_add(&profiler, spans, count, err));
     if (succeeded)
         profile_finish(&profiler, is_aggregated ? aggregates_add(&profiler) : 1);

@@ -31,6 +31,13 @@ static double wall_of(const struct sampled_step *step)
     return (double)known_or(step->span->wall_ns, 0);
 }
 
+/* A replay with no executions costs as much to add up as one with them. */
+static double size_of(const struct step_span *span)
+{
+    const struct graph *graph = span->kind->graph;
+    return fmax((double)span->execution_count, graph ? (double)graph->unconditional_count : 0);
+}
+
 /* Each group has at most its part of all steps and of their wall time, or else one step. */
 static size_t groups_form(struct sampled_step *steps, size_t count, double group_count)
 {
@@ -64,7 +71,7 @@ struct sampled_step *step_sample_create(const struct step_span *const *spans, si
     for (size_t i = 0; i < count; i++)
         if (has_times(spans[i]) || !any_has_times) {
             steps[kept++] = (struct sampled_step){spans[i], 1};
-            executions += fmax((double)spans[i]->execution_count, 0);
+            executions += size_of(spans[i]);
         }
     double part = fmax((double)count / (double)all_count, least_part);
     double affordable =
