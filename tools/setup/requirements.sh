@@ -28,6 +28,7 @@ require_interop_tools() {
         say "Ubuntu has Chromium only as a snap. The HTML tests need: snap install chromium"
     fi
     require_test_python
+    require_torch
     require_viewers
 }
 
@@ -49,6 +50,12 @@ require_viewers() {
 # The Python of the interop suites, with the real consumers of the formats that graphexport writes.
 require_test_python() {
     conda_require test python=3.12 numpy scipy dask-core distributed pyarrow
+}
+
+# A real PyTorch for the hook of --torch. It has its own environment, as mypy reads the other.
+require_torch() {
+    conda_require torch python=3.12 'pytorch=2.13.0=cpu_generic*'
+    export GRAPHAGENT_TEST_TORCH_PYTHON=$ENVIRONMENTS/torch/bin/python
 }
 
 # Exact versions, so that a verdict does not depend on the distribution.

@@ -30,7 +30,7 @@ SINCE = {"Scheduler._codegen_partition_wrapper": (2, 7)}
 @versions.guarded
 def wrap_functions(module: ModuleType) -> None:
     for path, wrap in HOOK_POINTS[module.__name__].items():
-        if SINCE.get(path, ()) <= versions.CURRENT:
+        if versions.current() >= SINCE.get(path, ()):
             class_name, _, name = path.rpartition(".")
             owner = getattr(module, class_name) if class_name else module
             setattr(owner, name, wrap(getattr(owner, name)))

@@ -9,10 +9,11 @@ from __future__ import annotations
 import functools
 import sys
 import weakref
+from inspect import CO_OPTIMIZED
 from types import CodeType, FrameType
 from typing import Any, Callable, NamedTuple
 
-from . import backward, compiler, markers, names, placement, ranges
+from . import backward, compiler, markers, names, placement, ranges, versions
 
 
 class Address(NamedTuple):
@@ -36,7 +37,7 @@ class Graph:
             anchors = [eval(anchor, variables) for anchor in self.anchors]
         finally:
             # Before Python 3.13 this is a copy that the frame keeps, and its tensors with it.
-            if isinstance(variables["L"], dict):
+            if isinstance(variables["L"], dict) and frame.f_code.co_flags & CO_OPTIMIZED:
                 variables["L"].clear()
         callers = backward.thread.calls.modules
         key = tuple(map(id, [*anchors, *callers]))
@@ -81,12 +82,16 @@ class Placer(dict[str, ranges.Path]):
         self.watchers: list[weakref.ref[Any]] = []
 
     def __missing__(self, marker: str) -> ranges.Path:
+        path = self[marker] = self._path(marker) or ()
+        return path
+
+    @versions.guarded
+    def _path(self, marker: str) -> ranges.Path:
         parts = [
             placement.Part(self._scopes_of(stack), weight)
             for stack, weight in markers.read(marker).items()
         ]
-        path = self[marker] = tuple(name.encode() for name in placement.place(parts))
-        return path
+        return tuple(name.encode() for name in placement.place(parts))
 
     def _scopes_of(self, stack: markers.Stack) -> tuple[placement.Scope, ...]:
         """torch.compile's wrapper and its module are one scope."""

@@ -11,10 +11,13 @@ import torch
 from . import ranges
 
 OLDEST, NEWEST = (2, 6), (2, 13)
-CURRENT = tuple(map(int, re.findall(r"\d+", torch.__version__)[:2]))
 Result = TypeVar("Result")
 
 _is_off = False
+
+
+def current() -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", torch.__version__)[:2]))
 
 
 def turn_off(reason: str) -> None:
@@ -40,7 +43,7 @@ def guarded(function: Callable[..., Result]) -> Callable[..., Result | None]:
 
 
 def mention_if_unknown() -> None:
-    if not OLDEST <= CURRENT <= NEWEST:
+    if not OLDEST <= current() <= NEWEST:
         known = "{}.{} to {}.{}".format(*OLDEST, *NEWEST)
         ranges.warn(
             f"--torch knows PyTorch {known}, not {torch.__version__}: "
