@@ -24,15 +24,15 @@ HOOK_POINTS: dict[str, dict[str, Callable[[Function], Function]]] = {
     },
     "torch._inductor.codecache": {"FxGraphHashDetails.__init__": inductor.hashing_stacks},
 }
-SINCE = {"Scheduler._codegen_partition_wrapper": (2, 7)}
 
 
 @versions.guarded
 def wrap_functions(module: ModuleType) -> None:
     for path, wrap in HOOK_POINTS[module.__name__].items():
-        if versions.current() >= SINCE.get(path, ()):
-            class_name, _, name = path.rpartition(".")
-            owner = getattr(module, class_name) if class_name else module
+        class_name, _, name = path.rpartition(".")
+        owner = getattr(module, class_name) if class_name else module
+        # PyTorch 2.6 has no partitions.
+        if wrap is not inductor.marking_partitions or hasattr(owner, "graph_partition"):
             setattr(owner, name, wrap(getattr(owner, name)))
 
 

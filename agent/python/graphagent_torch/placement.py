@@ -55,11 +55,11 @@ def _home(parts: Sequence[Part]) -> tuple[Scope, ...]:
 
 def _label(part: Part, home: tuple[Scope, ...]) -> str:
     """Inside its layer a part has the same label in every layer. Another layer is one part."""
-    if part.scopes == home:
-        return "self"
     other_layers = [scope for scope in part.scopes if scope.is_layer and scope not in home]
-    name = (other_layers[0] if other_layers else part.scopes[-1]).name
-    for scope in reversed(home):
-        if name.startswith(f"{scope.name}."):
-            return name[len(scope.name) + 1 :]
-    return "layer" if any(scope.is_layer and scope.name == name for scope in home) else name
+    scope = other_layers[0] if other_layers else part.scopes[-1]
+    if scope.is_layer and scope in home:
+        return "layer"
+    for outer in reversed(home):
+        if scope.name.startswith(f"{outer.name}."):
+            return scope.name[len(outer.name) + 1 :]
+    return scope.name

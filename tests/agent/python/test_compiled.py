@@ -91,11 +91,11 @@ class Compiled(unittest.TestCase):
         self.assert_kernels("engine", forward("Net") + backward("Net"))
 
     def test_a_fused_kernel_lies_under_the_ancestor_of_its_parts_and_lists_them(self):
-        self.assert_kernels("siblings", [["generated", "Sequential/0/fused(left, right, self)"]])
+        self.assert_kernels("siblings", [["generated", "Sequential/0/fused(left, right, layer)"]])
 
     def test_a_kernel_of_two_layers_goes_where_most_of_it_is(self):
-        self.assert_kernels("mostly_first", [["generated", "Sequential/0/0.act/fused(self, 1)"]])
-        self.assert_kernels("mostly_second", [["generated", "Sequential/1/1.act/fused(0, self)"]])
+        self.assert_kernels("mostly_first", [["generated", "Sequential/0/0.act/fused(act, 1)"]])
+        self.assert_kernels("mostly_second", [["generated", "Sequential/1/1.act/fused(0, act)"]])
 
     def test_compiled_code_nests_in_a_recorded_region(self):
         ((_, path),) = self.cold["kernels"]["record_function"]
