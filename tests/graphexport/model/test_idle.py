@@ -188,7 +188,10 @@ class RealPrograms(unittest.TestCase):
         self.assertTrue(step["estimated"])
 
     def test_work_outside_every_scope_is_busy_time(self):
-        step = self.report("loss-outside-modules")["step"]
+        report = self.report("loss-outside-modules")
+        step, (forward, *_) = report["step"], report["phases"]
+        self.assertEqual(forward["name"], "forward")
+        self.assert_near(forward["busy_ns"], step["busy_ns"], 0.01)  # the loss is part of it
         self.assert_near(step["busy_ns"] / step["wall_ns"], 0.998, 0.001)
 
     def test_trains_wait_for_its_loader_lies_before_its_own_line(self):

@@ -98,37 +98,47 @@ static void calls_select(struct summary *summary)
     free(is_whole);
 }
 
-/* The call after `call` in a walk that takes each before its children. */
-static const struct call *call_next(const struct call *call)
-{
-    if (call->first_child)
-        return call->first_child;
-    while (call && !call->next_sibling)
-        call = call->parent;
-    return call ? call->next_sibling : NULL;
-}
-
 static enum scope_role call_role(const struct step_profile *profile, const struct call *call)
 {
     enum scope_role role = profile->roles[call->node->index];
     return role == ROLE_NONE && call->launch ? profile->roles[call->launch->node->index] : role;
 }
 
-/* Nodes are numbered as they first run, so the walk meets the forward pass first. */
+/* A graph's nodes are numbered in the order of their capture. */
+static bool is_launched_before(const struct call *left, const struct call *right)
+{
+    return ORDER_BY(COMPARE((left->launch ? left->launch : left)->launch_index,
+                            (right->launch ? right->launch : right)->launch_index),
+                    COMPARE(left->node, right->node)) < 0;
+}
+
+/* NULL if the step has no backward pass. */
+static const struct call *first_backward_work(const struct step_profile *profile)
+{
+    const struct call *first = NULL;
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const struct call *call = &profile->calls[i];
+        if (!isnan(call->self_ns) && call_role(profile, call) == ROLE_BACKWARD &&
+            (!first || is_launched_before(call, first)))
+            first = call;
+    }
+    return first;
+}
+
 static void phases_set(struct summary *summary)
 {
     const struct step_profile *profile = summary->profile;
+    const struct call *backward = first_backward_work(profile);
     double role_ns[ROLE_COUNT] = {0}, early_ns = 0, all_ns = 0;
-    bool is_early = true;
-    for (const struct call *call = profile->call_count ? profile->calls : NULL; call;
-         call = call_next(call)) {
-        enum scope_role role = call_role(profile, call);
-        is_early &= role != ROLE_BACKWARD;
-        if (!summary->is_selected[call - profile->calls] || isnan(call->self_ns))
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const struct call *call = &profile->calls[i];
+        if (!summary->is_selected[i] || isnan(call->self_ns))
             continue;
+        enum scope_role role = call_role(profile, call);
         role_ns[role] += call->self_ns;
-        early_ns += is_early && role == ROLE_NONE ? call->self_ns : 0;
         all_ns += call->self_ns;
+        if (role == ROLE_NONE && backward && is_launched_before(call, backward))
+            early_ns += call->self_ns;
     }
     if (role_ns[ROLE_BACKWARD] == 0 && role_ns[ROLE_OPTIMIZER] == 0)
         return;

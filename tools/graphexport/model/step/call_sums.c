@@ -141,6 +141,7 @@ static void graph_calls_add(struct tree_builder *builder, const struct graph *gr
             .launch = launch,
             .timing =
                 sum->has_time || node->kind == NODE_GRAPH_LAUNCH ? node_timing(node) : TIMING_NONE,
+            .launch_index = sum->launch_index,
             .runs = real_snap(builder->scale * sum->runs),
             .self_ns = self_ns,
             .total_ns = self_ns,

@@ -7,6 +7,7 @@
 /* Each amount is weighted by the part of all steps that its step stands for. */
 struct call_sum {
     double runs, self_ns, duration_ns, host_ns, bytes;
+    size_t launch_index;
     bool is_used, has_time, has_host_time, has_bytes;
 
     double self_squares;    /* of the steps before `step` */

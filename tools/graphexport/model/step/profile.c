@@ -1,6 +1,6 @@
 #include "model/step/profile.h"
 
-#include "model/step/call_sums.h"
+#include "model/step/aggregates.h"
 #include "model/step/data_loss.h"
 #include "model/step/gap_causes.h"
 #include "model/step/idle_sums.h"
@@ -8,11 +8,6 @@
 #include "model/step/step_sample.h"
 
 #include <stdlib.h>
-
-enum {
-    /* A whole run of more executions is summed up from the aggregates. */
-    MAX_RUN_EXECUTIONS = 400 * 1000
-};
 
 /* The sums over the steps that have been read, each times its weight. */
 struct profiler {
@@ -78,10 +73,27 @@ static void scope_runs_count(struct profiler *profiler)
     }
 }
 
+static void launch_indices_set(struct profiler *profiler)
+{
+    const struct step_run *run = profiler->run;
+    for (size_t eager = 0, replay = 0; eager + replay < run->execution_count + run->launch_count;) {
+        size_t index = eager + replay + 1;
+        bool is_eager = replay == run->launch_count ||
+                        (eager < run->execution_count &&
+                         run->executions[eager].id < run->launches[replay].first_execution_id);
+        struct call_sum *sum =
+            call_sum_of(&profiler->calls, NULL,
+                        is_eager ? run->executions[eager++].node : run->launches[replay++].node);
+        if (sum && (sum->launch_index == 0 || index < sum->launch_index))
+            sum->launch_index = index;
+    }
+}
+
 static void runs_count(struct profiler *profiler, const struct host_timeline *host)
 {
     const struct step_run *run = profiler->run;
     scope_runs_count(profiler);
+    launch_indices_set(profiler);
     executions_count(profiler, NULL, run->executions, run->execution_count);
     for (size_t i = 0; i < run->host_call_count; i++)
         run_count(profiler, NULL, run->host_calls[i].node, run->host_calls[i].duration_ns,
@@ -264,61 +276,6 @@ static bool steps_add(struct profiler *profiler, const struct step_span *const *
     return succeeded;
 }
 
-static void aggregate_add(struct profiler *profiler, const struct node *launch,
-                          const struct node *node, double part)
-{
-    const struct node_stats *stats = &node->stats;
-    struct call_sum *sum = call_sum_of(&profiler->calls, launch, node);
-    if (!sum)
-        return;
-    if (!launch) {
-        sum->runs = known_real(stats->count);
-        sum->has_host_time = is_known(stats->host_ns);
-        sum->host_ns = known_real(stats->host_ns);
-        sum->has_bytes = node->transfer && is_known(stats->bytes);
-        sum->bytes = known_real(stats->bytes);
-    }
-    bool is_sum = node_is_scope(node) || node_is_owner(node);
-    bool is_launch = node->kind == NODE_GRAPH_LAUNCH || node_is_overflow(node);
-    double ns = part * known_real(is_launch ? stats->self_ns : node_estimated_ns(node));
-    profiler->profile->has_untimed_work |= node_is_gpu_work(node) && isnan(ns) && !launch;
-    if (is_sum || isnan(ns) || (is_launch && ns == 0))
-        return;
-    call_sum_add_time(sum, profiler, 1, ns, ns);
-    profiler->device_ns[device_index_of(profiler->trace, node->device)] += ns;
-    profiler->profile->is_estimated |= node_is_sampled(node);
-}
-
-/* The whole run from its aggregates. They tell neither which work overlapped, so that all of it is
- * charged alike, nor why a device was idle. Returns what turns durations into charged time. */
-static double aggregates_add(struct profiler *profiler)
-{
-    const struct trace *trace = profiler->trace;
-    for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
-        if (node->graph->id != 0 || node->kind == NODE_FUNCTION)
-            continue;
-        aggregate_add(profiler, NULL, node, 1);
-        struct replay_sums *replay = replay_sums_of(&profiler->calls, node, node->target);
-        if (!replay || node->target->launch_count <= 0)
-            continue;
-        replay->replays = replay->unmeasured_replays = (double)known_or(node->stats.count, 0);
-        for (size_t i = 0; i < node->target->node_count; i++)
-            if (node_is_gpu_work(node->target->nodes[i]))
-                aggregate_add(profiler, node, node->target->nodes[i],
-                              replay->replays / (double)node->target->launch_count);
-    }
-    profiler->total_weight = 1;
-    profiler->profile->is_idle_estimated = true;
-
-    double busy_ns = 0, summed_ns = 0;
-    for (size_t i = 0; i < trace->device_count; i++) {
-        busy_ns += (double)known_or(trace->devices[i].busy_ns, 0);
-        summed_ns += profiler->device_ns[i];
-    }
-    bool has_overlap = !profiler->profile->is_estimated && busy_ns > 0 && busy_ns < summed_ns;
-    return has_overlap ? busy_ns / summed_ns : 1;
-}
-
 static double mean_wall_ns(const struct step_span *const *spans, size_t count)
 {
     double sum_ns = 0, known_count = 0;
@@ -345,7 +302,7 @@ static void profile_finish(struct profiler *profiler, double time_scale)
 {
     struct step_profile *profile = profiler->profile;
     const struct trace *trace = profiler->trace;
-    double scale = 1 / profiler->total_weight;
+    double scale = profile->read_count > 0 ? 1 / profiler->total_weight : 1;
     size_t busiest = 0;
     for (size_t i = 1; i < trace->device_count; i++)
         busiest = profiler->device_ns[i] > profiler->device_ns[busiest] ? i : busiest;
@@ -369,19 +326,6 @@ static void profile_finish(struct profiler *profiler, double time_scale)
     host_time_set(profile, scale * profiler->launching_ns);
 }
 
-/* A replay that was only counted costs as much to add up as one with executions. */
-static bool needs_aggregates(const struct trace *trace, const struct step_span *span)
-{
-    if (span->kind->source != SOURCE_NONE)
-        return false;
-    double executions = 0;
-    for (size_t i = 0; i < trace->graph_count; i++)
-        executions += (double)known_or(trace->graphs[i].launch_count, 0) *
-                      (double)trace->graphs[i].node_count;
-    return span->execution_count == 0 || trace_diagnostic(trace, "runs_dropped") ||
-           fmax(executions, (double)span->execution_count) > MAX_RUN_EXECUTIONS;
-}
-
 struct step_profile *step_profile_of(const struct steps *steps,
                                      const struct step_span *const *spans, size_t count,
                                      struct error *err)
@@ -403,10 +347,12 @@ struct step_profile *step_profile_of(const struct steps *steps,
         .estimates = {steps},
         .device_ns = memory_array(trace->device_count + 1, sizeof(double)),
     };
-    bool is_aggregated = needs_aggregates(trace, spans[0]);
+    bool is_aggregated = aggregates_are_needed(trace, spans[0]);
     bool succeeded = profile->lines && (is_aggregated || steps_add(&profiler, spans, count, err));
     if (succeeded)
-        profile_finish(&profiler, is_aggregated ? aggregates_add(&profiler) : 1);
+        profile_finish(&profiler, is_aggregated
+                                      ? aggregates_add(profile, &profiler.calls, profiler.device_ns)
+                                      : 1);
 
     free(profiler.device_ns);
     busy_free(&profiler.busy);

@@ -18,6 +18,7 @@ struct call {
     const struct call *parent, *first_child, *next_sibling; /* in the order of their nodes' ids */
     const struct call *launch; /* the graph_launch that it lies under, else NULL */
     enum timing timing;        /* of the time in and under it */
+    size_t launch_index;       /* of eager work or a graph_launch: from 1, in its step */
 
     double runs;        /* NAN if unknown, as in a conditional of an unmeasured replay */
     double self_ns;     /* charged to work, or to a replay that was timed as a whole; else NAN */
