@@ -312,6 +312,8 @@ static void left_out_add(struct section *object, const struct steps *steps)
     field_duration(object, "start_ns", NULL, has_start ? first_ns : UNKNOWN);
     field_count(object, "warm_up", NULL, counts[STEP_WARM_UP]);
     field_count(object, "paused", NULL, counts[STEP_PAUSED]);
+    field_count(object, "pauses", NULL, (int64_t)steps->pause_count);
+    field_duration(object, "pause_ns", NULL, steps->pause_ns);
     field_count(object, "incomplete", NULL, counts[STEP_INCOMPLETE]);
 
     struct field *line = field_parts(object, "Left out");
@@ -323,6 +325,10 @@ static void left_out_add(struct section *object, const struct steps *steps)
     if (counts[STEP_PAUSED] > 0)
         field_join(line, "%s step%s with a pause", count_text(counts[STEP_PAUSED]).text,
                    plural(counts[STEP_PAUSED]));
+    if (steps->pause_count > 0)
+        field_join(line, "%s in %s pause%s of the loop", duration_text(steps->pause_ns).text,
+                   count_text((int64_t)steps->pause_count).text,
+                   plural((int64_t)steps->pause_count));
 }
 
 static void idle_row_add(struct section *row, const struct step_profile *profile,

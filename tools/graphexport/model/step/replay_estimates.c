@@ -40,9 +40,10 @@ static bool measured_replays_list(struct replay_estimates *estimates, struct err
  * trace has false ends, which busy_list() tells by them. */
 static struct step_span replay_span(const struct steps *steps, int64_t launch_id)
 {
+    static const struct step_kind kind = {.source = SOURCE_REPLAY};
     static const struct id_range none = {INT64_MAX, 0};
     struct step_span span = {
-        .kind = steps->kinds,
+        .kind = &kind,
         .start_ns = UNKNOWN,
         .wall_ns = UNKNOWN,
         .executions = none,
