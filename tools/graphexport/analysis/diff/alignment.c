@@ -96,11 +96,8 @@ static void sequence_advance(struct sequence *sequence, size_t count)
     sequence->count -= count;
 }
 
-size_t *sequences_align(struct sequence left, struct sequence right)
+void sequences_align(struct sequence left, struct sequence right, size_t *matches)
 {
-    size_t *matches = memory_array(left.count, sizeof *matches);
-    for (size_t i = 0; i < left.count; i++)
-        matches[i] = UNALIGNED;
     struct search search = {left, right,
                             memory_array((MAX_EDITS + 1) * (MAX_EDITS + 2) / 2, sizeof(size_t))};
     while (search.left.count > 0 && search.right.count > 0) {
@@ -112,5 +109,4 @@ size_t *sequences_align(struct sequence left, struct sequence right)
         sequence_advance(&search.right, path.right_skips + length);
     }
     free(search.lengths);
-    return matches;
 }

@@ -5,15 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define UNALIGNED SIZE_MAX
-
 struct sequence {
     const uint64_t *keys;
     size_t count;
 };
 
-/* For each key of `left`, the index of its equal in `right`, or UNALIGNED. The indexes rise. Where
- * hundreds of keys differ, the subsequence may not be the longest. The caller frees the array. */
-size_t *sequences_align(struct sequence left, struct sequence right);
+/* Sets the entry of `matches` for each key of `left` that it aligns, to the index of its equal in
+ * `right`. The indexes rise. Where hundreds of keys differ, the subsequence may not be the longest.
+ */
+void sequences_align(struct sequence left, struct sequence right, size_t *matches);
 
 #endif

@@ -45,7 +45,9 @@ double instance_effect_ns(const struct instance *instance)
 {
     const struct work *before = instance->work[SIDE_A], *after = instance->work[SIDE_B];
     double delta_ns = (after ? after->time.mean : 0) - (before ? before->time.mean : 0);
-    return instance->lacks_effect ? NAN : instance->runs * delta_ns;
+    return instance->lacks_effect
+               ? NAN
+               : instance->runs * delta_ns + (after ? 1 : -1) * instance->extra_ns;
 }
 
 const struct work *instance_work(const struct instance *instance)
@@ -103,6 +105,7 @@ void change_add(struct diff *diff, const struct comparison *comparison, enum cha
             change.time[i].mean = kind == CHANGE_EDGE_CHANGED ? 0 : NAN;
         } else if (instance.work[i]) {
             figure_add(&change.time[i], instance.work[i]->time, instance.runs);
+            change.time[i].mean += instance.extra_ns;
             change.timing[i] = node_timing(instance.work[i]->node);
         }
     }

@@ -32,6 +32,7 @@ struct instance {
     const struct edge *edge;             /* of a change to an edge; B's unless it was removed */
     bool lacks_effect;                   /* the work's change of time is not this change's */
     double runs;
+    double extra_ns; /* of added or removed runs, beyond their work's mean time */
     struct instance *next;
 };
 

@@ -1,5 +1,6 @@
 /* Dependencies that differ between work which both runs have. */
 #include "analysis/diff/stages.h"
+#include "base/hash.h"
 
 #include <stdlib.h>
 
@@ -125,8 +126,26 @@ static void switches_compare(struct diff *diff, const struct comparison *compari
         }
 }
 
+/* An edge that the other side lacks. */
+struct lone_edge {
+    uint64_t key; /* of what its ends run in B, and where */
+    enum side_name side;
+    const struct edge *edge;
+};
+
+struct lone_edges {
+    struct lone_edge *items;
+    size_t count, capacity;
+};
+
+static uint64_t end_hash(uint64_t hash, const struct work *work, enum side_name name)
+{
+    work = name == SIDE_B ? work : work->match;
+    return hash_number(hash_number(hash, work->path_hash), work->identity);
+}
+
 /* Returns how many of the side's edges the other side lacks. */
-static size_t side_edges_compare(struct diff *diff, const struct comparison *comparison,
+static size_t side_edges_compare(struct lone_edges *lone, const struct comparison *comparison,
                                  enum side_name name)
 {
     const struct diff_side *side = comparison->sides[name];
@@ -148,18 +167,48 @@ static size_t side_edges_compare(struct diff *diff, const struct comparison *com
         bool is_bridged =
             unmatched.after[src->match->node->index] && unmatched.before[dst->match->node->index];
         if (!is_bridged)
-            edge_change_add(diff, comparison, name, edge);
+            APPEND(lone->items, lone->count, lone->capacity) =
+                (struct lone_edge){end_hash(end_hash(0, src, name), dst, name), name, edge};
     }
     free(unmatched.before);
     free(unmatched.after);
     return lacking;
 }
 
+static int by_key(const void *left_item, const void *right_item)
+{
+    const struct lone_edge *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->key, right->key), COMPARE(left->side, right->side),
+                    COMPARE(left->edge, right->edge));
+}
+
+/* An edge that each side has between other copies of the same work comes only of which copies were
+ * paired, so two such cancel. */
+static void lone_edges_report(struct diff *diff, struct comparison *comparison,
+                              const struct lone_edges *lone)
+{
+    if (lone->count > 0)
+        qsort(lone->items, lone->count, sizeof *lone->items, by_key);
+    for (size_t first = 0, end = 0; first < lone->count; first = end) {
+        size_t counts[SIDE_COUNT] = {0};
+        for (; end < lone->count && lone->items[end].key == lone->items[first].key; end++)
+            counts[lone->items[end].side]++;
+        size_t cancelled = counts[counts[SIDE_A] < counts[SIDE_B] ? SIDE_A : SIDE_B];
+        comparison->edges_added -= cancelled;
+        comparison->edges_removed -= cancelled;
+        for (size_t i = first + cancelled; i < end - cancelled; i++)
+            edge_change_add(diff, comparison, lone->items[i].side, lone->items[i].edge);
+    }
+}
+
 void edges_compare(struct diff *diff, struct comparison *comparison)
 {
     if (comparison->by_ops)
         return;
-    comparison->edges_removed = side_edges_compare(diff, comparison, SIDE_A);
-    comparison->edges_added = side_edges_compare(diff, comparison, SIDE_B);
+    struct lone_edges lone = {0};
+    comparison->edges_removed = side_edges_compare(&lone, comparison, SIDE_A);
+    comparison->edges_added = side_edges_compare(&lone, comparison, SIDE_B);
+    lone_edges_report(diff, comparison, &lone);
     switches_compare(diff, comparison);
+    free(lone.items);
 }

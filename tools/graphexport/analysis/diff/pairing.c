@@ -9,6 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define UNALIGNED SIZE_MAX
+
 enum key_part {
     KEY_PATH = 1 << 0,
     KEY_LAYER = 1 << 1,
@@ -23,17 +25,13 @@ enum key_part {
     KEY_OWN_PATH = 1 << 10, /* without that of its replay */
     WITH_RARE = 1 << 11,    /* no part of the key: rare work takes part in the pass */
     KEY_EXACT = KEY_PATH | KEY_IDENTITY | KEY_SHAPE,
-    KEY_ALIGNED = KEY_EXACT | KEY_CODE | KEY_BEFORE | KEY_AFTER,
 };
 
 enum {
-    MAX_TWIN_DISTANCE = 16 /* in the list of work */
+    MAX_SLIDE = 64 /* of unaligned work, through equal work */
 };
 
 static const unsigned passes_by_path[] = {
-    KEY_GAP | KEY_EXACT | KEY_CODE | KEY_BEFORE,
-    KEY_GAP | KEY_EXACT | KEY_CODE | KEY_AFTER,
-    KEY_GAP | KEY_EXACT | KEY_CODE,
     KEY_GAP | KEY_OWN_PATH | KEY_IDENTITY | KEY_SHAPE | KEY_CODE,
     KEY_EXACT | KEY_BEFORE | KEY_AFTER,
     KEY_GAP | KEY_EXACT,
@@ -168,12 +166,81 @@ static void pair_add(struct pair_list *pairs, struct work *before, struct work *
     APPEND(pairs->items, pairs->count, pairs->capacity) = (struct pair){{before, after}, runs};
 }
 
-static struct sequence sequence_create(const struct diff_side *side, struct arena *arena)
+/* One side of an alignment. */
+struct aligned {
+    const struct work *work;
+    struct sequence sequence;
+    size_t *partners; /* indexes on the other side, or UNALIGNED */
+};
+
+static struct aligned aligned_create(const struct diff_side *side, struct arena *arena)
 {
     uint64_t *keys = arena_array(arena, side->work_count, sizeof *keys);
-    for (size_t i = 0; i < side->work_count; i++)
-        keys[i] = work_key(side, &side->work[i], KEY_ALIGNED);
-    return (struct sequence){keys, side->work_count};
+    size_t *partners = arena_array(arena, side->work_count, sizeof *partners);
+    for (size_t i = 0; i < side->work_count; i++) {
+        keys[i] = work_key(side, &side->work[i], KEY_EXACT | KEY_CODE);
+        partners[i] = UNALIGNED;
+    }
+    return (struct aligned){side->work, {keys, side->work_count}, partners};
+}
+
+/* 0 for equal times, 1 for a factor of two; NAN if one is unknown. */
+static double time_distance(const struct work *left, const struct work *right)
+{
+    return fabs(log2((left->time.mean + 1) / (right->time.mean + 1)));
+}
+
+/* Unaligned work can slide through equal work next to it: `from` gives its partner to `to`, and so
+ * on in the `direction` of 1 or -1. Returns after how many such moves the times agree best, or 0 if
+ * none gains more than `*best_gain`, which it raises. */
+static size_t slide_find(const struct aligned *own, const struct aligned *other, size_t from,
+                         size_t to, int direction, double *best_gain)
+{
+    size_t best = 0;
+    double gain = 0;
+    for (size_t moves = 0; moves < MAX_SLIDE && from < own->sequence.count; moves++) {
+        size_t partner = own->partners[from];
+        if (partner == UNALIGNED || own->sequence.keys[from] != own->sequence.keys[to])
+            break;
+        gain += time_distance(&own->work[from], &other->work[partner]) -
+                time_distance(&own->work[to], &other->work[partner]);
+        if (gain > *best_gain) {
+            *best_gain = gain;
+            best = moves + 1;
+        }
+        from += (size_t)direction;
+        to += (size_t)direction;
+    }
+    return best;
+}
+
+static void slide(struct aligned *own, struct aligned *other, size_t from, size_t to, int direction,
+                  size_t moves)
+{
+    for (; moves > 0; moves--, from += (size_t)direction, to += (size_t)direction) {
+        own->partners[to] = own->partners[from];
+        other->partners[own->partners[to]] = to;
+        own->partners[from] = UNALIGNED;
+    }
+}
+
+/* Where one side has more of some equal launches, only their times tell which are the new ones. */
+static void unaligned_slide(struct aligned *own, struct aligned *other)
+{
+    for (size_t first = 0, end = 0; first < own->sequence.count; first = end + 1) {
+        for (end = first; end < own->sequence.count && own->partners[end] == UNALIGNED;)
+            end++;
+        if (end == first)
+            continue;
+        double gain = 1;
+        size_t back = slide_find(own, other, first - 1, end - 1, -1, &gain);
+        size_t forth = slide_find(own, other, end, first, 1, &gain);
+        if (forth > 0)
+            slide(own, other, end, first, 1, forth);
+        else
+            slide(own, other, first - 1, end - 1, -1, back);
+        end += forth;
+    }
 }
 
 static void gaps_number(struct diff_side *side)
@@ -185,14 +252,20 @@ static void gaps_number(struct diff_side *side)
 static void sides_align(struct diff_side *before, struct diff_side *after, struct pair_list *pairs)
 {
     struct arena arena = {0};
-    size_t *matches =
-        sequences_align(sequence_create(before, &arena), sequence_create(after, &arena));
+    struct aligned left = aligned_create(before, &arena), right = aligned_create(after, &arena);
+    sequences_align(left.sequence, right.sequence, left.partners);
     for (size_t i = 0; i < before->work_count; i++)
-        if (matches[i] != UNALIGNED && !before->work[i].is_rare && !after->work[matches[i]].is_rare)
-            pair_add(pairs, &before->work[i], &after->work[matches[i]]);
+        if (left.partners[i] != UNALIGNED)
+            right.partners[left.partners[i]] = i;
+    unaligned_slide(&left, &right);
+    unaligned_slide(&right, &left);
+    for (size_t i = 0; i < before->work_count; i++) {
+        size_t partner = left.partners[i];
+        if (partner != UNALIGNED && !before->work[i].is_rare && !after->work[partner].is_rare)
+            pair_add(pairs, &before->work[i], &after->work[partner]);
+    }
     gaps_number(before);
     gaps_number(after);
-    free(matches);
     arena_free(&arena);
 }
 
@@ -240,45 +313,6 @@ static bool has_scoped_work(const struct diff_side *side)
     return false;
 }
 
-/* 1 for equal times, and more the further they are apart; NAN if one is unknown. */
-static double time_distance(const struct work *left, const struct work *right)
-{
-    double ratio = (left->time.mean + 1) / (right->time.mean + 1);
-    return ratio < 1 ? 1 / ratio : ratio;
-}
-
-/* Where one side has more of some equal launches, only their times tell which is the new one. If an
- * unpaired twin nearby takes a time much nearer to that of the other side's work, it takes the
- * place of this side's work in the pair. */
-static void twin_prefer(struct pair *pair, enum side_name name, struct diff_side *side)
-{
-    struct work *paired = pair->work[name], *other = pair->work[SIDE_COUNT - 1 - name];
-    double best_distance = time_distance(paired, other) / 2;
-    if (!(best_distance > 1) || paired->match_count > 1 || other->match_count > 1)
-        return;
-    size_t index = (size_t)(paired - side->work);
-    struct work *best = NULL;
-    for (size_t i = index > MAX_TWIN_DISTANCE ? index - MAX_TWIN_DISTANCE : 0;
-         i < side->work_count && i <= index + MAX_TWIN_DISTANCE; i++) {
-        struct work *twin = &side->work[i];
-        if (!twin->match && twin->runs == paired->runs &&
-            work_key(side, twin, KEY_EXACT) == work_key(side, paired, KEY_EXACT) &&
-            time_distance(twin, other) < best_distance) {
-            best = twin;
-            best_distance = time_distance(twin, other);
-        }
-    }
-    if (!best)
-        return;
-    best->unpaired_runs = paired->unpaired_runs;
-    best->match = other;
-    best->match_count = 1;
-    paired->unpaired_runs = paired->runs;
-    paired->match = NULL;
-    paired->match_count = 0;
-    other->match = pair->work[name] = best;
-}
-
 struct pair_list work_pair(struct comparison *comparison)
 {
     struct diff_side *before = comparison->sides[SIDE_A], *after = comparison->sides[SIDE_B];
@@ -292,12 +326,5 @@ struct pair_list work_pair(struct comparison *comparison)
     else
         passes_run(comparison, passes_for_moves, ARRAY_COUNT(passes_for_moves), &pairs);
     passes_run(comparison, passes_for_rare_work, ARRAY_COUNT(passes_for_rare_work), &pairs);
-
-    /* Backwards too, since a twin that one pair gives up may suit an earlier pair. */
-    for (size_t i = 0; i < 2 * pairs.count; i++) {
-        struct pair *pair = &pairs.items[i < pairs.count ? i : 2 * pairs.count - 1 - i];
-        twin_prefer(pair, SIDE_A, before);
-        twin_prefer(pair, SIDE_B, after);
-    }
     return pairs;
 }

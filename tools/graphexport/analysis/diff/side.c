@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    MAX_VERSIONED = 64 /* unlike stretches of work whose other versions are looked for */
+    MAX_VERSIONED = 64, /* unlike stretches of work whose other versions are looked for */
+    MAX_LOOK_BACK = 64, /* pieces of work among which another size of one is looked for */
 };
 
 /* Runs that are this near to a whole number are taken to be it. */
@@ -40,6 +41,11 @@ struct listing {
 static bool is_compared(const struct node *node)
 {
     return !node_is_scope(node) && node->kind != NODE_GRAPH_LAUNCH && node->kind != NODE_FUNCTION;
+}
+
+static bool is_whole_count(double runs)
+{
+    return runs > 0.5 && fabs(runs - round(runs)) <= runs_tolerance;
 }
 
 static bool differ_only_in_digits(const char *left, const char *right)
@@ -158,6 +164,25 @@ static void version_merge(struct listing *listing, size_t first)
         listing->versioned[listing->versioned_count++] = stretch;
 }
 
+/* Eager work whose size follows the data has a node for each size, and only their sum is steady.
+ * Merges the last work into an earlier size of it in the same scope, if there is one. */
+static void size_merge(struct listing *listing)
+{
+    struct diff_side *side = listing->side;
+    const struct work *last = &side->work[side->work_count - 1];
+    for (size_t back = 2; back <= side->work_count && back <= MAX_LOOK_BACK; back++) {
+        struct work *earlier = &side->work[side->work_count - back];
+        const struct node *node = earlier->node;
+        if (earlier->identity != last->identity || node->graph != last->node->graph ||
+            node->parent != last->node->parent || is_whole_count(listing->sums[node->index].runs))
+            continue;
+        work_absorb(earlier, last);
+        listing->work_indexes[last->node->index] = side->work_count - back + 1;
+        side->work_count--;
+        return;
+    }
+}
+
 /* Lists the call and its siblings. A graph that has several launches is listed at the first. */
 static void calls_append(struct listing *listing, const struct call *call, uint64_t path_hash,
                          bool is_in_version)
@@ -178,6 +203,8 @@ static void calls_append(struct listing *listing, const struct call *call, uint6
                          is_in_version || is_version);
         } else if (is_compared(node) && call->runs > 0 && !listing->work_indexes[node->index]) {
             work_append(listing, node, call->runs, path_hash);
+            if (!is_whole_count(call->runs) && !is_in_version)
+                size_merge(listing);
         }
         if (is_version && side->work_count > first)
             version_merge(listing, first);
@@ -193,7 +220,7 @@ static void work_finish(struct diff_side *side, struct work *work)
                   : work->shape_varies && !isnan(work->bytes)
                       ? work->bytes / work->runs
                       : known_real(node->transfer->size_bytes);
-    work->is_regular = work->runs > 0.5 && fabs(work->runs - round(work->runs)) <= runs_tolerance;
+    work->is_regular = is_whole_count(work->runs);
     work->runs = (work->is_regular ? round(work->runs) : work->runs) / (double)side->repeats;
     work->unpaired_runs = work->runs;
     if (node_is_gpu_work(node) || node->graph->id != 0 ||

@@ -13,7 +13,7 @@ enum side_name {
 };
 
 /* A node of the step that is no scope or replay. It also stands for its twins in the other versions
- * of a rebuilt graph. */
+ * of a rebuilt graph, or in the other sizes that eager work takes by turns. */
 struct work {
     const struct node *node;
     double runs, runs_noise; /* in a step */

@@ -7,7 +7,7 @@
 
 /* A piece of work of A and its match in B, which have `runs` runs a step in common. */
 struct pair {
-    struct work *work[SIDE_COUNT];
+    const struct work *work[SIDE_COUNT];
     double runs;
 };
 

@@ -277,22 +277,6 @@ static void structure_compare(const struct comparing *comparing, const struct pa
         code_compare(comparing, pair);
 }
 
-static void pair_compare(const struct comparing *comparing, const struct pair *pair)
-{
-    if (is_by_chance(pair))
-        return;
-    const struct work *before = pair->work[SIDE_A], *after = pair->work[SIDE_B];
-    struct diff *diff = comparing->diff;
-    size_t earlier_changes = diff->changes.count;
-    structure_compare(comparing, pair);
-    if (diff->changes.count == earlier_changes && !isnan(before->time.noise + after->time.noise) &&
-        !work_has_switched_edge(comparing->comparison, after))
-        pair_add(comparing, CHANGE_TIME, pair,
-                 after->node->kernel && !work_is_cast(after)
-                     ? after->node->short_name
-                     : arena_text(&diff->arena, work_label(after).text));
-}
-
 /* Less than half a run left over, a count that is within its noise, and rare eager work are effects
  * of the runs' lengths and data, and no change. */
 static bool is_unpaired(const struct work *work)
@@ -304,6 +288,37 @@ static bool is_unpaired(const struct work *work)
     return work->node->graph->id != 0 || work->runs >= 0.2;
 }
 
+/* Outside ranges, equal launches share a node, which has only their mean time. If the node has more
+ * runs and that mean rose, the new runs are taken to be the long ones. Returns what they take
+ * beyond the mean, else 0. */
+static double extra_ns_of(const struct work *work)
+{
+    const struct work *match = work->match;
+    if (!match || work->match_count > 1 || match->match_count > 1 ||
+        work->identity != match->identity || !is_unpaired(work) ||
+        !(work->time.mean > match->time.mean) ||
+        !time_has_moved((const struct figure[]){match->time, work->time}))
+        return 0;
+    return match->runs * (work->time.mean - match->time.mean);
+}
+
+static void pair_compare(const struct comparing *comparing, const struct pair *pair)
+{
+    if (is_by_chance(pair))
+        return;
+    const struct work *before = pair->work[SIDE_A], *after = pair->work[SIDE_B];
+    struct diff *diff = comparing->diff;
+    size_t earlier_changes = diff->changes.count;
+    structure_compare(comparing, pair);
+    if (diff->changes.count == earlier_changes && !isnan(before->time.noise + after->time.noise) &&
+        !work_has_switched_edge(comparing->comparison, after) &&
+        extra_ns_of(before) + extra_ns_of(after) == 0)
+        pair_add(comparing, CHANGE_TIME, pair,
+                 after->node->kernel && !work_is_cast(after)
+                     ? after->node->short_name
+                     : arena_text(&diff->arena, work_label(after).text));
+}
+
 void work_compare(struct diff *diff, const struct comparison *comparison,
                   const struct pair_list *pairs)
 {
@@ -313,7 +328,7 @@ void work_compare(struct diff *diff, const struct comparison *comparison,
     for (int i = 0; i < SIDE_COUNT; i++)
         for (size_t k = 0; k < comparison->sides[i]->work_count; k++) {
             const struct work *work = &comparison->sides[i]->work[k];
-            struct instance instance = {.runs = work->unpaired_runs};
+            struct instance instance = {.runs = work->unpaired_runs, .extra_ns = extra_ns_of(work)};
             instance.work[i] = work;
             if (is_unpaired(work))
                 change_add(diff, comparison, i == SIDE_B ? CHANGE_ADDED : CHANGE_REMOVED, instance,
