@@ -57,6 +57,18 @@ class Kinds(StepsCase):
             (1, [("host_sync", "step/bs=*", ["step/bs=1", "step/bs=8"], 1, 50)]),
         )
 
+    def test_a_sync_in_every_other_step_is_no_habit(self):
+        trace = Builder()
+        step = trace.eager.scope("step")
+        work, sync = kernels(step, 9), step.node("sync", "stream sync")
+        for index in range(9):
+            with trace.running(step):
+                for kernel in work:
+                    launch(trace, kernel, 100)
+                    if kernel is work[0] and index % 2 == 0:
+                        trace.host_call(sync, 0)
+        self.assertEqual(self.check(trace), (0, []))
+
     def test_kind_and_scope_narrow_the_check(self):
         for option, value, status in (
             ("--kind", "bs=1", 0),
@@ -233,6 +245,37 @@ class Advice(StepsCase):
                 self.check(trace, "scope", "count"), (status, [("rebuilt_graph", "commit", 40)])
             )
 
+    def test_assembling_a_new_graph_for_each_launch_fails(self):
+        trace = Builder()
+        for size in range(1, 9):
+            graph = trace.graph(f"g{size}", path="eval", origin="explicit")
+            trace.replay(graph, {graph.kernel("k", grid=(size, 1, 1)): 100})
+        self.assertEqual(self.check(trace, "count"), (1, [("rebuilt_graph", 8)]))
+
+    def test_a_step_would_gain_its_idle_time_in_the_scope_that_rebuilds(self):
+        trace = Builder()
+        step = trace.eager.scope("step")
+        graph, build = trace.graph("g", path="step/build", build_count=9), step.scope("build")
+        kernel = graph.kernel("k")
+        for _ in range(9):
+            with trace.running(step):
+                with trace.running(build):
+                    trace.host_span("graph_build", 70 * US)
+                trace.replay(graph, {kernel: 100 * US}, under=step, call_ns=0)
+        self.assertEqual(self.check(trace, "saves_ns"), (1, [("rebuilt_graph", 70 * US)]))
+
+    def test_an_upload_in_the_middle_of_a_step_is_no_batch(self):
+        trace = Builder()
+        step = trace.eager.scope("step")
+        (first, last), upload = kernels(step, 2), step.copy("HtoD", 300_000)
+        for _ in range(9):
+            with trace.running(step):
+                launch(trace, first, 100 * US)
+                trace.now_ns += 900 * US
+                launch(trace, upload, 10 * US)
+                launch(trace, last, 100 * US)
+        self.assertEqual(self.check(trace), (0, [("host_bound",)]))
+
     def test_csv_has_its_header_with_no_findings(self):
         (header,) = csv.reader(self.text(0, "check", self.write(self.loop()), "--csv").splitlines())
         self.assertLessEqual({"code", "scope", "saves_ns", "file", "line"}, set(header))
@@ -260,6 +303,10 @@ class RealPrograms(StepsCase):
             [("host_sync", "step/bs=*", 3)] + [("pageable_copy", "step/bs=*", 3)] * 2,
         )
         self.assertEqual(status, 1)
+
+    def test_mlx_passes_with_one_piece_of_advice_on_its_updates(self):
+        status, found = self.real("mlx", "advice")
+        self.assertEqual((status, found.count(("rebuilt_graph", True))), (0, 1))
 
     def test_a_gpu_that_is_always_busy_gets_no_finding(self):
         self.assertEqual(self.real("loss-outside-modules"), (0, []))

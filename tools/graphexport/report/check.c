@@ -181,7 +181,9 @@ static void notes_add(struct section *notes, const struct findings *findings)
         note_add(notes, "eager syncs and pageable copies were not checked: that needs a step "
                         "that holds eager work");
     if (findings->unchecked_kind_count > 0)
-        note_add(notes, "the %zu least kinds of step were not checked: --kind chooses one",
+        note_add(notes,
+                 "%zu of the kinds of step went unchecked, as they are too many or too large: "
+                 "choose one with --kind, or a smaller step with --step",
                  findings->unchecked_kind_count);
     if (trace_diagnostic(trace, "paused"))
         note_add(notes,

@@ -8,7 +8,8 @@
 extern const char analysis_check_sql_overflow_work_sql[];
 
 enum {
-    MAX_CHECKED_KINDS = 128
+    MAX_CHECKED_KINDS = 128,
+    MAX_STEP_EXECUTIONS = 5000000,
 };
 
 static void work_total(struct findings *findings, const struct trace *trace)
@@ -109,6 +110,7 @@ static bool kind_inspect(struct check_context *context, const struct step_kind *
         casts_inspect(context);
         copies_inspect(context);
         syncs_inspect(context);
+        build_idle_note(context);
         idle_inspect(context, err);
     }
     context->profile = NULL;
@@ -128,7 +130,8 @@ static bool kinds_inspect(struct check_context *context, const struct check_opti
         const struct step_kind *kind = &steps->kinds[i];
         if (kind->count == 0 || (options->only_chosen_kind && kind != steps->chosen))
             continue;
-        if (findings->kind_count == MAX_CHECKED_KINDS) {
+        if (findings->kind_count == MAX_CHECKED_KINDS ||
+            kind->typical->execution_count > MAX_STEP_EXECUTIONS) {
             findings->unchecked_kind_count++;
             continue;
         }
@@ -137,7 +140,7 @@ static bool kinds_inspect(struct check_context *context, const struct check_opti
             return false;
     }
     /* What lies outside a loop's steady steps is warm-up. */
-    if (!step_source_is_loop(source)) {
+    if (!step_source_is_loop(source) && !(options->only_chosen_kind && source != SOURCE_NONE)) {
         amounts_outside_steps(context);
         casts_inspect(context);
         copies_inspect(context);
@@ -156,6 +159,7 @@ static bool all_inspect(struct findings *findings, const struct check_options *o
         .arena = &findings->arena,
         .amounts = memory_array(trace->node_count, sizeof *context.amounts),
         .is_replayed = memory_array(trace->graph_count, sizeof *context.is_replayed),
+        .build_idle = memory_array(trace->node_count + 1, sizeof *context.build_idle),
     };
     bool succeeded = kinds_inspect(&context, options, err);
     diagnostics_inspect(&context);
@@ -165,6 +169,7 @@ static bool all_inspect(struct findings *findings, const struct check_options *o
     succeeded = succeeded && failed_captures_inspect(&context, err);
     free(context.amounts);
     free(context.is_replayed);
+    free(context.build_idle);
     return succeeded;
 }
 

@@ -98,8 +98,11 @@ double period_runs(const struct check_context *context, const struct node *node)
 
 bool is_steady(const struct check_context *context, const struct node *node)
 {
-    /* More than half, so that work in only one of two steps does not count: it may be warm-up. */
-    return period_runs(context, node) > (node->graph->id == 0 ? 0.5 : 0);
+    if (node->graph->id != 0 || !context->profile)
+        return period_runs(context, node) > 0;
+    /* Work in every other step does not count, also where it is in the first and the last. */
+    double count = (double)context->profile->kind->count;
+    return round(2 * period_runs(context, node) * count) > count + (count > 1);
 }
 
 bool is_next_in_line(const struct check_context *context, const struct edge *edge)

@@ -11,6 +11,12 @@ struct node_amounts {
     struct id_range positions;     /* of its eager executions in the typical step */
 };
 
+/* The most that a step idles for IDLE_GRAPH_BUILD in and under a scope. Starts zeroed. */
+struct build_idle {
+    double ns;
+    const struct step_kind *kind;
+};
+
 struct check_context {
     const struct trace *trace;
     const struct selection *selection;
@@ -24,9 +30,8 @@ struct check_context {
     struct node_amounts *amounts; /* by node index */
 
     /* Over the kinds so far. */
-    bool *is_replayed;                  /* by graph index: whether a steady step replays it */
-    double build_idle_ns;               /* the most that a step idles for IDLE_GRAPH_BUILD, */
-    const struct step_kind *build_kind; /* and the kind of that step; may be NULL */
+    bool *is_replayed;             /* by graph index: whether a steady step replays it */
+    struct build_idle *build_idle; /* by the index of a scope, and after those for the top */
 };
 
 /* Sets `amounts` to those of a mean step of the kind at hand. */
@@ -73,6 +78,9 @@ void casts_inspect(struct check_context *context);
 void copies_inspect(struct check_context *context);
 void syncs_inspect(struct check_context *context);
 bool idle_inspect(struct check_context *context, struct error *err);
+
+/* Takes the kind at hand into `build_idle`. */
+void build_idle_note(struct check_context *context);
 
 /* The checks of the whole run, which come after those. */
 void graphs_inspect(struct check_context *context);

@@ -14,7 +14,8 @@ enum {
 struct site {
     const struct graph *first;
     int64_t builds, launches;
-    bool is_captured, is_steady, is_selected; /* any of those that were launched */
+    bool is_by_design;
+    bool is_steady, is_selected; /* any of those that were launched */
     int64_t unused_graphs, unused_work;
     const struct graph *first_unused;
 };
@@ -39,7 +40,7 @@ static void site_add(struct site *site, const struct check_context *context,
 {
     const struct trace *trace = context->trace;
     if (graph->launch_count > 0) {
-        site->is_captured |= strcmp(graph->origin, "capture") == 0;
+        site->is_by_design &= strcmp(graph->origin, "capture") != 0;
         site->is_steady |= context->is_replayed[graph->index] ||
                            !step_source_is_loop(context->findings->steps->chosen->source);
         site->is_selected |= selection_has_graph(context->selection, graph);
@@ -71,17 +72,56 @@ static struct finding *site_finding_add(struct check_context *context,
     return finding;
 }
 
-/* A program that assembles its graphs node by node, as MLX does, updates an executable before each
- * launch by design. The trace does not tell an update from an instantiation. */
+void build_idle_note(struct check_context *context)
+{
+    const struct step_profile *profile = context->profile;
+    size_t top = context->trace->node_count;
+    double *sums = memory_array(top + 1, sizeof *sums);
+    for (size_t i = 0; i < profile->idle_count; i++) {
+        const struct idle_time *time = &profile->idle[i];
+        if (time->cause != IDLE_GRAPH_BUILD)
+            continue;
+        sums[top] += time->ns;
+        for (const struct node *scope = time->scope; scope; scope = scope->parent)
+            sums[scope->index] += time->ns;
+    }
+    for (size_t i = 0; i <= top; i++) {
+        struct build_idle *most = &context->build_idle[i];
+        if (sums[i] > 0 && (!most->kind || sums[i] * (double)profile->kind->count >
+                                               most->ns * (double)most->kind->count))
+            *most = (struct build_idle){sums[i], profile->kind};
+    }
+    free(sums);
+}
+
+/* A program that assembles its graphs node by node, and comes back to the same ones, keeps their
+ * executables and updates one before each launch. MLX does so by design. The trace does not tell an
+ * update from an instantiation. */
+static bool updates_by_design(const struct trace *trace)
+{
+    int64_t builds = 0, originals = 0;
+    for (const struct graph *graph = trace->graphs; graph < trace->graphs + trace->graph_count;
+         graph++) {
+        if (graph->id == 0 || strcmp(graph->origin, "capture") == 0)
+            continue;
+        builds = known_add(builds, graph->build_count);
+        originals += strcmp(graph->origin, "explicit") == 0;
+    }
+    return builds >= 2 * originals;
+}
+
 static void rebuilds_add(struct check_context *context, const struct scope_index *index,
                          const struct site *site)
 {
     struct finding *finding =
         site_finding_add(context, index, FINDING_REBUILT_GRAPH, site->first, site->builds, NULL);
+    struct build_idle idle =
+        context->build_idle[finding->node_count > 0 ? finding->nodes[0]->index
+                                                    : context->trace->node_count];
     finding->replays = site->launches;
-    finding->is_advice = !site->is_captured;
-    finding->step_kind = context->build_kind;
-    finding->saves_ns = context->build_kind ? context->build_idle_ns : NAN;
+    finding->is_advice = site->is_by_design;
+    finding->step_kind = idle.kind;
+    finding->saves_ns = idle.kind ? idle.ns : NAN;
 }
 
 static void site_inspect(struct check_context *context, const struct scope_index *index,
@@ -122,9 +162,10 @@ void graphs_inspect(struct check_context *context)
             graphs[count++] = &trace->graphs[i];
     qsort(graphs, count, sizeof(struct graph *), by_path);
 
+    bool is_by_design = updates_by_design(trace);
     struct scope_index index = scope_index_create(trace);
     for (size_t start = 0, end = 0; start < count; start = end) {
-        struct site site = {0};
+        struct site site = {.is_by_design = is_by_design};
         for (; end < count && strcmp(graphs[end]->path, graphs[start]->path) == 0; end++)
             site_add(&site, context, graphs[end]);
         site_inspect(context, &index, &site);

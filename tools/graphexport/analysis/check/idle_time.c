@@ -49,11 +49,11 @@ static void place_note(struct long_gaps *gaps, const struct step_profile *profil
     }
 }
 
-/* Whether a gap, given by its first part, ends with the upload of a batch, and is longer than
- * staging that at a byte a nanosecond would take. A gap at the step's end leads to the next
- * step's first work. `*next` moves on through the executions. */
+/* Whether a gap, given by its first part, ends with the upload of a batch before the step computes,
+ * and is longer than staging that at a byte a nanosecond would take. A gap at the step's end leads
+ * to the next step's first work. `*next` moves on through the executions. */
 static bool ends_with_input(const struct step_run *run, const struct gap_sums *sums,
-                            const struct idle_interval *gap, size_t *next)
+                            const struct idle_interval *gap, int64_t first_compute_id, size_t *next)
 {
     int64_t ns = gap->gap_end_ns;
     while (*next < run->execution_count && run->executions[*next].start_ns < ns)
@@ -63,9 +63,21 @@ static bool ends_with_input(const struct step_run *run, const struct gap_sums *s
     if (index == run->execution_count || (!is_at_end && run->executions[index].start_ns > ns))
         return false;
     const struct execution *work = &run->executions[index];
+    if (work->id > first_compute_id)
+        return false;
     return work->node->transfer && text_compare(work->node->transfer->direction, "HtoD") == 0 &&
            (sums->is_training || work->bytes >= MIN_BATCH_BYTES) &&
            ns - gap->start_ns > work->bytes;
+}
+
+/* The place of the step's first kernel or replay among the executions' ids. */
+static int64_t first_compute_id_of(const struct step_run *run)
+{
+    int64_t id = run->launch_count > 0 ? run->launches->first_execution_id : INT64_MAX;
+    for (size_t i = 0; i < run->execution_count && run->executions[i].id < id; i++)
+        if (run->executions[i].node->kernel)
+            return run->executions[i].id;
+    return id;
 }
 
 static void run_gaps_add(struct gap_sums *sums, const struct check_context *context,
@@ -75,6 +87,7 @@ static void run_gaps_add(struct gap_sums *sums, const struct check_context *cont
     double long_ns =
         fmin(fmax(long_gap_share * profile->wall_ns, MIN_LONG_GAP_NS), MAX_SHORT_GAP_NS);
     size_t device_index = device_index_of(context->trace, profile->device), count, next = 0;
+    int64_t first_compute_id = first_compute_id_of(run);
     struct idle_interval *parts = step_idle_create(profile, run, &count);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && parts[end].device_index == parts[first].device_index &&
@@ -83,10 +96,11 @@ static void run_gaps_add(struct gap_sums *sums, const struct check_context *cont
         bool is_long = (double)(parts[first].gap_end_ns - parts[first].start_ns) >= long_ns;
         if (parts[first].device_index != device_index)
             continue;
-        struct long_gaps *gaps = !is_long ? NULL
-                                 : ends_with_input(run, sums, &parts[first], &next)
-                                     ? &sums->before_input
-                                     : &sums->other;
+        struct long_gaps *gaps =
+            !is_long ? NULL
+            : ends_with_input(run, sums, &parts[first], first_compute_id, &next)
+                ? &sums->before_input
+                : &sums->other;
         double host_ns = 0;
         for (size_t i = first; i < end; i++) {
             const struct idle_time *time = &parts[i].time;
@@ -185,10 +199,6 @@ bool idle_inspect(struct check_context *context, struct error *err)
             continue;
         by_cause[time->cause] += time->ns;
         loader = time->cause == IDLE_DATA_LOADER ? time : loader;
-    }
-    if (by_cause[IDLE_GRAPH_BUILD] > context->build_idle_ns) {
-        context->build_idle_ns = by_cause[IDLE_GRAPH_BUILD];
-        context->build_kind = profile->kind;
     }
     if (!(profile->wall_ns > 0) ||
         (profile->kind->count < 2 && profile->kind != profile->steps->chosen))

@@ -160,7 +160,9 @@ static void amounts_add(struct finding *sum, const struct finding *part)
     real_add_to(&sum->host_ns, part->host_ns);
     real_add_to(&sum->bytes, part->bytes);
     sum->timing |= part->timing;
-    if (sum->period == PERIOD_STEP)
+    if (!sum->step_kind)
+        sum->step_kind = part->step_kind;
+    if (sum->step_kind == part->step_kind)
         real_add_to(&sum->saves_ns, part->saves_ns);
 }
 

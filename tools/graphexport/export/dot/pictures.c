@@ -6,7 +6,6 @@
 #include "export/dot/svg_stack.h"
 #include "model/outline/graph_suffix.h"
 #include "model/step/description.h"
-#include "model/step/step_choice.h"
 #include "model/step/unroll.h"
 #include "report/caveats.h"
 
