@@ -6,7 +6,6 @@ import functools
 from typing import Any, Callable
 
 import torch
-from torch.fx import GraphModule
 
 from . import backward, compiled, compiler, names, ranges, regions
 
@@ -44,8 +43,8 @@ def enter_module(module: Any) -> bool:
         return False
     if module is caller:  # torch.compile's wrapper has opened it
         return False
-    if isinstance(module, GraphModule) and names.is_root(module):  # a compiler's own product
-        return False
+    if (calls.placer is not None or names.is_root(module)) and names.is_in_fx_graph(module):
+        return False  # a compiler's own product, or a piece that it was cut into for DDP
     calls.enter(module, name)
     ranges.push(name)
     return True

@@ -203,7 +203,7 @@ def _autograd_is_compiled() -> bool:
     return getattr(module, "compiled_autograd_enabled", False)
 
 
-class Engine(torch._C._ImperativeEngine):
+class Engine(torch._C._ImperativeEngine):  # type: ignore[misc]
     """Every backward pass starts here, also one that Megatron asks of the engine itself."""
 
     @compiler.hidden

@@ -7,7 +7,6 @@ up at each call, starting from the variables of the frame that makes it.
 from __future__ import annotations
 
 import functools
-import sys
 import weakref
 from inspect import CO_OPTIMIZED
 from types import CodeType, FrameType
@@ -123,7 +122,7 @@ def scoped(function: Callable[..., Any], graph: Graph) -> Callable[..., Any]:
     @functools.wraps(function)
     @compiler.transparent
     def compiled_graph(*args: Any, **kwargs: Any) -> Any:
-        call = _enter(graph, sys._getframe(1))
+        call = _enter(graph, compiler.caller_frame())
         output = None
         try:
             output = function(*args, **kwargs)

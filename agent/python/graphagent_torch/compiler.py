@@ -7,6 +7,8 @@ frames, so compiling those would recompile for each module.
 from __future__ import annotations
 
 import functools
+import sys
+from types import FrameType
 from typing import Any, Callable, TypeVar, cast
 
 import torch
@@ -49,6 +51,12 @@ def hidden(function: Function) -> Function:
             _frames.set_eval_frame(callback)
 
     return cast(Function, without_dynamo)
+
+
+@hidden
+def caller_frame() -> FrameType:
+    """The frame that called the caller. sys._getframe() runs audit hooks, so it must be hidden."""
+    return sys._getframe(2 if _HAS_STRATEGIES else 3)
 
 
 def is_tracing() -> bool:

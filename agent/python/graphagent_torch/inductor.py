@@ -28,7 +28,7 @@ def stack_of(operator: Any) -> Stack:
     """The module calls that made an FX node, or for a gradient the node that it belongs to."""
     meta = operator.meta
     if STACK_KEY in meta:
-        return meta[STACK_KEY]
+        return tuple(meta[STACK_KEY])
     calls = meta.get("fwd_nn_module_stack") or meta.get("nn_module_stack") or {}
     if not calls and _only_stores(operator):
         return stack_of(operator.all_input_nodes[-1])
@@ -101,7 +101,7 @@ class Kernels:
 
 
 def _is_library_call(part: Any) -> bool:
-    return part.is_extern() or part.is_template()
+    return bool(part.is_extern() or part.is_template())
 
 
 _kernels: weakref.WeakKeyDictionary[Any, Kernels] = weakref.WeakKeyDictionary()

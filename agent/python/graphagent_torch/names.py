@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 import torch
+from torch.fx import GraphModule
 
 
 class Entry(NamedTuple):
@@ -42,6 +43,12 @@ def name_of(module: Any, caller: Any) -> bytes:
 def is_root(module: Any) -> bool:
     """For a module that has been named."""
     return not _entries[id(module)].path
+
+
+def is_in_fx_graph(module: Any) -> bool:
+    """Whether the root of a module that has been named is a torch.fx.GraphModule."""
+    root = _entries.get(_entries[id(module)].root_id)
+    return root is not None and isinstance(root.watcher(), GraphModule)
 
 
 def _tree(module: Any, path: str, seen: set[int]) -> Iterator[tuple[Any, str]]:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import sys
 import threading
 from collections.abc import Iterator
 from types import FrameType, ModuleType
@@ -120,7 +119,7 @@ def scoped_region_entry(method: Function) -> Function:
     def __enter__(self: Any) -> Any:
         result = method(self)
         if not torch.compiler.is_compiling():
-            enter_recorded(self, sys._getframe().f_back)
+            enter_recorded(self, compiler.caller_frame())
         return result
 
     return __enter__

@@ -17,6 +17,7 @@ from torch._inductor.async_compile import AsyncCompile
 from torch._inductor.codegen.cpp import CppScheduling
 from torch._inductor.runtime.runtime_utils import cache_dir
 from torch._inductor.select_algorithm import extern_kernels
+from torch.testing._internal.distributed.fake_pg import FakeStore
 from torch.utils.checkpoint import checkpoint
 
 open_scopes, kernels, failures = [], [], []
@@ -120,9 +121,9 @@ def train(function):
     output.backward(torch.ones_like(output))
 
 
-def infer(module):
+def infer(module, fullgraph=True):
     with torch.no_grad():
-        torch.compile(module, fullgraph=True)(torch.ones(4, 8))
+        torch.compile(module, fullgraph=fullgraph)(torch.ones(4, 8))
 
 
 def compile_layers(model):
@@ -144,6 +145,13 @@ def function_of_a_layer():
             return apply(self.layers[1], apply(self.layers[0], x))
 
     train(Applying())
+
+
+def ddp():
+    """Its buckets are so small that Dynamo cuts the graph at each weight."""
+    torch.distributed.init_process_group("fake", rank=0, world_size=1, store=FakeStore())
+    torch.distributed._DEFAULT_FIRST_BUCKET_BYTES = 400
+    infer(nn.parallel.DistributedDataParallel(Net(), bucket_cap_mb=0.0004), fullgraph=False)
 
 
 def engine():
@@ -179,6 +187,7 @@ CASES = {
     "layer_by_layer": lambda: train(compile_layers(Net())),
     "graph_break": lambda: train(torch.compile(Net(BrokenBlock))),
     "checkpoint": lambda: train(compile_layers(Checkpointed())),
+    "ddp": ddp,
     "engine": engine,
     "exception": exception,
     "siblings": lambda: infer(nn.Sequential(Siblings())),
