@@ -57,8 +57,14 @@ class Agreement(unittest.TestCase):
                 self.assertAlmostEqual(kind[key]["before"], step[key] / repeats, delta=0.5, msg=key)
 
         # A sample may have met no steady step, and then there is no path.
-        for verb in ("check",) if step["estimated"] else ("check", "critical-path"):
+        for verb in ("check", "stats", "critical-path")[: 2 if step["estimated"] else 3]:
             self.assertEqual(figures(self.json(verb, path)["step"]), figures(step), verb)
+
+        (rank,) = self.json("ranks", path)["ranks"]
+        self.assertEqual((rank["wall_ns"], rank["busy_ns"]), (step["wall_ns"], step["busy_ns"]))
+        stacks = self.output("export", path, "--folded", "--kind", 1, "-o", "-").splitlines()
+        total_ns = sum(int(stack.split()[-1]) for stack in stacks)
+        self.assertAlmostEqual(total_ns, step["gpu_ns"], delta=len(stacks) + 1)
 
     def assert_same_kinds(self, path, report):
         for other in report["other_steps"][:1]:
@@ -113,4 +119,10 @@ class Agreement(unittest.TestCase):
     def test_on_sampled_recordings(self):
         for name in ("decode", "llama_cpp", "mlx"):
             with self.subTest(name):
-                self.assert_agree(gpu.replayed(name, options=["--mode", "sample:10"]).trace.path)
+                path = gpu.replayed(name, options=["--mode", "sample:10"]).trace.path
+                self.assert_agree(path)
+                estimate = self.json("report", path)["step"]
+                truth = self.json("report", gpu.replayed(name).trace.path)["step"]
+                self.assertEqual((estimate["estimated"], truth["estimated"]), (True, False))
+                for key in ("wall_ns", "busy_ns"):
+                    self.assertAlmostEqual(estimate[key], truth[key], delta=0.05 * truth[key])
