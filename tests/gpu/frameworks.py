@@ -25,8 +25,8 @@ def counted(program):
     return gpu.plain(program, env=COUNTER) if gpu.LIVE else None
 
 
-def traced_with_hook(name, program, recorded=True):
-    env = TORCH_HOOK if gpu.MODE == "record" else None
+def traced_with_hook(name, program, recorded=True, env=None):
+    env = {**(env or {}), **(TORCH_HOOK if gpu.MODE == "record" else {})}
     return gpu.traced(name, program, env=env, options=["--torch"], recorded=recorded)
 
 

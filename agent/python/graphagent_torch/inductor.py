@@ -17,6 +17,7 @@ import torch
 
 from . import markers, versions
 from .markers import Stack
+from .placement import LIBRARY_CALL
 
 Function = Callable[..., Any]
 
@@ -26,24 +27,25 @@ MATMULS = {"mm", "bmm", "addmm", "baddbmm", "_int_mm", "_scaled_mm", "convolutio
 
 def stack_of(operator: Any) -> Stack:
     """The module calls that made an FX node, or for a gradient the node that it belongs to."""
-    meta = operator.meta
-    if STACK_KEY in meta:
-        return tuple(meta[STACK_KEY])
-    calls = meta.get("fwd_nn_module_stack") or meta.get("nn_module_stack") or {}
-    if not calls and _only_stores(operator):
-        return stack_of(operator.all_input_nodes[-1])
-    return tuple(name for name, _class in calls.values())
+    while STACK_KEY not in operator.meta:
+        calls = operator.meta.get("fwd_nn_module_stack") or operator.meta.get("nn_module_stack")
+        if calls or not _is_added(operator):
+            return tuple(name for name, _class in (calls or {}).values())
+        operator = operator.all_input_nodes[-1]
+    return tuple(operator.meta[STACK_KEY])
 
 
 def _aten_name(operator: Any) -> str:
     return getattr(getattr(operator.target, "overloadpacket", None), "__name__", "")
 
 
-def _only_stores(operator: Any) -> bool:
-    """The compiler adds these, under no module: the write-back of an in-place update, and the sum
-    of a tensor's gradients."""
-    is_store = _aten_name(operator) == "copy_" or operator.meta.get("is_gradient_acc")
-    return bool(is_store and operator.all_input_nodes)
+def _is_added(operator: Any) -> bool:
+    """By the compiler, under no module: the write-back of an in-place update, the sum of a
+    tensor's gradients, or a node of one of Inductor's own passes."""
+    meta = operator.meta
+    is_traced = any(key in meta for key in (STACK_KEY, "original_aten", "seq_nr", "stack_trace"))
+    is_added = not is_traced or _aten_name(operator) == "copy_" or meta.get("is_gradient_acc")
+    return bool(is_added and operator.op == "call_function" and operator.all_input_nodes)
 
 
 def _is_work(operator: Any) -> bool:
@@ -51,7 +53,7 @@ def _is_work(operator: Any) -> bool:
     target = operator.target
     if getattr(target, "is_view", False) or target is getitem or not operator.all_input_nodes:
         return False
-    return _aten_name(operator) != "_unsafe_view" and not _only_stores(operator)
+    return _aten_name(operator) != "_unsafe_view" and not _is_added(operator)
 
 
 class Kernels:
@@ -63,30 +65,27 @@ class Kernels:
 
     def __init__(self, scheduler: Any, graph: Any) -> None:
         self.order = {operator: index for index, operator in enumerate(graph.nodes)}
-        self.library_calls = {
-            operator
-            for node in scheduler.nodes
-            for part in node.get_nodes()
-            if _is_library_call(part)
-            for operator in self._origins(part)[-1:]
-        }
+        self.library_calls = {call for node in scheduler.nodes for call in self._calls(node)}
         self.kernel_counts = Counter(
             operator for node in scheduler.nodes for operator in self._operators(node)
         )
 
     def weights(self, node: Any) -> dict[Stack, float]:
         """An operator that several kernels repeat, such as a residual sum, is shared among them."""
-        weights: dict[Stack, float] = {}
+        weights: dict[Stack, float] = dict.fromkeys(map(stack_of, self._calls(node)), LIBRARY_CALL)
         for operator in self._operators(node):
             stack = stack_of(operator)
             weights[stack] = weights.pop(stack, 0) + 1 / max(self.kernel_counts[operator], 1)
         return weights
 
+    def _calls(self, node: Any) -> list[Any]:
+        """A call comes after its inputs. A matmul template counts as one."""
+        parts = filter(_is_library_call, node.get_nodes())
+        return [call for part in parts for call in self._origins(part)[-1:]]
+
     def _operators(self, node: Any) -> list[Any]:
-        """A matmul template counts as a library call, whatever was fused into it."""
-        parts = node.get_nodes()
-        for part in filter(_is_library_call, parts):
-            return self._origins(part)[-1:]
+        """Those of generated code."""
+        parts = [part for part in node.get_nodes() if not _is_library_call(part)]
         origins = self._sorted({operator for part in parts for operator in self._origins(part)})
         own = [each for each in origins if _is_work(each) and each not in self.library_calls]
         return own or origins[-1:]  # as for a copy that gives a library call its layout

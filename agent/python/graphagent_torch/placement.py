@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 MAX_LISTED_PARTS = 6
+LIBRARY_CALL = float("inf")  # a weight: the kernel stays with it, whatever was fused into it
 
 
 class Scope(NamedTuple):
@@ -26,7 +27,7 @@ def place(parts: Sequence[Part]) -> tuple[str, ...]:
     `parts` are in the order of their last operators. Each starts with the scope that is open around
     the compiled code, which the result leaves out.
     """
-    home = _home(parts)
+    home = _home([part for part in parts if part.weight == LIBRARY_CALL] or parts)
     names = tuple(scope.name for scope in home[1:])
     labels = list(dict.fromkeys(_label(part, home) for part in parts))
     if len(labels) < 2:
@@ -37,20 +38,27 @@ def place(parts: Sequence[Part]) -> tuple[str, ...]:
 
 
 def _home(parts: Sequence[Part]) -> tuple[Scope, ...]:
-    """A kernel that reaches out of a layer goes where most of it is, or in a tie where it ends."""
+    """A kernel that reaches out of a layer goes where most of it is, or in a tie where it ends.
+
+    One that is spread over many, as an attention mask may be, stays with their ancestor.
+    """
     depth = 0
     while parts:
         groups: dict[tuple[Scope, ...], list[Part]] = {}
         for part in reversed(parts):
             groups.setdefault(part.scopes[: depth + 1], []).insert(0, part)
         has_layer = any(scope.is_layer for part in parts for scope in part.scopes[depth:])
-        if len(groups) > 1 and not has_layer:
-            return parts[0].scopes[:depth]
-        home, parts = max(groups.items(), key=lambda group: sum(part.weight for part in group[1]))
-        if len(home) == depth:
-            return home
+        total = _weight(parts)
+        home, parts = max(groups.items(), key=lambda group: _weight(group[1]))
+        is_chosen = len(groups) == 1 or (has_layer and 2 * _weight(parts) >= total)
+        if len(home) == depth or not is_chosen:
+            return home[:depth]
         depth += 1
     return ()
+
+
+def _weight(parts: Sequence[Part]) -> float:
+    return sum(part.weight for part in parts)
 
 
 def _label(part: Part, home: tuple[Scope, ...]) -> str:
