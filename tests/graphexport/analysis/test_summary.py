@@ -52,6 +52,13 @@ class Summary(Case):
         (graph,) = report["graphs"]
         self.assertEqual((graph["launch_count"], graph["replay_ns"]), (10, 860))
 
+    def test_json_lists_the_layers_in_order(self):
+        self.decoder(layers=3)
+        layers = self.json("report")["layers"]
+        self.assertEqual(
+            [(row["index"], row["busy_ns"]) for row in layers], [(0, 400), (1, 410), (2, 420)]
+        )
+
     def test_scope_narrows_the_breakdown(self):
         self.decoder()
         report = self.json("summary", "--scope", "model.layers.1")
