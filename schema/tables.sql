@@ -208,3 +208,46 @@ CREATE TABLE wait_rows (
     through      INTEGER NOT NULL, -- 0 an event, 1 the legacy default stream, 2 the host
     PRIMARY KEY (dst, src)
 ) WITHOUT ROWID;
+
+-- The agent leaves the tables below empty. `record` and `annotate` fill them.
+
+CREATE TABLE step_kind_rows (
+    id       INTEGER PRIMARY KEY, -- from 1, the main kind first
+    name     TEXT NOT NULL,       -- unique
+    source   INTEGER NOT NULL,    -- 0 nothing repeats, 1 a range, 2 a loop, 4 a graph's replays
+    scope_id INTEGER,             -- node_rows.id of its range
+    graph_id INTEGER              -- graph_rows.id of the largest graph that it replays
+);
+
+CREATE TABLE step_rows (
+    id       INTEGER PRIMARY KEY, -- from 1, in order of time
+    kind_id  INTEGER NOT NULL,    -- step_kind_rows.id
+    state    INTEGER NOT NULL,    -- 0 steady, 1 warm-up, 2 paused, 3 incomplete
+    start_ns INTEGER,             -- when the host had begun it and the GPU had ended the last
+    wall_ns  INTEGER,             -- up to the next one's start
+    busy_ns  INTEGER              -- of its busiest device; NULL if not measured, or not read
+);
+
+-- The last two tables spare reports the search for a long run's steps. Other runs leave them empty.
+
+CREATE TABLE step_extent_rows (
+    id                 INTEGER PRIMARY KEY, -- step_rows.id
+    detail             INTEGER NOT NULL,    -- the highest launch_rows.detail of its replays
+    lacks_times        INTEGER NOT NULL,    -- 1 if some of its work should have a time and has none
+    first_work_ns      INTEGER,             -- the start of its first work
+    last_work_ns       INTEGER,             -- the end of its last
+    scope_run_id       INTEGER,             -- scope_run_rows.id of its range
+    execution_count    INTEGER NOT NULL,    -- eager and replayed, at most
+    first_execution_id INTEGER, last_execution_id INTEGER, -- of its eager work
+    first_launch_id    INTEGER, last_launch_id    INTEGER, -- of its replays
+    first_call_id      INTEGER, last_call_id      INTEGER, -- of its host calls
+    first_run_id       INTEGER, last_run_id       INTEGER  -- of its scope runs
+);
+
+CREATE TABLE step_search_rows (
+    fingerprint       INTEGER PRIMARY KEY, -- of the file and the reader; the rows hold while it does
+    is_unsettled      INTEGER NOT NULL,    -- 1 if no step was steady, so that others count
+    has_warm_up_pause INTEGER NOT NULL,    -- 1 if a pause ended the warm-up
+    pause_count       INTEGER NOT NULL,    -- of later pauses
+    pause_ns          INTEGER NOT NULL     -- their length
+);

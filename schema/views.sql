@@ -104,6 +104,16 @@ SELECT CASE WHEN src_launch IS NULL THEN src END AS src_execution_id,
        CASE through WHEN 0 THEN 'event' WHEN 1 THEN 'default stream' ELSE 'host' END AS through
 FROM wait_rows;
 
+CREATE VIEW steps AS
+SELECT s.id, k.name AS kind, CASE k.source WHEN 1 THEN 'range' ELSE 'inferred' END AS source,
+       s.state = 0 AS steady, s.start_ns, s.wall_ns, s.busy_ns,
+       CASE s.state WHEN 0 THEN 'steady' WHEN 1 THEN 'warm-up' WHEN 2 THEN 'paused'
+                    ELSE 'incomplete' END AS state,
+       s.kind_id AS kind_number
+FROM step_rows AS s
+JOIN step_kind_rows AS k ON k.id = s.kind_id
+WHERE k.source != 0;
+
 CREATE VIEW kernel_code AS
 SELECT c.function_id, c.code_bytes, c.line_table,
        (SELECT p.text FROM ptx_rows AS p WHERE p.hash = c.ptx) AS ptx

@@ -35,4 +35,6 @@ setting_parser setting_size;    /* uint64_t, in bytes */
 setting_parser setting_mode;    /* struct replay_sampling */
 setting_parser setting_journal; /* enum journal */
 
+#define DEFAULT_MAX_SIZE_BYTES (UINT64_C(4) << 30)
+
 #endif

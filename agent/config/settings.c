@@ -43,7 +43,7 @@ void settings_load(void)
         .db = "trace.%p.sqlite",
         .sampling = {MODE_FULL, 1},
         .max_nodes = 100000,
-        .max_size_bytes = UINT64_C(4) << 30,
+        .max_size_bytes = DEFAULT_MAX_SIZE_BYTES,
     };
     for (struct variable *variable = variables; variable < variables + VARIABLE_COUNT; variable++) {
         const char *text = getenv(variable->name);

@@ -52,6 +52,13 @@ class Command(unittest.TestCase):
             trace.value("select sum(duration_ns) from executions"),
         )
 
+    def test_each_long_run_is_read_and_judged(self):
+        options = ["--sections", "reading", "--executions", 10_000, "--timeout", 120]
+        done = bench("--prefix", product.PREFIX, *options)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("`report` on 10,000 executions, replayed | at most 1 s |", done.stdout)
+        self.assertNotIn("not measured", done.stdout)
+
     def test_every_report_runs_on_the_synthetic_graph_and_can_be_printed_again(self):
         options = ["--sections", "scaling", "--nodes", 400, "--timeout", 120, "-o", self.folder]
         done = bench("--prefix", product.PREFIX, *options)

@@ -26,6 +26,7 @@ SCHEMA = Path(__file__).resolve().parents[2] / "schema"
 SCOPE_KINDS = ("layer", "brick", "scope")
 OWNER_KINDS = ("child_graph", "conditional")
 SPAN_CAUSES = ("graph_build", "compile", "tracer", "python")
+_GROWING_TABLES = ("execution_rows", "launch_rows", "scope_run_rows", "host_call_rows")
 FUNCTION_COLUMNS = (
     "symbol", "src_dtype", "dst_dtype", "promotes", "ptx_hash", "code_hash", "file", "line",
 )  # fmt: skip
@@ -382,3 +383,45 @@ def _insert(connection, table, row):
         for value in row.values()
     ]
     connection.execute(f"INSERT INTO {table} ({','.join(row)}) VALUES ({','.join(marks)})", values)
+
+
+def repeat_runs(path, times):
+    """Makes a written trace `times` as long, by repeating all of its runs; far faster than a Builder.
+
+    The totals grow with them. Waits and host spans are not repeated.
+    """
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA synchronous = OFF")
+        connection.execute("PRAGMA journal_mode = OFF")
+
+        def value(sql):
+            return connection.execute(sql).fetchone()[0] or 0
+
+        period_ns = value("SELECT value FROM meta_rows WHERE key = 'end_ns'") - Builder().now_ns
+        last = {table: value(f"SELECT max(id) FROM {table}") for table in _GROWING_TABLES}
+        executions = max(
+            last["execution_rows"], value("SELECT max(first_execution_id) FROM launch_rows")
+        )
+        shifts = {
+            "start_ns": period_ns, "host_ns": period_ns, "launch_id": last["launch_rows"],
+            "scope_run_id": last["scope_run_rows"], "parent_run_id": last["scope_run_rows"],
+            "first_execution_id": executions, "last_execution_id": executions,
+            "next_execution_id": executions,
+        }  # fmt: skip
+        for table in _GROWING_TABLES:
+            shifts["id"] = executions if table == "execution_rows" else last[table]
+            columns = [row[1] for row in connection.execute(f"PRAGMA table_info({table})")]
+            values = ", ".join(f"{c} + n * {shifts[c]}" if c in shifts else c for c in columns)
+            connection.executescript(f"""
+                CREATE TEMP TABLE once AS SELECT * FROM {table};
+                WITH RECURSIVE turn(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM turn LIMIT {times - 1})
+                INSERT INTO {table} SELECT {values} FROM turn CROSS JOIN once;
+                DROP TABLE once""")
+        sums = ("count", "timed_count", "total_ns", "self_ns", "host_ns", "bytes")
+        added_ns = (times - 1) * period_ns
+        connection.executescript(f"""
+            UPDATE stat_rows SET {", ".join(f"{column} = {column} * {times}" for column in sums)};
+            UPDATE graph_rows SET launch_count = launch_count * {times};
+            UPDATE device_rows SET busy_ns = busy_ns * {times}, last_end_ns = last_end_ns + {added_ns};
+            UPDATE meta_rows SET value = value + {added_ns} WHERE key = 'end_ns'""")
+    return path

@@ -38,6 +38,7 @@ add_custom_command(OUTPUT tables.sql views.sql VERBATIM
     COMMAND sed "s/^CREATE VIEW/CREATE TEMP VIEW/" ${schema}/views.sql > views.sql)
 embed_file(graphexport_trace current_tables_sql ${CMAKE_CURRENT_BINARY_DIR}/tables.sql)
 embed_file(graphexport_trace current_views_sql ${CMAKE_CURRENT_BINARY_DIR}/views.sql)
+embed_file(graphexport_trace stored_views_sql ${schema}/views.sql)
 
 add_executable(graphexport cmd/main.c)
 target_link_libraries(graphexport PRIVATE graphexport_cmd)

@@ -19,7 +19,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Callable, Protocol
 
-from . import endurance, engines, files, host, overhead, report, scaling, tracers
+from . import endurance, engines, files, host, overhead, reading, report, scaling, tracers
 from .session import Json, Product, Session
 
 
@@ -39,6 +39,7 @@ SECTIONS: dict[str, Section] = {
     "files": files,
     "endurance": endurance,
     "scaling": scaling,
+    "reading": reading,
 }
 QUICK_TRACERS = ("none", "floor", "full", "sample:100", "graph")
 QUICK_EFFORT = 0.65
@@ -168,6 +169,7 @@ def missing_files(session: Session, sections: list[str]) -> list[Path]:
         "files": [product.workloads, *ours],
         "endurance": [product.workloads, product.floor, product.agent, product.graphexport],
         "scaling": [product.graphexport],
+        "reading": [product.graphexport, product.agent],
     }
     return [path for name in sections for path in needs[name] if not path.exists()]
 
@@ -197,7 +199,7 @@ def leave_out_absent(session: Session, sections: list[str]) -> list[str]:
         absent += [name for name in sections if name == "files"]
     for names in (session.tracers, session.workloads, sections):
         names[:] = [name for name in names if name not in absent]
-    return absent if sections != ["scaling"] else []
+    return absent if set(sections) - {"scaling", "reading"} else []
 
 
 def benchmark(options: argparse.Namespace, scratch: Path) -> int:

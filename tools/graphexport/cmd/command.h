@@ -75,6 +75,7 @@ struct command {
 };
 
 extern const struct command verb_record, verb_control, verb_report, verb_tree, verb_stats,
-    verb_critical_path, verb_diff, verb_check, verb_ranks, verb_source, verb_graph, verb_export;
+    verb_critical_path, verb_diff, verb_check, verb_ranks, verb_source, verb_graph, verb_export,
+    verb_annotate;
 
 #endif

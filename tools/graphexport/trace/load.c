@@ -491,6 +491,12 @@ struct trace *trace_open(const char *path, struct error *err)
     return trace;
 }
 
+void trace_release(struct trace *trace)
+{
+    connection_close(trace->db);
+    trace->db = NULL;
+}
+
 void trace_close(struct trace *trace)
 {
     if (!trace)

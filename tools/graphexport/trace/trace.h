@@ -178,6 +178,9 @@ struct trace {
 /* Never changes the file. NULL on failure. */
 struct trace *trace_open(const char *path, struct error *err);
 
+/* Lets go of the file, so that it can be written. The trace stays, but takes no more queries. */
+void trace_release(struct trace *trace);
+
 /* Takes NULL. */
 void trace_close(struct trace *trace);
 

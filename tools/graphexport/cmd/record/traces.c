@@ -1,6 +1,7 @@
 #include "cmd/record/traces.h"
 
 #include "base/units.h"
+#include "cmd/record/finish.h"
 #include "cmd/record/pattern_glob.h"
 #include "trace/trace.h"
 
@@ -114,6 +115,10 @@ void trace_list_report(const char *list_path, bool was_killed)
         trace_report(path_shorten(path));
         is_empty = false;
     }
+    if (list)
+        rewind(list);
+    while (list && getdelim(&path, &capacity, '\0', list) > 0 && trace_finish(path_shorten(path)))
+        continue;
     free(path);
     if (list)
         fclose(list);

@@ -12,7 +12,7 @@ bool traces_remove(const char *pattern, struct error *err);
  * the file and frees the path. */
 char *trace_list_create(struct error *err);
 
-/* Tells the user of each trace in that file, or why there may be none. */
+/* Tells the user of each trace in that file, or why there may be none. Then finishes them. */
 void trace_list_report(const char *list_path, bool was_killed);
 
 #endif

@@ -5,11 +5,14 @@
 #include "model/step/find/ranges.h"
 #include "model/step/find/spans.h"
 #include "model/step/find/steady.h"
+#include "model/step/stored_steps.h"
 
 #include <stdlib.h>
 
 enum {
-    MAX_LISTED_KINDS = 8
+    MAX_LISTED_KINDS = 8,
+    MIN_LONG_RUN_EVENTS = 300000, /* fewer are searched in a few tenths of a second */
+    MIN_LONG_STEP_EVENTS = 16,    /* with fewer, stored extents would be much of the file */
 };
 
 struct cutting {
@@ -181,6 +184,9 @@ static bool steps_cut(struct steps *steps, struct cutting *cutting, struct error
     kinds_create(steps, &cutting->events, &cutting->turns, &clusters,
                  has_graph_filter(cutting->request));
     clusters_free(&clusters);
+    size_t event_count = cutting->events.count + cutting->runs.count;
+    steps->is_long_run = event_count >= MIN_LONG_RUN_EVENTS &&
+                         event_count / steps->span_count >= MIN_LONG_STEP_EVENTS;
     return true;
 }
 
@@ -190,7 +196,9 @@ struct steps *steps_find(const struct trace *trace, const struct step_request *r
     struct steps *steps = memory_array(1, sizeof *steps);
     steps->trace = trace;
     struct cutting cutting = {.request = request};
-    bool succeeded = steps_cut(steps, &cutting, err) && kind_choose(steps, request, err);
+    bool wants_loop = !request->scope && !request->whole_run && !has_graph_filter(request);
+    bool succeeded = ((wants_loop && steps_load(steps)) || steps_cut(steps, &cutting, err)) &&
+                     kind_choose(steps, request, err);
     free(cutting.turns.items);
     symbols_free(&cutting.symbols);
     free(cutting.events.items);

@@ -82,6 +82,8 @@ struct steps {
     const struct step_kind *chosen; /* by the request; else the main kind, which is the first */
     bool is_unsettled;              /* no step was steady, so the main kind's others count */
 
+    bool is_long_run; /* so that finding its steps is worth saving; see stored_steps.h */
+
     /* Where the program left its loop, or recording was off. No steady step holds such a pause. */
     bool has_warm_up_pause; /* one ended the warm-up */
     size_t pause_count;     /* of those after the warm-up */
@@ -101,8 +103,8 @@ struct step_request {
     bool whole_run; /* look for no loop */
 };
 
-/* Reads every eager execution, replay, host call and scope run once, but no replayed execution.
- * NULL on failure, as when the request matches nothing. */
+/* Reads every eager execution, replay, host call and scope run once, but no replayed execution; or
+ * else the stored steps. NULL on failure, as when the request matches nothing. */
 struct steps *steps_find(const struct trace *trace, const struct step_request *request,
                          struct error *err);
 

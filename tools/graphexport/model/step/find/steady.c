@@ -1,6 +1,7 @@
 #include "model/step/find/steady.h"
 
 #include "model/step/find/kind_names.h"
+#include "model/step/kind_times.h"
 #include "model/step/scope_roles.h"
 
 #include <fnmatch.h>
@@ -18,33 +19,19 @@ struct group {
     const struct cluster *cluster;
     struct step_span **spans;
     size_t count;
-    size_t steady_count; /* these three as of the last group_measure() */
+    size_t steady_count; /* these two as of the last group_measure() */
     double steady_ns;
-    int64_t median_ns;
 };
 
-static int by_wall(const void *left_item, const void *right_item)
+static void group_measure(struct group *group)
 {
-    const struct step_span *left = *(const struct step_span *const *)left_item;
-    const struct step_span *right = *(const struct step_span *const *)right_item;
-    return ORDER_BY(COMPARE(left->wall_ns, right->wall_ns), COMPARE(left, right));
-}
-
-/* Its steady steps, by rising wall time. The caller frees them. */
-static const struct step_span **group_measure(struct group *group)
-{
-    const struct step_span **sorted = memory_array(group->count, sizeof *sorted);
     group->steady_count = 0;
     group->steady_ns = 0;
     for (size_t i = 0; i < group->count; i++)
         if (group->spans[i]->state == STEP_STEADY) {
-            sorted[group->steady_count++] = group->spans[i];
+            group->steady_count++;
             group->steady_ns += (double)known_or(group->spans[i]->wall_ns, 0);
         }
-    qsort(sorted, group->steady_count, sizeof *sorted, by_wall);
-    group->median_ns =
-        group->steady_count > 0 ? sorted[(group->steady_count - 1) / 2]->wall_ns : UNKNOWN;
-    return sorted;
 }
 
 /* What the later half of a kind's steps stay within. */
@@ -55,16 +42,21 @@ struct usual_step {
 
 static struct usual_step usual_step_find(const struct group *group)
 {
-    struct group later = {.spans = group->spans + group->count / 2,
-                          .count = group->count - group->count / 2};
-    const struct step_span **sorted = group_measure(&later);
-    struct usual_step usual = {later.median_ns, UNKNOWN, UNKNOWN};
-    if (later.steady_count > 0)
-        usual.p90_ns = sorted[(later.steady_count - 1) * 9 / 10]->wall_ns;
-    for (size_t i = 0; i < later.steady_count; i++)
-        if (sorted[i]->detail == group->spans[0]->detail)
-            usual.execution_count = later_ns(usual.execution_count, sorted[i]->execution_count);
-    free(sorted);
+    struct usual_step usual = {UNKNOWN, UNKNOWN, UNKNOWN};
+    const struct step_span **later = memory_array(group->count, sizeof *later);
+    size_t count = 0;
+    for (size_t i = group->count / 2; i < group->count; i++) {
+        const struct step_span *span = group->spans[i];
+        if (span->state == STEP_STEADY)
+            later[count++] = span;
+        if (span->state == STEP_STEADY && span->detail == group->spans[0]->detail)
+            usual.execution_count = later_ns(usual.execution_count, span->execution_count);
+    }
+    if (count > 0) {
+        usual.median_ns = spans_select(later, count, (count - 1) / 2)->wall_ns;
+        usual.p90_ns = spans_select(later, count, (count - 1) * 9 / 10)->wall_ns;
+    }
+    free(later);
     return usual;
 }
 
@@ -136,7 +128,7 @@ static bool is_called_prefill(const struct node *scope)
 static void early_kinds_mark(const struct steps *steps, struct group *groups, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        free(group_measure(&groups[i]));
+        group_measure(&groups[i]);
     enum scope_role *roles = scope_roles_create(steps->trace);
     for (struct group *group = groups; group < groups + count; group++) {
         const struct node *label = group->cluster->label;
@@ -179,72 +171,22 @@ static int by_falling_time(const void *left_item, const void *right_item)
 static void groups_rank(struct group *groups, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        free(group_measure(&groups[i]));
+        group_measure(&groups[i]);
     qsort(groups, count, sizeof *groups, by_falling_time);
 }
 
-static const struct step_span *typical_find(const struct step_span **sorted, size_t count)
-{
-    int best = step_span_flaws(sorted[0]);
-    size_t best_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        int flaws = step_span_flaws(sorted[i]);
-        best_count = flaws < best ? 1 : best_count + (flaws == best);
-        best = flaws < best ? flaws : best;
-    }
-    for (size_t i = 0, skipped = 0;; i++)
-        if (step_span_flaws(sorted[i]) == best && skipped++ == (best_count - 1) / 2)
-            return sorted[i];
-}
-
-static void walls_measure(struct step_kind *kind, const struct step_span **sorted, size_t count)
-{
-    for (; count > 0 && !is_known(sorted[0]->wall_ns); count--)
-        sorted++;
-    if (count == 0)
-        return;
-    double sum = 0, squares = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += (double)sorted[i]->wall_ns;
-    for (size_t i = 0; i < count; i++)
-        squares += pow((double)sorted[i]->wall_ns - sum / (double)count, 2);
-    kind->wall_ns = known_round(sum / (double)count);
-    kind->wall_deviation_ns = count > 1 ? sqrt(squares / (double)(count - 1)) : NAN;
-    kind->min_wall_ns = sorted[0]->wall_ns;
-    kind->max_wall_ns = sorted[count - 1]->wall_ns;
-    int64_t lower_ns = sorted[(count - 1) / 2]->wall_ns;
-    kind->median_wall_ns = lower_ns + (sorted[count / 2]->wall_ns - lower_ns) / 2;
-    kind->p95_wall_ns = sorted[(count * 95 + 99) / 100 - 1]->wall_ns;
-}
-
-static void kind_fill(struct steps *steps, size_t index, struct group *group,
+static void kind_fill(struct step_kind *kind, size_t index, const struct group *group,
                       enum step_source source)
 {
-    const struct step_span **sorted = group_measure(group);
     const struct scope_run *run = group->cluster->example.run;
-    struct step_kind *kind = &steps->kinds[index];
     *kind = (struct step_kind){
         .index = index,
         .source = source == SOURCE_RANGE && !run ? SOURCE_INFERRED : source,
         .scope = run ? run->scope : NULL,
         .graph = group->cluster->launch ? group->cluster->launch->target : NULL,
-        .steady = arena_array(&steps->arena, group->steady_count, sizeof *kind->steady),
-        .left_out_count = group->count - group->steady_count,
-        .wall_ns = UNKNOWN,
-        .median_wall_ns = UNKNOWN,
-        .p95_wall_ns = UNKNOWN,
-        .min_wall_ns = UNKNOWN,
-        .max_wall_ns = UNKNOWN,
-        .wall_deviation_ns = NAN,
-        .typical = group->steady_count > 0 ? typical_find(sorted, group->steady_count) : NULL,
     };
-    for (size_t i = 0; i < group->count; i++) {
+    for (size_t i = 0; i < group->count; i++)
         group->spans[i]->kind = kind;
-        if (group->spans[i]->state == STEP_STEADY)
-            kind->steady[kind->count++] = group->spans[i];
-    }
-    walls_measure(kind, sorted, kind->count);
-    free(sorted);
 }
 
 void kinds_create(struct steps *steps, const struct events *events, const struct turns *turns,
@@ -272,7 +214,7 @@ void kinds_create(struct steps *steps, const struct events *events, const struct
     /* With no steady step at all, the best that there is must do. */
     for (enum step_state state = STEP_WARM_UP; groups->steady_count == 0; state++) {
         group_mark(groups, state, STEP_STEADY);
-        free(group_measure(groups));
+        group_measure(groups);
         steps->is_unsettled = true;
     }
 
@@ -280,9 +222,10 @@ void kinds_create(struct steps *steps, const struct events *events, const struct
     steps->kinds = arena_array(&steps->arena, count, sizeof *steps->kinds);
     const struct cluster **of_kind = arena_array(&arena, count, sizeof *of_kind);
     for (size_t i = 0; i < count; i++) {
-        kind_fill(steps, i, &groups[i], source);
+        kind_fill(&steps->kinds[i], i, &groups[i], source);
         of_kind[i] = groups[i].cluster;
     }
+    kinds_measure(steps);
     kinds_name(steps, events, turns, of_kind);
     arena_free(&arena);
 }

@@ -1,0 +1,109 @@
+#include "base/units.h"
+#include "cmd/annotation.h"
+#include "cmd/invocation.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_same_file(const char *left_path, const char *right_path)
+{
+    struct stat left, right;
+    return stat(left_path, &left) == 0 && stat(right_path, &right) == 0 &&
+           left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
+/* SQLite would apply a log that an earlier file of this name has left. */
+static bool logs_check(const char *path, struct error *err)
+{
+    static const char *const suffixes[] = {"-wal", "-journal"};
+    for (size_t i = 0; i < ARRAY_COUNT(suffixes); i++) {
+        char *name = memory_format("%s%s", path, suffixes[i]);
+        if (access(name, F_OK) == 0)
+            error_set(err, "will not write %s: %s exists, so a program may be writing it", path,
+                      name);
+        free(name);
+    }
+    return !error_is_set(err);
+}
+
+static bool output_check(const struct arguments *arguments, const char *path, struct error *err)
+{
+    if (!path || !*path)
+        return error_set(err, "annotate writes a copy: give its name with -o NEW");
+    if (path_is_stream(path) || path_is_folder(path))
+        return error_set(err, "cannot write %s: -o must name a regular file", path);
+    if (is_same_file(path, arguments->operands[0]))
+        return error_set(err, "will not overwrite %s: it is the trace itself; give -o another name",
+                         path);
+    if (access(path, F_OK) == 0 && !argument_flag(arguments, "force"))
+        return error_set(err, "%s exists; --force replaces it", path);
+    return logs_check(path, err);
+}
+
+/* The copy gets its name only once it is whole. */
+static bool copy_write(const struct trace *trace, const struct annotation *annotation,
+                       const char *path, struct error *err)
+{
+    char *draft_path = memory_format("%s.%d.part", path, (int)getpid());
+    int draft = open(draft_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (draft < 0) {
+        error_set(err, "cannot write %s: %s", path, strerror(errno));
+        free(draft_path);
+        return false;
+    }
+    close(draft);
+    struct trace_writer writer = trace_writer_copy(trace, draft_path, path);
+    annotation_store(annotation, &writer);
+    if (trace_writer_close(&writer, err) && rename(draft_path, path) != 0)
+        error_set(err, "cannot write %s: %s", path, strerror(errno));
+    if (error_is_set(err))
+        unlink(draft_path);
+    free(draft_path);
+    return !error_is_set(err);
+}
+
+static void result_print(const struct steps *steps, const char *path)
+{
+    int64_t count = (int64_t)steps->span_count, kind_count = (int64_t)steps->kind_count;
+    if (steps->kinds->source == SOURCE_NONE)
+        message_print("wrote %s: no steps, as nothing repeats", path);
+    else
+        message_print("wrote %s: %s step%s of %s kind%s", path, count_text(count).text,
+                      plural(count), count_text(kind_count).text, plural(kind_count));
+}
+
+static enum status annotate_run(struct invocation *invocation, struct error *err)
+{
+    const char *path = argument_text(&invocation->arguments, "output");
+    struct annotation annotation = {0};
+    if (output_check(&invocation->arguments, path, err) && invocation_open(invocation, err) &&
+        annotation_find_steps(&annotation, invocation->trace, err) &&
+        annotation_read_busy_times(&annotation, INT64_MAX, err) &&
+        copy_write(invocation->trace, &annotation, path, err))
+        result_print(annotation.steps, path);
+    annotation_free(&annotation);
+    return STATUS_OK;
+}
+
+const struct command verb_annotate = {
+    .name = "annotate",
+    .operands = "DB -o NEW",
+    .summary = "Copy a trace, and store what reports infer in it, for SQL",
+    .description =
+        "The copy has the current format, and its view `steps` is filled. DB stays as it is.\n"
+        "Reports need no such copy, and a trace that `record` has ended has the view already.",
+    .examples = "graphexport annotate db.sqlite -o annotated.sqlite",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options =
+        (const struct command_option[]){
+            {"output", "FILE", "the copy"},
+            {"force", NULL, "replace that file if it exists"},
+            {0},
+        },
+    .run = annotate_run,
+};

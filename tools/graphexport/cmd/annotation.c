@@ -1,0 +1,59 @@
+#include "cmd/annotation.h"
+
+#include "base/hash.h"
+#include "base/progress.h"
+#include "model/step/busy.h"
+#include "model/step/stored_steps.h"
+
+#include <stdlib.h>
+
+enum {
+    STEP_COST = 100 /* the queries of one step, in executions */
+};
+
+bool annotation_find_steps(struct annotation *annotation, const struct trace *trace,
+                           struct error *err)
+{
+    annotation->steps = steps_find(trace, &(struct step_request){0}, err);
+    return annotation->steps;
+}
+
+bool annotation_read_busy_times(struct annotation *annotation, int64_t max_executions,
+                                struct error *err)
+{
+    const struct steps *steps = annotation->steps;
+    double cost = 0;
+    for (size_t i = 0; i < steps->span_count; i++)
+        if (steps->spans[i].detail != LAUNCH_COUNTED)
+            cost += (double)steps->spans[i].execution_count + STEP_COST;
+    /* A hash picks the steps, as a stride could fall in with a cycle of theirs. */
+    uint64_t stride = (uint64_t)fmin(fmax(ceil(cost / (double)max_executions), 1), UINT32_MAX);
+
+    annotation->busy_ns = memory_array(steps->span_count, sizeof *annotation->busy_ns);
+    struct progress progress = progress_begin("reading busy times", (int64_t)steps->span_count);
+    struct busy busy = {0};
+    for (size_t i = 0; i < steps->span_count && !error_is_set(err); i++) {
+        const struct step_span *span = &steps->spans[i];
+        annotation->busy_ns[i] = UNKNOWN;
+        if (span->detail != LAUNCH_COUNTED && hash_number(0, i) % stride != 0)
+            continue;
+        annotation->read_count++;
+        if (span->kind->source != SOURCE_NONE)
+            step_busy_ns(&busy, steps, span, &annotation->busy_ns[i], err);
+        progress_update(&progress, (int64_t)i);
+    }
+    busy_free(&busy);
+    progress_end(&progress);
+    return !error_is_set(err);
+}
+
+void annotation_store(const struct annotation *annotation, struct trace_writer *writer)
+{
+    steps_store(annotation->steps, annotation->busy_ns, writer);
+}
+
+void annotation_free(struct annotation *annotation)
+{
+    steps_free(annotation->steps);
+    free(annotation->busy_ns);
+}
