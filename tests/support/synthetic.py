@@ -386,7 +386,7 @@ def _insert(connection, table, row):
 
 
 def repeat_runs(path, times):
-    """Makes a written trace `times` as long, by repeating all of its runs; far faster than a Builder.
+    """Makes a written trace `times` as long, by repeating its runs; far faster than a Builder.
 
     The totals grow with them. Waits and host spans are not repeated.
     """
@@ -414,7 +414,8 @@ def repeat_runs(path, times):
             values = ", ".join(f"{c} + n * {shifts[c]}" if c in shifts else c for c in columns)
             connection.executescript(f"""
                 CREATE TEMP TABLE once AS SELECT * FROM {table};
-                WITH RECURSIVE turn(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM turn LIMIT {times - 1})
+                WITH RECURSIVE turn(n) AS (
+                    SELECT 1 UNION ALL SELECT n + 1 FROM turn LIMIT {times - 1})
                 INSERT INTO {table} SELECT {values} FROM turn CROSS JOIN once;
                 DROP TABLE once""")
         sums = ("count", "timed_count", "total_ns", "self_ns", "host_ns", "bytes")
@@ -422,6 +423,7 @@ def repeat_runs(path, times):
         connection.executescript(f"""
             UPDATE stat_rows SET {", ".join(f"{column} = {column} * {times}" for column in sums)};
             UPDATE graph_rows SET launch_count = launch_count * {times};
-            UPDATE device_rows SET busy_ns = busy_ns * {times}, last_end_ns = last_end_ns + {added_ns};
+            UPDATE device_rows
+            SET busy_ns = busy_ns * {times}, last_end_ns = last_end_ns + {added_ns};
             UPDATE meta_rows SET value = value + {added_ns} WHERE key = 'end_ns'""")
     return path

@@ -74,7 +74,8 @@ def reported(path: Path, executions: int) -> None:
     _execute(
         path,
         """UPDATE execution_rows SET start_ns = NULL, stream_id = NULL;
-           UPDATE scope_run_rows SET start_ns = NULL, duration_ns = NULL WHERE parent_run_id NOT NULL;
+           UPDATE scope_run_rows SET start_ns = NULL, duration_ns = NULL
+           WHERE parent_run_id NOT NULL;
            DELETE FROM host_call_rows; DELETE FROM device_rows""",
     )
 
@@ -93,7 +94,8 @@ def idle_end(path: Path, executions: int) -> None:
     eager(path, executions, "step")
     _execute(
         path,
-        f"""CREATE TEMP TABLE step AS SELECT node_id, thread_id, count(*) * {IDLE_STEPS_A_STEP} AS idle,
+        f"""CREATE TEMP TABLE step AS
+            SELECT node_id, thread_id, count(*) * {IDLE_STEPS_A_STEP} AS idle,
                 (SELECT value FROM meta_rows WHERE key = 'end_ns') AS end_ns
             FROM scope_run_rows WHERE parent_run_id IS NULL;
             WITH RECURSIVE poll(n) AS (

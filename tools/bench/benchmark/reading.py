@@ -95,7 +95,7 @@ def render(data: Json) -> list[str]:
     ]
     return [
         "## Reading a long run",
-        f"CPU time and peak memory on synthetic traces, the best of {RUNS} runs. The last column is "
-        "what `record` spends on storing the steps, once the program has ended.",
+        f"CPU time and peak memory on synthetic traces, the best of {RUNS} runs. The last column "
+        "is what `record` spends on storing the steps, once the program has ended.",
         report.table(["Executions", "Run", *(f"`{each}`" for each in commands)], rows),
     ]

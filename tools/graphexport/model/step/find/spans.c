@@ -149,6 +149,9 @@ static int64_t end_find(const struct steps *steps, const struct turns *turns,
 static void incomplete_mark(struct steps *steps, const struct turns *turns,
                             const struct turn_times *times, int64_t dropped_until_ns)
 {
+    bool some_have_times = false; /* else lacking them is no sign of the trace's end */
+    for (size_t i = 0; i < steps->span_count; i++)
+        some_have_times |= !steps->spans[i].lacks_times;
     bool is_cut = !steps->trace->complete; /* true while no later step is known to be whole */
     for (size_t i = steps->span_count; i-- > 0;) {
         struct step_span *span = &steps->spans[i];
@@ -158,8 +161,8 @@ static void incomplete_mark(struct steps *steps, const struct turns *turns,
         /* The launches of a killed program's last moments may have no rows. */
         bool may_lack_rows = run && i > 0 && span->executions.last > 0 &&
                              span->execution_count < span[-1].execution_count;
-        is_cut &= span->lacks_times || is_open || turns->items[i].is_cut_short ||
-                  (is_last && may_lack_rows);
+        is_cut &= (span->lacks_times && (some_have_times || is_last)) || is_open ||
+                  turns->items[i].is_cut_short || (is_last && may_lack_rows);
         if (is_cut || is_open ||
             (is_known(dropped_until_ns) && times[i].host_start_ns <= dropped_until_ns))
             span->state = STEP_INCOMPLETE;
