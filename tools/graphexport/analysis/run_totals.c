@@ -92,7 +92,8 @@ static bool communication_measure(struct run_totals *totals, const struct trace 
 {
     bool communicates = false;
     int64_t executions = 0;
-    for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
+    for (size_t n = 0; n < trace->node_count; n++) {
+        const struct node *node = &trace->nodes[n];
         communicates |= is_communication(node) && node->stats.count != 0;
         executions = known_add(executions, node_is_gpu_work(node) ? node->stats.timed_count : 0);
     }

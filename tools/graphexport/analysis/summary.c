@@ -161,7 +161,8 @@ static void graphs_survey(struct summary *summary)
         summary->has_graph[i] = graph->id != 0 && selection_has_graph(summary->selection, graph);
         summary->fastest_replay_ns[i] = UNKNOWN;
     }
-    for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
+    for (size_t n = 0; n < trace->node_count; n++) {
+        const struct node *node = &trace->nodes[n];
         if (!node->target || trace_diagnostic(trace, "impossible_times"))
             continue;
         size_t index = node->target->index;

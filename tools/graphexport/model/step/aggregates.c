@@ -48,7 +48,8 @@ static void aggregate_add(struct step_profile *profile, struct call_sums *calls,
 double aggregates_add(struct step_profile *profile, struct call_sums *calls, double *device_ns)
 {
     const struct trace *trace = calls->trace;
-    for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
+    for (size_t n = 0; n < trace->node_count; n++) {
+        const struct node *node = &trace->nodes[n];
         if (node->graph->id != 0 || node->kind == NODE_FUNCTION)
             continue;
         aggregate_add(profile, calls, device_ns, NULL, node, 1);

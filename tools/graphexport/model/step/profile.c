@@ -49,7 +49,8 @@ static void run_count(struct profiler *profiler, const struct node *launch, cons
 static void executions_count(struct profiler *profiler, const struct node *launch,
                              const struct execution *executions, size_t count)
 {
-    for (const struct execution *work = executions; work < executions + count; work++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct execution *work = &executions[i];
         run_count(profiler, launch, work->node, UNKNOWN, work->bytes);
         profiler->profile->has_untimed_work |= !is_known(work->duration_ns);
         if (is_known(work->start_ns) || !is_known(work->duration_ns))
