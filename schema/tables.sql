@@ -91,6 +91,19 @@ CREATE TABLE node_rows (
     target_id   INTEGER              -- graph_rows.id that a graph_launch replays
 );
 
+-- What the naming rules need to know of a scope, besides its name. Most scopes have no row.
+CREATE TABLE range_rows (
+    node_id        INTEGER PRIMARY KEY, -- node_rows.id
+    domain         TEXT,                -- NVTX's, of its first range; NULL for the default one
+    has_given_kind INTEGER NOT NULL     -- 1 if its kind came through the C API
+);
+
+-- The rules that have named the trace. They tell what newer built-in rules may change.
+CREATE TABLE rule_rows (
+    id   INTEGER PRIMARY KEY, -- 0 the built-in rules; then a user's files, in the order of their use
+    text TEXT NOT NULL        -- the whole file
+);
+
 CREATE TABLE kernel_rows (
     node_id              INTEGER PRIMARY KEY, -- node_rows.id
     grid_x INTEGER, grid_y INTEGER, grid_z INTEGER,          -- blocks, at the first launch

@@ -10,6 +10,12 @@
 
 struct settings settings;
 
+/* The program may change its environment, so the text is copied, and kept for good. */
+static const char *setting_text(const char *text, void *value)
+{
+    return (*(const char **)value = strdup(text)) ? NULL : "short enough for the memory left";
+}
+
 static struct variable {
     const char *name;
     void *value;
@@ -20,6 +26,7 @@ static struct variable {
     {"GRAPHAGENT_DB", settings.db, setting_path},
     {"GRAPHAGENT_DOT", settings.dot, setting_path},
     {"GRAPHAGENT_RULES", settings.rules, setting_path},
+    {"GRAPHAGENT_RULES_TEXT", &settings.rules_text, setting_text},
     {"GRAPHAGENT_LIST", settings.list, setting_path},
     {"GRAPHAGENT_CUPTI", settings.cupti, setting_path},
     {"GRAPHAGENT_MODE", &settings.sampling, setting_mode},

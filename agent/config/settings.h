@@ -12,6 +12,7 @@
 /* A path is empty if its variable is unset. */
 struct settings {
     char db[PATH_MAX], dot[PATH_MAX], rules[PATH_MAX], list[PATH_MAX], cupti[PATH_MAX];
+    const char *rules_text; /* stands in for the file `rules`; NULL if it is unset */
     struct replay_sampling sampling;
     enum journal journal;
     uint64_t max_nodes, max_size_bytes;

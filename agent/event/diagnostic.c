@@ -79,6 +79,8 @@ static const struct diagnostic_text texts[] = {
          "equal work ran more than 1024 times in one run of a scope, and the rest share one node; "
          "a range around each step avoids that"},
     [DIAGNOSTIC_NAME_TRUNCATED] = {"name_truncated", NOTE, "names were cut at 256 KB"},
+    [DIAGNOSTIC_RULES_UNMATCHED] = {"rules_unmatched", NOTE,
+                                    "rules that were given at recording never matched"},
     [DIAGNOSTIC_JOURNAL_FALLBACK] =
         {"journal_fallback", NOTE,
          "the trace was written without a write-ahead log, so it could not be read during the run"},

@@ -40,6 +40,8 @@ struct node {
     const char *name;       /* NULL if the kind, the function or the target gives it */
     const char *inner_path; /* of a scope */
     const char *category;
+    const char *domain;  /* of a scope's first range; NULL for NVTX's default */
+    bool has_given_kind; /* a scope's kind came through the C API, not from the rules */
     unsigned depth;
     struct graph *target; /* of a graph_launch */
 
@@ -196,7 +198,8 @@ struct model {
     struct interned *texts;
     ARRAY(struct diagnostic_row) diagnostics;
     ARRAY(struct meta_row) meta;
-    bool has_content; /* it holds something that is worth a file */
+    const char *user_rules, *built_in_rules; /* the texts that name it; each may be NULL */
+    bool has_content;                        /* it holds something that is worth a file */
 
     /* For the store to write, and to reset. */
     struct changes {

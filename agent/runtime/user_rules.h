@@ -11,4 +11,7 @@ struct naming *user_rules_load(struct model *model);
 /* Reports, once, a rule of the user's that proved too slow. */
 void user_rules_check(struct model *model, const struct naming *naming);
 
+/* Reports the user's rules that never matched, once the trace has all its names. */
+void user_rules_finish(struct model *model, const struct naming *naming);
+
 #endif

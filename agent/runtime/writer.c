@@ -155,8 +155,10 @@ static bool work_round(struct work_request request)
     if (request.is_requested)
         builder_flush(writer.builder);
     user_rules_check(writer.model, writer.builder->options.naming);
-    if (request.is_last)
+    if (request.is_last) {
         builder_finish(writer.builder);
+        user_rules_finish(writer.model, writer.builder->options.naming);
+    }
 
     open_store_if_due();
     if (!writer.store) {

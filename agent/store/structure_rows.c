@@ -162,6 +162,10 @@ static void write_node(struct database *database, const struct model *model,
             SQL_TEXT(function && function->category ? function->category : node->category),
             SQL_NUMBER(node->device), SQL_NUMBER(node->target ? node->target->id : UNKNOWN)));
 
+    if (node->domain || node->has_given_kind)
+        database_put(database, "range_rows",
+                     SQL_VALUES(SQL_NUMBER(node->id), SQL_TEXT(node->domain),
+                                SQL_NUMBER(node->has_given_kind)));
     if (kind == NODE_KERNEL)
         write_kernel(database, model, node);
     else if (kind == NODE_MEMCPY || kind == NODE_MEMSET || kind == NODE_ALLOC || kind == NODE_FREE)
@@ -214,8 +218,16 @@ bool structure_rows_are_pending(const struct model *model)
            changes->edges || changes->activity_streams || changes->threads.count;
 }
 
+static void write_rules(struct database *database, int64_t id, const char *text)
+{
+    if (text)
+        database_put(database, "rule_rows", SQL_VALUES(SQL_NUMBER(id), SQL_TEXT(text)));
+}
+
 void structure_rows_write_start(struct database *database, struct model *model)
 {
+    write_rules(database, 0, model->built_in_rules);
+    write_rules(database, 1, model->user_rules);
     write_meta(database, model);
     write_graph(database, model->graphs.items[0]);
 }

@@ -9,6 +9,8 @@ ALTER TABLE thread_rows ADD COLUMN added TEXT;
 ALTER TABLE graph_rows ADD COLUMN added TEXT;
 ALTER TABLE function_rows ADD COLUMN added TEXT;
 ALTER TABLE node_rows ADD COLUMN added TEXT;
+ALTER TABLE range_rows ADD COLUMN added TEXT;
+ALTER TABLE rule_rows ADD COLUMN added TEXT;
 ALTER TABLE kernel_rows ADD COLUMN added TEXT;
 ALTER TABLE transfer_rows ADD COLUMN added TEXT;
 ALTER TABLE stat_rows ADD COLUMN added TEXT;

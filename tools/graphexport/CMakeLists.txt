@@ -2,7 +2,7 @@
 function(add_graphexport_layer name folder)
     add_layer(graphexport_${name} ${folder} ${ARGN})
     file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-         ${folder}/*.sql ${folder}/*.html ${folder}/*.css ${folder}/*.js)
+         ${folder}/*.sql ${folder}/*.rules ${folder}/*.html ${folder}/*.css ${folder}/*.js)
     foreach(asset IN LISTS assets)
         string(MAKE_C_IDENTIFIER ${asset} symbol)
         embed_file(graphexport_${name} ${symbol} ${asset})

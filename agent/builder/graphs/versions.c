@@ -68,6 +68,8 @@ static struct node *copy_scope(struct model *model, struct graph *graph, struct 
     struct node *copy = node_new(model, graph, parent, &scope->operation, NULL);
     copy->name = scope->name;
     copy->inner_path = scope->inner_path;
+    copy->domain = scope->domain;
+    copy->has_given_kind = scope->has_given_kind;
     copy->layer = scope->layer;
     copy->category = scope->category;
     APPEND(model->oom, graph->scopes) = copy;

@@ -63,13 +63,6 @@ bool scope_is_named(struct builder *builder, const struct node *scope, const cha
     return strcmp(scope->name, meaning_of(builder, domain, name).name) == 0;
 }
 
-static enum node_kind kind_of(const struct node *parent, const struct range_meaning *meaning)
-{
-    if (meaning->layer >= 0)
-        return NODE_LAYER;
-    return meaning->is_brick || (parent && parent->layer != UNKNOWN) ? NODE_BRICK : NODE_SCOPE;
-}
-
 static struct node *fold(struct builder *builder, struct node *parent)
 {
     model_diagnose(builder->model, DIAGNOSTIC_NODES_FOLDED, 1, "");
@@ -95,13 +88,19 @@ struct node *scope_for_range(struct builder *builder, struct node *parent, const
     if (!nodes_fit(builder->model, 1))
         return fold(builder, parent);
 
-    scope =
-        add(builder, parent, meaning.name, kind == NODE_SCOPE ? kind_of(parent, &meaning) : kind);
+    bool is_in_layer = parent && parent->layer != UNKNOWN;
+    scope = add(builder, parent, meaning.name,
+                kind == NODE_SCOPE ? range_kind(&meaning, is_in_layer) : kind);
+    scope->domain = domain ? model_intern(builder->model, domain) : NULL;
+    scope->has_given_kind = kind != NODE_SCOPE;
     if (scope->operation.kind == NODE_LAYER && meaning.layer >= 0)
         scope->layer = meaning.layer;
-    if (meaning.category)
-        scope->category = meaning.category;
-    else if (!scope->category && scope->operation.kind == NODE_BRICK)
-        scope->category = "Other";
+    const char *category = range_own_category(&meaning, scope->operation.kind, scope->category);
+    if (category)
+        scope->category = category;
+
+    /* graphexport makes the scopes of a path. The rules that it will use count as matched. */
+    if (meaning.is_path && !naming_path(builder->options.naming, domain, meaning.name, NULL, NULL))
+        alloc_fail(builder->oom);
     return scope;
 }

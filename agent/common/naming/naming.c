@@ -10,6 +10,14 @@
 enum {
     MAX_DTYPE_BYTES = 64,
     MAX_INDEX_DIGITS = 18, /* any such number fits an int64_t */
+    MAX_PATH_NESTING = 4,  /* parts that are paths again */
+};
+
+/* Which rules may still clean a name. */
+enum name_state {
+    NAME_RAW,
+    NAME_STORED,
+    NAME_KEPT,
 };
 
 extern const char naming_built_in_rules[];
@@ -31,25 +39,38 @@ static struct span span_of(const char *text)
     return (struct span){text, strlen(text)};
 }
 
-struct naming *naming_new(const char *rules, size_t size, const char *origin, char *error,
-                          size_t error_size)
+struct rule_file naming_built_in_file(void)
 {
-    const struct rule_file user = {{rules, rules ? size : 0}, origin ? origin : "rules", false};
-    const struct rule_file built_in = {
-        {naming_built_in_rules, naming_built_in_rules_size}, "built-in naming.rules", true};
+    return (struct rule_file){naming_built_in_rules, naming_built_in_rules_size,
+                              "built-in naming.rules", RULES_BUILT_IN};
+}
 
+struct naming *naming_of_files(const struct rule_file *files, size_t count, char *error,
+                               size_t error_size)
+{
     struct naming *naming = calloc(1, sizeof *naming);
     if (!naming || !(naming->matcher = matcher_new())) {
-        snprintf(error, error_size, "%s: out of memory", user.origin);
+        snprintf(error, error_size, "%s: out of memory", files[0].origin);
         free(naming);
         return NULL;
     }
-    if (!rule_set_read(&naming->rules, &user, error, error_size) ||
-        !rule_set_read(&naming->rules, &built_in, error, error_size)) {
-        naming_free(naming);
-        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!rule_set_read(&naming->rules, &files[i], error, error_size)) {
+            naming_free(naming);
+            return NULL;
+        }
     }
     return naming;
+}
+
+struct naming *naming_new(const char *rules, size_t size, const char *origin, char *error,
+                          size_t error_size)
+{
+    const struct rule_file files[] = {
+        {rules, rules ? size : 0, origin ? origin : "rules", RULES_OF_USER},
+        naming_built_in_file(),
+    };
+    return naming_of_files(files, 2, error, error_size);
 }
 
 void naming_free(struct naming *naming)
@@ -70,19 +91,30 @@ size_t naming_abandoned_line(const struct naming *naming)
     return naming->abandoned_line;
 }
 
+size_t naming_unmatched_lines(const struct naming *naming, size_t *lines, size_t capacity)
+{
+    size_t count = 0;
+    for (const struct rule *rule = naming->rules.of_user; rule; rule = rule->next_of_user)
+        if (!rule->has_matched && count < capacity)
+            lines[count++] = rule->line;
+    return count;
+}
+
 /* Whether `rule` matched. A timeout or a failed allocation is noted, and counts as no match. */
 static bool rule_outcome(struct naming *naming, const struct rule *rule, enum match match)
 {
     if (match == MATCH_NO_MEMORY)
         naming->out_of_memory = true;
-    if (match == MATCH_ABANDONED && !rule->is_built_in && naming->abandoned_line == 0)
+    if (match == MATCH_ABANDONED && rule->role == RULES_OF_USER && naming->abandoned_line == 0)
         naming->abandoned_line = rule->line;
     return match == MATCH_FOUND;
 }
 
-static bool rule_matches(struct naming *naming, const struct rule *rule, struct span name)
+static bool rule_matches(struct naming *naming, struct rule *rule, struct span name)
 {
-    return rule_outcome(naming, rule, matcher_find(naming->matcher, rule->pattern, name));
+    bool matches = rule_outcome(naming, rule, matcher_find(naming->matcher, rule->pattern, name));
+    rule->has_matched |= matches;
+    return matches;
 }
 
 static bool rule_covers(struct naming *naming, const struct rule *rule, struct span domain)
@@ -91,26 +123,50 @@ static bool rule_covers(struct naming *naming, const struct rule *rule, struct s
            rule_outcome(naming, rule, matcher_find(naming->matcher, rule->domain, domain));
 }
 
-static const struct rule *first_match(struct naming *naming, enum rule_stage stage,
-                                      struct span name)
+static struct rule *first_match(struct naming *naming, enum rule_stage stage, struct span name)
 {
-    const struct rule *rule = naming->rules.stages[stage];
+    struct rule *rule = naming->rules.stages[stage];
     while (rule && !rule_matches(naming, rule, name))
         rule = rule->next;
     return rule;
 }
 
-/* The result is `name` itself or lies in naming->buffers. */
+/* The length of a path's first part, which ends at a "/" outside brackets. */
+static size_t part_length(struct span path)
+{
+    size_t length = 0;
+    for (size_t depth = 0; length < path.size && (path.data[length] != '/' || depth); length++) {
+        char c = path.data[length];
+        if (c == '(' || c == '[' || c == '{')
+            depth++;
+        else if (depth && (c == ')' || c == ']' || c == '}'))
+            depth--;
+    }
+    return length;
+}
+
+static bool rule_may_clean(const struct rule *rule, enum name_state state)
+{
+    if (rule->role == RULES_BUILT_IN)
+        return state != NAME_KEPT;
+    return rule->role == RULES_OF_USER || state == NAME_RAW || rule->kind == RULE_KEEP ||
+           rule->kind == RULE_NEST;
+}
+
+/* The result is `name` itself or lies in naming->buffers. `*last` is the ignore, keep or nest rule
+ * that ended the cleaning, if one did. */
 static struct span range_clean(struct naming *naming, struct span domain, struct span name,
-                               bool *is_ignored)
+                               enum name_state state, const struct rule **last)
 {
     size_t spare = 0;
 
-    for (const struct rule *rule = naming->rules.stages[STAGE_CLEAN]; rule; rule = rule->next) {
-        if (!rule_covers(naming, rule, domain) || !rule_matches(naming, rule, name))
+    for (struct rule *rule = naming->rules.stages[STAGE_CLEAN]; rule; rule = rule->next) {
+        if (!rule_may_clean(rule, state) ||
+            (rule->kind == RULE_NEST && part_length(name) == name.size) ||
+            !rule_covers(naming, rule, domain) || !rule_matches(naming, rule, name))
             continue;
-        if (rule->kind == RULE_IGNORE || rule->kind == RULE_KEEP) {
-            *is_ignored = rule->kind == RULE_IGNORE;
+        if (rule->kind != RULE_STRIP && rule->kind != RULE_RENAME) {
+            *last = rule;
             break;
         }
         const char *replacement = rule->kind == RULE_RENAME ? rule->results[0] : "";
@@ -147,14 +203,16 @@ static struct range_meaning range_classify(struct naming *naming, struct span do
     struct range_meaning meaning = {.layer = -1};
     bool has_kind = false;
 
-    for (const struct rule *rule = naming->rules.stages[STAGE_CLASSIFY]; rule; rule = rule->next) {
+    for (struct rule *rule = naming->rules.stages[STAGE_CLASSIFY]; rule; rule = rule->next) {
         bool gives_kind = !has_kind && rule->kind != RULE_CATEGORY;
         bool gives_category = !meaning.category && rule->results[0];
         if (!(gives_kind || gives_category) || !rule_covers(naming, rule, domain) ||
             !rule_matches(naming, rule, name))
             continue;
-        if (gives_category)
+        if (gives_category) {
             meaning.category = rule->results[0];
+            meaning.user_gave_category = rule->role == RULES_OF_USER;
+        }
         if (gives_kind && rule->kind == RULE_LAYER) {
             meaning.layer = index_parse(matcher_group(naming->matcher, 1));
             has_kind = meaning.layer >= 0;
@@ -162,18 +220,20 @@ static struct range_meaning range_classify(struct naming *naming, struct span do
             meaning.is_brick = rule->kind == RULE_BRICK;
             has_kind = true;
         }
+        meaning.user_gave_kind |= gives_kind && has_kind && rule->role == RULES_OF_USER;
     }
     return meaning;
 }
 
 /* Applies the rules and caches the result under `raw_key`. NULL if out of memory. */
 static const struct range_meaning *range_resolve(struct naming *naming, struct span domain,
-                                                 struct span raw_name, struct range_key raw_key)
+                                                 struct span raw_name, enum name_state state,
+                                                 struct range_key raw_key)
 {
     naming->out_of_memory = false;
 
-    bool is_ignored = false;
-    struct span name = range_clean(naming, domain, raw_name, &is_ignored);
+    const struct rule *last = NULL;
+    struct span name = range_clean(naming, domain, raw_name, state, &last);
     struct range_key key = range_key_make(domain, name);
     const struct range_meaning *known = range_cache_find(&naming->by_clean_name, key);
     struct range_meaning meaning = known ? *known : range_classify(naming, domain, name);
@@ -181,23 +241,66 @@ static const struct range_meaning *range_resolve(struct naming *naming, struct s
     if (naming->out_of_memory ||
         (!known && !range_cache_add(&naming->by_clean_name, key, name, meaning)))
         return NULL;
-    meaning.is_ignored = is_ignored;
+    meaning.is_ignored = last && last->kind == RULE_IGNORE;
+    meaning.is_path = last && last->kind == RULE_NEST;
     return range_cache_add(&naming->by_raw_name, raw_key, name, meaning);
+}
+
+static bool range_find(struct naming *naming, const char *domain, struct span name,
+                       enum name_state state, struct range_meaning *meaning)
+{
+    struct span domain_span = span_of(domain ? domain : "");
+    struct range_key key = range_key_make(domain_span, name);
+    key.high ^= state;
+
+    const struct range_meaning *known = range_cache_find(&naming->by_raw_name, key);
+    if (!known)
+        known = range_resolve(naming, domain_span, name, state, key);
+    if (known)
+        *meaning = *known;
+    return known != NULL;
 }
 
 bool naming_range(struct naming *naming, const char *domain, const char *raw_name,
                   struct range_meaning *meaning)
 {
-    struct span domain_span = span_of(domain ? domain : "");
-    struct span name = span_of(raw_name ? raw_name : "");
-    struct range_key key = range_key_make(domain_span, name);
+    return range_find(naming, domain, span_of(raw_name ? raw_name : ""), NAME_RAW, meaning);
+}
 
-    const struct range_meaning *known = range_cache_find(&naming->by_raw_name, key);
-    if (!known)
-        known = range_resolve(naming, domain_span, name, key);
-    if (known)
-        *meaning = *known;
-    return known != NULL;
+bool naming_stored_range(struct naming *naming, const char *domain, const char *name, bool is_kept,
+                         struct range_meaning *meaning)
+{
+    return range_find(naming, domain, span_of(name), is_kept ? NAME_KEPT : NAME_STORED, meaning);
+}
+
+static bool path_visit(struct naming *naming, const char *domain, const char *path, int nesting,
+                       void (*visit)(const struct range_meaning *, void *), void *state)
+{
+    char *copy = strdup(path); /* as the cache, in which it may lie, can be emptied */
+    bool has_memory = copy != NULL;
+    for (struct span rest = span_of(copy ? copy : ""); has_memory && rest.size > 0;) {
+        struct span part = {rest.data, part_length(rest)};
+        size_t taken = part.size + (part.size < rest.size);
+        rest = (struct span){rest.data + taken, rest.size - taken};
+        if (span_trim(part).size == 0)
+            continue;
+        struct range_meaning meaning;
+        has_memory = range_find(naming, domain, span_trim(part), NAME_RAW, &meaning);
+        if (!has_memory || meaning.is_ignored)
+            continue;
+        if (meaning.is_path && nesting < MAX_PATH_NESTING)
+            has_memory = path_visit(naming, domain, meaning.name, nesting + 1, visit, state);
+        else if (visit)
+            visit(&meaning, state);
+    }
+    free(copy);
+    return has_memory;
+}
+
+bool naming_path(struct naming *naming, const char *domain, const char *path,
+                 void (*visit)(const struct range_meaning *part, void *state), void *state)
+{
+    return path_visit(naming, domain, path, 1, visit, state);
 }
 
 /* One result of the cast rule that has just matched: "?", a group or a literal. */
@@ -250,5 +353,6 @@ bool naming_kernel(struct naming *naming, const char *name, struct kernel_meanin
             .promotes = first_match(naming, STAGE_PROMOTES, subject) != NULL,
         };
     }
+    meaning->user_gave_op = rule && rule->role == RULES_OF_USER;
     return !naming->out_of_memory;
 }

@@ -1,5 +1,7 @@
 #include "common/naming/rules.h"
 
+#include "common/naming/rule_line.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +23,7 @@ static const struct syntax {
     [RULE_KEEP] = {"keep", "PATTERN", STAGE_CLEAN, 0, 0},
     [RULE_STRIP] = {"strip", "PATTERN", STAGE_CLEAN, 0, 0},
     [RULE_RENAME] = {"rename", "PATTERN => TEXT", STAGE_CLEAN, 1, 1},
+    [RULE_NEST] = {"nest", "PATTERN", STAGE_CLEAN, 0, 0},
     [RULE_SCOPE] = {"scope", "PATTERN", STAGE_CLASSIFY, 0, 0},
     [RULE_LAYER] = {"layer", "PATTERN", STAGE_CLASSIFY, 0, 0},
     [RULE_BRICK] = {"brick", "PATTERN [=> CATEGORY]", STAGE_CLASSIFY, 0, 1},
@@ -50,53 +53,6 @@ __attribute__((format(printf, 2, 3))) static void reader_fail(const struct reade
              cause);
 }
 
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
-static struct span span_from(struct span text, size_t offset)
-{
-    return (struct span){text.data + offset, text.size - offset};
-}
-
-static bool span_starts_with(struct span text, const char *prefix)
-{
-    return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
-/* Lines end in LF, CRLF or CR. */
-static struct span take_line(struct span *text)
-{
-    struct span line = {text->data, 0};
-    while (line.size < text->size && line.data[line.size] != '\n' && line.data[line.size] != '\r')
-        line.size++;
-    *text = span_from(*text, line.size);
-    if (text->size > 0)
-        *text = span_from(*text, span_starts_with(*text, "\r\n") ? 2 : 1);
-    return line;
-}
-
-static struct span take_word(struct span *text)
-{
-    struct span word = {text->data, 0};
-    while (word.size < text->size && !is_blank(word.data[word.size]))
-        word.size++;
-    *text = span_trim(span_from(*text, word.size));
-    return word;
-}
-
-/* Takes what precedes the first "=>", and leaves what follows it. */
-static struct span take_pattern(struct span *text, bool *has_arrow)
-{
-    const char *arrow = memmem(text->data, text->size, "=>", 2);
-    struct span pattern = {text->data, arrow ? (size_t)(arrow - text->data) : text->size};
-
-    *has_arrow = arrow != NULL;
-    *text = span_trim(span_from(*text, pattern.size + (arrow ? 2 : 0)));
-    return span_trim(pattern);
-}
-
 static bool read_kind(const struct reader *reader, struct span keyword, struct rule *rule)
 {
     for (size_t i = 0; i < sizeof syntaxes / sizeof *syntaxes; i++) {
@@ -107,8 +63,8 @@ static bool read_kind(const struct reader *reader, struct span keyword, struct r
         }
     }
     reader_fail(reader,
-                "unknown rule \"%.*s\": use ignore, keep, strip, rename, scope, layer, brick, "
-                "category, op, cast, promotes or dtype",
+                "unknown rule \"%.*s\": use ignore, keep, strip, rename, nest, scope, layer, "
+                "brick, category, op, cast, promotes or dtype",
                 (int)(keyword.size < MAX_QUOTED_BYTES ? keyword.size : MAX_QUOTED_BYTES),
                 keyword.data);
     return false;
@@ -137,32 +93,33 @@ static bool read_head(const struct reader *reader, struct span head, struct rule
         reader_fail(reader, "kernels have no domain: remove the \"@\" and what follows it");
         return false;
     }
-    rule->domain = read_pattern(reader, span_from(head, keyword.size + 1), true);
+    rule->domain = read_pattern(reader, (struct span){at + 1, head.size - keyword.size - 1}, true);
     return rule->domain != NULL;
 }
 
-/* Reads "PATTERN [=> RESULT...]". A rule's only result may hold spaces. */
 static bool read_body(const struct reader *reader, struct span text, struct rule *rule)
 {
     const struct syntax *syntax = &syntaxes[rule->kind];
-    bool has_arrow;
-    struct span pattern = take_pattern(&text, &has_arrow);
-
-    unsigned count = 0;
-    for (; text.size > 0 && count < syntax->max_results; count++) {
-        struct span result = syntax->max_results == 1 ? take_line(&text) : take_word(&text);
-        rule->results[count] = strndup(result.data, result.size);
-        if (!rule->results[count]) {
+    struct rule_fields fields;
+    const char *ambiguity = rule_line_split(text, syntax->max_results, &fields);
+    if (ambiguity) {
+        reader_fail(reader, "%s", ambiguity);
+        return false;
+    }
+    if (fields.pattern.size == 0 || fields.has_excess ||
+        fields.result_count < syntax->min_results ||
+        fields.has_arrow != (fields.result_count > 0)) {
+        reader_fail(reader, "expected \"%s %s\"", syntax->keyword, syntax->arguments);
+        return false;
+    }
+    for (unsigned i = 0; i < fields.result_count; i++) {
+        rule->results[i] = strndup(fields.results[i].data, fields.results[i].size);
+        if (!rule->results[i]) {
             reader_fail(reader, "out of memory");
             return false;
         }
     }
-    if (pattern.size == 0 || text.size > 0 || count < syntax->min_results ||
-        has_arrow != (count > 0)) {
-        reader_fail(reader, "expected \"%s %s\"", syntax->keyword, syntax->arguments);
-        return false;
-    }
-    rule->pattern = read_pattern(reader, pattern, rule->kind == RULE_DTYPE);
+    rule->pattern = read_pattern(reader, fields.pattern, rule->kind == RULE_DTYPE);
     return rule->pattern != NULL;
 }
 
@@ -218,7 +175,7 @@ static void rule_free(struct rule *rule)
 
 static bool read_fields(const struct reader *reader, struct span text, struct rule *rule)
 {
-    struct span head = take_word(&text);
+    struct span head = rule_line_take_word(&text);
     if (!read_head(reader, head, rule) || !read_body(reader, text, rule))
         return false;
 
@@ -231,8 +188,8 @@ static bool read_fields(const struct reader *reader, struct span text, struct ru
 static bool read_line(const struct reader *reader, struct span text, struct rule_set *set)
 {
     /* Files that were joined have a byte order mark at the start of each part. */
-    if (span_starts_with(text, "\xef\xbb\xbf"))
-        text = span_from(text, 3);
+    if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
+        text = (struct span){text.data + 3, text.size - 3};
     text = span_trim(text);
     if (memchr(text.data, '\0', text.size)) {
         reader_fail(reader, "this is UTF-16 or binary data: save the file as UTF-8");
@@ -251,12 +208,14 @@ static bool read_line(const struct reader *reader, struct span text, struct rule
         return false;
     }
     rule->line = reader->line;
-    rule->is_built_in = reader->file->is_built_in;
+    rule->role = reader->file->role;
     if (!read_fields(reader, text, rule)) {
         rule_free(rule);
         return false;
     }
     DL_APPEND(set->stages[syntaxes[rule->kind].stage], rule);
+    if (rule->role == RULES_OF_USER)
+        DL_APPEND2(set->of_user, rule, prev_of_user, next_of_user);
     return true;
 }
 
@@ -265,9 +224,9 @@ bool rule_set_read(struct rule_set *set, const struct rule_file *file, char *err
 {
     struct reader reader = {.file = file, .error = error, .error_size = error_size};
 
-    for (struct span text = file->text; text.size > 0;) {
+    for (struct span text = {file->text, file->size}; text.size > 0;) {
         reader.line++;
-        if (!read_line(&reader, take_line(&text), set))
+        if (!read_line(&reader, rule_line_take(&text), set))
             return false;
     }
     return true;
@@ -279,6 +238,6 @@ void rule_set_clear(struct rule_set *set)
         struct rule *rule, *next;
         DL_FOREACH_SAFE (set->stages[stage], rule, next)
             rule_free(rule);
-        set->stages[stage] = NULL;
     }
+    *set = (struct rule_set){0};
 }

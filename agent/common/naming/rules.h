@@ -3,12 +3,14 @@
 #define AGENT_COMMON_NAMING_RULES_H
 
 #include "common/naming/pattern.h"
+#include "common/naming/rule_file.h"
 
 enum rule_kind {
     RULE_IGNORE,
     RULE_KEEP,
     RULE_STRIP,
     RULE_RENAME,
+    RULE_NEST,
     RULE_SCOPE,
     RULE_LAYER,
     RULE_BRICK,
@@ -21,7 +23,7 @@ enum rule_kind {
 
 /* The questions that rules answer. Each has its own list, in the order of the files. */
 enum rule_stage {
-    STAGE_CLEAN,    /* ignore, keep, strip, rename */
+    STAGE_CLEAN,    /* ignore, keep, strip, rename, nest */
     STAGE_CLASSIFY, /* scope, layer, brick, category */
     STAGE_OP,       /* op, cast */
     STAGE_PROMOTES,
@@ -30,23 +32,20 @@ enum rule_stage {
 };
 
 struct rule {
-    struct rule *prev, *next;
+    struct rule *prev, *next; /* in its stage */
+    struct rule *prev_of_user, *next_of_user;
     enum rule_kind kind;
     struct pattern *pattern;
     struct pattern *domain; /* NULL if the rule holds in every NVTX domain */
     char *results[2];       /* what follows "=>"; NULL where there is less */
     size_t line;
-    bool is_built_in;
+    enum rule_role role;
+    bool has_matched;
 };
 
 struct rule_set {
     struct rule *stages[STAGE_COUNT];
-};
-
-struct rule_file {
-    struct span text;
-    const char *origin; /* its name in messages */
-    bool is_built_in;
+    struct rule *of_user; /* in the order of their lines */
 };
 
 /* Appends the file's rules. On failure `error` says why, and `set` must still be cleared. */

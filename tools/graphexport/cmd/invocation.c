@@ -1,4 +1,5 @@
 #include "cmd/invocation.h"
+#include "trace/naming/user_rules.h"
 
 #include <stdlib.h>
 
@@ -54,7 +55,9 @@ bool invocation_begin(struct invocation *invocation, struct error *err)
     invocation->kind = argument_text(arguments, "kind");
     invocation->fold = argument_flag(arguments, "fold");
     invocation->labels_op = labels == 1;
-    return report_options_read(invocation, err);
+    const char *rules =
+        arguments->verb->shared_options & OPTION_RULES ? argument_text(arguments, "rules") : NULL;
+    return report_options_read(invocation, err) && (!rules || user_rules_begin(rules, err));
 }
 
 void invocation_end(struct invocation *invocation, struct error *err)
@@ -67,6 +70,7 @@ void invocation_end(struct invocation *invocation, struct error *err)
     steps_free(invocation->steps);
     selection_free(invocation->selection);
     trace_close(invocation->trace);
+    user_rules_end(!error_is_set(err));
     free(destination->path);
     arguments_free(&invocation->arguments);
 }

@@ -37,6 +37,7 @@ static const struct {
     {OPTION_UNIQUE, {"unique", NULL, "leave out graphs that look like an earlier one"}},
     {OPTION_FOLD, {"fold", NULL, "show repeated layers once"}},
     {OPTION_LABELS, {"labels", "name|op", "label work by its name, or by its operation alone"}},
+    {OPTION_RULES, {"rules", "FILE", "naming rules that come before the built-in ones"}},
     {OPTION_TOP, {"top", "N", "show N rows of each table; 0 for all, as in JSON and CSV"}},
     {OPTION_SORT, {"sort", "COLUMN", "order rows by this column; :asc or :desc may follow"}},
 };

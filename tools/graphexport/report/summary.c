@@ -94,7 +94,8 @@ static void graph_add(struct section *row, const struct summary *summary, const 
 {
     const struct graph_time *time = &summary->times->graphs[graph->index];
     field_id(row, "id", NULL, graph->id);
-    field_name(row, "name", NULL, graph->name);
+    field_name(row, "name", NULL, graph->numbered_name);
+    field_name(row, "title", NULL, graph->name);
     field_name(row, "status", NULL, graph->failed ? "failed" : "ok");
     field_name(row, NULL, "graph",
                graph_is_nameless(graph)

@@ -1,9 +1,9 @@
 #include "base/units.h"
-#include "model/outline/graph_suffix.h"
 #include "model/outline/item_text.h"
 #include "report/caveats.h"
 #include "report/header.h"
 #include "report/reports.h"
+#include "trace/names.h"
 
 #include <stdlib.h>
 
@@ -173,39 +173,36 @@ static void children_add(struct section *parent, struct tree *tree, const struct
         remark_join(&table->element, "%s in all", duration_text(omitted_ns).text);
 }
 
-static void graph_add(struct section *section, struct tree *tree, const struct outline *outline,
-                      const char *suffix)
+static void graph_add(struct section *section, struct tree *tree, const struct outline *outline)
 {
     const struct graph *graph = outline->graph;
     field_id(section, "id", NULL, graph->id);
-    field_name(section, "name", NULL, graph->name);
-    field_name(section, "mark", NULL, *suffix ? suffix : NULL);
+    field_name(section, "name", NULL, graph->numbered_name);
+    field_name(section, "title", NULL, graph->name);
+    field_name(section, "mark", NULL, graph->mark);
     field_name(section, "status", NULL, graph->failed ? "failed" : "ok");
     field_name(section, "error", NULL, graph->error);
     field_count(section, "launch_count", NULL, graph->launch_count);
-    sentence_add(section, STYLE_BOLD, "%s%s%s%s", graph_title(graph).text, *suffix ? " (" : "",
-                 suffix, *suffix ? ")" : "");
+    sentence_add(section, STYLE_BOLD, "%s", graph_marked_title(graph).text);
     sentence_add(section, STYLE_PLAIN, "%s", outline_facts(outline).text);
     sentence_add(section, STYLE_RED, "%s", graph_failure(graph).text);
     children_add(section, tree, outline, outline->root, 0);
 }
 
 /* Text leaves out a graph of which the cut leaves nothing. */
-static void graphs_add(struct section *root, struct tree *tree, const struct trace *trace)
+static void graphs_add(struct section *root, struct tree *tree)
 {
-    struct strbuf *suffixes = graph_suffixes_create(trace);
     struct section *graphs = table_add(
         root, "graphs", "", (struct table_options){.ignores_top = true, .as_paragraphs = true});
     for (size_t i = 0; i < tree->outline_count; i++) {
         const struct outline *outline = tree->outlines[i];
         if (tree->format != REPORT_TEXT || !tree->last_shown ||
             shows_content(tree, outline, outline->root, 0))
-            graph_add(row_add(graphs), tree, outline, suffixes[outline->graph->index].text);
+            graph_add(row_add(graphs), tree, outline);
         else
             graphs->omitted_count++;
     }
     remark_join(&graphs->element, "of %s graphs", count_text((int64_t)tree->outline_count).text);
-    free(suffixes);
 }
 
 struct document *tree_document(const struct node_times *times, const struct selection *selection,
@@ -243,7 +240,7 @@ struct document *tree_document(const struct node_times *times, const struct sele
 
     struct document *document = document_create("tree", options);
     filter_add(&document->root, selection);
-    graphs_add(&document->root, &tree, trace);
+    graphs_add(&document->root, &tree);
     struct section *notes = section_add(&document->root, NULL, "");
     if (tree.last_shown)
         note_add(notes,

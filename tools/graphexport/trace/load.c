@@ -6,6 +6,7 @@
 #include "trace/edit.h"
 #include "trace/invariants.h"
 #include "trace/kernel_name.h"
+#include "trace/naming/naming.h"
 #include "trace/query.h"
 #include "trace/schema.h"
 
@@ -168,7 +169,7 @@ static void graph_read(struct row_cursor *row)
     struct graph *graph = &trace->graphs[trace->graph_count];
     graph->index = trace->graph_count;
     graph->id = row_new_id(row, graph->index ? graph[-1].id : -1);
-    graph->name = row_text_or(row, "");
+    graph->name = graph->numbered_name = row_text_or(row, "");
     graph->path = row_text_or(row, "");
     graph->origin = row_text_or(row, "");
     graph->failed = strcmp(row_word(row), "failed") == 0;
@@ -483,7 +484,7 @@ struct trace *trace_open(const char *path, struct error *err)
     trace->path = arena_text(&trace->arena, path);
     trace->db = connection_open(path, err);
     if (!trace->db || !schema_verify(trace->db, path, err) || !trace_load(trace, err) ||
-        !invariants_check(trace, err)) {
+        !invariants_check(trace, err) || !trace_name(trace, err)) {
         trace_close(trace);
         return NULL;
     }
@@ -505,6 +506,7 @@ void trace_close(struct trace *trace)
     free(trace->graphs);
     free(trace->nodes);
     free(trace->node_ids);
+    free(trace->dropped_runs);
     free(trace->edges);
     free(trace->functions);
     free(trace->devices);

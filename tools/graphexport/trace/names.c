@@ -156,6 +156,14 @@ struct strbuf graph_title(const struct graph *graph)
     return title;
 }
 
+struct strbuf graph_marked_title(const struct graph *graph)
+{
+    struct strbuf title = graph_title(graph);
+    if (graph->mark && graph_is_nameless(graph))
+        strbuf_add(&title, " (%s)", graph->mark);
+    return title;
+}
+
 struct strbuf graph_failure(const struct graph *graph)
 {
     struct strbuf failure = {""};

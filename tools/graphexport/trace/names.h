@@ -30,6 +30,9 @@ struct strbuf node_source(const struct node *node);
 /* A graph that was built under no scope is named only "graph <id>". */
 bool graph_is_nameless(const struct graph *graph);
 
+/* "graph 1: decode", or for a nameless graph with a mark, "graph 1 (norm: grid 8 · block 128)" */
+struct strbuf graph_marked_title(const struct graph *graph);
+
 /* "graph 1: decode" */
 struct strbuf graph_title(const struct graph *graph);
 

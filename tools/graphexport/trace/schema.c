@@ -67,7 +67,7 @@ static bool has_column(sqlite3 *db, const char *table, const char *column)
            SQLITE_OK;
 }
 
-static bool has_table(sqlite3 *db, const char *table)
+bool schema_has_table(sqlite3 *db, const char *table)
 {
     return has_column(db, table, NULL);
 }
@@ -81,8 +81,8 @@ static bool has_view(sqlite3 *db, const char *name)
 
 static bool is_nsight_export(sqlite3 *db)
 {
-    return has_table(db, "StringIds") || has_table(db, "EXPORT_META_DATA") ||
-           has_table(db, "META_DATA_EXPORT");
+    return schema_has_table(db, "StringIds") || schema_has_table(db, "EXPORT_META_DATA") ||
+           schema_has_table(db, "META_DATA_EXPORT");
 }
 
 /* 0 on failure. */
@@ -140,7 +140,7 @@ enum likeness {
 /* With the model's columns and keys, a table holds no expression and joins as fast as ours. */
 static enum likeness table_compare(sqlite3 *db, sqlite3 *model, const char *table)
 {
-    if (!has_table(db, table))
+    if (!schema_has_table(db, table))
         return DIFFERENT;
     sqlite3_stmt *found = prepare(db, "PRAGMA main.table_xinfo(%Q)", table);
     sqlite3_stmt *wanted = prepare(model, "PRAGMA main.table_xinfo(%Q)", table);
@@ -158,21 +158,35 @@ static enum likeness table_compare(sqlite3 *db, sqlite3 *model, const char *tabl
     return likeness;
 }
 
+/* The function of trace/redirect.h through which a column of runs is read; "" for none. */
+static const char *redirection_of(const char *column)
+{
+    if (!strcmp(column, "node_id"))
+        return "kept_node";
+    return !strcmp(column, "scope_run_id") || !strcmp(column, "parent_run_id") ? "kept_run" : "";
+}
+
 /* SQLite merges so plain a view into the query that uses it, which then keeps the table's key. */
-static void view_append(sqlite3_str *script, const struct schemas *schemas, const char *table)
+static void view_append(sqlite3_str *script, const struct schemas *schemas, const char *table,
+                        bool redirects)
 {
     sqlite3_str_appendf(script, "CREATE TEMP VIEW \"%w\" AS SELECT", table);
     sqlite3_stmt *columns = prepare(schemas->current, "PRAGMA table_xinfo(%Q)", table);
     for (const char *comma = ""; sqlite3_step(columns) == SQLITE_ROW; comma = ",") {
         const char *name = text_at(columns, XINFO_NAME), *value = text_at(columns, XINFO_DEFAULT);
-        if (has_column(schemas->written, table, name))
+        const char *function = redirects ? redirection_of(name) : "";
+        if (has_column(schemas->written, table, name) && *function)
+            sqlite3_str_appendf(script, "%s %s(\"%w\") AS \"%w\"", comma, function, name, name);
+        else if (has_column(schemas->written, table, name))
             sqlite3_str_appendf(script, "%s \"%w\"", comma, name);
         else
             sqlite3_str_appendf(script, "%s %s AS \"%w\"", comma, value ? value : "NULL", name);
     }
     sqlite3_finalize(columns);
-    if (has_table(schemas->written, table))
-        sqlite3_str_appendf(script, " FROM main.\"%w\";", table);
+    bool drops_rows = redirects && !strcmp(table, "scope_run_rows");
+    if (schema_has_table(schemas->written, table))
+        sqlite3_str_appendf(script, " FROM main.\"%w\"%s;", table,
+                            drops_rows ? " WHERE kept_run(id) = id" : "");
     else
         sqlite3_str_appendall(script, " WHERE 0;");
 }
@@ -183,8 +197,8 @@ static bool table_adapt(sqlite3_str *script, const struct schemas *schemas, cons
 {
     bool needs_view = schemas->written != schemas->current &&
                       table_compare(schemas->written, schemas->current, table) != SAME;
-    if (has_table(schemas->written, table)) {
-        if (!has_table(schemas->file, table))
+    if (schema_has_table(schemas->written, table)) {
+        if (!schema_has_table(schemas->file, table))
             return !has_view(schemas->file, table);
         enum likeness likeness = table_compare(schemas->file, schemas->written, table);
         if (likeness == DIFFERENT)
@@ -192,8 +206,19 @@ static bool table_adapt(sqlite3_str *script, const struct schemas *schemas, cons
         needs_view |= likeness == EXTENDED;
     }
     if (needs_view)
-        view_append(script, schemas, table);
+        view_append(script, schemas, table, false);
     return true;
+}
+
+/* Consumes the script. */
+static void script_run(sqlite3_str *script, sqlite3 *db, const char *path, struct error *err)
+{
+    if (sqlite3_str_errcode(script))
+        memory_exhausted();
+    char *sql = sqlite3_str_finish(script);
+    if (!error_is_set(err) && sqlite3_exec(db, sql, NULL, NULL, NULL) != SQLITE_OK)
+        connection_explain(db, path, err);
+    sqlite3_free(sql);
 }
 
 static void schema_adapt(const struct schemas *schemas, const char *path, struct error *err)
@@ -206,15 +231,26 @@ static void schema_adapt(const struct schemas *schemas, const char *path, struct
             error_set(err, "%s is corrupt: its table %s has been redefined", path,
                       text_at(tables, 0));
     sqlite3_str_appendall(script, current_views_sql);
-    if (!tables || sqlite3_finalize(tables) != SQLITE_OK || sqlite3_str_errcode(script))
+    if (!tables || sqlite3_finalize(tables) != SQLITE_OK)
         memory_exhausted();
-    char *sql = sqlite3_str_finish(script);
-    if (!error_is_set(err) && sqlite3_exec(schemas->file, sql, NULL, NULL, NULL) != SQLITE_OK)
-        connection_explain(schemas->file, path, err);
-    sqlite3_free(sql);
+    script_run(script, schemas->file, path, err);
 }
 
-bool schema_verify(sqlite3 *db, const char *path, struct error *err)
+static void runs_redirect(const struct schemas *schemas, const char *path, struct error *err)
+{
+    static const char *const tables[] = {"execution_rows", "launch_rows", "scope_run_rows",
+                                         "host_call_rows", "host_span_rows"};
+    sqlite3_str *script = sqlite3_str_new(NULL);
+    for (size_t i = 0; i < ARRAY_COUNT(tables); i++) {
+        sqlite3_str_appendf(script, "DROP VIEW IF EXISTS temp.\"%w\";", tables[i]);
+        view_append(script, schemas, tables[i], true);
+    }
+    script_run(script, schemas->file, path, err);
+}
+
+static bool schemas_apply(sqlite3 *db, const char *path,
+                          void (*apply)(const struct schemas *, const char *, struct error *),
+                          struct error *err)
 {
     int version = version_read(db, path, err);
     if (!version)
@@ -223,9 +259,19 @@ bool schema_verify(sqlite3 *db, const char *path, struct error *err)
     struct schemas schemas = {.file = db, .current = model_open(trace_format_count, path, err)};
     schemas.written = is_older ? model_open(version, path, err) : schemas.current;
     if (schemas.written && schemas.current)
-        schema_adapt(&schemas, path, err);
+        apply(&schemas, path, err);
     if (is_older)
         sqlite3_close(schemas.written);
     sqlite3_close(schemas.current);
     return !error_is_set(err);
+}
+
+bool schema_verify(sqlite3 *db, const char *path, struct error *err)
+{
+    return schemas_apply(db, path, schema_adapt, err);
+}
+
+bool schema_redirect(sqlite3 *db, const char *path, struct error *err)
+{
+    return schemas_apply(db, path, runs_redirect, err);
 }

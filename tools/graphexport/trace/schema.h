@@ -13,4 +13,10 @@ struct sqlite3;
  * its DEFAULT or NULL. No row is copied. */
 bool schema_verify(struct sqlite3 *db, const char *path, struct error *err);
 
+/* Makes the tables of runs give their ids through the functions of trace/redirect.h. */
+bool schema_redirect(struct sqlite3 *db, const char *path, struct error *err);
+
+/* Whether the file itself has the table. */
+bool schema_has_table(struct sqlite3 *db, const char *table);
+
 #endif

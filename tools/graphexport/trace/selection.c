@@ -85,7 +85,9 @@ static bool graphs_pick(bool *has_graph, const struct trace *trace, const char *
         return graphs_pick_by_id(has_graph, trace, graphs, err);
     bool found = false;
     for (size_t i = 0; i < trace->graph_count; i++) {
-        has_graph[i] = !graphs || glob_matches(graphs, trace->graphs[i].name);
+        const struct graph *graph = &trace->graphs[i];
+        has_graph[i] = !graphs || glob_matches(graphs, graph->name) ||
+                       glob_matches(graphs, graph->numbered_name);
         found |= has_graph[i];
     }
     return found || !graphs ||

@@ -109,6 +109,8 @@ struct graph {
     int64_t id;                       /* 0 is the eager graph */
     size_t index;                     /* in trace.graphs */
     const char *name, *path, *origin; /* never NULL */
+    const char *numbered_name;        /* as SQL has it: "Model #12" for "Model (layer 3, grid 8)" */
+    const char *mark; /* the launch in which it differs most from its namesakes; may be NULL */
     bool failed;
     const char *error, *error_path;
     const struct graph *same_as; /* an earlier graph */
@@ -151,6 +153,11 @@ struct node_id {
     const struct node *node; /* has another id if the node was merged; NULL if it was dropped */
 };
 
+/* A run of a dropped scope, and the nearest run around it that stays; UNKNOWN if none does. */
+struct dropped_run {
+    int64_t id, kept_id;
+};
+
 struct trace {
     const char *path; /* as the user gave it */
     bool complete;    /* the program ended cleanly */
@@ -169,13 +176,17 @@ struct trace {
 
     struct node_id *node_ids; /* in id order; NULL while `nodes` is */
     size_t node_id_count;
+    bool is_redirected; /* these three are trace/redirect.h's */
+    struct dropped_run *dropped_runs;
+    size_t dropped_run_count;
+    const char *new_rules; /* the text of --rules, unless the file had been named by it already */
 
     struct sqlite3 *db; /* holds one snapshot, also of a running program's trace */
     int64_t size_bytes; /* of that snapshot */
     struct arena arena;
 };
 
-/* Never changes the file. NULL on failure. */
+/* Names the trace by the present rules, and never changes the file. NULL on failure. */
 struct trace *trace_open(const char *path, struct error *err);
 
 /* Lets go of the file, so that it can be written. The trace stays, but takes no more queries. */

@@ -3,11 +3,35 @@
 #include "base/memory.h"
 #include "cmd/record/paths.h"
 #include "common/setting_types.h"
+#include "trace/naming/user_rules.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum {
+    MAX_VALUE_BYTES = 120 << 10 /* Linux passes no variable of more than 128 KiB */
+};
+
+/* The agent reads the file again if it can. The text of a pipe, or of a file that had to be
+ * decoded, reaches it in a variable. */
+static char *rules_check(const char *text, struct error *fault)
+{
+    bool is_verbatim;
+    char *rules = rules_file_read(text, &is_verbatim, fault);
+    if (!rules)
+        return NULL;
+    char *path = is_verbatim ? realpath(text, NULL) : NULL;
+    if (path)
+        unsetenv("GRAPHAGENT_RULES_TEXT");
+    else if (strlen(rules) > MAX_VALUE_BYTES)
+        error_set(fault, "rules of more than 120 KiB must be in a regular file, as UTF-8");
+    else
+        environment_set("GRAPHAGENT_RULES_TEXT", rules);
+    free(rules);
+    return path || error_is_set(fault) ? path : memory_text("");
+}
 
 static const struct setting {
     const char *option;
@@ -17,7 +41,7 @@ static const struct setting {
 } settings[] = {
     {"output", "GRAPHAGENT_DB", .check = path_check_trace},
     {"dot", "GRAPHAGENT_DOT", .check = path_check_prefix},
-    {"rules", "GRAPHAGENT_RULES", .check = path_check_rules},
+    {"rules", "GRAPHAGENT_RULES", .check = rules_check},
     {"cupti", "GRAPHAGENT_CUPTI", .check = path_check_library},
     {"mode", "GRAPHAGENT_MODE", setting_mode},
     {"journal", "GRAPHAGENT_JOURNAL", setting_journal},

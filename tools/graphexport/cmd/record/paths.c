@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "cmd/destination.h"
 #include "cmd/options.h"
-#include "common/naming/naming.h"
 #include "common/path_pattern.h"
 
 #include <errno.h>
@@ -13,10 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-    MAX_RULES_BYTES = 1 << 20
-};
 
 static char *existing_file_resolve(const char *text, struct error *fault)
 {
@@ -38,36 +33,6 @@ char *path_check_library(const char *text, struct error *fault)
     if (!strchr(text, '/') && access(text, F_OK) != 0)
         return memory_text(text);
     return existing_file_resolve(text, fault);
-}
-
-static bool rules_parse(const char *path, struct error *fault)
-{
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return error_set(fault, "%s", strerror(errno));
-    char *rules = memory_array(MAX_RULES_BYTES + 1, 1);
-    size_t size = fread(rules, 1, MAX_RULES_BYTES + 1, file);
-    fclose(file);
-
-    char cause[sizeof fault->message] = "it is larger than 1 MiB";
-    struct naming *naming = size <= MAX_RULES_BYTES
-                                ? naming_new(rules, size, basename(path), cause, sizeof cause)
-                                : NULL;
-    if (naming)
-        naming_free(naming);
-    else
-        error_set(fault, "%s", cause);
-    free(rules);
-    return !error_is_set(fault);
-}
-
-char *path_check_rules(const char *text, struct error *fault)
-{
-    char *path = existing_file_resolve(text, fault);
-    if (path && rules_parse(path, fault))
-        return path;
-    free(path);
-    return NULL;
 }
 
 /* The folder of a pattern, with %% read as %. NULL if it holds a placeholder, and so differs from

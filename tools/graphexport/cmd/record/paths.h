@@ -11,7 +11,6 @@ typedef char *path_checker(const char *text, struct error *fault);
 
 path_checker path_check_trace;  /* it may hold %p, %h and %r; the folder of NAME/ is created */
 path_checker path_check_prefix; /* likewise */
-path_checker path_check_rules;
 path_checker path_check_library;
 
 #endif

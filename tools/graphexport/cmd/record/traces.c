@@ -102,6 +102,9 @@ static void trace_report(const char *path)
     message_print("wrote %s: %s kernel%s run%s, %s CUDA graph%s%s", path, count_text(kernels).text,
                   plural(kernels), has_uncounted ? " outside conditionals" : "",
                   count_text(graphs).text, plural(graphs), trace_remark(trace));
+    const struct diagnostic *unmatched = trace_diagnostic(trace, "rules_unmatched");
+    if (unmatched && unmatched->subject)
+        message_print("warning: in %s, --rules never matched at %s", path, unmatched->subject);
     trace_close(trace);
 }
 

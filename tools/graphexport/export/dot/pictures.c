@@ -4,7 +4,6 @@
 #include "base/units.h"
 #include "export/dot/graphviz.h"
 #include "export/dot/svg_stack.h"
-#include "model/outline/graph_suffix.h"
 #include "model/step/description.h"
 #include "model/step/unroll.h"
 #include "report/caveats.h"
@@ -124,10 +123,10 @@ static int64_t build_count(const struct picture_options *options, const struct g
 }
 
 static void graph_write(struct pictures *pictures, const struct graph *graph,
-                        const struct selection *selection, const char *subtitle, struct error *err)
+                        const struct selection *selection, struct error *err)
 {
     struct dot_options options = pictures->options->dot;
-    options.subtitle = subtitle;
+    options.subtitle = graph->mark ? graph->mark : "";
     struct rendered_picture picture = picture_draw(pictures, graph, selection, &options, err);
     int64_t builds = build_count(pictures->options, graph);
     for (int64_t build = 1; build <= builds && !error_is_set(err); build++) {
@@ -169,13 +168,11 @@ bool pictures_of_graphs(const struct trace *trace, const struct selection *selec
                       "chooses another, and --%s -o PREFIX writes each",
                       options->format, busiest->id, count_text(count).text, options->format);
     int64_t busiest_id = busiest ? busiest->id : UNKNOWN;
-    struct strbuf *suffixes = graph_suffixes_create(trace);
     for (size_t i = 0; i < trace->graph_count && !error_is_set(err); i++) {
         const struct graph *graph = &trace->graphs[i];
         if (is_drawn(trace, selection, graph) && (holds_all || graph->id == busiest_id))
-            graph_write(&pictures, graph, selection, suffixes[i].text, err);
+            graph_write(&pictures, graph, selection, err);
     }
-    free(suffixes);
     return pictures_end(&pictures, err);
 }
 

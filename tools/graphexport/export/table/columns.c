@@ -15,7 +15,7 @@ static int64_t node_id(const struct node *node)
 void graph_row_write(struct row *row, const struct graph *graph)
 {
     row_integer(row, "id", graph->id);
-    row_text(row, "name", graph->name);
+    row_text(row, "name", graph->numbered_name);
     row_text(row, "path", graph->path);
     row_text(row, "origin", graph->origin);
     row_text(row, "status", graph->failed ? "failed" : "ok");

@@ -1,0 +1,23 @@
+/* A table whose keys are the hashes of base/hash.h. Starts zeroed. */
+#ifndef GRAPHEXPORT_TRACE_NAMING_KEY_TABLE_H
+#define GRAPHEXPORT_TRACE_NAMING_KEY_TABLE_H
+
+#include "base/hash.h"
+
+struct key_entry {
+    uint64_t key; /* 0 in a free entry */
+    void *item;
+    size_t count;
+};
+
+struct key_table {
+    struct key_entry *entries;
+    size_t count, capacity;
+};
+
+/* Adds an entry with no item and a count of 0 if the key is new. Borrowed until the next call. */
+struct key_entry *key_table_entry(struct key_table *table, uint64_t key);
+
+void key_table_free(struct key_table *table);
+
+#endif

@@ -1,0 +1,5 @@
+DELETE FROM node_rows;
+DELETE FROM kernel_rows;
+DELETE FROM transfer_rows;
+DELETE FROM stat_rows;
+DELETE FROM edge_rows;
