@@ -25,9 +25,9 @@ def counted(program):
     return gpu.plain(program, env=COUNTER) if gpu.LIVE else None
 
 
-def traced_with_hook(name, program, recorded=True, env=None):
+def traced_with_hook(name, program, recorded=True, env=None, options=()):
     env = {**(env or {}), **(TORCH_HOOK if gpu.MODE == "record" else {})}
-    return gpu.traced(name, program, env=env, options=["--torch"], recorded=recorded)
+    return gpu.traced(name, program, env=env, options=["--torch", *options], recorded=recorded)
 
 
 def kernel_runs(trace, where="1"):

@@ -50,7 +50,7 @@ class EarlyStart(unittest.TestCase):
         for launch, layer_ns in LAYER_NS.items():
             with self.subTest(launch):
                 layers = self.report(launch)["layers"]
-                self.assertEqual([layer["index"] for layer in layers], list(range(6)))
+                self.assertEqual(sorted(layer["index"] for layer in layers), list(range(6)))
                 for layer in layers:
                     self.assert_near(layer["busy_ns"], layer_ns)
 

@@ -1,5 +1,6 @@
 """A step's wall time and idle causes agree with what programs measure of themselves."""
 
+import functools
 import json
 import unittest
 from pathlib import Path
@@ -12,13 +13,18 @@ from scenarios import IntactProgram
 EXCLUSIVE = True  # another process on the GPU would stretch the steps
 
 
+@functools.cache
+def report_of(path):
+    result = product.graphexport("report", path, "--json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
 class Steps:
     """Mixed into a TestCase that sets `run_`, and `facts` to the program's means."""
 
     def report(self):
-        result = product.graphexport("report", self.run_.trace.path, "--json")
-        self.assertEqual(result.returncode, 0, result.stderr)
-        return json.loads(result.stdout)
+        return report_of(self.run_.trace.path)
 
     def idle_ns(self, *causes, scope=""):
         rows = [row for row in self.report()["idle"] if (row["scope"] or "").endswith(scope)]
@@ -44,6 +50,9 @@ class Parts(Steps):
 
     def test_waiting_for_a_busy_gpu_is_not_idle_time(self):
         self.assertLess(self.idle_ns("sync"), 0.15 * self.facts["sync_ns"], self.report()["idle"])
+
+    def test_the_host_is_blocked_for_as_long_as_it_waits(self):
+        self.assert_near(self.report()["host"]["blocked_ns"], self.facts["sync_ns"])
 
     def idle_while_launching_ns(self):
         """The GPU is busy only while the program launches and then waits."""
@@ -86,7 +95,10 @@ class Native(Parts, IntactProgram, unittest.TestCase):
 
 class Torch(Parts, unittest.TestCase):
     def setUp(self):
-        self.run_ = frameworks.traced_with_hook("torch_idle_parts", ["torch_idle_parts.py"])
+        stacks = ["--stacks"] if gpu.LIVE else []  # a recording has none
+        self.run_ = frameworks.traced_with_hook(
+            "torch_idle_parts", ["torch_idle_parts.py"], options=stacks
+        )
         self.facts = self.run_.facts
 
     def test_the_loaders_wait_is_named(self):
@@ -100,14 +112,16 @@ class Torch(Parts, unittest.TestCase):
         rest_ns -= self.idle_ns("host", scope="augment")
         self.assert_near(rest_ns, self.idle_while_launching_ns())
 
-    def test_with_stacks_the_wait_has_the_programs_own_line(self):
-        self.run_ = gpu.traced(
-            "stacks", ["torch_idle_parts.py"], options=["--torch", "--stacks"], recorded=False
-        )
-        self.facts = self.run_.facts
-        self.assert_near(self.idle_ns("data_loader"), self.facts["loader_ns"])
-        files = [row["file"] for row in self.report()["idle"] if row["cause"] == "sync"]
-        self.assertEqual({Path(file).name for file in files}, {"torch_idle_parts.py"})
+    @gpu.live_only
+    def test_long_gaps_name_the_python_function(self):
+        """The ends of a gap have no samples."""
+        for part, file, function in (
+            ("loader_ns", "torch_idle_parts.py", "__getitem__"),
+            ("host_ns", "stopwatch.py", "work_on_host"),
+        ):
+            rows = [row for row in self.report()["idle"] if row["function"] == function]
+            self.assertEqual({Path(row["file"]).name for row in rows}, {file})
+            self.assert_near(sum(row["ns"] for row in rows), self.facts[part], 0.4)
 
 
 class MixtureOfExperts(Steps, unittest.TestCase):

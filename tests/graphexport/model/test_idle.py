@@ -157,6 +157,17 @@ class Causes(Case):
         self.assertEqual({(row["file"], row["line"]) for row in rows}, {("/home/me/train.py", 38)})
         self.assertIn("before train.py:38", self.text("report"))
 
+    def test_a_sampled_python_line_takes_the_time_that_it_covers(self):
+        line = self.trace.eager.node("function", "augment")
+        self.trace.add("call_site_rows", node_id=line.id, file="/home/me/data.py", line=7)
+        for _ in self.steps():
+            self.trace.now_ns += 200 * US
+            self.trace.host_span("python", 3000 * US, node_id=line.id)
+        rows = self.assert_idle(host=3200, launch=12)
+        found = [(row["function"], row["line"], row["ns"]) for row in rows[:2]]
+        self.assertEqual(found, [("augment", 7, 3000 * US), (None, None, 200 * US)])
+        self.assertIn("at data.py:7 (augment, sampled)", self.text("report"))
+
     def test_without_launch_times_the_causes_are_marked_as_estimates(self):
         for _ in self.steps(then_launch=False):
             self.trace.now_ns += 500 * US
