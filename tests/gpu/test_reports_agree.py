@@ -2,8 +2,10 @@
 
 import json
 import re
+import tempfile
 import unittest
 from collections import Counter
+from pathlib import Path
 
 import gpu
 import product
@@ -97,11 +99,28 @@ class Agreement(unittest.TestCase):
                 if node_id is not None and node_id in means:
                     self.assertEqual(mean_ns, means[node_id], node_id)
 
+    def assert_same_in_sql(self, path, report):
+        step = report["step"]
+        with tempfile.TemporaryDirectory() as folder:
+            copy = product.Trace(Path(folder) / "annotated.sqlite")
+            self.output("annotate", path, "-o", copy.path)
+            sql = "select count(*), avg(wall_ns), avg(busy_ns) from steps where steady and kind = ?"
+            ((count, wall_ns, busy_ns),) = copy.rows(sql, step["name"])
+        self.assertEqual(count, step["count"])
+        self.assertAlmostEqual(wall_ns, step["wall_ns"], delta=1)
+        if not step["estimated"]:
+            is_sample = any("estimated from" in note["message"] for note in report["notes"])
+            self.assertAlmostEqual(
+                busy_ns, step["busy_ns"], delta=0.01 * busy_ns if is_sample else 1
+            )
+
     def assert_agree(self, path):
         report = self.json(path, "--summary")
         self.assert_adds_up(report)
         if report["step"]["gpu_ns"] is not None:
             self.assert_same_step(path, report["step"])
+        if report["step"]["source"] != "none":
+            self.assert_same_in_sql(path, report)
         self.assert_same_kinds(path, report)
         self.assert_same_page(path, report, self.assert_same_means(path, report))
 
