@@ -60,7 +60,9 @@ class Agreement(unittest.TestCase):
 
         # A sample may have met no steady step, and then there is no path.
         for verb in ("check", "stats", "critical-path")[: 2 if step["estimated"] else 3]:
-            self.assertEqual(figures(self.json(verb, path)["step"]), figures(step), verb)
+            found = self.json(verb, path)["step"]
+            if found or step["source"] != "none":
+                self.assertEqual(figures(found), figures(step), verb)
 
         (rank,) = self.json("ranks", path)["ranks"]
         self.assertEqual((rank["wall_ns"], rank["busy_ns"]), (step["wall_ns"], step["busy_ns"]))

@@ -143,7 +143,8 @@ static void phases_set(struct summary *summary)
     if (role_ns[ROLE_BACKWARD] == 0 && role_ns[ROLE_OPTIMIZER] == 0)
         return;
     double *phase_ns = summary->phase_ns;
-    summary->is_forward_inferred = role_ns[ROLE_FORWARD] == 0 && role_ns[ROLE_BACKWARD] > 0;
+    summary->is_forward_inferred = role_ns[ROLE_FORWARD] == 0 && role_ns[ROLE_BACKWARD] > 0 &&
+                                   profile->kind->source != SOURCE_NONE;
     phase_ns[PHASE_FORWARD] = summary->is_forward_inferred ? early_ns : role_ns[ROLE_FORWARD];
     phase_ns[PHASE_BACKWARD] = role_ns[ROLE_BACKWARD];
     phase_ns[PHASE_OPTIMIZER] = role_ns[ROLE_OPTIMIZER];

@@ -7,17 +7,22 @@ enum {
     MAX_RUN_EXECUTIONS = 400 * 1000
 };
 
-/* A replay that was only counted costs as much to add up as one with executions. */
+double trace_work_runs(const struct trace *trace)
+{
+    double runs = 0;
+    for (size_t i = 0; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        if (node->kind == NODE_OTHER || node_is_gpu_work(node))
+            real_add_to(&runs, known_real(node->stats.count));
+    }
+    return runs;
+}
+
 bool aggregates_are_needed(const struct trace *trace, const struct step_span *span)
 {
-    if (span->kind->source != SOURCE_NONE)
-        return false;
-    double executions = 0;
-    for (size_t i = 0; i < trace->graph_count; i++)
-        executions += (double)known_or(trace->graphs[i].launch_count, 0) *
-                      (double)trace->graphs[i].node_count;
-    return span->execution_count == 0 || trace_diagnostic(trace, "runs_dropped") ||
-           fmax(executions, (double)span->execution_count) > MAX_RUN_EXECUTIONS;
+    return span->kind->source == SOURCE_NONE &&
+           (span->execution_count == 0 || trace_diagnostic(trace, "runs_dropped") ||
+            trace_work_runs(trace) > MAX_RUN_EXECUTIONS);
 }
 
 static void aggregate_add(struct step_profile *profile, struct call_sums *calls, double *device_ns,

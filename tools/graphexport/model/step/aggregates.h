@@ -4,6 +4,9 @@
 
 #include "model/step/call_sums.h"
 
+/* How often GPU work and reported work ran in the whole trace, measured or not. */
+double trace_work_runs(const struct trace *trace);
+
 bool aggregates_are_needed(const struct trace *trace, const struct step_span *span);
 
 /* Adds every node's totals to `calls` and to `device_ns`, which is by device index, and sets the

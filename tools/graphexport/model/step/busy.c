@@ -239,7 +239,7 @@ void busy_charge(struct busy *busy, const struct step_span *span)
 static int64_t busiest_ns(const struct busy *busy, const struct trace *trace,
                           const struct step_run *run)
 {
-    double *device_ns = memory_array(trace->device_count + 1, sizeof *device_ns), most_ns = NAN;
+    double *device_ns = memory_array(trace->device_count + 1, sizeof *device_ns), most_ns = 0;
     for (size_t i = 0; i < busy->interval_count; i++)
         most_ns = fmax(most_ns,
                        device_ns[busy->intervals[i].device_index] += busy->intervals[i].charged_ns);

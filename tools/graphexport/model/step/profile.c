@@ -267,7 +267,7 @@ static bool steps_add(struct profiler *profiler, const struct step_span *const *
 {
     size_t sample_count;
     struct sampled_step *sample =
-        step_sample_create(spans, count, profiler->profile->steps->span_count, &sample_count);
+        step_sample_create(profiler->profile->steps, spans, count, &sample_count);
     bool succeeded = sample_add(profiler, sample, sample_count, false, err);
     if (succeeded && profiler->profile->read_count == 0) {
         profiler->profile->is_estimated = false;
@@ -323,7 +323,8 @@ static void profile_finish(struct profiler *profiler, double time_scale)
                            &profile->idle_count, &profile->arena);
     profile->is_idle_estimated |= profile->is_estimated || profile->lacks_launch_times ||
                                   profile->has_whole_replays || profile->has_untimed_work ||
-                                  profiler->reported_ns > 0;
+                                  profiler->reported_ns > 0 ||
+                                  profile->read_count < profile->step_count;
     host_time_set(profile, scale * profiler->launching_ns);
 }
 

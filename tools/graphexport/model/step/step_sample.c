@@ -1,5 +1,7 @@
 #include "model/step/step_sample.h"
 
+#include "model/step/aggregates.h"
+
 #include <stdlib.h>
 
 enum {
@@ -58,8 +60,9 @@ static size_t groups_form(struct sampled_step *steps, size_t count, double group
     return formed;
 }
 
-struct sampled_step *step_sample_create(const struct step_span *const *spans, size_t count,
-                                        size_t all_count, size_t *sample_count)
+struct sampled_step *step_sample_create(const struct steps *all,
+                                        const struct step_span *const *spans, size_t count,
+                                        size_t *sample_count)
 {
     bool any_has_times = false;
     for (size_t i = 0; i < count; i++)
@@ -73,7 +76,9 @@ struct sampled_step *step_sample_create(const struct step_span *const *spans, si
             steps[kept++] = (struct sampled_step){spans[i], 1};
             executions += size_of(spans[i]);
         }
-    double part = fmax((double)count / (double)all_count, least_part);
+    /* A replay with a conditional reserves many more execution ids than it uses. */
+    executions = fmin(executions, trace_work_runs(all->trace) + 1);
+    double part = fmax((double)count / (double)all->span_count, least_part);
     double affordable =
         fmax(part * fmin(MAX_EXECUTIONS / executions * (double)kept, MAX_STEPS), MIN_STEPS);
     *sample_count = (double)kept <= affordable ? kept : groups_form(steps, kept, affordable);

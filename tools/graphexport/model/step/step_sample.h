@@ -11,9 +11,10 @@ struct sampled_step {
 
 /* Groups steps of like wall time, and takes the middle one of each group. A step that is slow
  * enough to move the mean is a group of its own, and no period in the steps can mislead the choice.
- * Steps that lack times are left out if there are others. The fewer they are of the run's
- * `all_count` steps, the fewer are read. The caller frees the result. */
-struct sampled_step *step_sample_create(const struct step_span *const *spans, size_t count,
-                                        size_t all_count, size_t *sample_count);
+ * Steps that lack times are left out if there are others. The fewer they are of `all` steps, the
+ * fewer are read. The caller frees the result. */
+struct sampled_step *step_sample_create(const struct steps *all,
+                                        const struct step_span *const *spans, size_t count,
+                                        size_t *sample_count);
 
 #endif
