@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/progress.h"
+#include "model/step/aggregates.h"
 #include "model/step/busy.h"
 #include "model/step/stored_steps.h"
 
@@ -26,6 +27,7 @@ bool annotation_read_busy_times(struct annotation *annotation, int64_t max_execu
     for (size_t i = 0; i < steps->span_count; i++)
         if (steps->spans[i].detail != LAUNCH_COUNTED)
             cost += (double)steps->spans[i].execution_count + STEP_COST;
+    cost = fmin(cost, trace_work_runs(steps->trace) + STEP_COST * (double)steps->span_count);
     /* A hash picks the steps, as a stride could fall in with a cycle of theirs. */
     uint64_t stride = (uint64_t)fmin(fmax(ceil(cost / (double)max_executions), 1), UINT32_MAX);
 
