@@ -25,14 +25,19 @@ static bool size_check(const struct step_span *span, struct error *err)
 static struct operation operation_make(const struct task *task, int64_t origin_ns)
 {
     const struct execution *execution = task->execution;
+    const struct launch *launch = task->launch;
     return (struct operation){
         .node = task->node,
-        .launch = task->launch ? task->launch->node : NULL,
+        .launch = launch ? launch->node : NULL,
         .start_ns = is_known(task->start_ns) ? task->start_ns - origin_ns : UNKNOWN,
         .duration_ns = task->duration_ns,
         .busy_ns = task->busy_ns,
-        .device = execution ? execution->device : task->launch->device,
-        .stream = execution ? execution->stream : task->launch->stream,
+        .device = execution ? execution->device
+                  : launch  ? launch->device
+                            : UNKNOWN,
+        .stream = execution ? execution->stream
+                  : launch  ? launch->stream
+                            : UNKNOWN,
         .slack_ns = task->slack_ns,
         .gap_ns = UNKNOWN,
         .gap_cause = IDLE_CAUSE_COUNT,

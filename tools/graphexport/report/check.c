@@ -66,7 +66,7 @@ static void gain_add(struct section *row, const struct finding *finding)
 {
     const struct step_kind *kind = finding->step_kind;
     int64_t saves_ns = known_round(finding->saves_ns);
-    struct field *gain = field_parts(row, "  gain");
+    struct field *gain = field_parts(row, "  saves");
     if (!kind || !is_known(saves_ns))
         return;
     field_join(gain, "up to %s a step", duration_text(saves_ns).text);

@@ -108,6 +108,22 @@ class FileTest(ExportCase):
         samples = graph["items"][1][-1]
         self.assertEqual(len(samples), 256)
         self.assertEqual({ns // 150_001 for ns in samples}, set(range(10)))
+
+    def test_a_step_that_is_too_large_gets_no_timeline(self):
+        trace = Builder()
+        step = trace.eager.scope("step")
+        kernel = step.kernel("work")
+        with trace.running(step):
+            trace.execute(kernel, 1)
+        path = trace.write(self.folder / "large.sqlite")
+        with closing(sqlite3.connect(path)) as connection, connection:
+            connection.execute(
+                "WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 150001) "
+                "INSERT INTO execution_rows (id, node_id, scope_run_id, duration_ns) "
+                "SELECT i, ?, 1, 1 FROM n",
+                [kernel.id],
+            )
+        (graph,) = data_of(self.export(path, "--step", "step"))["runs"][0]["graphs"]
         self.assertIn("too large", graph["timeline"]["remark"])
 
     def test_a_trace_always_gives_the_same_page(self):
