@@ -72,6 +72,7 @@ def install_hook(_torch: ModuleType) -> None:
         if hook is None:
             raise ImportError(f"graphagent_torch is missing from {HERE}")
         hook.install(watcher.after)
+        hook.compiler.transparent(ImportWatcher.find_spec)  # a compiled call may import
     except Exception as error:
         print(f"graphagent: --torch gives no scopes: {error!r}", file=sys.stderr)
 

@@ -42,7 +42,7 @@ class SiteCustomize(unittest.TestCase):
         code = "import importlib, torch; importlib.reload(torch); print(torch.answer)"
         stdout, stderr = self.python(code)
         self.assertEqual(stdout, "42\n")
-        self.assertRegex(stderr, rf"\A{HOOK_RAN}.*torch\.fx.*\n\Z")
+        self.assertRegex(stderr, rf"\A{HOOK_RAN}.*torch\._C.*\n\Z")
 
     def test_looking_for_torch_is_not_importing_it(self):
         look = "import importlib.util; print(importlib.util.find_spec('torch').name)"
@@ -51,7 +51,7 @@ class SiteCustomize(unittest.TestCase):
 
     def test_the_hook_is_found_after_the_program_has_replaced_the_path(self):
         code = f"import sys; sys.path.remove({str(HOOK)!r}); import torch"
-        self.assertIn("torch.fx", self.python(code)[1])
+        self.assertIn("torch._C", self.python(code)[1])
 
     def test_a_failed_import_of_torch_raises_as_usual(self):
         self.write("torch/__init__.py", "raise ImportError('no driver')")

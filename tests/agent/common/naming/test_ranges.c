@@ -29,10 +29,10 @@ static const struct {
     {"XlaModule:#hlo_module=jit_fn,program_id=7#", "jit_fn"},
     {"XlaModule:#prefix=jit(f),hlo_module=jit_f,program_id=7#", "jit_f"},
     {"Thunk:#name=jit(step)/dot_general,hlo_op=custom-call.12#", "jit(step)/dot_general"},
-    {"Thunk:#name=jit(f)/ij,jk->ik/dot_general,hlo_op=dot.1#", "jit(f)/ij,jk->ik/dot_general"},
+    {"Thunk:#name=jit(f)/ij,jk->ik/dot_general,hlo_op=dot.1#", "jit(f)/ij,jk->ik"},
     {"Thunk:#name=,hlo_op=copy.3#", "copy.3"},
     {"Thunk:#hlo_op=fusion.2#", "fusion.2"},
-    {"Thunk:#name=jit(f),hlo_op=gemm_fusion.4,unique_hlo_op_id=38654705669#", "jit(f)"},
+    {"Thunk:#name=jit(f)/tanh,hlo_op=fusion.4,unique_hlo_op_id=38654705669#", "jit(f)/tanh"},
     {"step 12", "step"},
     {"train_step_7", "train_step"},
     {"Step 3/100", "Step"},
@@ -79,6 +79,7 @@ START_TEST(what_tells_places_apart_is_kept)
         "AsType::eval_gpu",
         "ExecutionContext::enqueueV3",
         "cublasLtMatmul",
+        "train/transpose(x)/checkpoint/add",
         "bad \xff\xc3 bytes",
         "two\nlines",
         " padded ",
@@ -93,6 +94,50 @@ START_TEST(vllms_second_range_and_xlas_passes_are_ignored)
     ck_assert(range(naming, "XlaPass:#name=dce,module=jit_forward,program_id=0#").is_ignored);
     ck_assert(range(naming, "{'Module': 'model.norm', 'Outputs': [[1, 2048]]}").is_ignored);
     ck_assert(!range(naming, "{'Module': 'model.norm', 'Inputs': [[1, 2048]]}").is_ignored);
+}
+END_TEST
+
+/* The paths are those of JAX 0.10, but for the one with jit(main). */
+static const struct {
+    const char *path, *scopes;
+} op_paths[] = {
+    {"jit(f)", ""},
+    {"jit(f)/jvp()", ""},
+    {"jit(f)/jvp()/tanh", ">tanh"},
+    {"jit(f)/jit(main)/layer_0/dot_general", ">layer_0"},
+    {"jit(f)/jvp(LM)/layers_3/attn/query/dot_general", ">LM>layers_3>attn>query"},
+    {"jit(f)/jvp(layer_0)/attn/ab,bc->ac/dot_general", ">layer_0>attn>ab,bc->ac"},
+    {"jit(f)/jvp(a/layer_3)/jit(layer)/mlp/jit(relu)/max", ">a>layer_3>layer>mlp>relu>max"},
+    {"jit(f)/transpose(jvp())/mul;jit(f)/transpose(jvp())/neg", ">backward"},
+    {"jit(f)/transpose(jvp(LM))/layers_3/up_proj/transpose", ">backward>LM>layers_3>up_proj"},
+    {"jit(f)/vmap(transpose(vmap(jvp(layer_2))))/vmap(mlp)", ">backward>layer_2>mlp"},
+    {"jit(f)/transpose(jvp(layer_1))/jvp(layer_1)/checkpoint/mlp", ">backward>layer_1>mlp"},
+    {"jit(f)/transpose(jvp(layer_1))/jvp(layer_1)/checkpoint/rematted_computation/mlp",
+     ">backward>layer_1>recompute>mlp"},
+    {"jit(f)/jvp(layers)/while", ""},
+    {"jit(f)/jvp(layers)/while/body/closed_call/attn", ">layers>while>body>attn"},
+};
+
+static void part_append(const struct range_meaning *part, void *scopes)
+{
+    stpcpy(stpcpy(strchr(scopes, '\0'), ">"), part->name);
+}
+
+START_TEST(xlas_op_paths_become_nested_scopes)
+{
+    for (int i = 0; i < COUNT(op_paths); i++) {
+        char scopes[256] = "";
+        struct range_meaning meaning = range(naming, op_paths[i].path);
+        if (!meaning.is_ignored) {
+            char *stored = strdup(meaning.name);
+            meaning = range(naming, stored); /* as a report does */
+            ck_assert_str_eq(meaning.name, stored);
+            ck_assert(meaning.is_path);
+            ck_assert(naming_path(naming, NULL, stored, part_append, scopes));
+            free(stored);
+        }
+        ck_assert_str_eq(scopes, op_paths[i].scopes);
+    }
 }
 END_TEST
 
@@ -111,6 +156,9 @@ static const struct {
     {"blk.2", 2},
     {"Layer 4294967295", 4294967295},
     {"{'Module': 'model.layers.5', 'Inputs': []}", 5},
+    {"encoderblock_4", 4},
+    {"MlpBlock_0", -1},
+    {"fused(layers.1, layers.2)", -1},
     {"model.layers.3.mlp", -1},
     {"player 3", -1},
     {"layer", -1},
@@ -164,6 +212,8 @@ START_TEST(a_generic_leaf_has_the_category_of_its_path_or_none)
 {
     ck_assert_pstr_eq(range(naming, "h.0.attn.c_proj").category, "Attention");
     ck_assert_pstr_eq(range(naming, "h.0.mlp.c_proj").category, "FFN");
+    ck_assert_pstr_eq(range(naming, "fused(layer, post_attention_layernorm)").category, "Norm");
+    ck_assert_pstr_eq(range(naming, "fused(q_norm, self_attn)").category, NULL);
 
     static const char *const unknown[] = {"c_proj",     "dropout",       "warm-up",
                                           "setup",      "step",          "aten::softmax",
@@ -224,6 +274,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, noise_is_removed);
     tcase_add_test(tests, what_tells_places_apart_is_kept);
     tcase_add_test(tests, vllms_second_range_and_xlas_passes_are_ignored);
+    tcase_add_test(tests, xlas_op_paths_become_nested_scopes);
     tcase_add_test(tests, a_layer_ends_in_a_layer_word_and_an_index);
     tcase_add_loop_test(tests, known_bricks_have_their_categories, 0, COUNT(bricks));
     tcase_add_test(tests, a_generic_leaf_has_the_category_of_its_path_or_none);
