@@ -129,9 +129,13 @@ def marking_kernels(enter_context: Function) -> Function:
 def _mark_kernel(scheduler: Any, node: Any) -> None:
     lowering = _lowering()
     if lowering and not isinstance(node, torch._inductor.scheduler.NopKernelSchedulerNode):
-        if scheduler not in _kernels:
-            _kernels[scheduler] = Kernels(scheduler, lowering.module.graph)
-        lowering.wrapper_code.writeline(markers.write(_kernels[scheduler].weights(node)))
+        weights = {}
+        try:
+            if scheduler not in _kernels:
+                _kernels[scheduler] = Kernels(scheduler, lowering.module.graph)
+            weights = _kernels[scheduler].weights(node)
+        finally:  # else the last marker would stand for the rest of the code, in the cache too
+            lowering.wrapper_code.writeline(markers.write(weights))
 
 
 def marking_partitions(codegen_partition_wrapper: Function) -> Function:

@@ -80,11 +80,16 @@ class Renamed(nn.Module):
         return self.blocks[1](self.blocks[0](x))
 
 
+@torch.compiler.disable
+def break_graph(x):
+    return x
+
+
 class BrokenBlock(Block):
+    """After the break, `down` is known only as a value on Python's stack."""
+
     def forward(self, x):
-        hidden = self.act(self.up(x))
-        torch._dynamo.graph_break()
-        return x + self.down(hidden)
+        return x + self.down(break_graph(self.act(self.up(x))))
 
 
 class Checkpointed(Net):

@@ -35,6 +35,7 @@ def backward(root, layers="layers"):
     return [each for i in (0, 1) for each in block(f"backward/{root}", f"{layers}.{i}", modules)]
 
 
+@unittest.skipIf(product.SANITIZER, "Python cannot load a sanitized library")
 @unittest.skipUnless(PYTHON, "needs GRAPHAGENT_TEST_TORCH_PYTHON")
 class Compiled(unittest.TestCase):
     maxDiff = None
