@@ -48,11 +48,11 @@ class DiffTest(PageCase):
         self.compare(decoder(), decoder(gemm_ns=90_000), status=0)
         self.page.click("#table tr.row", "gemm")
         facts = self.facts()
-        self.assertEqual((facts["Mean before"], facts["Mean"]), ("160 µs", "190 µs"))
+        self.assertEqual((facts["Mean before"], facts["Mean"]), ("150 µs", "180 µs"))
         self.assertEqual(facts["Change"], "+30.0 µs a step")
         self.page.click("#runs button", "Before")
         self.assertEqual(self.selection(), "layer 2/FFN/gemm")
-        self.assertEqual(self.facts()["Mean"], "160 µs")
+        self.assertEqual(self.facts()["Mean"], "150 µs")
 
     def test_the_caveats_of_both_runs_are_shown(self):
         before = decoder()

@@ -7,9 +7,9 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
-import gpu
 import product
 
+RECORDINGS = product.TESTS / "recordings"
 FIGURES = ("name", "source", "count", "wall_ns", "median_wall_ns", "busy_ns", "kernels", "gpu_ns")
 
 
@@ -35,6 +35,15 @@ class Agreement(unittest.TestCase):
 
     def json(self, *words):
         return json.loads(self.output(*words, "--json"))
+
+    def played(self, name, *options):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        path = Path(folder.name) / "db.sqlite"
+        player = [product.PROGRAMS / "play", RECORDINGS / f"{name}.rec.zst"]
+        result = product.graphexport("record", "-o", path, *options, "--", *player)
+        self.assertTrue(path.exists(), result.stderr)
+        return path
 
     def assert_adds_up(self, report):
         step = report["step"]
@@ -132,18 +141,18 @@ class Agreement(unittest.TestCase):
                 self.assert_agree(product.fixture(name))
 
     def test_on_the_recordings(self):
-        for name in names(gpu.RECORDINGS, ".rec.zst"):
+        for name in names(RECORDINGS, ".rec.zst"):
             options = ["--mode", "graph"] if name.endswith("_whole") else []
             with self.subTest(name):
-                self.assert_agree(gpu.replayed(name, options=options).trace.path)
+                self.assert_agree(self.played(name, *options))
 
     def test_on_sampled_recordings(self):
         for name in ("decode", "llama_cpp", "mlx"):
             with self.subTest(name):
-                path = gpu.replayed(name, options=["--mode", "sample:10"]).trace.path
+                path = self.played(name, "--mode", "sample:10")
                 self.assert_agree(path)
                 estimate = self.json("report", path)["step"]
-                truth = self.json("report", gpu.replayed(name).trace.path)["step"]
+                truth = self.json("report", self.played(name))["step"]
                 self.assertEqual((estimate["estimated"], truth["estimated"]), (True, False))
                 for key in ("wall_ns", "busy_ns"):
                     self.assertAlmostEqual(estimate[key], truth[key], delta=0.05 * truth[key])
