@@ -1,5 +1,6 @@
 """The layout's rules: no cycle between modules, and no include from a layer that is not below."""
 
+import collections
 import graphlib
 import re
 import subprocess
@@ -44,6 +45,14 @@ class Product(unittest.TestCase):
             for module, names in includes(PROJECT / root).items():
                 relative = [name for name in names if "/" not in name or ".." in name]
                 self.assertEqual(relative, [], f"in {root}/{module}")
+
+    def test_no_two_headers_define_the_same_type(self):
+        """Or no file could include both, and one word would mean two things."""
+        for root in ROOTS:
+            text = "".join(file.read_text("utf-8") for file in (PROJECT / root).rglob("*.h"))
+            tags = collections.Counter(re.findall(r"\b(?:struct|enum|union) (\w+) \{", text))
+            self.assertGreater(len(tags), 10)
+            self.assertEqual([tag for tag, count in tags.items() if count > 1], [], f"in {root}")
 
 
 class MadeUpProject(unittest.TestCase):

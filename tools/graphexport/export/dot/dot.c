@@ -250,7 +250,7 @@ static const struct item *order_edges_write(const struct picture *picture, const
     return item;
 }
 
-static void link_write(const struct picture *picture, const struct link *link)
+static void link_write(const struct picture *picture, const struct item_link *link)
 {
     FILE *out = picture->out;
     struct dot_style style = {0};

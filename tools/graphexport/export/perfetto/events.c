@@ -48,12 +48,12 @@ static void track_write(FILE *out, struct track track)
     integer_write(out, ",\"tid\":", track.tid);
 }
 
-void events_begin(struct events *events)
+void events_begin(struct event_writer *events)
 {
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", events->out);
 }
 
-void events_end(struct events *events, json_t *metadata)
+void events_end(struct event_writer *events, json_t *metadata)
 {
     fputs("\n],\"otherData\":", events->out);
     json_print(events->out, metadata);
@@ -74,7 +74,7 @@ static void label_write(FILE *out, const char *subject, struct track track, cons
     fprintf(out, ",\"args\":{\"sort_index\":%" PRId64 "}}", order);
 }
 
-int64_t events_add_process(struct events *events, const char *name)
+int64_t events_add_process(struct event_writer *events, const char *name)
 {
     if (events->process_count++ > 0)
         fputc(',', events->out);
@@ -84,7 +84,8 @@ int64_t events_add_process(struct events *events, const char *name)
     return pid;
 }
 
-struct track events_add_track(struct events *events, int64_t pid, const char *name, int64_t order)
+struct track events_add_track(struct event_writer *events, int64_t pid, const char *name,
+                              int64_t order)
 {
     struct track track = {pid, ++events->track_count};
     fputc(',', events->out);
@@ -130,7 +131,7 @@ static void details_write(FILE *out, const struct slice *slice)
     fputs_unlocked(slice->unfinished ? ",\"unfinished\":true}" : "}", out);
 }
 
-void events_write_slice(struct events *events, struct track track, const struct slice *slice)
+void events_write_slice(struct event_writer *events, struct track track, const struct slice *slice)
 {
     FILE *out = events->out;
     fputs_unlocked(",\n{\"ph\":\"X\",\"cat\":\"", out);
@@ -146,7 +147,7 @@ void events_write_slice(struct events *events, struct track track, const struct 
     events->slice_count++;
 }
 
-static void flow_end_write(const struct events *events, const char *phase, const char *name,
+static void flow_end_write(const struct event_writer *events, const char *phase, const char *name,
                            struct flow_endpoint flow_endpoint)
 {
     FILE *out = events->out;
@@ -159,7 +160,7 @@ static void flow_end_write(const struct events *events, const char *phase, const
     putc_unlocked('}', out);
 }
 
-void events_write_flow(struct events *events, enum flow_kind kind, struct flow_endpoint src,
+void events_write_flow(struct event_writer *events, enum flow_kind kind, struct flow_endpoint src,
                        struct flow_endpoint dst)
 {
     static const char *const names[] = {

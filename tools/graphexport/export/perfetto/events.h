@@ -6,7 +6,7 @@
 #include "trace/trace.h"
 
 /* Set the first two, and zero the rest. */
-struct events {
+struct event_writer {
     FILE *out;
     bool labels_op;
     int64_t shift_ns; /* what turns the current trace's times into the timeline's */
@@ -40,17 +40,18 @@ enum flow_kind {
     FLOW_LAUNCH,
 };
 
-void events_begin(struct events *events);
+void events_begin(struct event_writer *events);
 
 /* Takes over the reference to `metadata`. */
-void events_end(struct events *events, json_t *metadata);
+void events_end(struct event_writer *events, json_t *metadata);
 
 /* Returns the pid. Processes are shown in the order in which they are added, tracks by `order`. */
-int64_t events_add_process(struct events *events, const char *name);
-struct track events_add_track(struct events *events, int64_t pid, const char *name, int64_t order);
+int64_t events_add_process(struct event_writer *events, const char *name);
+struct track events_add_track(struct event_writer *events, int64_t pid, const char *name,
+                              int64_t order);
 
-void events_write_slice(struct events *events, struct track track, const struct slice *slice);
-void events_write_flow(struct events *events, enum flow_kind kind, struct flow_endpoint src,
+void events_write_slice(struct event_writer *events, struct track track, const struct slice *slice);
+void events_write_flow(struct event_writer *events, enum flow_kind kind, struct flow_endpoint src,
                        struct flow_endpoint dst);
 
 #endif

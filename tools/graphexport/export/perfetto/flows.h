@@ -20,7 +20,7 @@ struct slice_ref {
 
 /* Set the first three, and zero the rest. */
 struct flows {
-    struct events *events;
+    struct event_writer *events;
     const struct trace *trace;
     enum flow_choice choice;
     struct flow *waiting;

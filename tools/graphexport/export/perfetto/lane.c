@@ -25,7 +25,7 @@ static void frame_open(struct lane *lane, struct frame frame, int64_t start_ns, 
     slice_hold(lane, slice, leads);
 }
 
-static void frames_close(struct lane *lane, struct events *events, size_t kept_count)
+static void frames_close(struct lane *lane, struct event_writer *events, size_t kept_count)
 {
     while (lane->open_count > kept_count) {
         size_t index = lane->open[--lane->open_count];
@@ -46,7 +46,7 @@ static bool frame_is_open(const struct lane *lane, size_t level, struct frame fr
     return open->node == frame.node && open->run_id == frame.run_id;
 }
 
-void lane_add(struct lane *lane, struct events *events, const struct frame *frames,
+void lane_add(struct lane *lane, struct event_writer *events, const struct frame *frames,
               size_t frame_count, const struct slice *work)
 {
     size_t kept_count = 0;
@@ -71,7 +71,7 @@ bool lane_holds(const struct lane *lane, int64_t start_ns)
     return false;
 }
 
-void lane_end(struct lane *lane, struct events *events)
+void lane_end(struct lane *lane, struct event_writer *events)
 {
     frames_close(lane, events, 0);
     free(lane->held);

@@ -25,13 +25,13 @@ struct lane {
 };
 
 /* `work` starts no earlier than the lane ends. Without a node it only extends the frames. */
-void lane_add(struct lane *lane, struct events *events, const struct frame *frames,
+void lane_add(struct lane *lane, struct event_writer *events, const struct frame *frames,
               size_t frame_count, const struct slice *work);
 
 /* Whether work that starts then is still held back. */
 bool lane_holds(const struct lane *lane, int64_t start_ns);
 
 /* Writes all that is held, and frees it. */
-void lane_end(struct lane *lane, struct events *events);
+void lane_end(struct lane *lane, struct event_writer *events);
 
 #endif

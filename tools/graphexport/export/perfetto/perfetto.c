@@ -18,7 +18,7 @@ struct timeline_export {
     const struct perfetto_options *options;
     int64_t origin_unix_ns; /* the earliest start; UNKNOWN with one trace */
     struct output output;
-    struct events events;
+    struct event_writer events;
     json_t *sources;
 };
 
@@ -108,7 +108,7 @@ static void source_note(struct timeline_export *job, const struct timeline *time
 static void selection_write(struct timeline_export *job, const struct trace *trace,
                             const struct selection *selection, struct error *err)
 {
-    struct events *events = &job->events;
+    struct event_writer *events = &job->events;
     struct timeline timeline = {
         .trace = trace,
         .selection = selection,

@@ -11,7 +11,7 @@ enum {
 
 /* Set the first three, and zero the rest. */
 struct tracks {
-    struct events *events;
+    struct event_writer *events;
     const struct trace *trace;
     const char *prefix; /* of the processes' names, to tell several traces apart */
     struct track_group *groups;

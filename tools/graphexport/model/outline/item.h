@@ -46,7 +46,7 @@ struct item {
 };
 
 /* The edges that join two shown items. `edge` is the first of them. */
-struct link {
+struct item_link {
     const struct item *src, *dst;
     const struct edge *edge;
 };
@@ -61,7 +61,7 @@ struct outline {
     bool *edge_is_folded;  /* by index in graph->edges */
     size_t next_serial;
 
-    struct link *links; /* by source, then destination */
+    struct item_link *links; /* by source, then destination */
     size_t link_count;
     size_t box_count; /* shown items that show no others */
     int closed_depth; /* the level at which `max_boxes` closed items; 0 if it closed none */

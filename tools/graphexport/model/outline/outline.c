@@ -81,7 +81,7 @@ static void boxes_limit(struct outline *outline, size_t max_boxes)
     }
 }
 
-static int link_compare_ends(const struct link *left, const struct link *right)
+static int link_compare_ends(const struct item_link *left, const struct item_link *right)
 {
     return ORDER_BY(COMPARE(left->src->serial, right->src->serial),
                     COMPARE(left->dst->serial, right->dst->serial),
@@ -90,19 +90,19 @@ static int link_compare_ends(const struct link *left, const struct link *right)
 
 static int link_compare(const void *left_item, const void *right_item)
 {
-    const struct link *left = left_item, *right = right_item;
+    const struct item_link *left = left_item, *right = right_item;
     return ORDER_BY(link_compare_ends(left, right), COMPARE(left->edge, right->edge));
 }
 
 static void links_collect(struct outline *outline)
 {
     const struct graph *graph = outline->graph;
-    struct link *links = arena_array(&outline->arena, graph->edge_count, sizeof *links);
+    struct item_link *links = arena_array(&outline->arena, graph->edge_count, sizeof *links);
     size_t count = 0;
     for (size_t i = 0; i < graph->edge_count; i++) {
         const struct edge *edge = &graph->edges[i];
-        struct link link = {outline_find(outline, edge->src), outline_find(outline, edge->dst),
-                            edge};
+        struct item_link link = {outline_find(outline, edge->src), outline_find(outline, edge->dst),
+                                 edge};
         bool is_inside_box = link.src == link.dst && link.src && link.src->closed;
         if (link.src && link.dst && !is_inside_box && !outline->edge_is_folded[i])
             links[count++] = link;
