@@ -147,7 +147,7 @@ void builder_consume(struct builder *builder, struct producer *producer, const s
         eager_host_call(builder, thread, event);
         break;
     case EVENT_HOST_SPAN:
-    case EVENT_STACK: /* call_sites_observe() has taken its frames */
+    case EVENT_STACK: /* its span is the time of unwinding; call_sites_observe() took the frames */
         host_spans_add(builder, thread, event->span.cause,
                        event->span.start_ns - model->start.start_ns);
         break;

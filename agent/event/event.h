@@ -196,8 +196,10 @@ enum event_kind {
     EVENT_META,            /* a key and a value, as two strings */
     EVENT_DIAGNOSTIC,      /* diagnostic + a detail */
     EVENT_RECORDING,       /* is_recording */
-    EVENT_CLEAR,           /* nothing */
+    EVENT_CLEAR,           /* nothing; keep it last */
 };
+
+_Static_assert(EVENT_CLEAR < 64, "an EVENT_LOSS has one bit of a uint64_t for each kind");
 
 /* A `site` stands for a whole call stack, with --stacks. An EVENT_STACK gives it that meaning for
  * the thread's later events. It is below MAX_SITES, and 0 is none. */

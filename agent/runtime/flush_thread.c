@@ -67,7 +67,7 @@ static void finish(const struct tracer_ops *attached)
     attached->finish(EXIT_TIMEOUT_NS);
 }
 
-/* Sleeps until the next round, but for the sampler's turns. */
+/* Sleeps until the next round, waking whenever the Python sampler is due. */
 static void end_round(struct work_request request)
 {
     worker_end_round(&worker, request, 0);
@@ -106,10 +106,10 @@ static void *run(void *unused)
     return NULL;
 }
 
-/* The name, at most 15 characters, is what users see in top and may match on. */
+/* Linux allows a thread's name 15 characters, one too few for "graphagent-flush". */
 bool flush_thread_start(void)
 {
-    return worker_start(&worker, &wake, "graphagent-pump", 0, run);
+    return worker_start(&worker, &wake, "graphagent-poll", 0, run);
 }
 
 void flush_thread_reset_after_fork(void)

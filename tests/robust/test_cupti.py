@@ -34,8 +34,8 @@ class NoCupti(guest.GuestCase):
         return self.run_to_end(player("fork_join"), env={"GRAPHAGENT_CUPTI": path})
 
     def test_the_tool_that_holds_it_is_named(self):
-        run = self.run_to_end(player("fork_join", "busy=the-rival"))
-        self.assert_told(run, "cupti_busy", "held by the-rival")
+        run = self.run_to_end(player("fork_join", "busy=other-tool"))
+        self.assert_told(run, "cupti_busy", "held by other-tool")
 
     def test_a_missing_library_is_named(self):
         run = self.with_library("./absent.so")

@@ -92,7 +92,7 @@ void params_attach(struct parcel *parcel, size_t slot, const struct call *call,
     if (!params)
         return;
 
-    /* Field by field, so that the stack's litter in the padding stays out. */
+    /* Field by field, so that the stack's old bytes in the padding stays out. */
     memset(parcel_at(parcel, place), 0, call->params_size);
     for (const struct field *field = call->fields; field->name; field++) {
         const void *value = params + field->offset;

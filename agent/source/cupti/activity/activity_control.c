@@ -76,7 +76,7 @@ void activity_control_set_recording(bool is_on)
         switch_records(true);
         atomic_store(&is_recording, true);
     } else {
-        /* The full mode does not count the slots of eager work, so take any slot for reused. */
+        /* The full mode does not count eager work's slots, so assume that all were reused. */
         activity_control_take_slots(SAFE_SLOT_DISTANCE);
         atomic_store(&is_recording, false);
         disable_unless_held();

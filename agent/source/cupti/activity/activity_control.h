@@ -23,7 +23,7 @@ bool activity_control_is_recording(void);
 /* Never switches the records again, as they are another tool's or the process is ending. */
 void activity_control_relinquish(void);
 
-/* Records are on from the one call to the other. Holds may overlap, on any threads. */
+/* Records are on from a hold until its release. Holds may overlap, on any threads. */
 void activity_control_hold(void);
 void activity_control_release(void);
 
@@ -36,8 +36,8 @@ unsigned activity_control_enable_count(void);
 /* Notes that `count` slots are about to be taken, and returns how many were taken before. */
 uint64_t activity_control_take_slots(uint64_t count);
 
-/* Around a call that launches eager work. The first returns whether runs are recorded, and only
- * then does the second follow. Outside the sample mode they take no lock and write nothing. */
+/* Around a call that launches eager work. Entering returns whether runs are recorded; leave only if
+ * it returned true. Outside the sample mode neither takes a lock. */
 bool activity_control_enter_eager(void);
 void activity_control_leave_eager(void);
 
