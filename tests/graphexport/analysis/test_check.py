@@ -274,6 +274,7 @@ class Report(CheckCase):
     def test_an_ignored_kind_does_not_set_the_status(self):
         trace = eager(lambda s: [s.copy("HtoD", 8, "pageable")])
         self.assertEqual(self.findings(trace, options=["--ignore", "pageable_copy"]), [])
+        self.assertEqual(self.findings(trace, options=["--ignore", "host_sync,pageable_copy"]), [])
         self.assert_refused("'x' is not the code", "check", self.write(trace), "--ignore", "x")
 
     def test_the_receipt_is_shown(self):

@@ -50,7 +50,11 @@ class Output(Case):
             self.assertEqual(self.files(verb, name)[name][: len(start)], start)
 
     def test_a_flag_comes_before_the_extension(self):
-        self.assertTrue(self.files("export --csv", "a.json")["a.json"].startswith(b"id,"))
+        notes, files = self.run_line("export --csv", "a.json")
+        self.assertTrue(files["a.json"].startswith(b"id,"))
+        self.assertIn("a.json will hold --csv output", notes)
+        for line, name in ("export --perfetto", "a.json"), ("report --json", "a.txt"):
+            self.assertNotIn("will hold", self.run_line(line, name)[0])
 
     def test_an_export_must_be_named(self):
         self.refuse("export", "a.json", "give --json or --perfetto")
@@ -59,7 +63,9 @@ class Output(Case):
     def test_an_image_is_refused_by_a_verb_that_draws_none(self):
         for line in *REPORTS, "stats --json", "export", "export --html", "--summary", "":
             with self.subTest(line):
-                self.refuse(line, "g.png", "cannot write g.png", "`graphexport graph` writes --png")
+                writes_dot = line.startswith(("diff", "critical-path"))
+                advice = "into `dot -Tpng`" if writes_dot else "`graphexport graph` writes --png"
+                self.refuse(line, "g.png", "cannot write g.png", advice)
         self.refuse("--svg", "g.png", "g.png would hold --svg output")
         self.refuse("graph", "g.jpg", "the only images", "--svg, --png or --pdf")
 

@@ -2,25 +2,34 @@
 #include "report/reports.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+static bool code_ignore(const char *code, bool *ignored, struct error *err)
+{
+    enum finding_kind kind = 0;
+    while (kind < FINDING_KIND_COUNT && value_choice(code, finding_code(kind)) != 0)
+        kind++;
+    if (kind == FINDING_KIND_COUNT)
+        return error_set(
+            err,
+            "--ignore '%s' is not the code of a finding; `graphexport check --help` lists them",
+            code);
+    if (kind == FINDING_NOT_REPLAYED)
+        return error_set(err, "--ignore cannot take %s: leave out --require-graph instead", code);
+    ignored[kind] = true;
+    return true;
+}
 
 static bool ignored_read(const struct arguments *arguments, bool *ignored, struct error *err)
 {
-    const char *code;
-    for (size_t nth = 0; (code = argument_nth(arguments, "ignore", nth)); nth++) {
-        enum finding_kind kind = 0;
-        while (kind < FINDING_KIND_COUNT && value_choice(code, finding_code(kind)) != 0)
-            kind++;
-        if (kind == FINDING_KIND_COUNT)
-            return error_set(err,
-                             "--ignore '%s' is not the code of a finding; `graphexport check "
-                             "--help` lists them",
-                             code);
-        if (kind == FINDING_NOT_REPLAYED)
-            return error_set(err, "--ignore cannot take %s: leave out --require-graph instead",
-                             code);
-        ignored[kind] = true;
+    const char *list;
+    for (size_t nth = 0; (list = argument_nth(arguments, "ignore", nth)); nth++) {
+        char *codes = memory_text(list), *rest = codes;
+        while (rest && !error_is_set(err))
+            code_ignore(strsep(&rest, ","), ignored, err);
+        free(codes);
     }
-    return true;
+    return !error_is_set(err);
 }
 
 static void required_read(const struct arguments *arguments, struct check_options *options)
@@ -72,7 +81,8 @@ const struct command verb_check = {
     .options =
         (const struct command_option[]){
             {"require-graph", "GLOB", "fail if such a scope or kernel ran eagerly after warm-up"},
-            {"ignore", "CODE", "leave out findings of this kind; both options may be repeated"},
+            {"ignore", "CODE,...",
+             "leave out findings of these kinds; both options may be repeated"},
             {0},
         },
     .formats = FORMATS_OF_REPORT,

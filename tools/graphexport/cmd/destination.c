@@ -65,6 +65,9 @@ static unsigned formats_asked_for(const struct arguments *arguments)
 static bool extension_refuse(const struct command *verb, const char *path, unsigned named,
                              const struct command *const *verbs, struct error *err)
 {
+    if (verb->formats & FORMAT_DOT && named & FORMATS_OF_IMAGE)
+        return error_set(err, "%s cannot write %s: pipe its --dot output into `dot -T%s`",
+                         verb->name, path, format_info((enum format)named)->extension);
     const struct command *writer = verb; /* of several, the last is the most general */
     for (; *verbs; verbs++)
         writer = (*verbs)->formats & named ? *verbs : writer;
@@ -156,5 +159,8 @@ bool destination_find(struct destination *destination, const struct arguments *a
         message_print("note: %s only starts the files' names; -o NAME.%s gives one file, and "
                       "-o NAME/ a folder of them",
                       path, format_info(destination->format)->extension);
+    else if (named && named != FORMAT_TEXT && !(named & destination->format))
+        message_print("note: %s will hold %s output, whatever its name", path,
+                      formats_text(destination->format).text);
     return true;
 }
