@@ -183,6 +183,24 @@ class Filter(DocumentCase):
                 self.assertIn("filtered by --scope 'layer 1'", graphexport(*words, "--csv").stderr)
                 self.assertNotIn("Filter", self.output(verb, self.db))
 
+    def test_so_does_every_picture_and_export(self):
+        decoder().write(self.db)
+        scope = "--scope", "layer 1"
+        for words in ["graph"], ["graph", "--one-step"]:
+            with self.subTest(words):
+                picture = self.output(*words, self.db, *scope, "--depth", "2")
+                self.assertIn("--scope 'layer 1' · --depth 2", picture)
+                self.assertNotIn("--scope", self.output(*words, self.db))
+        self.assertEqual(
+            self.json("export", self.db, *scope)["filter"],
+            {"graphs": None, "scope": "layer 1", "depth": None, "unique": False},
+        )
+        for flag in "--csv", "--csr", "--folded", "--perfetto":
+            words = "export", self.db, flag, "-o", os.devnull
+            with self.subTest(flag):
+                self.assertIn("filtered by --scope 'layer 1'", graphexport(*words, *scope).stderr)
+                self.assertNotIn("filtered", graphexport(*words).stderr)
+
     def test_only_the_lines_after_the_filter_are_filtered(self):
         decoder().write(self.db)
         text = self.output("report", self.db, "--scope", "layer 1")

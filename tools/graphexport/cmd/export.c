@@ -122,6 +122,13 @@ static enum status export_run(struct invocation *invocation, struct error *err)
         flame_graph_export(invocation, err);
     else
         tables_export(invocation, err);
+
+    struct filter omitting = invocation->filter;
+    omitting.depth = 0; /* what lies deeper is summed up, not left out */
+    struct strbuf filter = filter_text(&omitting);
+    bool states_filter = format & (FORMAT_HTML | FORMAT_JSON);
+    if (*filter.text && !states_filter && !error_is_set(err))
+        message_print("note: the export is filtered by %s", filter.text);
     return STATUS_OK;
 }
 

@@ -14,6 +14,7 @@ static bool options_read(struct picture_options *options, const struct invocatio
         .dot.outline.fold = invocation->fold || (is_image && !unfolded),
         .dot.outline.max_boxes =
             is_image && !unfolded && !invocation->filter.depth ? COMFORTABLE_BOX_COUNT : 0,
+        .dot.filter = {.scope = invocation->filter.scope, .depth = invocation->filter.depth},
         .dot.hierarchy = argument_flag(arguments, "hierarchy"),
         .dot.labels_op = invocation->labels_op,
         .format = format_info(destination->format)->extension,

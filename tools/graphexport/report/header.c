@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/step/data_loss.h"
+#include "report/render.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -116,16 +117,21 @@ void filter_add(struct section *parent, const struct selection *selection)
 
     struct field *options = field_parts(parent, "Filter");
     options->element.style = STYLE_YELLOW;
-    if (filter->graphs)
-        field_join(options, "--graph '%s'", filter->graphs);
-    if (filter->scope)
-        field_join(options, "--scope '%s'", filter->scope);
-    if (filter->depth > 0)
-        field_join(options, "--depth %d", filter->depth);
-    if (filter->unique)
-        field_join(options, "--unique");
+    struct strbuf text = filter_text(filter);
+    if (*text.text)
+        field_join(options, "%s", text.text);
     if (options->text && parent->element.document->options.format == REPORT_CSV)
         note_add(parent, "the rows are filtered by %s", options->text);
+}
+
+json_t *filter_json(const struct selection *selection)
+{
+    struct document *document = document_create("filter", &(struct report_options){0});
+    filter_add(&document->root, selection);
+    json_t *root = document_json(document);
+    json_t *object = json_incref(json_object_get(root, "filter"));
+    json_decref(root);
+    return object;
 }
 
 void field_timing(struct section *parent, const char *label, enum timing timing)

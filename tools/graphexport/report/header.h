@@ -2,6 +2,7 @@
 #ifndef GRAPHEXPORT_REPORT_HEADER_H
 #define GRAPHEXPORT_REPORT_HEADER_H
 
+#include "base/json.h"
 #include "model/step/description.h"
 #include "model/step/profile.h"
 #include "report/document.h"
@@ -21,6 +22,9 @@ void step_header_add(struct section *parent, const struct step_profile *profile)
 /* The JSON object `filter`. If it leaves anything out, text says "Filter  --scope 'layer 3'", and
  * CSV has a note. */
 void filter_add(struct section *parent, const struct selection *selection);
+
+/* That object alone, for an export. The caller owns it. */
+json_t *filter_json(const struct selection *selection);
 
 /* The key `timing`: "eager", "replayed" and so on. */
 void field_timing(struct section *parent, const char *label, enum timing timing);

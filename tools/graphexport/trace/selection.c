@@ -172,6 +172,20 @@ void selection_free(struct selection *selection)
     free(selection);
 }
 
+struct strbuf filter_text(const struct filter *filter)
+{
+    struct strbuf text = {""};
+    if (filter->graphs)
+        strbuf_join(&text, "--graph '%s'", filter->graphs);
+    if (filter->scope)
+        strbuf_join(&text, "--scope '%s'", filter->scope);
+    if (filter->depth > 0)
+        strbuf_join(&text, "--depth %d", filter->depth);
+    if (filter->unique)
+        strbuf_join(&text, "--unique");
+    return text;
+}
+
 const struct filter *selection_filter(const struct selection *selection)
 {
     return &selection->filter;

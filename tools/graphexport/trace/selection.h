@@ -2,6 +2,7 @@
 #ifndef GRAPHEXPORT_TRACE_SELECTION_H
 #define GRAPHEXPORT_TRACE_SELECTION_H
 
+#include "base/strbuf.h"
 #include "trace/trace.h"
 
 /* Zeroed, it selects everything. */
@@ -11,6 +12,9 @@ struct filter {
     int depth;          /* levels to show, from the top or from the matched scope; 0 for all */
     bool unique;        /* leave out a graph if an earlier look-alike is selected */
 };
+
+/* As its options were typed: "--graph '1' · --depth 2". Empty if it selects everything. */
+struct strbuf filter_text(const struct filter *filter);
 
 struct selection;
 

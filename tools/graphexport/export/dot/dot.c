@@ -341,6 +341,7 @@ static void title_write(const struct picture *picture, const struct trace *trace
                   picture->options->title ? picture->options->title : graph_title(graph).text);
     label_line(out, outline_facts(picture->outline).text, COLOUR_DETAIL);
     label_line(out, picture->options->subtitle, COLOUR_TEXT);
+    label_line(out, filter_text(&picture->options->filter).text, COLOUR_TEXT);
     label_line(out, legend(picture).text, COLOUR_DETAIL);
     label_line(out, graph_failure(graph).text, COLOUR_ALERT);
     label_line(out, trace_warning(trace).text, COLOUR_ALERT);

@@ -19,6 +19,7 @@ struct dot_options {
     bool labels_op;       /* work is labelled by its operation alone */
     const char *title;    /* instead of the graph's id and name; may be NULL */
     const char *subtitle; /* a further line under the title; may be NULL */
+    struct filter filter; /* stated under the title, not applied */
 
     /* Each may be NULL. A closed scope is decorated as its own node, a folded item as its first
      * instance, and edges that are drawn as one as the first of them. */

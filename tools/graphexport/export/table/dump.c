@@ -1,6 +1,7 @@
 #include "export/exports.h"
 #include "export/table/columns.h"
 #include "report/caveats.h"
+#include "report/header.h"
 
 enum {
     DUMP_FORMAT_VERSION = 1 /* of this JSON, whatever the format of the trace */
@@ -53,6 +54,7 @@ void dump_write(FILE *out, const struct trace *trace, const struct selection *se
     fprintf(out, "{\"format\":%d,\n\"complete\":%s", DUMP_FORMAT_VERSION,
             trace->complete ? "true" : "false");
     member_write(out, "caveats", caveats_json(trace));
+    member_write(out, "filter", filter_json(selection));
     member_write(out, "meta", meta_json(trace));
 
     struct list list = list_begin(out, "devices");
