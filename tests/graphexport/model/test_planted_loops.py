@@ -392,6 +392,13 @@ class Ranges(Planted):
                 token()
 
     @planted
+    def test_requests_of_one_length_with_no_sync(self, program):
+        kernels = {name: program.kernels(name, 1, 3) for name in ("prefill", "decode")}
+        for name in (["prefill"] + ["decode"] * program.random.choice([4, 20])) * 8:
+            with program.turn(name), program.scope(name):
+                program.launch(kernels[name])
+
+    @planted
     def test_a_range_around_each_layer(self, program):
         model = Model(program)
         model.layer_count *= 3

@@ -48,3 +48,14 @@ bool scope_is_called_step(const struct node *scope)
     return own_role(scope) == ROLE_NONE &&
            (name_matches(scope, "*step*") || name_matches(scope, "iter*"));
 }
+
+bool scope_is_called_prefill(const struct node *scope)
+{
+    return fnmatch("*@(prefill|prompt)*", scope->inner_path, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
+}
+
+bool scope_is_called_decode(const struct node *scope)
+{
+    return fnmatch("?(*[ _.])@(decode|token)?([ _]*)", scope->name, FNM_CASEFOLD | FNM_EXTMATCH) ==
+           0;
+}

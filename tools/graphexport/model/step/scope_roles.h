@@ -22,4 +22,10 @@ enum scope_role *scope_roles_create(const struct trace *trace);
 /* Whether its name calls it a step or an iteration. */
 bool scope_is_called_step(const struct node *scope);
 
+/* Whether its path calls it a part of the work on a prompt. */
+bool scope_is_called_prefill(const struct node *scope);
+
+/* Whether its name calls it the work on one token, or on several. */
+bool scope_is_called_decode(const struct node *scope);
+
 #endif

@@ -136,19 +136,23 @@ static size_t first_phase_choose(const struct turn_pattern *pattern, struct anch
                                  struct turn part)
 {
     const struct trace *trace = pattern->symbols->events->trace;
-    size_t entry = reach_find(pattern, all.at[0], part.first, 1, false).phase;
-    size_t exit =
-        reach_find(pattern, all.at[all.count - 1], part.end - 1, pattern->length - 1, true).phase +
-        1;
-    size_t after_sync = longest_sync_end(pattern);
+    struct reach head = reach_find(pattern, all.at[0], part.first, 1, false);
+    struct reach tail =
+        reach_find(pattern, all.at[all.count - 1], part.end - 1, pattern->length - 1, true);
+    size_t entry = head.phase, exit = tail.phase + 1, after_sync = longest_sync_end(pattern);
+    /* Further kernels may be the rest of an evaluation, which began like a turn. */
+    struct turn beyond = {tail.event + 1, tail.event + 1 + SPARE_EVENTS};
+    beyond.end = beyond.end < part.end ? beyond.end : part.end;
+    int exit_votes = !trace->complete                                    ? 0
+                     : turn_compute_weight(pattern->symbols, beyond) > 0 ? 6
+                                                                         : 9;
     int entry_votes = trace_diagnostic(trace, "runs_dropped") ? 0 : 7;
-    int exit_votes = trace->complete ? 8 : 0;
 
     size_t best = 1;
     int best_votes = -1, best_depth = TRACE_MAX_DEPTH + 2;
     for (size_t phase = 1; phase <= pattern->length; phase++) {
         int votes = (phase == entry) * entry_votes + (phase == exit) * exit_votes +
-                    (phase == after_sync) * 8 + is_sync(pattern, phase - 1) * 2;
+                    (phase == after_sync) * 7 + is_sync(pattern, phase - 1) * 2;
         int depth = depth_before(pattern, phase);
         if (ORDER_BY(COMPARE(best_depth, depth), COMPARE(votes, best_votes)) > 0) {
             best = phase;

@@ -29,7 +29,7 @@ static struct anchor bursts_list(struct anchor all, struct arena *arena)
     for (size_t i = 0, k = 0; i < all.count; i++)
         if (i == 0 || all.at[i] - all.at[i - 1] >= least_gap)
             at[k++] = all.at[i];
-    return (struct anchor){at, count};
+    return (struct anchor){at, count, .is_of_bursts = true};
 }
 
 /* In the order of first occurrence. `marks` serves as the map from a symbol to its list. */

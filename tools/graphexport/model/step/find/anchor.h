@@ -13,6 +13,7 @@ enum {
 struct anchor {
     const uint32_t *at; /* event indexes, rising */
     size_t count;
+    bool is_of_bursts; /* it has only the first occurrence of each burst */
 };
 
 /* Starts zeroed. */

@@ -226,6 +226,8 @@ static void related_clusters_merge(struct clusters *clusters, struct symbols *sy
                      : rough_likeness(symbols, one, other)) < MIN_RELATION)
                 continue;
             sets_unite(chains, i, k);
+            if (!one->recurs && !other->recurs && rough_likeness(symbols, one, other) >= 0.45)
+                sets_unite(merged, i, k);
             if ((one->first_turn > other->last_turn || other->first_turn > one->last_turn) &&
                 one->recurs && other->recurs &&
                 turns_likeness(symbols, BY_FUNCTION, one->example, other->example) >= 0.9)

@@ -12,7 +12,7 @@ enum {
     MIN_WINDOW_WORDS = 16,
     MAX_TRIES_OF_A_COUNT = 8,
     MAX_RIVALS = 8,
-    SET_UP_FACTOR = 4,
+
     MIN_LONG_LOOP = 256, /* more turns than a model has layers */
     MAX_DEPTH = 6,       /* of the search for further loops */
 };
@@ -30,8 +30,8 @@ struct search {
 struct part {
     struct turn events;
     int depth;
-    double weight; /* of the main loop's turn; 0 while that is sought */
-    double min_variety;
+    double weight;        /* of the main loop's turn; 0 while that is sought */
+    double later_variety; /* the greatest of the loops after it */
 };
 
 struct candidate {
@@ -176,7 +176,8 @@ static bool anchors_alternate(struct anchor left, struct anchor right)
     return right.count >= 2 && 10 * count >= 9 * (probed.count - 1);
 }
 
-/* Of the anchors that are equal in the window, the one that marks most turns outside it too. */
+/* Of the anchors that are equal in the window, the one that marks most turns outside it too. Bursts
+ * are the last resort, as other work can prolong them. */
 static struct candidate widest_find(const struct search *search, struct candidates all,
                                     struct candidate loop, struct turn part)
 {
@@ -184,14 +185,15 @@ static struct candidate widest_find(const struct search *search, struct candidat
     size_t tried[MAX_RIVALS], tried_count = 0, most = 0;
     for (const struct candidate *rival = all.items;
          rival < all.items + all.count && tried_count < MAX_RIVALS; rival++) {
-        bool is_new = rival->all.count > loop.all.count &&
+        bool is_new = !rival->all.is_of_bursts &&
+                      (rival->all.count > loop.all.count || loop.all.is_of_bursts) &&
                       rival->usual.count + 1 >= loop.usual.count &&
                       rival->usual.count <= loop.usual.count + 1;
         for (size_t i = 0; i < tried_count && is_new; i++)
             is_new = tried[i] != rival->all.count;
         if (!is_new || !anchors_alternate(loop.usual, rival->usual))
             continue;
-        most = tried_count == 0 ? turns_count(search, &loop, part) : most;
+        most = tried_count == 0 && !loop.all.is_of_bursts ? turns_count(search, &loop, part) : most;
         tried[tried_count++] = rival->all.count;
         size_t count = turns_count(search, rival, part);
         if (count > most) {
@@ -290,11 +292,11 @@ static bool is_set_up(struct search *search, const struct candidate *loop, struc
 {
     const struct events *events = search->events;
     struct turn extent = anchor_extent(loop->all);
-    double much = SET_UP_FACTOR * fmax(loop->variety, 1);
+    double variety = fmax(loop->variety, 1);
     if (later_variety > 0)
-        return later_variety >= much ||
-               (loop->variety <= 3 && turn_variety(search->symbols, extent) >= loop->variety + 2);
-    return turn_variety(search->symbols, rest) >= fmax(much, 8) &&
+        return variety_is_of_set_up(variety, later_variety) ||
+               (variety <= 3 && turn_variety(search->symbols, extent) >= loop->variety + 2);
+    return variety_is_of_set_up(fmax(variety, 2), turn_variety(search->symbols, rest)) &&
            4 * events_gpu_ns(events, rest) >= events_gpu_ns(events, extent);
 }
 
@@ -305,12 +307,11 @@ static double loop_take(struct search *search, struct candidate loop, struct par
     struct turn word = anchor_quantile_word(symbols, loop.usual, 0.5), whole = part.events;
     double weight = turn_weight(symbols, word);
     loop.variety = turn_variety(symbols, word);
-    bool is_minor = part.weight > 0 && 4 * weight < part.weight && loop.all.count < MIN_LONG_LOOP &&
+    bool is_minor = part.weight > 0 && 2 * weight < part.weight && loop.all.count < MIN_LONG_LOOP &&
                     !word_stands_alone(symbols, word);
     bool is_chance =
         anchor_evenness(symbols, loop.usual, 2) < 0.65 && !events_have_sync(search->events, word);
-    bool is_loop = !is_minor && !is_chance && loop.variety >= part.min_variety &&
-                   !words_are_layers(symbols, loop.all);
+    bool is_loop = !is_minor && !is_chance && !words_are_layers(symbols, loop.all);
 
     part.depth++;
     struct part inner = part;
@@ -320,7 +321,7 @@ static double loop_take(struct search *search, struct candidate loop, struct par
     size_t end_index = search->turns.count;
 
     inner.events = (struct turn){covered.end, whole.end};
-    double variety = part_search(search, inner);
+    double variety = fmax(part_search(search, inner), part.later_variety);
     if (is_loop && is_set_up(search, &loop, inner.events, variety)) {
         struct turns *turns = &search->turns;
         memmove(turns->items + first_index, turns->items + end_index,
@@ -330,7 +331,7 @@ static double loop_take(struct search *search, struct candidate loop, struct par
         variety = fmax(variety, loop.variety);
     }
     inner.events = (struct turn){whole.first, covered.first};
-    inner.min_variety = fmax(part.min_variety, variety / SET_UP_FACTOR);
+    inner.later_variety = variety;
     return fmax(variety, part_search(search, inner));
 }
 

@@ -289,6 +289,16 @@ static bool waits_probe(const struct events *events, struct anchor inner, struct
     return 2 * count > outer.count;
 }
 
+/* Awaited words are tokens, unless the host awaits a router in each layer. */
+static bool awaited_words_are_layers(struct symbols *symbols, const struct level *level)
+{
+    bool has_scopes = event_node(symbols->events, level->word.first)->depth > 0 &&
+                      word_is_compound(symbols, level->word);
+    return level->has_costly_extras && level->parts <= MAX_LAYERS &&
+           2 * level->series >= level->parts && !has_scopes &&
+           (level->varies || word_is_transformer_layer(symbols, level->word));
+}
+
 /* Each outer word has the same number of parts: layers, micro-batches, or the tokens of requests of
  * one length. */
 static bool fixed_parts_are_turns(struct symbols *symbols, const struct level *level)
@@ -299,19 +309,15 @@ static bool fixed_parts_are_turns(struct symbols *symbols, const struct level *l
         return level->is_awaited && !level->has_extras;
 
     bool is_compound = word_is_compound(symbols, level->word);
-    bool is_common = level->parts <= MAX_LAYERS && 2 * level->series >= level->parts;
     if (!level->has_costly_extras)
         return level->is_awaited || is_compound ||
                !(level->has_wait || level->series >= 4 * level->parts ||
                  (level->variety <= 2 && level->parts <= MAX_LAUNCH_BURST));
     if (level->parts < FEW_PARTS + 0.5 || level->has_optimizer)
         return false;
-    bool is_layer = word_is_transformer_layer(symbols, level->word);
-    if (level->is_awaited) {
-        bool has_scopes = event_node(symbols->events, level->word.first)->depth > 0 && is_compound;
-        return !is_common || has_scopes || !(is_layer || level->varies);
-    }
-    if (is_layer)
+    if (level->is_awaited)
+        return !awaited_words_are_layers(symbols, level);
+    if (word_is_transformer_layer(symbols, level->word))
         return false;
     if (is_compound)
         return level->extra_words > 2 ||
@@ -324,7 +330,10 @@ static bool fixed_parts_are_turns(struct symbols *symbols, const struct level *l
 /* The number varies: the tokens of requests, the turns between rare events, or routed experts. */
 static bool varying_parts_are_turns(struct symbols *symbols, const struct level *level)
 {
-    if (level->is_awaited || level->parts > 2 * MAX_LAYERS)
+    if (level->is_awaited)
+        return !level->is_outer_even || level->parts > MAX_MICRO_BATCHES ||
+               !awaited_words_are_layers(symbols, level);
+    if (level->parts > 2 * MAX_LAYERS)
         return true;
     if (level->is_outer_even && (!level->is_alike_in_place ||
                                  (level->is_outer_awaited && level->parts <= MAX_MICRO_BATCHES)))
@@ -351,7 +360,8 @@ static bool anchor_completes(struct symbols *symbols, struct anchor inner, struc
     size_t outer_long = anchor_count_words(symbols, outer, 0.9 * usual, INFINITY);
     struct turn word =
         anchor_quantile_word(symbols, inner, (double)inner_short / (double)(2 * inner.count));
-    return inner_long + inner_short / 8 >= outer_long && events_have_sync(symbols->events, word) &&
+    return inner_long + 1 + inner_short / 8 >= outer_long &&
+           events_have_sync(symbols->events, word) &&
            turn_compute_weight(symbols, word) >= fmax(3, usual / 20);
 }
 
@@ -381,10 +391,11 @@ enum nesting nesting_judge(struct symbols *symbols, const enum scope_role *roles
         return NESTING_NONE;
     parts_count(&level, inner, outer);
     words_probe(&level, symbols, inner);
-    level.is_outer_even = outer.count > MIN_TURNS && anchor_evenness(symbols, outer, 1.5) >= 0.85;
+    level.is_outer_even =
+        outer.count > MIN_EVEN_WORDS && anchor_evenness(symbols, outer, 1.5) >= 0.85;
     level.is_outer_awaited = events_have_sync(events, anchor_quantile_word(symbols, outer, 0.5));
     /* Some turns of an even loop have a piece of work more often than others. */
-    if (!level.is_fixed && level.is_outer_even && outer.count > MIN_EVEN_WORDS &&
+    if (!level.is_fixed && level.is_outer_even &&
         (level.is_random || level.parts < FEW_PARTS || anchor_evenness(symbols, inner, 1.5) < 0.8))
         return NESTING_NONE;
     if (level.is_random && level.is_awaited && level.variety >= 2)

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    MIN_SERIES = 8, /* turns in a run that make it a request or an epoch */
+    MIN_SERIES = 8,        /* turns in a run that make it a request or an epoch */
+    MAX_NAMED_RUNS = 1024, /* whose names are looked at */
 };
 
 /* A run with work. The runs of one family are those of scopes with one name but for its numbers, or
@@ -106,6 +107,20 @@ static bool runs_stand_alone(struct symbols *symbols, const struct family *famil
            with_kernels < 0.5 * (double)count / per_turn;
 }
 
+/* Whether the program calls its runs prefills and tokens, which are no parts of a turn. */
+static bool runs_are_called_tokens(const struct family *family)
+{
+    const struct node *last = NULL;
+    for (size_t i = 0; i < family->count && i < MAX_NAMED_RUNS; i++) {
+        const struct node *scope = family->members[i].run->scope;
+        if (scope != last && !scope_is_called_decode(scope) &&
+            !(family->is_by_parent && scope_is_called_prefill(scope)))
+            return false;
+        last = scope;
+    }
+    return true;
+}
+
 /* With no inferred loop to go by, it must be one scope, and hold much of the work. */
 static bool marks_only_loop(const struct symbols *symbols, const struct family *family)
 {
@@ -133,6 +148,8 @@ static bool marks_loop(const struct contest *contest, const struct family *famil
         return false;
 
     double turns_in_run = (double)(to - from) / (double)family->count;
+    if (turns_in_run <= 1 && runs_are_called_tokens(family))
+        return true;
     if (family->is_by_parent)
         return turns_in_run >= 0.8 && turns_in_run <= 1.25;
     if (turns_in_run < 0.67)
@@ -264,7 +281,7 @@ static const struct scope_run *idle_run_after(const struct contest *contest, siz
 }
 
 /* What follows a range is no part of its turn where the loop's enclosing range ends, or where it
- * is as much work as another turn. */
+ * is another turn. */
 static bool ends_series(const struct contest *contest, size_t index)
 {
     const struct member *one = &contest->best.members[index];
@@ -277,8 +294,11 @@ static bool ends_series(const struct contest *contest, size_t index)
     const struct member *other = index > 0 ? one - 1 : contest->best.count > 2 ? one + 1 : one;
     double excess = turn_weight(contest->symbols, member_gap(one)) -
                     turn_weight(contest->symbols, member_gap(other));
-    double weight = fmax(turn_weight(contest->symbols, member_turn(one)), 4);
-    return excess >= weight && turn_compute_weight(contest->symbols, member_gap(one)) >= weight;
+    struct turn gap = member_gap(one);
+    bool holds_turn =
+        turns_before(contest->inferred, gap.end) > turns_before(contest->inferred, gap.first);
+    double least = fmax(turn_weight(contest->symbols, member_turn(one)) / (holds_turn ? 4 : 1), 4);
+    return excess >= least && turn_compute_weight(contest->symbols, gap) >= least;
 }
 
 /* The events after a series' last range belong to it if they are like those after another range. */

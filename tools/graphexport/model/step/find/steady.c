@@ -4,7 +4,6 @@
 #include "model/step/kind_times.h"
 #include "model/step/scope_roles.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 enum {
@@ -109,18 +108,13 @@ static bool comes_before(const struct group *group, const struct group *other)
 static bool group_prepares(const struct group *group, const struct group *later)
 {
     const struct cluster *own = group->cluster, *other = later->cluster;
-    bool is_rare = group->count < MIN_KIND_STEPS;
+    bool is_rare =
+        group->count < MIN_KIND_STEPS || (group->count <= 5 && later->count >= 20 * group->count);
     bool precedes_capture = !own->launch && other->launch && group->count <= MAX_EAGER_WARM_UPS &&
                             later->count >= 3 * group->count;
-    bool loads = 4 * own->weight < other->weight;
+    bool loads = variety_is_of_set_up(own->weight, other->weight);
     bool tunes = own->weight <= 3 && own->weight < other->weight && own->variant_count >= 3;
     return is_rare || precedes_capture || (!own->example.run && (loads || tunes));
-}
-
-static bool is_called_prefill(const struct node *scope)
-{
-    return scope &&
-           fnmatch("*@(prefill|prompt)*", scope->inner_path, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
 }
 
 /* A kind is warm-up if its scope says so, or if it prepares a later one before any other has begun.
@@ -144,7 +138,7 @@ static void early_kinds_mark(const struct steps *steps, struct group *groups, si
                            2 * other->cluster->weight >= group->cluster->weight;
         }
         if (role == ROLE_WARM_UP || role == ROLE_COMPILE ||
-            (prepares && !is_late && !is_called_prefill(label))) {
+            (prepares && !is_late && !(label && scope_is_called_prefill(label)))) {
             group_mark(group, STEP_STEADY, STEP_WARM_UP);
             group_mark(group, STEP_PAUSED, STEP_WARM_UP);
         }

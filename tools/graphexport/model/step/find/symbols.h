@@ -14,6 +14,12 @@ enum alphabet {
     ALPHABET_COUNT,
 };
 
+/* Work that only loads or tunes has a small part of the variety of what it prepares. */
+static inline bool variety_is_of_set_up(double variety, double later_variety)
+{
+    return (variety < 12 ? 4 : 8) * variety <= later_variety;
+}
+
 struct symbols {
     const struct events *events;
     uint32_t *of_node[ALPHABET_COUNT]; /* by node index */
