@@ -25,19 +25,20 @@ class NamedScopes(unittest.TestCase):
         self.assertCountEqual(times(summary["layers"]), ["layer_0", "layer_1", "layer_2"])
         self.assertLessEqual({"attn", "mlp"}, set(times(summary["bricks"])))
 
-    def test_sql_has_each_layers_matmuls_forward_and_backward(self):
-        """XLA fuses the forward matmul of a later `attn` with the layer before: it has no path."""
-        sql = "select distinct path, layer, category from nodes where op = 'Matmul'"
-        expected = {
+    def test_each_matmul_lies_in_its_brick_forward_and_backward(self):
+        """Also those that XLA has fused with the end of the layer before. One has two gradients."""
+        sql = "select path, layer, category from nodes where op = 'Matmul'"
+        expected = [
             (f"jit_loss/{root}layer_{i}/{brick}", i, category)
             for i in range(3)
-            for root, brick, category in (
-                ("", "mlp", "FFN"),
-                ("backward/", "mlp", "FFN"),
-                ("backward/", "attn", "Attention"),
-            )
-        }
-        self.assertLessEqual(expected, set(self.trace.rows(sql)))
+            for brick, category in (("attn", "Attention"), ("mlp", "FFN"))
+            for root in ("", "backward/", "backward/")
+        ]
+        self.assertCountEqual(self.trace.rows(sql), expected)
+
+    def test_only_the_loss_lies_outside_the_layers(self):
+        sql = "select op from nodes where kind = 'kernel' and layer is null"
+        self.assertEqual(set(self.trace.column(sql)), {"Reduce"})
 
 
 class Flax(unittest.TestCase):

@@ -3,6 +3,7 @@
 #include "queue/queue.h"
 #include "runtime/session.h"
 #include "source/nvtx/message.h"
+#include "source/nvtx/xla_titles.h"
 
 static int push_ascii(const char *text)
 {
@@ -77,8 +78,8 @@ static nvtxDomainHandle_t create_domain_wide(const wchar_t *name)
 static nvtxStringHandle_t register_ascii(nvtxDomainHandle_t domain, const char *text)
 {
     (void)domain;
-    const char *interned = text ? string_intern(text) : "";
-    return (void *)(interned ? interned : "(unknown)");
+    const char *copy = text ? xla_string_register(text) : "";
+    return (void *)(copy ? copy : "(unknown)");
 }
 
 static nvtxStringHandle_t register_wide(nvtxDomainHandle_t domain, const wchar_t *text)

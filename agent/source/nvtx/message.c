@@ -1,6 +1,7 @@
 #include "source/nvtx/message.h"
 
 #include "common/utf8.h"
+#include "source/nvtx/xla_titles.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -46,7 +47,7 @@ struct message message_of_attributes(const nvtxEventAttributes_t *attributes)
     if (attributes->messageType == NVTX_MESSAGE_TYPE_ASCII)
         message.text = attributes->message.ascii;
     else if (attributes->messageType == NVTX_MESSAGE_TYPE_REGISTERED)
-        message.text = (const void *)attributes->message.registered;
+        message.text = xla_title_of((const void *)attributes->message.registered);
     else if (attributes->messageType == NVTX_MESSAGE_TYPE_UNICODE)
         message = message_of_wide(attributes->message.unicode);
     message.elements = elements_of(attributes);

@@ -17,7 +17,7 @@ struct message message_of_wide(const wchar_t *text);
 struct message message_of_attributes(const nvtxEventAttributes_t *attributes);
 void message_free(struct message message);
 
-/* The handles that we hand out are a struct domain and an interned string. */
+/* The handles that we hand out are a struct domain and a copy of a string. */
 static inline const struct domain *domain_of(nvtxDomainHandle_t handle)
 {
     return handle ? (const void *)handle : &default_domain;

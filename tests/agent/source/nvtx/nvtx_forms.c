@@ -70,6 +70,36 @@ static void domains(void)
     nvtxDomainDestroy(first);
 }
 
+/* All are registered before any is pushed, as when XLA has compiled several programs. */
+static void xla_titles(void)
+{
+    static const char *const strings[][2] = {
+        {"Thunk:#hlo_op=dot.1#", "dot.1 = f32[] dot(a, b), metadata={op_name=\"jit(f)/one\"}"},
+        {"Thunk:#hlo_op=dot.1#", "dot.1 = f32[] dot(a, b), metadata={op_name=\"jit(g)/two\"}"},
+        {"Thunk:#hlo_op=dot.2#", "dot.23 = f32[] dot(a, b), metadata={op_name=\"jit(f)/other\"}"},
+        {"Thunk:#hlo_op=copy.3#", "copy.3 = f32[] copy(x), metadata={op_name=\"x\"}"},
+        {"Thunk:#hlo_op=copy.4#", "copy.4 = f32[] copy(x), metadata={op_name=\"jit(f)/cut"},
+        {"Thunk:#hlo_op=copy.5#", "copy.5 = f32[] copy(x)"},
+        {"Thunk:#name=jit(f)/kept,hlo_op=copy.6#", ""},
+    };
+    enum {
+        COUNT = sizeof strings / sizeof *strings
+    };
+    nvtxDomainHandle_t domain = nvtxDomainCreateA("TSL");
+    nvtxStringHandle_t titles[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        titles[i] = nvtxDomainRegisterStringA(domain, strings[i][0]);
+        nvtxDomainRegisterStringA(domain, strings[i][1]);
+    }
+    for (int i = 0; i < COUNT; i++) {
+        nvtxEventAttributes_t attributes = named(NULL);
+        attributes.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+        attributes.message.registered = titles[i];
+        nvtxDomainRangePushEx(domain, &attributes);
+        nvtxDomainRangePop(domain);
+    }
+}
+
 static void push_counted(const char *name, int32_t type, uint64_t bits)
 {
     nvtxEventAttributes_t attributes = named(name);
@@ -233,7 +263,7 @@ int main(int argc, char **argv)
     } scenarios[] = {
         SCENARIO(forms),           SCENARIO(domains),    SCENARIO(elements),    SCENARIO(payloads),
         SCENARIO(threads),         SCENARIO(unbalanced), SCENARIO(overlapping), SCENARIO(deep),
-        SCENARIO(main_ends_first), SCENARIO(nothing),
+        SCENARIO(main_ends_first), SCENARIO(nothing),    SCENARIO(xla_titles),
     };
     for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) == 0) {

@@ -53,6 +53,19 @@ class Nvtx(ProgramCase):
         )
         self.assertEqual(self.trace.diagnostics(), {})
 
+    def test_an_xla_title_takes_the_op_path_of_its_own_instruction(self):
+        self.run_scenario("xla_titles")
+        expected = [
+            "jit(f)/one",
+            "jit(g)/two",
+            "dot.2",
+            "copy.3",
+            "copy.4",
+            "copy.5",
+            "jit(f)/kept",
+        ]
+        self.assertCountEqual(self.scopes(), expected)
+
     def test_a_positive_integer_payload_is_a_bricks_elements(self):
         self.run_scenario("elements")
         self.assertEqual(
