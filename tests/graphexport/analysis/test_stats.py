@@ -158,15 +158,19 @@ class Stats(Case):
         )
 
     def test_kinds_of_step_never_share_a_row(self):
-        prefill, decode = self.trace.eager.scope("prefill"), self.trace.eager.scope("decode")
+        step = self.trace.eager.scope("step")
+        prefill, decode = step.scope("prefill"), step.scope("decode")
         long, mask, short = prefill.kernel("gemm"), prefill.kernel("mask"), decode.kernel("gemm")
-        for _ in range(4):
-            self.repeat(prefill, 1, (long, 900), (mask, 50))
-            self.repeat(decode, 20, (short, 100))
+        for index in range(84):
+            with self.trace.running(step):
+                if index % 21 == 0:
+                    self.repeat(prefill, 1, (long, 900), (mask, 50))
+                else:
+                    self.repeat(decode, 1, (short, 100))
         rows = self.json("stats", "--by", "kernel")["rows"]
         self.assertEqual(
             [(row["name"], row["step"], row["mean_ns"]) for row in rows],
-            [("gemm", "decode", 100), ("mask", "prefill", 50)],
+            [("gemm", "step/decode", 100), ("mask", "step/prefill", 50)],
         )
         self.assertEqual(
             self.rows("--by", "kernel", "--kind", "prefill"),

@@ -36,7 +36,7 @@ static void wall_add(struct section *root, const struct diff *diff)
     field_join(wall, "%s → %s %s", duration_text(known_round(before->times[STEP_WALL].mean)).text,
                duration_text(known_round(after->times[STEP_WALL].mean)).text,
                before->kind->source == SOURCE_NONE ? "in all" : "a step");
-    if (!isnan(shift.ratio))
+    if (fabs(shift.ratio) >= 0.001)
         field_join(wall, "%s%s", shift.ratio > 0 ? "+" : "", percent_text(shift.ratio).text);
     field_join(wall, "%s", noise_text(root, shift));
 }

@@ -141,6 +141,7 @@ static void idle_table_add(struct section *root, const struct diff *diff)
         idle_change_add(row_add(table), diff, &diff->idle_changes[i]);
 }
 
+/* Text has first whichever table has the larger change. */
 static bool idle_leads(const struct diff *diff)
 {
     const struct idle_change *idle = diff->idle_changes;
@@ -190,10 +191,11 @@ void diff_changes_add(struct section *root, const struct diff *diff)
                                                        : "Structure, largest effect first";
     list_table_add(root, "changes", heading, CHANGE_ROWS, diff, &diff->changes);
     widening_add(root, diff);
-    if (idle_leads(diff))
+    bool is_idle_first = root->element.document->options.format == REPORT_TEXT && idle_leads(diff);
+    if (is_idle_first)
         idle_table_add(root, diff);
     list_table_add(root, "times", "The same work, in a time beyond the noise", TIME_ROWS, diff,
                    &diff->times);
-    if (!idle_leads(diff))
+    if (!is_idle_first)
         idle_table_add(root, diff);
 }

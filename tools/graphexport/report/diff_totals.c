@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* Text has no row for a time that moved by less than this part of the wall time. */
+#define MIN_ROW_PART 0.002
+
 static const char allocation_note[] =
     "allocated bytes are the driver's: a caching allocator hides its own";
 
@@ -100,7 +103,8 @@ static void time_row_add(const struct totals_table *table, const char *name, str
                          struct figure after)
 {
     struct shift shift = figure_shift(before, after);
-    if ((isnan(before.mean) && isnan(after.mean)) || known_round(shift.delta) == 0)
+    double least_ns = MIN_ROW_PART * table->comparison->sides[SIDE_A]->times[STEP_WALL].mean;
+    if ((isnan(before.mean) && isnan(after.mean)) || fabs(shift.delta) < fmax(least_ns, 0.5))
         return;
     struct section *row = text_row_add(table, name, TYPE_DURATION, before.mean, after.mean);
     field_real(row, NULL, "change", TYPE_DURATION, shift.delta)->is_difference = true;

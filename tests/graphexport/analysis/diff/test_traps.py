@@ -278,6 +278,22 @@ class Idle(DiffCase):
         self.assertLess(text.index("less idle time"), text.index("more time for"))
 
 
+class LargeSteps(DiffCase):
+    def test_steps_that_are_too_large_to_read_twice_still_have_a_noise(self):
+        def program(slow_ns):
+            trace = Builder()
+            graph = trace.graph("g")
+            slow, shaky = graph.kernel("slow"), graph.kernel("shaky")
+            timings = {graph.kernel("k"): 1 for _ in range(34_000)}
+            for shaky_ns in (10_000, 20_000, 30_000 + slow_ns // 100):
+                trace.replay(graph, {**timings, slow: slow_ns, shaky: shaky_ns})
+            return trace
+
+        status, report = self.diff(program(1000), program(901_000), "--max-slowdown", 5)
+        found = [(change["detail"], change["effect_ns"]) for change in report["times"]]
+        self.assertEqual((status, found), (1, [("slow", 900_000)]))
+
+
 class Widening(DiffCase):
     def widening(self, build, layers):
         return self.diff(model(), model(edited(build, layers)))[1]["widening"]

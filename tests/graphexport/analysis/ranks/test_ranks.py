@@ -288,14 +288,14 @@ class Trouble(Case):
     def test_warm_up_and_other_kinds_of_step_stay_out(self):
         def server(rank, compile_ns, prefill_ns):
             trace = Builder(rank=rank)
-            scopes = {name: trace.eager.scope(name) for name in ("prefill", "decode")}
+            step = trace.eager.scope("step")
+            scopes = {name: step.scope(name) for name in ("prefill", "decode")}
             kernels = {name: scope.kernel(name) for name, scope in scopes.items()}
-            steps = [
-                ("decode", compile_ns),
-                *[("prefill", prefill_ns), *[("decode", 100)] * 20] * 3,
-            ]
+            steps = [("decode", compile_ns)]
+            for token_count in (20, 13, 31):
+                steps += [("prefill", prefill_ns), *[("decode", 100)] * token_count]
             for name, ns in steps:
-                with trace.running(scopes[name]):
+                with trace.running(step), trace.running(scopes[name]):
                     trace.execute(kernels[name], ns)
             return trace
 

@@ -48,6 +48,7 @@ class DiffTest(PageCase):
         self.compare(decoder(), decoder(gemm_ns=90_000), status=0)
         self.page.click("#table tr.row", "gemm")
         facts = self.facts()
+        # It shares the 20 us that it overlaps with attend.
         self.assertEqual((facts["Mean before"], facts["Mean"]), ("150 µs", "180 µs"))
         self.assertEqual(facts["Change"], "+30.0 µs a step")
         self.page.click("#runs button", "Before")

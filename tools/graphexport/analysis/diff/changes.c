@@ -278,7 +278,7 @@ static void change_describe(struct change *change, struct arena *arena)
     change->text = arena_format(arena, "%s %s %s", verb, amount_text(change->runs).text,
                                 change->first->edge ? edges : change->op);
 
-    if (change->kind == CHANGE_EDGE_CHANGED)
+    if (change->first->edge && change->kind == CHANGE_EDGE_CHANGED)
         switch_describe(change, arena);
     else if (change->scope_count > 1)
         layers_name(change, arena);

@@ -33,15 +33,19 @@ static double quantile_of(const struct slice_means *sorted, double part)
     return below + (above - below) * (position - floor(position));
 }
 
+/* Counting two less makes up for how little a few values tell of their deviation. */
+double deviation_noise(double deviation, size_t count)
+{
+    return 3 * deviation / sqrt((double)count - 2);
+}
+
 struct figure figure_create(double mean, struct slice_means *means)
 {
     if (means->count < MIN_SLICES)
         return (struct figure){mean, mean, NAN};
     means_sort(means);
     double deviation = (quantile_of(means, 0.75) - quantile_of(means, 0.25)) / normal_range;
-    /* Two slices less make up for how little a few of them tell of the deviation. */
-    return (struct figure){mean, quantile_of(means, 0.5),
-                           3 * deviation / sqrt((double)means->count - 2)};
+    return (struct figure){mean, quantile_of(means, 0.5), deviation_noise(deviation, means->count)};
 }
 
 void figure_add(struct figure *sum, struct figure part, double factor)

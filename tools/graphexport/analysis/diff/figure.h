@@ -29,6 +29,9 @@ struct slice_means {
 /* Skips NAN. */
 void slice_means_add(struct slice_means *means, double value);
 
+/* The noise of a mean of `count` values, at least MIN_SLICES, with this standard deviation. */
+double deviation_noise(double deviation, size_t count);
+
 /* With fewer than MIN_SLICES, the noise is unknown. Sorts the slices. */
 struct figure figure_create(double mean, struct slice_means *means);
 

@@ -11,7 +11,7 @@ static const double min_same_work = 0.6;
 static const double min_margin = 0.2;
 
 enum aspect {
-    BY_SIZE,  /* scope, kernel and launch shape */
+    BY_SIZE,  /* kernel and launch shape */
     BY_PLACE, /* the step's range, scope, op, and whether it is replayed */
     BY_OP,
     ASPECT_COUNT,
@@ -36,7 +36,7 @@ struct candidate {
 static uint64_t key_of(const struct diff_side *side, const struct work *work, enum aspect aspect)
 {
     if (aspect == BY_SIZE)
-        return hash_number(hash_number(work->path_hash, work->identity), work->shape);
+        return hash_number(work->identity, work->shape);
     const struct node *range = side->kind->scope;
     uint64_t place = hash_text(work->path_hash, range ? range->inner_path : NULL);
     place = hash_number(place, node_timing(work->node));

@@ -49,6 +49,7 @@ static const unsigned passes_by_path[] = {
 static const unsigned passes_for_moves[] = {
     KEY_LAYER | KEY_IDENTITY | KEY_SHAPE,
     KEY_IDENTITY | KEY_SHAPE,
+    KEY_GAP | KEY_LAYER | KEY_IDENTITY,
 };
 static const unsigned passes_by_op[] = {
     KEY_LAYER | KEY_IDENTITY | KEY_SHAPE,

@@ -90,6 +90,8 @@ static void work_append(struct listing *listing, const struct node *node, double
 {
     struct diff_side *side = listing->side;
     const struct node_sums *sums = &listing->sums[node->index];
+    if (listing->work_indexes[node->index])
+        return;
     side->work[side->work_count++] = (struct work){
         .node = node,
         .runs = runs,

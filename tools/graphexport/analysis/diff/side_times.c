@@ -1,5 +1,5 @@
 /* A side's means are those of its kind and profile, as in every report. Their noise comes from a
- * profile of each slice of its steps. */
+ * profile of each slice of its steps, unless the steps are too large to read again. */
 #include "analysis/diff/side.h"
 
 #include "base/hash.h"
@@ -10,7 +10,7 @@
 enum {
     MAX_RARE_RUNS = 3,       /* in the whole trace */
     MAX_SLICE_STEPS = 16,    /* that are read of one slice */
-    MAX_EXECUTIONS = 250000, /* in all of them, unless MIN_SLICES steps have more */
+    MAX_EXECUTIONS = 100000, /* in all of them */
 };
 
 struct span_list {
@@ -25,7 +25,7 @@ struct work_slices {
 
 struct slices {
     struct slice_means busy, all_idle, summed, idle_by_cause[IDLE_CAUSE_COUNT];
-    struct work_slices *work; /* in the order of the side's */
+    struct work_slices *work; /* in the order of the side's; NULL if no slice is read */
     struct slice_means *idle; /* likewise */
 };
 
@@ -171,14 +171,20 @@ static double idle_of(const struct step_profile *profile)
     return idle_ns < 0 ? 0 : idle_ns;
 }
 
+/* How many of the side's steps may be read for its slices. */
+static size_t affordable_steps(const struct diff_side *side)
+{
+    return MAX_EXECUTIONS / clamped((size_t)side->kind->typical->execution_count, 1, SIZE_MAX);
+}
+
 static bool slices_read(struct slices *slices, struct diff_side *side, struct span_list spans,
                         struct error *err)
 {
-    if (spans.count < MIN_SLICES)
+    size_t affordable = affordable_steps(side);
+    size_t count = clamped(clamped(affordable, 0, MAX_SLICES), 0, spans.count);
+    if (count < MIN_SLICES)
         return true;
-    size_t affordable =
-        MAX_EXECUTIONS / clamped((size_t)side->kind->typical->execution_count, 1, MAX_EXECUTIONS);
-    size_t count = clamped(clamped(affordable, MIN_SLICES, MAX_SLICES), 0, spans.count);
+    slices->work = memory_array(side->work_count, sizeof *slices->work);
     for (size_t i = 0; i < count; i++) {
         struct span_list slice = slice_of(spans, i, count);
         slice.count = clamped(slice.count, 1, clamped(affordable / count, 1, MAX_SLICE_STEPS));
@@ -206,8 +212,10 @@ static void runs_judge(struct work *work, struct figure runs, int64_t repeats)
     work->is_regular = is_constant ? runs.median > 0 : work->is_regular && work->runs_noise < 0.1;
     if (is_constant && runs.median > 0)
         work->runs = work->unpaired_runs = runs.median / (double)repeats;
+    /* With no slices to tell, a fraction may be of a first step that the other run left out. */
     bool ran_seldom =
-        node->graph->id == 0 && node->stats.count <= MAX_RARE_RUNS && work->runs <= 0.5;
+        node->graph->id == 0 &&
+        (isnan(runs.noise) || (node->stats.count <= MAX_RARE_RUNS && work->runs <= 0.5));
     work->is_rare = !work->is_regular && (is_constant || ran_seldom);
 }
 
@@ -231,9 +239,33 @@ static void figures_set(struct diff_side *side, struct slices *slices, struct sp
         side->idle[i].time = figure_create(side->idle[i].time.mean, &slices->idle[i]);
     for (size_t i = 0; i < side->work_count; i++) {
         struct work *work = &side->work[i];
-        work->time = figure_create(work->time.mean, &slices->work[i].time);
-        runs_judge(work, figure_create(work->runs, &slices->work[i].runs), side->repeats);
+        struct work_slices *own = slices->work ? &slices->work[i] : &(struct work_slices){0};
+        work->time = figure_create(work->time.mean, &own->time);
+        runs_judge(work, figure_create(work->runs, &own->runs), side->repeats);
     }
+}
+
+/* Without slices, the noise of work follows from its deviation in the profile, and that of busy and
+ * idle time is taken to be that of the elapsed and the wall time. */
+static void noise_approximate(struct diff_side *side)
+{
+    const struct step_profile *profile = side->profile;
+    if (profile->read_count < MIN_SLICES)
+        return;
+    for (const struct call *call = profile->calls; call < profile->calls + profile->call_count;
+         call++) {
+        struct work *work = side->by_node[call->node->index];
+        if (work)
+            real_add_to(&work->time.noise,
+                        deviation_noise(call->self_deviation_ns, profile->read_count) /
+                            (work->runs * (double)side->repeats));
+    }
+    side->times[STEP_BUSY].noise = side->times[STEP_SUMMED].noise = side->times[STEP_ELAPSED].noise;
+    double wall_noise = side->times[STEP_IDLE].noise = side->times[STEP_WALL].noise;
+    for (size_t i = 0; i < IDLE_CAUSE_COUNT; i++)
+        side->idle_by_cause[i].noise = wall_noise;
+    for (size_t i = 0; i < side->idle_count; i++)
+        side->idle[i].time.noise = wall_noise;
 }
 
 static void figure_divide(struct figure *figure, int64_t divisor)
@@ -251,12 +283,11 @@ bool side_measure(struct diff_side *side, struct error *err)
         return true;
     places_list(side);
     struct span_list best = best_spans_list(side->kind);
-    struct slices slices = {
-        .work = memory_array(side->work_count, sizeof *slices.work),
-        .idle = memory_array(side->idle_count, sizeof *slices.idle),
-    };
+    struct slices slices = {.idle = memory_array(side->idle_count, sizeof *slices.idle)};
     bool succeeded = slices_read(&slices, side, best, err);
     figures_set(side, &slices, best);
+    if (!slices.work)
+        noise_approximate(side);
     free(slices.work);
     free(slices.idle);
     free(best.items);

@@ -38,13 +38,12 @@ static void call_add(struct kernel_use *use, const struct step_profile *profile,
         use->untimed_count = known_add(use->untimed_count, runs);
 }
 
-/* NULL if the node is no kernel of a known function. */
-static struct kernel_use *use_of(struct kernel_use *uses, const struct trace *trace,
-                                 const struct node *node)
+/* SIZE_MAX if the node is no kernel of a known function. */
+static size_t function_index(const struct trace *trace, const struct node *node)
 {
     const struct function *function =
         node->kernel ? trace_function(trace, node->kernel->function->id) : NULL;
-    return function ? &uses[function - trace->functions] : NULL;
+    return function ? (size_t)(function - trace->functions) : SIZE_MAX;
 }
 
 static void calls_add(struct kernel_use *uses, const struct step_profile *profile,
@@ -54,12 +53,12 @@ static void calls_add(struct kernel_use *uses, const struct step_profile *profil
     bool *is_counted = memory_array(trace->node_count, sizeof *is_counted);
     for (const struct call *call = profile->calls; call < profile->calls + profile->call_count;
          call++) {
-        struct kernel_use *use = use_of(uses, trace, call->node);
-        if (!use || !call_is_selected(call, selection))
+        size_t index = function_index(trace, call->node);
+        if (index == SIZE_MAX || !call_is_selected(call, selection))
             continue;
-        use->node_count += !is_counted[call->node->index];
+        uses[index].node_count += !is_counted[call->node->index];
         is_counted[call->node->index] = true;
-        call_add(use, profile, call);
+        call_add(&uses[index], profile, call);
     }
     free(is_counted);
 }
@@ -75,9 +74,9 @@ static struct kernel_list list_selected(const struct trace *trace,
     if (profile)
         calls_add(uses, profile, selection);
     for (size_t i = 0; !profile && i < trace->node_count; i++) {
-        struct kernel_use *use = use_of(uses, trace, &trace->nodes[i]);
-        if (use && selection_has(selection, &trace->nodes[i]))
-            use_add(use, &trace->nodes[i]);
+        size_t index = function_index(trace, &trace->nodes[i]);
+        if (index != SIZE_MAX && selection_has(selection, &trace->nodes[i]))
+            use_add(&uses[index], &trace->nodes[i]);
     }
     struct kernel_list list = {profile, uses};
     for (size_t i = 0; i < trace->function_count; i++)
