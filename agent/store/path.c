@@ -64,6 +64,12 @@ static bool alternative_of(const char *wanted, int attempt, char path[PATH_MAX])
                     count, extension) < PATH_MAX;
 }
 
+bool path_is_special(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
 int path_claim(char path[PATH_MAX], const void *bytes, size_t size)
 {
     char wanted[PATH_MAX];

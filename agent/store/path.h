@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Whether it is a device, a pipe or a socket. Nobody who names /dev/null wants /dev/null.<pid>. */
+bool path_is_special(const char *path);
+
 /* Makes a file that holds `bytes` at `path`, or under a name with the pid if that one is taken, and
  * leaves the name in `path`. No file is replaced. Returns 0 or an errno value. */
 int path_claim(char path[PATH_MAX], const void *bytes, size_t size);

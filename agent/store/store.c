@@ -44,9 +44,9 @@ const char *store_error(const struct store *store)
     return database_is_ok(&store->database) ? NULL : store->database.error;
 }
 
-static void fail(struct store *store, int error)
+static void fail(struct store *store, const char *cause)
 {
-    snprintf(store->database.error, sizeof store->database.error, "%s", strerrordesc_np(error));
+    snprintf(store->database.error, sizeof store->database.error, "%s", cause);
 }
 
 /* Builds the empty trace in memory, so that the file is valid from its first moment. */
@@ -67,7 +67,7 @@ static void create_file(struct store *store, struct model *model)
     sqlite3_free(image);
     store->has_file = !error;
     if (error && database_is_ok(database))
-        fail(store, error);
+        fail(store, strerrordesc_np(error));
 }
 
 struct store *store_open(struct model *model, const struct store_options *options)
@@ -75,10 +75,12 @@ struct store *store_open(struct model *model, const struct store_options *option
     struct store *store = alloc_zeroed(model->oom, sizeof *store);
     store->database = (struct database){model->oom, options->write_errno};
     store->max_bytes = options->max_bytes;
-    if (options->path && snprintf(store->path, PATH_MAX, "%s", options->path) < PATH_MAX)
-        create_file(store, model);
+    if (!options->path || snprintf(store->path, PATH_MAX, "%s", options->path) >= PATH_MAX)
+        fail(store, strerrordesc_np(ENAMETOOLONG));
+    else if (path_is_special(store->path))
+        fail(store, "Not a regular file");
     else
-        fail(store, ENAMETOOLONG);
+        create_file(store, model);
     if (!store->has_file)
         return store;
 

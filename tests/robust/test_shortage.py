@@ -1,6 +1,8 @@
 """With no disk, memory or thread to be had, there is one warning and the program runs on."""
 
+import os
 import resource
+import tempfile
 
 import guest
 from guest import of_steps, player, steps
@@ -21,6 +23,13 @@ class Disk(guest.GuestCase):
                 run = self.run_to_end(steps(3, "flush", 50_000), env={"GRAPHAGENT_DB": path})
                 self.assert_unharmed(run, f"{path}: {cause}.*GRAPHAGENT_DB")
                 self.assertEqual(list(run.folder.iterdir()), [])
+
+    def test_a_pipe_or_device_gets_no_trace_beside_it(self):
+        with tempfile.TemporaryDirectory() as folder:
+            os.mkfifo(f"{folder}/pipe")
+            run = self.run_to_end(PROGRAM, env={"GRAPHAGENT_DB": f"{folder}/pipe"})
+            self.assert_unharmed(run, "pipe: Not a regular file.*GRAPHAGENT_DB")
+            self.assertEqual(os.listdir(folder), ["pipe"])
 
     def test_a_disk_that_is_full_from_any_write_on(self):
         for journal in ("auto", "rollback"):
