@@ -52,12 +52,12 @@ class Summary(Case):
         (graph,) = report["graphs"]
         self.assertEqual((graph["launch_count"], graph["replay_ns"]), (10, 860))
 
-    def test_json_lists_the_layers_in_order(self):
+    def test_json_lists_the_slowest_layer_first_unless_sorted(self):
         self.decoder(layers=3)
-        layers = self.json("report")["layers"]
-        self.assertEqual(
-            [(row["index"], row["busy_ns"]) for row in layers], [(0, 400), (1, 410), (2, 420)]
-        )
+        in_order = [(0, 400), (1, 410), (2, 420)]
+        for options, expected in ([], in_order[::-1]), (["--sort", "index:asc"], in_order):
+            layers = self.json("report", *options)["layers"]
+            self.assertEqual([(row["index"], row["busy_ns"]) for row in layers], expected)
 
     def test_scope_narrows_the_breakdown(self):
         self.decoder()

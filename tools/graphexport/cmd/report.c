@@ -1,6 +1,7 @@
 #include "cmd/invocation.h"
 #include "report/reports.h"
 
+/* `DB --summary --json` was released with a `step` that is never null. */
 static enum status report_run(struct invocation *invocation, struct error *err)
 {
     const struct steps *steps = invocation_steps(invocation, err);

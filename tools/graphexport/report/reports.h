@@ -12,9 +12,8 @@
 #include "analysis/summary.h"
 #include "report/render.h"
 
-/* `is_short_form` keeps the JSON of `DB --summary` as it was released: `step` is an object also
- * where nothing repeats, and layers are ordered by time. */
-struct document *summary_document(const struct summary *summary, bool is_short_form,
+/* With `keeps_step`, JSON's `step` is an object also where nothing repeats. */
+struct document *summary_document(const struct summary *summary, bool keeps_step,
                                   const struct report_options *options);
 struct document *stats_document(const struct stats *stats, const struct report_options *options);
 struct document *critical_path_document(const struct critical_path *path,

@@ -207,16 +207,8 @@ static bool is_in_text(const struct breakdown *by, enum breakdown_kind kind)
     return kind != BY_OP;
 }
 
-static int by_layer_index(const void *left_item, const void *right_item)
-{
-    const struct breakdown_row *left = left_item, *right = right_item;
-    return ORDER_BY(COMPARE(left->heaviest->layer, right->heaviest->layer),
-                    COMPARE(left->heaviest, right->heaviest));
-}
-
-/* JSON lists all layers by index, but `DB --summary` was released with the slowest first. */
 static void breakdown_add(struct section *root, const struct summary *summary,
-                          enum breakdown_kind kind, bool is_short_form)
+                          enum breakdown_kind kind)
 {
     static const char *const keys[BREAKDOWN_COUNT] = {
         [BY_CATEGORY] = "categories", [BY_OP] = "ops",       [BY_LAYER] = "layers",
@@ -231,14 +223,8 @@ static void breakdown_add(struct section *root, const struct summary *summary,
     breakdown_row_add(table_sample_row(table), summary->profile, kind,
                       &(struct breakdown_row){.heaviest = &(struct node){.path = ""}});
     size_t needed = table_reserve(table, breakdown->row_count);
-    struct breakdown_row *rows = memory_array(needed, sizeof *rows);
-    memcpy(rows, breakdown->rows, needed * sizeof *rows);
-    const struct report_options *options = &root->element.document->options;
-    if (kind == BY_LAYER && !is_short_form && options->format == REPORT_JSON && options->top == 0)
-        qsort(rows, needed, sizeof *rows, by_layer_index);
     for (size_t i = 0; i < needed; i++)
-        breakdown_row_add(row_add(table), summary->profile, kind, &rows[i]);
-    free(rows);
+        breakdown_row_add(row_add(table), summary->profile, kind, &breakdown->rows[i]);
 
     /* Scopes may nest, so the omitted ones have no sum, only a least time. */
     bool may_nest = kind == BY_LAYER || kind == BY_BRICK || kind == BY_SCOPE;
@@ -253,15 +239,15 @@ static void breakdown_add(struct section *root, const struct summary *summary,
                     is_rest_estimated ? "~" : "", duration_text(known_round(rest_ns)).text);
 }
 
-struct document *summary_document(const struct summary *summary, bool is_short_form,
+struct document *summary_document(const struct summary *summary, bool keeps_step,
                                   const struct report_options *options)
 {
     struct document *document = document_create("report", options);
     struct section *root = &document->root;
     program_add(root, summary->trace);
-    summary_step_add(root, summary, is_short_form);
+    summary_step_add(root, summary, keeps_step);
     for (enum breakdown_kind kind = 0; kind < BREAKDOWN_COUNT; kind++)
-        breakdown_add(root, summary, kind, is_short_form);
+        breakdown_add(root, summary, kind);
     graphs_add(root, summary);
 
     struct section *end = section_add(root, NULL, "");
