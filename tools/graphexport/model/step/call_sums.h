@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_CALL_SUMS_H
 #define GRAPHEXPORT_MODEL_STEP_CALL_SUMS_H
 
-#include "model/step/profile.h"
+#include "model/step/profile_types.h"
 
 /* Each amount is weighted by the part of all steps that its step stands for. */
 struct call_sum {

@@ -3,7 +3,7 @@
 #define GRAPHEXPORT_MODEL_STEP_DESCRIPTION_H
 
 #include "base/strbuf.h"
-#include "model/step/steps.h"
+#include "model/step/step_types.h"
 
 /* Such as "one run of 'step'" or "the whole run". It needs escaping. */
 struct strbuf step_description(const struct step_kind *kind);

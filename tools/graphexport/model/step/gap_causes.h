@@ -4,7 +4,7 @@
 
 #include "model/step/busy.h"
 #include "model/step/host_timeline.h"
-#include "model/step/profile.h"
+#include "model/step/profile_types.h"
 
 /* By device, then in order of time. Of the profile it reads only `steps`, `roles` and `lines`. The
  * caller frees the result, which is NULL if `*count` is 0. */

@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_KIND_TIMES_H
 #define GRAPHEXPORT_MODEL_STEP_KIND_TIMES_H
 
-#include "model/step/steps.h"
+#include "model/step/step_types.h"
 
 /* Sets all of each kind from `steady` on, by the spans' kinds and states. */
 void kinds_measure(struct steps *steps);

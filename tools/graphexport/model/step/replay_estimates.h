@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_REPLAY_ESTIMATES_H
 #define GRAPHEXPORT_MODEL_STEP_REPLAY_ESTIMATES_H
 
-#include "model/step/steps.h"
+#include "model/step/step_types.h"
 
 struct replay_estimate {
     double *charged_ns, *duration_ns; /* by node.graph_index; NAN if never measured */

@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_SCOPE_RUNS_H
 #define GRAPHEXPORT_MODEL_STEP_SCOPE_RUNS_H
 
-#include "model/step/steps.h"
+#include "model/step/step_types.h"
 
 struct scope_run {
     int64_t id;

@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_STEP_SAMPLE_H
 #define GRAPHEXPORT_MODEL_STEP_STEP_SAMPLE_H
 
-#include "model/step/steps.h"
+#include "model/step/step_types.h"
 
 struct sampled_step {
     const struct step_span *span;

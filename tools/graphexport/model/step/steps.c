@@ -1,6 +1,7 @@
 #include "model/step/steps.h"
 
 #include "base/strbuf.h"
+#include "model/step/find/counted_times.h"
 #include "model/step/find/loop.h"
 #include "model/step/find/ranges.h"
 #include "model/step/find/spans.h"
@@ -176,6 +177,8 @@ static bool steps_cut(struct steps *steps, struct cutting *cutting, struct error
     if ((needs_all && !scope_runs_load(&cutting->runs, steps->trace, err)) ||
         !events_load(&cutting->events, steps->trace, needs_all ? &cutting->runs : NULL, err))
         return false;
+    if (needs_all)
+        counted_times_estimate(&cutting->events);
     symbols_create(&cutting->symbols, &cutting->events);
     if (!turns_cut(cutting, err) ||
         !spans_create(steps, &cutting->events, &cutting->turns, cutting->source, err))

@@ -5,7 +5,7 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_STORED_STEPS_H
 #define GRAPHEXPORT_MODEL_STEP_STORED_STEPS_H
 
-#include "model/step/steps.h"
+#include "model/step/step_types.h"
 #include "trace/writer.h"
 
 /* Replaces the writer's steps with those of the program's loop. `busy_ns` is by span. */

@@ -2,7 +2,7 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_UNROLL_H
 #define GRAPHEXPORT_MODEL_STEP_UNROLL_H
 
-#include "model/step/steps.h"
+#include "model/step/step_types.h"
 
 /* Returns a trace with one graph and no connection, or NULL. It has a node for each operation that
  * ran, with its charged time, and a replay becomes a scope that holds its graph's work. It borrows

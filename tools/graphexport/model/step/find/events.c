@@ -2,7 +2,6 @@
 
 #include "base/progress.h"
 #include "model/step/data_loss.h"
-#include "model/step/find/counted_times.h"
 
 #include <stdlib.h>
 
@@ -151,8 +150,6 @@ bool events_load(struct events *events, const struct trace *trace, const struct 
     eager_take(&merge, next_id, INT64_MAX);
     calls_take(&merge, INT64_MAX);
     progress_end(&merge.progress);
-    if (runs)
-        counted_times_estimate(events);
     bool succeeded = query_end(&merge.eager, err);
     succeeded &= query_end(&merge.launches, err);
     succeeded &= query_end(&merge.calls, err);
