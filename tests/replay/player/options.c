@@ -36,6 +36,7 @@ static const struct rule {
     {"zero-times[=PERCENT]", PERCENT, AT(zero_percent), "give records a start and end of 0"},
     {"reverse-times[=PERCENT]", PERCENT, AT(reverse_percent), "swap records' start and end"},
     {"skew=NS", SIGNED, AT(skew_ns), "shift the GPU's clock, either way"},
+    {"no-ranges", SWITCH, AT(no_ranges), "leave out all NVTX calls"},
     {"wrap-ids", SWITCH, AT(wrap_ids), "make correlation ids wrap at the middle launch"},
     {"busy=NAME", TEXT, AT(holder), "refuse the subscription, as NAME holds CUPTI"},
     {"cupti-version=N", COUNT, AT(cupti_version), "report this CUPTI API version"},

@@ -73,7 +73,7 @@ static void play_entry(size_t index)
         delivery_complete();
     else if (entry->kind == ENTRY_FACT && !query_is_constant(entry->id))
         standin_learn(entry->id, entry->body);
-    else if (entry->kind == ENTRY_NVTX)
+    else if (entry->kind == ENTRY_NVTX && !options.no_ranges)
         nvtx_play(entry->id, entry->body);
 }
 

@@ -1,6 +1,7 @@
 #include "export/dot/diff.h"
 #include "cmd/invocation.h"
 #include "export/html/page.h"
+#include "model/layers/layers.h"
 #include "report/caveats.h"
 #include "report/reports.h"
 
@@ -37,8 +38,8 @@ static enum status diff_run(struct invocation *invocation, struct error *err)
         .scope = invocation->filter.scope,
     };
 
-    struct trace *before = trace_open(arguments->operands[0], err);
-    struct trace *after = before ? trace_open(arguments->operands[1], err) : NULL;
+    struct trace *before = trace_open_with_layers(arguments->operands[0], err);
+    struct trace *after = before ? trace_open_with_layers(arguments->operands[1], err) : NULL;
     struct diff *diff =
         after ? diff_create((const struct trace *[]){before, after}, &options, err) : NULL;
     enum status status = STATUS_ERROR;

@@ -1,6 +1,8 @@
 #include "cmd/invocation.h"
 #include "trace/naming/user_rules.h"
 
+#include "model/layers/layers.h"
+
 #include <stdlib.h>
 
 static bool operands_check(const struct arguments *arguments, struct error *err)
@@ -77,7 +79,7 @@ void invocation_end(struct invocation *invocation, struct error *err)
 
 bool invocation_open(struct invocation *invocation, struct error *err)
 {
-    invocation->trace = trace_open(invocation->arguments.operands[0], err);
+    invocation->trace = trace_open_with_layers(invocation->arguments.operands[0], err);
     if (invocation->trace)
         invocation->selection = selection_create(invocation->trace, &invocation->filter, err);
     return invocation->selection;

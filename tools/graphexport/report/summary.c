@@ -191,7 +191,7 @@ static void breakdown_row_add(struct section *row, const struct step_profile *pr
     field_id(row, "index", NULL, item->heaviest->layer);
     field_duration(row, "busy_ns", NULL, known_round(item->gpu_ns));
     field_amount(row, "kernels", NULL, TYPE_COUNT, item->kernels);
-    field_name(row, "source", NULL, "range");
+    field_name(row, "source", NULL, item->heaviest->inferred ? "inferred" : "range");
 }
 
 /* To keep text to one screen, ops and plain scopes are shown only where the program's own names

@@ -54,6 +54,29 @@ struct node *edit_add_scope(struct trace_edit *edit, const struct graph *graph,
     return scope;
 }
 
+struct node *edit_add_copy(struct trace_edit *edit, const struct node *node,
+                           const struct node *parent)
+{
+    struct node *copy = arena_array(&edit->trace->arena, 1, sizeof *copy);
+    *copy = *node;
+    copy->id = next_id(edit);
+    copy->index = edit->trace->node_count + edit->added_count;
+    copy->parent = parent;
+    APPEND(edit->added, edit->added_count, edit->added_capacity) = copy;
+    edit->has_moves = true;
+    return copy;
+}
+
+void edit_add_edge(struct trace_edit *edit, struct edge edge)
+{
+    APPEND(edit->edges, edit->edge_count, edit->edge_capacity) = edge;
+}
+
+void edit_remove_edge(struct trace_edit *edit, const struct edge *edge)
+{
+    edit->trace->edges[edge - edit->trace->edges].dst = NULL;
+}
+
 void edit_move(struct trace_edit *edit, const struct node *node, const struct node *parent)
 {
     if (node->parent == parent)
@@ -159,13 +182,17 @@ static void ids_map(const struct trace_edit *edit, const struct place *places)
     trace->node_id_count = old_count + edit->added_count;
 }
 
-static void edges_map(struct trace *trace, const struct place *places)
+static void edges_map(const struct trace_edit *edit, const struct place *places)
 {
+    struct trace *trace = edit->trace;
+    size_t capacity = trace->edge_count;
+    for (size_t i = 0; i < edit->edge_count; i++)
+        APPEND(trace->edges, trace->edge_count, capacity) = edit->edges[i];
     size_t count = 0;
     for (size_t i = 0; i < trace->edge_count; i++) {
         struct edge edge = trace->edges[i];
         edge.src = places[edge.src->index].node;
-        edge.dst = places[edge.dst->index].node;
+        edge.dst = edge.dst ? places[edge.dst->index].node : NULL;
         if (edge.src && edge.dst)
             trace->edges[count++] = edge;
     }
@@ -180,6 +207,7 @@ static void inheritance_derive(struct trace *trace)
         node->depth = parent ? parent->depth + 1 : 0;
         node->path = parent ? parent->inner_path : "";
         node->layer = known_or(node->own_layer, parent ? parent->layer : UNKNOWN);
+        node->inferred |= parent && parent->inferred;
         node->category = node->own_category || !parent ? node->own_category : parent->category;
         if (!node_is_scope(node) || (node->inner_path && !(parent && has_new_path[parent->index])))
             continue;
@@ -222,7 +250,7 @@ void edit_commit(struct trace_edit *edit)
     struct trace *trace = edit->trace;
     struct ordering order = nodes_order(edit);
     ids_map(edit, order.places);
-    edges_map(trace, order.places);
+    edges_map(edit, order.places);
     free(order.places);
     free(trace->nodes);
     trace->nodes = order.nodes;
@@ -234,5 +262,6 @@ void edit_commit(struct trace_edit *edit)
     trace_link(trace);
     free(edit->added);
     free(edit->removals);
+    free(edit->edges);
     *edit = (struct trace_edit){trace};
 }

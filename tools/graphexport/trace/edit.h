@@ -20,6 +20,8 @@ struct trace_edit {
     size_t added_count, added_capacity;
     struct removal *removals;
     size_t removal_count, removal_capacity;
+    struct edge *edges; /* added */
+    size_t edge_count, edge_capacity;
     bool has_moves;
 };
 
@@ -28,11 +30,19 @@ struct trace_edit {
 struct node *edit_add_scope(struct trace_edit *edit, const struct graph *graph,
                             const struct node *parent, const char *name);
 
+/* A copy of a piece of work or a graph_launch, with a new id and no edges. The caller sets its
+ * stats, and gives it runs through trace/moved_runs.h. */
+struct node *edit_add_copy(struct trace_edit *edit, const struct node *node,
+                           const struct node *parent);
+
+void edit_add_edge(struct trace_edit *edit, struct edge edge);
+void edit_remove_edge(struct trace_edit *edit, const struct edge *edge);
+
 /* `parent` is NULL, or a scope of the node's graph that does not lie under the node. */
 void edit_move(struct trace_edit *edit, const struct node *node, const struct node *parent);
 
 /* Gives the runs, totals and edges of `node` to `heir`, which stays. With no heir, `node` is a
- * scope, and its runs vanish. Either way, the caller moves its children. */
+ * scope, whose runs vanish, or has no runs left. Either way, the caller moves its children. */
 void edit_remove(struct trace_edit *edit, const struct node *node, const struct node *heir);
 
 /* Orders the nodes so that parents come first, and derives their depth, path, layer and category,

@@ -83,7 +83,8 @@ struct node {
     const char *inner_path;        /* of a scope: `path` and its own name; else NULL */
     const char *op, *category;
     int64_t layer, body, device;
-    int depth; /* how many scopes enclose it */
+    int depth;     /* how many scopes enclose it */
+    bool inferred; /* it is, or lies in, a layer that no range names */
 
     /* What `layer` and `category` are, unless the node inherits them. */
     int64_t own_layer;
@@ -180,6 +181,8 @@ struct trace {
     struct dropped_run *dropped_runs;
     size_t dropped_run_count;
     const char *new_rules; /* the text of --rules, unless the file had been named by it already */
+
+    struct moved_runs *moved_runs; /* see trace/moved_runs.h; NULL if no node was split */
 
     struct sqlite3 *db; /* holds one snapshot, also of a running program's trace */
     int64_t size_bytes; /* of that snapshot */

@@ -3,6 +3,7 @@
 #include "analysis/ranks/comparability.h"
 #include "analysis/ranks/rank_times.h"
 #include "base/progress.h"
+#include "model/layers/layers.h"
 #include "model/step/description.h"
 
 #include <inttypes.h>
@@ -43,7 +44,7 @@ struct reading {
 static bool reading_begin(struct reading *reading, const char *path,
                           const struct job_request *request, struct error *err)
 {
-    *reading = (struct reading){trace_open(path, err)};
+    *reading = (struct reading){trace_open_with_layers(path, err)};
     const struct trace *trace = reading->trace;
     if (!trace)
         return false;

@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "base/units.h"
 #include "export/perfetto/timeline.h"
+#include "model/layers/layers.h"
 #include "report/caveats.h"
 
 #include <stdlib.h>
@@ -135,7 +136,7 @@ static void selection_write(struct timeline_export *job, const struct trace *tra
 
 static bool trace_write(struct timeline_export *job, const char *path, struct error *err)
 {
-    struct trace *trace = trace_open(path, err);
+    struct trace *trace = trace_open_with_layers(path, err);
     struct selection *selection =
         trace ? selection_create(trace, &job->options->filter, err) : NULL;
     if (selection)

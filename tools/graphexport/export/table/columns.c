@@ -99,6 +99,7 @@ void node_row_write(struct row *row, const struct node *node)
     transfer_write(row, node->transfer);
     row_integer(row, "varies", node_varies(node));
     row_text(row, "name", node->name);
+    row_integer(row, "inferred", node->inferred);
     row_end(row);
 }
 

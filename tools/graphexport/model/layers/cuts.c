@@ -1,0 +1,170 @@
+#include "model/layers/cuts.h"
+
+#include "model/layers/alignment.h"
+
+#include <stdlib.h>
+
+enum {
+    BERT_LOOKUPS = 3,
+    BERT_EMBEDDING_WORK = 2 * BERT_LOOKUPS - 1,
+};
+
+/* From one anchor to the next, so the end of one layer and the start of another. */
+struct period {
+    const struct work *sequence;
+    struct stretch stretch;
+    struct extension *before, *after; /* into the work before the first anchor, and from the last */
+};
+
+/* One that is as long as the median, and so has nothing planted in it. */
+static struct stretch usual_period(const size_t *anchors, size_t count)
+{
+    struct sized {
+        int64_t length;
+        size_t first;
+    } *periods = memory_array(count - 1, sizeof *periods);
+    for (size_t i = 0; i + 1 < count; i++)
+        periods[i] = (struct sized){(int64_t)(anchors[i + 1] - anchors[i]), anchors[i]};
+    qsort(periods, count - 1, sizeof *periods, integer_compare);
+    int64_t length = periods[(count - 2) / 2].length;
+    free(periods);
+    size_t last = count - 2;
+    while ((int64_t)(anchors[last + 1] - anchors[last]) != length)
+        last--;
+    return (struct stretch){anchors[last], anchors[last + 1]};
+}
+
+/* How well the first and the last layer come out whole if a layer starts at `start`. */
+static int start_score(const struct period *period, size_t start)
+{
+    return period->after[start - period->stretch.first].score +
+           period->before[period->stretch.end - start].score;
+}
+
+/* BERT's family sums three lookups, of a word, its position and its type, before its first norm. */
+static bool is_bert(const struct work *sequence, size_t end)
+{
+    size_t norm = work_find(sequence, (struct stretch){0, end}, WORK_NORM | WORK_PRODUCT);
+    struct stretch embedding = {norm > BERT_EMBEDDING_WORK ? norm - BERT_EMBEDDING_WORK : 0, norm};
+    return work_count(sequence, embedding, WORK_INDEX) == BERT_LOOKUPS &&
+           work_count(sequence, embedding, WORK_ELEMENTWISE) == BERT_LOOKUPS - 1;
+}
+
+/* The best start at a product, or at the copies for one, that follows a norm or an activation. */
+static size_t product_start(const struct period *period, size_t fallback)
+{
+    const struct work *sequence = period->sequence;
+    size_t start = fallback, end = period->stretch.end;
+    int best_score = start_score(period, fallback) - 2 * SAME_WORK_SCORE;
+    for (size_t i = period->stretch.first + 1; i <= end; i++) {
+        if (!(sequence[i - 1].traits & (WORK_NORM | WORK_ELEMENTWISE)) ||
+            start_score(period, i) <= best_score)
+            continue;
+        size_t next = work_find(sequence, (struct stretch){i, end},
+                                WORK_PRODUCT | WORK_NORM | WORK_ELEMENTWISE);
+        if (sequence[next].traits & WORK_PRODUCT) {
+            start = i;
+            best_score = start_score(period, i);
+        }
+    }
+    return start;
+}
+
+/* The last norm before the first product from `fallback` on, if it is about as good a start. */
+static size_t norm_start(const struct period *period, size_t fallback)
+{
+    const struct work *sequence = period->sequence;
+    size_t norm =
+        work_find(sequence, (struct stretch){fallback, period->stretch.end}, WORK_PRODUCT) - 1;
+    while (norm > period->stretch.first && !(sequence[norm].traits & (WORK_NORM | WORK_PRODUCT)))
+        norm--;
+    bool is_norm = norm > period->stretch.first && (sequence[norm].traits & WORK_NORM);
+    return is_norm && start_score(period, norm) >= start_score(period, fallback) - SAME_WORK_SCORE
+               ? norm
+               : fallback;
+}
+
+/* A norm between two layers may end the one or start the other, and the sequence is the same. It
+ * starts one, except in convolutional networks and BERT's family. A backward pass mirrors that. */
+static size_t start_choose(const struct period *period)
+{
+    const struct work *sequence = period->sequence;
+    size_t best = period->stretch.first + 1;
+    for (size_t i = best; i <= period->stretch.end; i++)
+        if (start_score(period, i) > start_score(period, best))
+            best = i;
+    bool is_backward = work_count(sequence, period->stretch, WORK_BACKWARD) > 0;
+    bool norm_is_last = work_count(sequence, period->stretch, WORK_CONV) > 0 ||
+                        is_bert(sequence, period->stretch.first);
+    return norm_is_last != is_backward ? product_start(period, best)
+           : is_backward               ? best
+                                       : norm_start(period, best);
+}
+
+/* Casts that follow a layer's residual sum prepare the next layer's input. */
+static size_t casts_include(const struct work *sequence, size_t cut, size_t earliest)
+{
+    size_t first = cut;
+    while (first > earliest && (sequence[first - 1].traits & WORK_CAST))
+        first--;
+    return sequence[first - 1].traits & WORK_ELEMENTWISE ? first : cut;
+}
+
+size_t *cuts_create(const struct work *sequence, struct stretch stretch, const size_t *anchors,
+                    size_t count)
+{
+    struct stretch usual = usual_period(anchors, count);
+    struct stretch prologue = {stretch.first, anchors[0]};
+    struct period period = {
+        sequence,
+        usual,
+        extensions_create(sequence, usual, prologue, true),
+        extensions_create(sequence, usual, (struct stretch){anchors[count - 1], stretch.end},
+                          false),
+    };
+    struct stretch opening = {start_choose(&period), usual.end};
+
+    size_t *cuts = memory_array(count + 1, sizeof *cuts);
+    for (size_t i = 0; i < count; i++) {
+        struct stretch text = {i > 0 ? anchors[i - 1] + 1 : stretch.first, anchors[i]};
+        struct extension *extensions = extensions_create(sequence, opening, text, true);
+        cuts[i] = anchors[i] - extensions[stretch_length(opening)].length;
+        free(extensions);
+        if (i > 0)
+            cuts[i] = casts_include(sequence, cuts[i], text.first);
+    }
+    cuts[count] = anchors[count - 1] + period.after[opening.first - usual.first].length;
+    free(period.before);
+    free(period.after);
+    return cuts;
+}
+
+static bool ops_are_equal(const struct work *left, const struct work *right, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (left[i].keys[KEY_OP] != right[i].keys[KEY_OP])
+            return false;
+    return true;
+}
+
+/* The FFN's first product follows the first norm after the output projection, and opens as the
+ * layer does. A norm that is written out in several kernels shows as a Reduce. */
+size_t ffn_start(const struct work *sequence, struct stretch layer)
+{
+    size_t attention = work_find(sequence, layer, WORK_ATTENTION);
+    if (attention == layer.end)
+        attention = work_find(sequence, layer, WORK_SOFTMAX);
+    size_t output = attention;
+    while (output < layer.end &&
+           (sequence[output].traits & (WORK_PRODUCT | WORK_ATTENTION)) != WORK_PRODUCT)
+        output++;
+    size_t norm = work_find(sequence, (struct stretch){output, layer.end}, WORK_NORM | WORK_REDUCE);
+    size_t product = work_find(sequence, (struct stretch){norm, layer.end}, WORK_PRODUCT);
+    if (product == layer.end)
+        return layer.end;
+
+    size_t opening = work_find(sequence, layer, WORK_PRODUCT) - layer.first;
+    bool opens_alike = product - opening > output &&
+                       ops_are_equal(&sequence[layer.first], &sequence[product - opening], opening);
+    return opens_alike ? product - opening : norm;
+}

@@ -1,0 +1,94 @@
+#include "model/layers/implied.h"
+
+#include "base/hash.h"
+#include "common/naming/naming.h"
+#include "model/layers/index_map.h"
+#include "trace/edit.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum {
+    MAX_NAME_BYTES = 256
+};
+
+struct implying {
+    struct trace_edit edit;
+    struct naming *naming; /* made when a name first needs it */
+    struct index_map map;  /* of `layers`, by graph, parent and name */
+    const struct node **layers;
+    size_t layer_count, layer_capacity;
+};
+
+/* The index of the layer that `name` starts with, whose own name it leaves in `prefix`; else -1. */
+static int64_t prefix_layer(struct implying *implying, const char *name,
+                            char prefix[MAX_NAME_BYTES])
+{
+    for (size_t end = 1; end < MAX_NAME_BYTES && name[end - 1] && name[end]; end++) {
+        if (name[end] != '.' || !isdigit((unsigned char)name[end - 1]))
+            continue;
+        char error[256];
+        if (!implying->naming)
+            implying->naming = naming_new(NULL, 0, "", error, sizeof error);
+        snprintf(prefix, MAX_NAME_BYTES, "%.*s", (int)end, name);
+        struct range_meaning meaning;
+        if (!implying->naming || !naming_range(implying->naming, NULL, prefix, &meaning))
+            memory_exhausted();
+        if (meaning.layer >= 0)
+            return meaning.layer;
+    }
+    return -1;
+}
+
+/* Of the layer called `name` beside `scope`. Valid until the next call. */
+static const struct node **layer_slot(struct implying *implying, const struct node *scope,
+                                      const char *name)
+{
+    uint64_t place = hash_number(scope->graph->index, scope->parent ? scope->parent->index + 1 : 0);
+    size_t index = index_map_add(&implying->map, hash_text(place, name));
+    return index < implying->layer_count
+               ? &implying->layers[index]
+               : &APPEND(implying->layers, implying->layer_count, implying->layer_capacity);
+}
+
+/* False if the scope's name is no layer's module's. */
+static bool module_move(struct implying *implying, const struct node *scope)
+{
+    char name[MAX_NAME_BYTES];
+    int64_t index = prefix_layer(implying, scope->name, name);
+    if (index < 0)
+        return false;
+    const struct node **slot = layer_slot(implying, scope, name);
+    if (!*slot) {
+        struct node *layer = edit_add_scope(&implying->edit, scope->graph, scope->parent, name);
+        layer->kind = NODE_LAYER;
+        layer->own_layer = index;
+        *slot = layer;
+    }
+    edit_move(&implying->edit, scope, *slot);
+    return true;
+}
+
+void implied_layers_add(struct trace *trace)
+{
+    struct implying implying = {{trace}};
+    bool has_room = true;
+    for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
+        has_room &= node->depth < TRACE_MAX_DEPTH;
+        if (node->kind == NODE_LAYER)
+            *layer_slot(&implying, node, node->name) = node;
+    }
+    bool *is_moved = memory_array(trace->node_count, sizeof *is_moved);
+    for (size_t i = 0; i < trace->node_count && has_room; i++) {
+        const struct node *node = &trace->nodes[i];
+        if (node_is_scope(node) && !is_known(node->layer))
+            is_moved[i] =
+                (node->parent && is_moved[node->parent->index]) || module_move(&implying, node);
+    }
+    if (implying.edit.has_moves)
+        edit_commit(&implying.edit);
+    free(is_moved);
+    free(implying.layers);
+    index_map_free(&implying.map);
+    naming_free(implying.naming);
+}

@@ -1,0 +1,64 @@
+#include "model/layers/layers.h"
+
+#include "model/layers/implied.h"
+#include "model/layers/inference.h"
+
+#include <stdlib.h>
+
+static bool has_inferred_layers(const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->node_count; i++)
+        if (trace->nodes[i].inferred)
+            return true;
+    return false;
+}
+
+/* Whether the program has layer ranges, and launched all of its work outside them. */
+static bool has_only_empty_layers(const struct trace *trace)
+{
+    bool has_layer = false, has_work = false;
+    for (size_t i = 0; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        bool is_named = is_known(node->layer) && !node->inferred;
+        bool is_work = node_is_gpu_work(node) || node->kind == NODE_GRAPH_LAUNCH;
+        if (is_work && is_named)
+            return false;
+        has_layer |= is_named;
+        has_work |= is_work;
+    }
+    return has_layer && has_work;
+}
+
+/* Notes come last. */
+static void note_add(struct trace *trace, const char *code, const char *message)
+{
+    size_t capacity = trace->diagnostic_count;
+    if (!trace_diagnostic(trace, code))
+        APPEND(trace->diagnostics, trace->diagnostic_count, capacity) =
+            (struct diagnostic){code, "note", message, .count = 1};
+}
+
+static void notes_add(struct trace *trace)
+{
+    if (has_only_empty_layers(trace))
+        note_add(trace, "layers_empty",
+                 "the program's layer ranges hold no GPU work: it was launched after they closed, "
+                 "as under lazy evaluation (MLX, JAX), or on another thread");
+    if (has_inferred_layers(trace))
+        note_add(trace, "layers_inferred",
+                 "layers that no range names were inferred from the repeats in a step");
+}
+
+struct trace *trace_open_with_layers(const char *path, struct error *err)
+{
+    struct trace *trace = trace_open(path, err);
+    if (!trace)
+        return NULL;
+    implied_layers_add(trace);
+    if (!has_inferred_layers(trace) && !layers_infer(trace, err)) {
+        trace_close(trace);
+        return NULL;
+    }
+    notes_add(trace);
+    return trace;
+}

@@ -1,0 +1,126 @@
+#include "model/layers/pieces.h"
+
+#include "base/hash.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_STREAM_LOOK_BACK = 64, /* launches */
+};
+
+static uint32_t piece_add(struct pieces *pieces, const struct placed_node *item)
+{
+    const struct node *node = item->node;
+    int64_t key[] = {node->id, item->root ? item->root->id : UNKNOWN, item->place.layer,
+                     item->place.part};
+    size_t index = index_map_add(
+        &pieces->piece_map, hash_bytes(0, key, node->graph->id == 0 ? sizeof key : sizeof *key));
+    if (index == pieces->count)
+        APPEND(pieces->items, pieces->count, pieces->capacity) =
+            (struct piece){node, item->root, item->place.layer, item->place.part, unknown_stats};
+    return (uint32_t)index;
+}
+
+/* A replay's stream is not recorded, so it may be the neighbour of any work. */
+static uint32_t neighbours_add(struct pieces *pieces, const struct step_launches *launches,
+                               const uint32_t *launch_pieces, size_t later)
+{
+    const struct launched *items = launches->items;
+    for (size_t earlier = later; earlier-- > 0 && later - earlier <= MAX_STREAM_LOOK_BACK;) {
+        if (items[earlier].table == items[later].table &&
+            items[earlier].stream != items[later].stream)
+            continue;
+        struct neighbours pair = {{items[earlier].node, items[later].node},
+                                  {launch_pieces[earlier], launch_pieces[later]}};
+        if (pair.pieces[0] == NO_PIECE && pair.pieces[1] == NO_PIECE)
+            break;
+        int64_t key[] = {pair.nodes[0]->id, pair.nodes[1]->id, pair.pieces[0], pair.pieces[1]};
+        size_t index = index_map_add(&pieces->neighbour_map, hash_bytes(0, key, sizeof key));
+        if (index == pieces->neighbour_count)
+            APPEND(pieces->neighbours, pieces->neighbour_count, pieces->neighbour_capacity) = pair;
+        return (uint32_t)index;
+    }
+    return NO_PIECE;
+}
+
+static void moves_list(struct layout *layout, struct trace *trace,
+                       const struct step_launches *launches)
+{
+    size_t counts[RUN_TABLE_COUNT] = {0};
+    for (size_t i = 0; i < launches->count; i++)
+        counts[launches->items[i].table] += layout->pieces[i] != NO_PIECE;
+    for (enum run_table table = 0; table < RUN_TABLE_COUNT; table++)
+        layout->moves[table] = arena_array(&trace->arena, counts[table], sizeof(struct run_move));
+    for (size_t i = 0; i < launches->count; i++) {
+        const struct launched *item = &launches->items[i];
+        if (layout->pieces[i] != NO_PIECE)
+            layout->moves[item->table][layout->move_counts[item->table]++] =
+                (struct run_move){item->offset, layout->pieces[i]};
+    }
+}
+
+struct layout layout_make(struct pieces *pieces, const struct step_launches *launches,
+                          const struct step_layers *layers)
+{
+    size_t count = launches->count;
+    struct layout layout = {
+        .pieces = arena_array(&pieces->arena, count, sizeof *layout.pieces),
+        .count = count,
+        .layer_count = layers->layer_count,
+        .neighbours = arena_array(&pieces->arena, count, sizeof *layout.neighbours),
+        .opens_layer = arena_array(&pieces->arena, count, sizeof *layout.opens_layer),
+    };
+    for (size_t i = 0; i < count; i++)
+        layout.pieces[i] = NO_PIECE;
+    struct layer_place last = {0};
+    for (size_t i = 0; i < layers->count; i++) {
+        const struct placed_node *item = &layers->items[i];
+        uint32_t piece = piece_add(pieces, item);
+        if (item->node->graph->id != 0)
+            continue;
+        layout.pieces[item->launch] = piece;
+        layout.opens_layer[item->launch] =
+            item->place.stack != last.stack || item->place.layer != last.layer;
+        last = item->place;
+    }
+    for (size_t i = 0; i < count; i++)
+        layout.neighbours[i] = neighbours_add(pieces, launches, layout.pieces, i);
+    moves_list(&layout, pieces->trace, launches);
+    return layout;
+}
+
+static void run_count(struct node_stats *stats, const struct launched *run)
+{
+    stats->count = known_add(stats->count, 1);
+    stats->timed_count = known_add(stats->timed_count, is_known(run->duration_ns));
+    stats->self_ns = stats->total_ns = known_add(stats->total_ns, run->duration_ns);
+    stats->bytes = known_add(stats->bytes, run->bytes);
+    if (!is_known(stats->min_ns) ||
+        (is_known(run->duration_ns) && run->duration_ns < stats->min_ns))
+        stats->min_ns = run->duration_ns;
+    if (run->duration_ns > stats->max_ns)
+        stats->max_ns = run->duration_ns;
+}
+
+void pieces_count(struct pieces *pieces, const struct layout *layout,
+                  const struct step_launches *launches)
+{
+    for (size_t i = 0; i < layout->count && i < launches->count; i++) {
+        if (layout->neighbours[i] != NO_PIECE)
+            pieces->neighbours[layout->neighbours[i]].count++;
+        if (layout->pieces[i] == NO_PIECE)
+            continue;
+        struct piece *piece = &pieces->items[layout->pieces[i]];
+        run_count(&piece->stats, &launches->items[i]);
+        piece->layer_runs += layout->opens_layer[i];
+    }
+}
+
+void pieces_free(struct pieces *pieces)
+{
+    free(pieces->items);
+    free(pieces->neighbours);
+    index_map_free(&pieces->piece_map);
+    index_map_free(&pieces->neighbour_map);
+    arena_free(&pieces->arena);
+}

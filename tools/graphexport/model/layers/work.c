@@ -1,0 +1,62 @@
+#include "model/layers/work.h"
+
+#include "base/hash.h"
+#include "trace/signature.h"
+
+unsigned op_traits(const struct node *node)
+{
+    static const struct {
+        const char *op;
+        unsigned traits;
+    } ops[] = {
+        {"Elementwise", WORK_ELEMENTWISE},
+        {"Matmul", WORK_PRODUCT},
+        {"Conv", WORK_PRODUCT | WORK_CONV},
+        {"Attention", WORK_PRODUCT | WORK_ATTENTION},
+        {"Softmax", WORK_SOFTMAX},
+        {"Norm", WORK_NORM},
+        {"Reduce", WORK_REDUCE},
+        {"Index", WORK_INDEX},
+        {"AsType", WORK_CAST},
+    };
+    for (size_t i = 0; node->kernel && node->op && i < ARRAY_COUNT(ops); i++)
+        if (strcmp(node->op, ops[i].op) == 0)
+            return ops[i].traits;
+    return 0;
+}
+
+static bool names_backward_pass(const char *name)
+{
+    static const char *const words[] = {"backward", "Backward", "bwd",  "bprop",
+                                        "_grad",    "dgrad",    "wgrad"};
+    for (size_t i = 0; i < ARRAY_COUNT(words); i++)
+        if (strstr(name, words[i]))
+            return true;
+    return false;
+}
+
+struct work work_of(const struct node *node)
+{
+    uint64_t function = work_identity(node), shape = work_shape(node);
+    uint64_t op = node->op && *node->op ? hash_text(0, node->op) : function;
+    return (struct work){
+        .keys = {op, hash_number(op, shape), function, hash_number(function, shape)},
+        .traits = op_traits(node) | (names_backward_pass(node->name) ? WORK_BACKWARD : 0),
+    };
+}
+
+size_t work_count(const struct work *sequence, struct stretch stretch, unsigned traits)
+{
+    size_t count = 0;
+    for (size_t i = stretch.first; i < stretch.end; i++)
+        count += (sequence[i].traits & traits) != 0;
+    return count;
+}
+
+size_t work_find(const struct work *sequence, struct stretch stretch, unsigned traits)
+{
+    size_t position = stretch.first;
+    while (position < stretch.end && !(sequence[position].traits & traits))
+        position++;
+    return position;
+}
