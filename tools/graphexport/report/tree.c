@@ -127,10 +127,10 @@ static void figures_add(struct section *row, const struct outline *outline, cons
         field_flag(row, "estimated", item->estimated);
         field_count(row, "kernels", NULL, (int64_t)item->kernel_count);
     }
-    if (item->repeats > 1) {
+    if (item->repeats > 1)
         field_count(row, "repeats", NULL, (int64_t)item->repeats);
+    if (item->repeats > 1 || item->inferred)
         field_flag(row, "inferred", item->inferred);
-    }
     if (item->repeats > 1 && !item->partial) {
         field_duration(row, "min_mean_ns", NULL, item->min_mean_ns);
         field_duration(row, "max_mean_ns", NULL, item->max_mean_ns);

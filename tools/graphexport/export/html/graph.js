@@ -41,7 +41,7 @@ class Shape {
     }
 
     get title() {
-        if (!this.item) return `×${this.repeats}${this.isInferred ? ", inferred repeat" : ""}`;
+        if (!this.item) return `×${this.repeats}`;
         const last = this.members[this.repeats - 1];
         return last.title === this.item.title ? last.title : `${this.item.title} … ${last.title}`;
     }
@@ -78,7 +78,8 @@ class Shape {
         const change = changeOf(this.members);
         const content =
             item.kernelCount > 0 && this.opens ? counted(item.kernelCount, "kernel") : "";
-        const aside = this.opens ? `${content} ›` : this.isInferred && "inferred";
+        const facts = [this.isInferred && "inferred", content].filter(Boolean).join(" · ");
+        const aside = this.opens ? `${facts} ›` : facts;
         this.centre = { x, y: -y };
         return svg(
             "g",

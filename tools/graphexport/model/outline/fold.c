@@ -1,4 +1,4 @@
-/* Finds the siblings that repeat, singly (layers) or in periods (a program with no ranges), and
+/* Finds the siblings that repeat, singly or, if the program has named them, in periods, and
  * keeps the first of them. Two stretches are alike if they hold the same work, with the same launch
  * shapes, sizes, run counts and inner edges, in scopes whose names differ only in their digits. */
 #include "model/outline/stages.h"
@@ -8,17 +8,19 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "model/outline/topological_order.h"
 #include "trace/signature.h"
 
 enum {
-    MAX_PERIODS_TRIED = 64,  /* at each sibling: the distances to its next look-alikes */
-    MIN_INFERRED_SAVING = 3, /* items; below this a repeat reads better written out */
-    MAX_LOOK_BACK = 64,      /* siblings searched for one that already shows a layer's content */
+    MAX_PERIODS_TRIED = 64, /* at each sibling: the distances to its next look-alikes */
+    MIN_WORK_SAVING = 3,    /* items; below this equal work reads better written out */
+    MAX_LOOK_BACK = 64,     /* siblings searched for one that already shows a layer's content */
 };
 
 struct folding {
     struct outline *outline;
     uint64_t *signatures; /* by serial: of an item and all below it, edges aside */
+    size_t *ranks;        /* by graph_index; NULL for graph 0, which has cycles of its own */
 };
 
 struct sibling {
@@ -195,12 +197,40 @@ static size_t period_span(const struct sibling *first, size_t period)
     return last->serial + last->span - first->item->serial;
 }
 
-static bool period_has_scope(const struct sibling *first, size_t period)
+static bool period_has_range(const struct sibling *first, size_t period)
 {
     for (size_t i = 0; i < period; i++)
-        if (first[i].item->kind == ITEM_SCOPE)
+        if (first[i].item->kind == ITEM_SCOPE && !first[i].item->node->inferred)
             return true;
     return false;
+}
+
+/* The ranks of a repeat's earliest node, and of the latest outside it on which it depends. */
+struct reach {
+    size_t earliest, latest_input;
+};
+
+/* Takes in the `span` items from `own`, of a repeat that begins at `first`. False if the repeat now
+ * depends on something that comes after its start, so that folding it might draw a cycle. */
+static bool reach_extend(const struct folding *folding, struct reach *reach, size_t first,
+                         size_t own, size_t span)
+{
+    for (size_t i = own; i < own + span && folding->ranks; i++) {
+        const struct item *item = folding->outline->items[i];
+        if (!item_has_edges(item))
+            continue;
+        const struct node *node = item->node;
+        if (folding->ranks[node->graph_index] < reach->earliest)
+            reach->earliest = folding->ranks[node->graph_index];
+        for (size_t j = 0; j < node->in_count; j++) {
+            size_t rank = folding->ranks[node->in[j]->src->graph_index];
+            if (node->in[j]->kind == EDGE_DEPENDS && rank > reach->latest_input &&
+                node_offset(folding->outline, node->in[j]->src, first, SIZE_MAX) >=
+                    own + span - first)
+                reach->latest_input = rank;
+        }
+    }
+    return reach->latest_input <= reach->earliest;
 }
 
 /* How many periods from `start` on are alike, and are all in a row or all side by side. */
@@ -213,10 +243,13 @@ static size_t periods_count(const struct folding *folding, const struct sibling 
     size_t span = period_span(&siblings[start], period);
     enum joint usual = JOINT_NONE;
     size_t found = 1;
+    struct reach reach = {SIZE_MAX, 0};
+    reach_extend(folding, &reach, first, first, span);
     for (size_t next = start + period;
          next + period <= count && window_hash(siblings, next, period) == hash; next += period) {
         size_t own = siblings[next].item->serial;
-        if (!stretches_are_alike(folding, first, own, span))
+        if (!stretches_are_alike(folding, first, own, span) ||
+            !reach_extend(folding, &reach, first, own, span))
             break;
         unsigned joints = joints_find(outline, first, own, span);
         if (found == 1)
@@ -247,12 +280,13 @@ static struct repeat repeat_find(const struct folding *folding, const struct sib
     size_t alike = first->next_alike;
     for (int tried = 0; tried < MAX_PERIODS_TRIED && alike < count; tried++) {
         size_t period = alike - start;
-        size_t found = period_may_beat(siblings, count, start, period, best)
+        size_t found = period_may_beat(siblings, count, start, period, best) &&
+                               (period == 1 || period_has_range(first, period))
                            ? periods_count(folding, siblings, count, start, period)
                            : 1;
         if (found > 1 && found * period > best.count * best.period &&
-            ((found - 1) * period_span(first, period) >= MIN_INFERRED_SAVING ||
-             period_has_scope(first, period)))
+            (period > 1 || first->item->kind == ITEM_SCOPE ||
+             (found - 1) * first->item->span >= MIN_WORK_SAVING))
             best = (struct repeat){period, found};
         alike = siblings[alike].next_alike;
     }
@@ -338,7 +372,7 @@ static struct item *repeat_fold(struct outline *outline, const struct sibling *f
     kept->repeats = repeat.count;
     kept->last = first[repeat.period * repeat.count - 1].item->node;
     kept->chained = edges_fold(outline, first->item->serial, span, repeat.count);
-    kept->inferred = !period_has_scope(first, repeat.period);
+    kept->inferred |= item_has_edges(kept);
     return kept;
 }
 
@@ -395,9 +429,11 @@ static void tree_fold(const struct folding *folding, struct item *item)
 
 void outline_fold(struct outline *outline)
 {
-    struct folding folding = {outline,
-                              memory_array(outline->item_count, sizeof *folding.signatures)};
+    struct folding folding = {
+        outline, memory_array(outline->item_count, sizeof *folding.signatures),
+        outline->graph->id != 0 ? topological_ranks_create(outline->graph) : NULL};
     signatures_compute(&folding);
     tree_fold(&folding, outline->root);
     free(folding.signatures);
+    free(folding.ranks);
 }

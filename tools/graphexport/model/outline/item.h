@@ -10,7 +10,7 @@ enum item_kind {
     ITEM_SCOPE,  /* a scope has an item in each owner in which it holds work */
     ITEM_OWNER,  /* a child graph or a conditional */
     ITEM_BODY,   /* one branch of an if or a switch */
-    ITEM_REPEAT, /* one period of a sequence of siblings that repeats */
+    ITEM_REPEAT, /* one period of named siblings that alternate */
 };
 
 struct item {
@@ -40,7 +40,7 @@ struct item {
     size_t repeats;             /* how often it stands here in a row; 1 if it is not folded */
     const struct node *last;    /* the last of those, for a scope */
     bool chained;               /* edges lead from each of those to the next */
-    bool inferred;              /* no scope marks the repeat */
+    bool inferred;              /* no range marks the repeat, or the layer */
     const struct item *same_as; /* it is closed because this earlier sibling shows its content */
     struct item *folded_into;   /* it was folded into this item, and has left the tree */
 };

@@ -15,13 +15,11 @@ struct strbuf item_title(const struct item *item)
 {
     struct strbuf title = {""};
     const struct node *node = item->node;
-    const struct node *first = node || !item->first_child ? node : item->first_child->node;
+    const struct node *first = node ? node : item->first_child->node;
     if (node && item->kind == ITEM_BODY)
         body_title_add(&title, item);
-    else if (item->repeats > 1 && !item->inferred && first)
+    else if (item->repeats > 1 && (item->kind == ITEM_SCOPE || !node))
         strbuf_join(&title, "%.200s … %.200s", node_own_name(first), node_own_name(item->last));
-    else if (!node)
-        strbuf_join(&title, "repeated sequence");
     else if (node->kind == NODE_GRAPH_LAUNCH && node->target)
         strbuf_join(&title, "replay of %s", graph_title(node->target).text);
     else
@@ -34,6 +32,8 @@ struct strbuf item_facts(const struct item *item)
     if (item->kind == ITEM_WORK)
         return node_shape(item->node);
     struct strbuf facts = {""};
+    if (item->inferred && item->repeats < 2)
+        strbuf_join(&facts, "inferred");
     if (!item->closed)
         return facts;
     if (item->same_as)

@@ -38,6 +38,7 @@ static struct item *item_add(struct nesting *nesting, struct item *parent, enum 
     struct item *item = arena_array(&nesting->outline->arena, 1, sizeof *item);
     *item =
         (struct item){.kind = kind, .node = node, .parent = parent, .instances = 1, .repeats = 1};
+    item->inferred = kind == ITEM_SCOPE && node->kind == NODE_LAYER && node->inferred;
     item->partial = node && nesting->selection && !selection_has(nesting->selection, node);
     nesting->outline->item_count++;
     if (node)

@@ -168,12 +168,24 @@ static void call_count_add(struct step_profile *profile, const struct call *call
     profile->has_uncounted |= isnan(call->runs);
 }
 
+/* An eager scope that was added to the trace has no runs of its own, and ran as its content did. */
+static void added_runs_derive(struct call *call)
+{
+    const struct node *node = call->node;
+    const struct call *child = call->first_child;
+    if (child && call->runs == 0 && !call->launch && node_is_scope(node) &&
+        !is_known(node->stats.host_ns) && child->node->stats.count > 0)
+        call->runs = real_snap(child->runs * known_real(node->stats.count) /
+                               (double)child->node->stats.count);
+}
+
 static void calls_link(struct step_profile *profile)
 {
     const struct call *next_root = NULL;
     profile->charged_ns = profile->duration_ns = NAN;
     for (size_t i = profile->call_count; i-- > 0;) {
         struct call *call = &profile->calls[i];
+        added_runs_derive(call);
         call_count_add(profile, call);
         if (!call->parent) {
             call->next_sibling = next_root;
