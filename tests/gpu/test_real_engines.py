@@ -4,6 +4,7 @@ GRAPHAGENT_TEST_LLAMA and GRAPHAGENT_TEST_MLX may hold a command that takes a nu
 as the benchmark's engines do. Without it, the cases play that engine's recording, on a GPU too.
 """
 
+import json
 import os
 import shlex
 import statistics
@@ -42,6 +43,19 @@ class Engine:
             norms = self.traced(mode).trace.value(sql)
             self.assertGreaterEqual(norms, (2 * LAYERS + 1) * (self.tokens - 1), mode)
             self.assertEqual(norms, self.traced().trace.value(sql), mode)
+
+    def test_its_layers_are_inferred_and_hold_most_of_a_token(self):
+        for mode in ("full", "sample:7"):
+            trace = self.traced(mode).trace
+            report = json.loads(graphexport("report", trace.path, "--json", "--top", "0").stdout)
+            layers = report["layers"]
+            self.assertEqual(
+                [(row["index"], row["source"]) for row in layers],
+                [(index, "inferred") for index in range(LAYERS)],
+            )
+            self.assertGreater(sum(row["kernels"] for row in layers), 0.9 * report["step"]["kernels"])
+            stored = trace.column("select distinct layer from nodes where inferred order by 1")
+            self.assertEqual(stored, list(range(LAYERS)))
 
     def test_a_sampled_replay_lasts_as_long_as_under_full(self):
         sql = "select duration_ns from launches order by id"

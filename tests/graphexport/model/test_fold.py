@@ -5,6 +5,7 @@
 import random
 import re
 
+from pictures import has_cycle
 from samples import Case, arrows, decoder, shape
 from synthetic import Builder, chain, edge
 
@@ -106,20 +107,28 @@ class Fold(Case):
                 self.output(self.db, "--tree", *arguments), r"\n +layer 0 … layer 3  ×\d\n"
             )
 
-    def test_with_no_ranges_repeats_are_inferred(self):
-        plain_graph("e" + "nqanf" * 12 + "h").write(self.db)
-        first, repeat, last = self.folded()
-        self.assertEqual((first["name"], last["name"]), ("e", "h"))
-        self.assertEqual((repeat["repeats"], repeat["inferred"]), (12, True))
-        self.assertEqual(shape(repeat), list("nqanf"))
-        self.assertEqual(repeat["mean_ns"], sum(map(ord, "nqanf")))
+    def test_a_sequence_that_no_range_names_is_written_out(self):
+        names = "e" + "nqanf" * 12 + "h"
+        plain_graph(names).write(self.db)
+        self.assertEqual([item["name"] for item in self.folded()], list(names))
+
+    def test_equal_work_in_a_row_is_shown_once(self):
+        plain_graph("e" + "q" * 12 + "h").write(self.db)
+        _, repeat, _ = self.folded()
+        self.assertEqual((repeat["name"], repeat["repeats"], repeat["inferred"]), ("q", 12, True))
 
     def test_a_short_repeat_is_written_out(self):
         plain_graph("aqqqb").write(self.db)
         self.assertEqual([item["name"] for item in self.folded()], list("aqqqb"))
 
     def test_edges_enter_the_first_period_and_leave_the_last(self):
-        plain_graph("e" + "abc" * 5 + "h").write(self.db)
+        trace = Builder()
+        graph = trace.graph("g")
+        kernels = [graph.kernel("e")]
+        for index in range(5):
+            kernels += [graph.scope(f"{name} {index}").kernel(name) for name in "abc"]
+        chain(*kernels, graph.kernel("h"))
+        trace.write(self.db)
         self.assertEqual(
             arrows(self.output(self.db, "--dot", "--fold", "--graph", "1")),
             sorted((src, dst, "depends") for src, dst in zip("eabc", "abch")),
@@ -146,8 +155,8 @@ class Fold(Case):
             return re.findall(r"×\d+[^,]*", self.output(self.db, "--tree", "--fold"))
 
         by_chain = [(index, place) for index in range(4) for place in range(5)]
-        self.assertEqual(lines(by_chain), ["×4", "×5 in a row"])
-        self.assertEqual(lines(sorted(by_chain, key=lambda key: key[1])), ["×5 in a row", "×4"])
+        self.assertEqual(lines(by_chain), ["×5 in a row"] * 4)
+        self.assertEqual(lines(sorted(by_chain, key=lambda key: key[1])), ["×4"] * 5)
 
     def test_a_fork_of_equal_kernels_keeps_its_shape(self):
         trace = Builder()
@@ -157,6 +166,32 @@ class Fold(Case):
         chain(top, right, bottom)
         trace.write(self.db)
         self.assertEqual(len(arrows(self.output(self.db, "--dot", "--fold"))), 4)
+
+    def test_equal_work_with_other_work_between_is_not_one_box(self):
+        trace = Builder()
+        graph = trace.graph("g")
+        scopes = {name: graph.scope(name) for name in "ab"}
+        chain(*(scopes[name].kernel(name) for name in "ab" * 6))
+        trace.write(self.db)
+        self.assertEqual(len(arrows(self.output(self.db, "--dot", "--fold"))), 11)
+
+    def test_no_random_acyclic_graph_is_drawn_with_a_cycle(self):
+        folded_count = 0
+        for seed in range(60):
+            source = random.Random(seed)
+            trace = Builder()
+            graph = trace.graph("g")
+            places = [graph, *(graph.scope(f"part {index}") for index in range(seed % 4))]
+            kernels = [source.choice(places).kernel(source.choice("aaab")) for _ in range(30)]
+            if seed % 3 == 0:
+                source.shuffle(kernels)
+            for index, kernel in enumerate(kernels[1:], 1):
+                edge(kernels[max(index - source.choice([1, 1, 1, 2, 9]), 0)], kernel)
+            trace.write(self.db)
+            dot = self.output(self.db, "--dot", "--fold")
+            self.assertFalse(has_cycle(dot), seed)
+            folded_count += "×" in dot
+        self.assertGreater(folded_count, 10)
 
     def test_random_nested_repeats_unfold_to_the_same_work_and_time(self):
         def sequence(source, depth):

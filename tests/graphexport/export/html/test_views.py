@@ -165,15 +165,18 @@ class GraphTest(PageCase):
         self.assertEqual(self.page.texts("#graph .trail button"), ["top", "layer 2"])
         self.assertIn("gemm | 150 µs · 31.3%", self.boxes())
 
-    def test_a_repeat_with_no_ranges_is_marked_as_inferred(self):
+    def test_layers_with_no_ranges_are_marked_as_inferred(self):
         trace = Builder()
         graph = trace.graph("flat")
-        kernels = [graph.kernel(name) for _ in range(5) for name in ("a", "b")]
+        ops = ["Norm", "Matmul", "Elementwise", "Matmul"] * 5
+        kernels = [graph.kernel(f"k{index % 4}", op=op) for index, op in enumerate(ops)]
         chain(*kernels)
-        trace.replay(graph, dict.fromkeys(kernels, 1000))
+        for _ in range(3):
+            trace.replay(graph, dict.fromkeys(kernels, 1000))
         self.show(trace)
-        self.assertEqual(self.boxes(".cluster"), ["×5, inferred repeat"])
-        self.assertEqual(self.boxes(), ["a | 1.00 µs · 50.0%", "b | 1.00 µs · 50.0%"])
+        self.assertEqual(
+            self.boxes(), ["layer 0 … layer 4 | ×5 | 4.00 µs · 100.0% | inferred · 4 kernels ›"]
+        )
 
     def test_one_kernel_that_repeats_is_marked_as_inferred_too(self):
         trace = Builder()

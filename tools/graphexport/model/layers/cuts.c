@@ -1,5 +1,6 @@
 #include "model/layers/cuts.h"
 
+#include "base/hash.h"
 #include "model/layers/alignment.h"
 
 #include <stdlib.h>
@@ -16,22 +17,39 @@ struct period {
     struct extension *before, *after; /* into the work before the first anchor, and from the last */
 };
 
-/* One that is as long as the median, and so has nothing planted in it. */
-static struct stretch usual_period(const size_t *anchors, size_t count)
+struct candidate {
+    struct stretch stretch;
+    uint64_t hash;
+};
+
+static int candidate_compare(const void *left_item, const void *right_item)
 {
-    struct sized {
-        int64_t length;
-        size_t first;
-    } *periods = memory_array(count - 1, sizeof *periods);
-    for (size_t i = 0; i + 1 < count; i++)
-        periods[i] = (struct sized){(int64_t)(anchors[i + 1] - anchors[i]), anchors[i]};
-    qsort(periods, count - 1, sizeof *periods, integer_compare);
-    int64_t length = periods[(count - 2) / 2].length;
+    const struct candidate *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(stretch_length(left->stretch), stretch_length(right->stretch)),
+                    COMPARE(left->hash, right->hash), COMPARE(left->stretch.first, right->stretch.first));
+}
+
+/* The most frequent, which has nothing planted in it; if all differ, one of median length. */
+static struct stretch usual_period(const struct work *sequence, const size_t *anchors, size_t count)
+{
+    size_t period_count = count - 1;
+    struct candidate *periods = memory_array(period_count, sizeof *periods);
+    for (size_t i = 0; i < period_count; i++) {
+        periods[i].stretch = (struct stretch){anchors[i], anchors[i + 1]};
+        for (size_t k = anchors[i]; k < anchors[i + 1]; k++)
+            periods[i].hash = hash_number(periods[i].hash, sequence[k].keys[KEY_OP_AND_SHAPE]);
+    }
+    qsort(periods, period_count, sizeof *periods, candidate_compare);
+    struct stretch usual = periods[(period_count - 1) / 2].stretch;
+    for (size_t i = 1, equal = 1, most = 1; i < period_count; i++) {
+        equal = periods[i].hash == periods[i - 1].hash ? equal + 1 : 1;
+        if (equal > most) {
+            most = equal;
+            usual = periods[i].stretch;
+        }
+    }
     free(periods);
-    size_t last = count - 2;
-    while ((int64_t)(anchors[last + 1] - anchors[last]) != length)
-        last--;
-    return (struct stretch){anchors[last], anchors[last + 1]};
+    return usual;
 }
 
 /* How well the first and the last layer come out whole if a layer starts at `start`. */
@@ -113,7 +131,7 @@ static size_t casts_include(const struct work *sequence, size_t cut, size_t earl
 size_t *cuts_create(const struct work *sequence, struct stretch stretch, const size_t *anchors,
                     size_t count)
 {
-    struct stretch usual = usual_period(anchors, count);
+    struct stretch usual = usual_period(sequence, anchors, count);
     struct stretch prologue = {stretch.first, anchors[0]};
     struct period period = {
         sequence,

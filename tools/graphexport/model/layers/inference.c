@@ -11,6 +11,8 @@ enum {
     ADDED_DEPTH = 2, /* a layer and its part */
 };
 
+static const struct step_span no_work = {.executions = {1, 0}, .launches = {1, 0}};
+
 /* What is still to be looked at. Reading ends when nothing is. */
 struct remainder {
     bool *has_graph; /* by graph index */
@@ -24,9 +26,12 @@ struct inference {
     struct step_launches launches;
     struct work *works;
     struct pieces pieces;
+    bool is_too_long, is_cut_short;
 
     int64_t *layer_counts; /* by kind: that of its typical step, if it has steady ones */
     size_t kind_count;
+    struct step_span unlayered; /* the latest steps, which had none */
+    size_t unlayered_count;
     struct layout *layouts;
     size_t layout_count, layout_capacity;
     struct index_map layout_map;
@@ -68,6 +73,15 @@ static struct remainder remainder_make(const struct trace *trace)
     return remainder;
 }
 
+static int64_t eager_run_count(const struct trace *trace)
+{
+    int64_t count = 0;
+    for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++)
+        if (node->graph->id == 0 && (node_is_gpu_work(node) || node->kind == NODE_GRAPH_LAUNCH))
+            count = known_add(count, node->stats.count);
+    return count;
+}
+
 static bool remainder_is_empty(const struct remainder *remainder)
 {
     return remainder->graph_count == 0 && remainder->eager_products <= 0;
@@ -89,17 +103,26 @@ static void remainder_take(struct inference *inference)
     }
 }
 
-/* Warm-up repeats whole steps, and autotuning single kernels, so only a count that a steady step
- * has is believed. With no loop to tell steps from layers, it takes attention to show them. */
+/* Warm-up repeats whole steps, and a rare step may be a part of a prompt, so the first kind with
+ * layers sets their count. Only a kind that is a network of its own may have another. With no loop
+ * to tell steps from layers, it takes attention to show them. */
 static bool layers_are_credible(const struct inference *inference, const struct step_span *span,
                                 const struct step_layers *layers)
 {
-    if (layers->layer_count == 0)
-        return false;
-    if (span->kind && span == span->kind->typical)
-        return span->kind->source != SOURCE_NONE || layers->has_attention;
-    for (size_t i = 0; i < inference->kind_count; i++)
+    bool is_first = true;
+    for (size_t i = 0; i < inference->kind_count && layers->layer_count > 0; i++) {
         if (inference->layer_counts[i] == (int64_t)layers->layer_count)
+            return true;
+        is_first &= inference->layer_counts[i] == 0;
+    }
+    return layers->layer_count > 0 && span->kind && span == span->kind->typical &&
+           (is_first || layers->is_whole_network) && (span->kind->source != SOURCE_NONE || layers->has_attention);
+}
+
+static bool has_eager_work(const struct step_layers *layers)
+{
+    for (size_t i = 0; i < layers->count; i++)
+        if (layers->items[i].node->graph->id == 0)
             return true;
     return false;
 }
@@ -115,7 +138,10 @@ static const struct layout *layout_find(struct inference *inference, const struc
     struct layout *layout =
         &APPEND(inference->layouts, inference->layout_count, inference->layout_capacity);
     struct step_layers layers = step_layers_find(&inference->launches, inference->works);
-    if (layers_are_credible(inference, span, &layers))
+    bool is_credible = layers_are_credible(inference, span, &layers);
+    if (is_credible && inference->is_too_long && has_eager_work(&layers))
+        inference->is_cut_short |= span->kind && span == span->kind->typical;
+    else if (is_credible)
         *layout = layout_make(&inference->pieces, &inference->launches, &layers);
     free(layers.items);
     return layout;
@@ -146,7 +172,7 @@ static void ends_narrow(struct id_range *before, struct id_range *after, struct 
 static void ends_find(const struct steps *steps, struct step_span ends[static 2])
 {
     ends[0] = (struct step_span){.executions = {0, INT64_MAX}, .launches = {0, INT64_MAX}};
-    ends[1] = (struct step_span){.executions = {1, 0}, .launches = {1, 0}};
+    ends[1] = no_work;
     for (size_t i = 0; i < steps->span_count; i++) {
         ends_narrow(&ends[0].executions, &ends[1].executions, steps->spans[i].executions);
         ends_narrow(&ends[0].launches, &ends[1].launches, steps->spans[i].launches);
@@ -159,6 +185,41 @@ static bool kind_lacks_layers(const struct inference *inference, const struct st
            inference->layer_counts[span->kind->index] == 0;
 }
 
+static void ids_join(struct id_range *all, struct id_range ids)
+{
+    if (ids.first <= ids.last)
+        *all = (struct id_range){all->first <= all->last ? all->first : ids.first, ids.last};
+}
+
+/* Steps in a row that have no layers may be the parts of one pass, as a long prompt's are. */
+static void unlayered_search(struct inference *inference)
+{
+    if (inference->unlayered_count > 1 && inference->unlayered.execution_count <= MAX_STEP_WORK)
+        step_count(inference, layout_find(inference, &inference->unlayered));
+    inference->unlayered = no_work;
+    inference->unlayered_count = 0;
+}
+
+static void step_search(struct inference *inference, const struct step_span *span)
+{
+    const struct layout *layout = NULL;
+    if (!kind_lacks_layers(inference, span)) {
+        layout = layout_find(inference, span);
+        remainder_take(inference);
+    }
+    if (!layout || layout->layer_count == 0) {
+        struct step_span *all = &inference->unlayered;
+        ids_join(&all->executions, span->executions);
+        ids_join(&all->launches, span->launches);
+        all->execution_count = known_add(all->execution_count, span->execution_count);
+        inference->unlayered_count++;
+        return;
+    }
+    bool reads_others = inference->unlayered_count > 1;
+    unlayered_search(inference);
+    step_count(inference, reads_others ? layout_find(inference, span) : layout);
+}
+
 /* The typical steps go first, so that the main kind decides for a graph that several share. */
 static void steps_search(struct inference *inference, const struct steps *steps)
 {
@@ -169,21 +230,21 @@ static void steps_search(struct inference *inference, const struct steps *steps)
         has_layers |= layout->layer_count > 0;
         has_moves |= layout->move_counts[RUNS_EAGER] + layout->move_counts[RUNS_REPLAYS] > 0;
     }
+    if (!has_layers)
+        return;
+    if (inference->is_too_long)
+        inference->remainder.eager_products = 0;
+
     struct step_span ends[2];
     ends_find(steps, ends);
-    size_t count = has_layers ? steps->span_count + ARRAY_COUNT(ends) : 0;
+    size_t count = steps->span_count + ARRAY_COUNT(ends);
     struct progress progress = progress_begin("finding the layers", (int64_t)count);
-    for (size_t i = 0; i < count && (has_moves || !remainder_is_empty(&inference->remainder));
-         i++) {
-        const struct step_span *span = i == 0           ? &ends[0]
-                                       : i + 1 == count ? &ends[1]
-                                                        : &steps->spans[i - 1];
-        if (kind_lacks_layers(inference, span))
-            continue;
-        step_count(inference, layout_find(inference, span));
-        remainder_take(inference);
+    inference->unlayered = no_work;
+    for (size_t i = 0; i < count && (has_moves || !remainder_is_empty(&inference->remainder)); i++) {
+        step_search(inference, i == 0 ? &ends[0] : i + 1 == count ? &ends[1] : &steps->spans[i - 1]);
         progress_update(&progress, (int64_t)i);
     }
+    unlayered_search(inference);
     progress_end(&progress);
 }
 
@@ -230,13 +291,15 @@ static bool inference_run(struct inference *inference, struct error *err)
     steps_search(inference, steps);
     steps_free(steps);
     return step_launches_end(&inference->launches, err) &&
-           (inference->pieces.count == 0 || trace_change(inference, err));
+           (inference->pieces.count == 0 || inference->is_cut_short || trace_change(inference, err));
 }
 
-bool layers_infer(struct trace *trace, struct error *err)
+bool layers_infer(struct trace *trace, int64_t max_eager_runs, bool *is_cut_short, struct error *err)
 {
     struct inference inference = {trace, remainder_make(trace), .pieces = {trace}};
+    inference.is_too_long = eager_run_count(trace) > max_eager_runs;
     bool succeeded = remainder_is_empty(&inference.remainder) || inference_run(&inference, err);
+    *is_cut_short = inference.is_cut_short;
     free(inference.remainder.has_graph);
     free(inference.works);
     free(inference.layer_counts);

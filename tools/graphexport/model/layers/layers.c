@@ -49,16 +49,25 @@ static void notes_add(struct trace *trace)
                  "layers that no range names were inferred from the repeats in a step");
 }
 
+bool layers_add(struct trace *trace, int64_t max_eager_runs, struct error *err)
+{
+    implied_layers_add(trace);
+    bool is_cut_short = false;
+    if (!has_inferred_layers(trace) && !layers_infer(trace, max_eager_runs, &is_cut_short, err))
+        return false;
+    if (is_cut_short)
+        note_add(trace, "layers_skipped",
+                 "the run is too long to infer the layers of its eager work on the way; "
+                 "`graphexport annotate` makes a copy that has them");
+    notes_add(trace);
+    return true;
+}
+
 struct trace *trace_open_with_layers(const char *path, struct error *err)
 {
     struct trace *trace = trace_open(path, err);
-    if (!trace)
-        return NULL;
-    implied_layers_add(trace);
-    if (!has_inferred_layers(trace) && !layers_infer(trace, err)) {
-        trace_close(trace);
-        return NULL;
-    }
-    notes_add(trace);
-    return trace;
+    if (!trace || layers_add(trace, MAX_LAYERED_EAGER_RUNS, err))
+        return trace;
+    trace_close(trace);
+    return NULL;
 }

@@ -51,6 +51,18 @@ static void places_spread(struct spelling *spelling, const struct layer_place *p
     }
 }
 
+static bool is_whole_network(const struct work *sequence, const struct layer_place *places, size_t count)
+{
+    unsigned before = 0, after = 0;
+    bool has_begun = false;
+    for (size_t i = 0; i < count; i++) {
+        has_begun |= places[i].stack != 0;
+        if (!places[i].stack)
+            *(has_begun ? &after : &before) |= sequence[i].traits;
+    }
+    return (before & (WORK_INDEX | WORK_CONV)) && (after & WORK_PRODUCT) && !((before | after) & WORK_ATTENTION);
+}
+
 static void places_find(struct step_layers *layers, struct spelling *spelling, struct work *works)
 {
     struct work *sequence = memory_array(spelling->count, sizeof *sequence);
@@ -68,6 +80,7 @@ static void places_find(struct step_layers *layers, struct spelling *spelling, s
     }
     struct layer_place *places = memory_array(count, sizeof *places);
     layers->layer_count = has_named_layers ? 0 : layer_places_find(sequence, count, places);
+    layers->is_whole_network = is_whole_network(sequence, places, count);
     places_spread(spelling, places, count);
     for (size_t i = 0; i < spelling->count; i++) {
         const struct placed_node *item = &spelling->items[i];

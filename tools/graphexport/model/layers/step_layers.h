@@ -17,6 +17,7 @@ struct step_layers {
     size_t count;
     size_t layer_count;
     bool has_attention;
+    bool is_whole_network; /* it has an input and an output, and no attention outside its layers */
 };
 
 /* `works` is by node index, starts zeroed, and saves work from step to step. A step has no layers
