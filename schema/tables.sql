@@ -104,6 +104,11 @@ CREATE TABLE rule_rows (
     text TEXT NOT NULL        -- the whole file
 );
 
+-- The nodes that are, or lie in, a layer which no range names. `record` and `annotate` fill it.
+CREATE TABLE inferred_rows (
+    node_id INTEGER PRIMARY KEY -- node_rows.id
+);
+
 CREATE TABLE kernel_rows (
     node_id              INTEGER PRIMARY KEY, -- node_rows.id
     grid_x INTEGER, grid_y INTEGER, grid_z INTEGER,          -- blocks, at the first launch

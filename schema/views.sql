@@ -26,7 +26,8 @@ FROM graph_rows;
 CREATE VIEW nodes AS
 SELECT n.id, n.graph_id, n.parent_id, n.owner_id, n.kind, coalesce(n.name, f.name) AS name,
        coalesce(p.inner_path, '') AS path, n.layer, n.op, n.category, n.body, n.device,
-       n.target_id AS target_graph_id
+       n.target_id AS target_graph_id,
+       EXISTS (SELECT 1 FROM inferred_rows AS i WHERE i.node_id = n.id) AS inferred
 FROM node_rows AS n
 LEFT JOIN node_rows AS p ON p.id = n.parent_id
 LEFT JOIN function_rows AS f ON f.id = n.function_id;

@@ -10,6 +10,7 @@ ALTER TABLE graph_rows ADD COLUMN added TEXT;
 ALTER TABLE function_rows ADD COLUMN added TEXT;
 ALTER TABLE node_rows ADD COLUMN added TEXT;
 ALTER TABLE range_rows ADD COLUMN added TEXT;
+ALTER TABLE inferred_rows ADD COLUMN added TEXT;
 ALTER TABLE rule_rows ADD COLUMN added TEXT;
 ALTER TABLE kernel_rows ADD COLUMN added TEXT;
 ALTER TABLE transfer_rows ADD COLUMN added TEXT;

@@ -53,7 +53,9 @@ class Engine:
                 [(row["index"], row["source"]) for row in layers],
                 [(index, "inferred") for index in range(LAYERS)],
             )
-            self.assertGreater(sum(row["kernels"] for row in layers), 0.9 * report["step"]["kernels"])
+            self.assertGreater(
+                sum(row["kernels"] for row in layers), 0.9 * report["step"]["kernels"]
+            )
             stored = trace.column("select distinct layer from nodes where inferred order by 1")
             self.assertEqual(stored, list(range(LAYERS)))
 

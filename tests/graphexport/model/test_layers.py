@@ -109,7 +109,9 @@ class Planted(LayerCase):
         self.assert_found(work + HEAD)
 
     def test_each_pass_of_a_step_counts_from_zero(self):
-        self.assert_found([("zero", "Fill", None), *decoder(4) * 3, ("update", "Elementwise", None)])
+        self.assert_found(
+            [("zero", "Fill", None), *decoder(4) * 3, ("update", "Elementwise", None)]
+        )
 
     def test_a_backward_pass_counts_down(self):
         ops = ["Matmul", "Matmul", "Elementwise", "Matmul", "Attention", "Matmul", "Norm"]
@@ -122,7 +124,10 @@ class Planted(LayerCase):
         for graph_size in (0, 1000):
             self.assertEqual(
                 self.annotated(run(decoder(4), graph_size)).rows(sql),
-                [("layer 2/attention", "attention 0", "Attention"), ("layer 2/ffn", "ffn 0", "FFN")],
+                [
+                    ("layer 2/attention", "attention 0", "Attention"),
+                    ("layer 2/ffn", "ffn 0", "FFN"),
+                ],
             )
 
     def test_a_graph_that_every_layer_replays_lies_in_each_through_its_replay(self):

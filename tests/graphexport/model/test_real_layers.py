@@ -38,7 +38,9 @@ class RealLayers(Case):
         report = json.loads(product.graphexport("diff", *pair, "--json", "--top", "0").stdout)
         casts = [change for change in report["changes"] if change["op"] == "AsType"]
         self.assertEqual((casts[0], casts[0]["count"]), (report["changes"][0], 5))
-        self.assertEqual({cast["scope"] for cast in casts}, {"gpu::eval/layer 5/ffn/AsType::eval_gpu"})
+        self.assertEqual(
+            {cast["scope"] for cast in casts}, {"gpu::eval/layer 5/ffn/AsType::eval_gpu"}
+        )
 
     def test_diff_puts_a_compiled_models_planted_cast_in_layer_2(self):
         pair = product.fixture("generate"), product.fixture("generate-upcast")

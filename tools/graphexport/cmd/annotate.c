@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "cmd/annotation.h"
 #include "cmd/invocation.h"
+#include "model/layers/layers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -76,11 +77,18 @@ static void result_print(const struct steps *steps, const char *path)
                       plural(count), count_text(kind_count).text, plural(kind_count));
 }
 
+/* Unlike a report, it finds the layers of a run of any length. */
+static bool trace_prepare(struct invocation *invocation, struct error *err)
+{
+    invocation->trace = trace_open(invocation->arguments.operands[0], err);
+    return invocation->trace && layers_add(invocation->trace, INT64_MAX, err);
+}
+
 static enum status annotate_run(struct invocation *invocation, struct error *err)
 {
     const char *path = argument_text(&invocation->arguments, "output");
     struct annotation annotation = {0};
-    if (output_check(&invocation->arguments, path, err) && invocation_open(invocation, err) &&
+    if (output_check(&invocation->arguments, path, err) && trace_prepare(invocation, err) &&
         annotation_find_steps(&annotation, invocation->trace, err) &&
         annotation_read_busy_times(&annotation, INT64_MAX, err) &&
         copy_write(invocation->trace, &annotation, path, err))

@@ -21,6 +21,7 @@ bool annotation_find_steps(struct annotation *annotation, const struct trace *tr
 bool annotation_read_busy_times(struct annotation *annotation, int64_t max_executions,
                                 struct error *err);
 
+/* The steps, and the nodes if naming or layers have changed them. */
 void annotation_store(const struct annotation *annotation, struct trace_writer *writer);
 
 /* Also after a failure. */

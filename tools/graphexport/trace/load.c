@@ -314,6 +314,13 @@ static bool parents_link(struct trace *trace, const int64_t *parent_ids, bool *i
     return true;
 }
 
+static void inferred_read(struct row_cursor *row)
+{
+    struct node *node = row_node(row);
+    if (node)
+        node->inferred = true;
+}
+
 static void row_dimensions(struct row_cursor *row, int64_t dimensions[static 3])
 {
     for (int axis = 0; axis < 3; axis++)
@@ -466,6 +473,8 @@ static bool trace_load(struct trace *trace, struct error *err)
         !table_load(trace, trace_sql_functions_sql, function_read, 0, err) ||
         !table_load(trace, trace_sql_graphs_sql, graph_read, graph_count, err) ||
         !nodes_load(trace, node_count, &is_ordered, err) ||
+        (schema_has_table(trace->db, "inferred_rows") &&
+         !table_load(trace, "SELECT node_id FROM inferred_rows", inferred_read, 0, err)) ||
         !table_load(trace, trace_sql_kernels_sql, kernel_read, 0, err) ||
         !table_load(trace, trace_sql_transfers_sql, transfer_read, 0, err) ||
         !table_load(trace, trace_sql_stats_sql, stats_read, 0, err) ||

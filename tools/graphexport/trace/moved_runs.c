@@ -105,28 +105,21 @@ bool trace_move_runs(struct trace *trace, enum run_table table, struct moved_run
            connection_explain(trace->db, trace->path, err);
 }
 
-static bool table_update(sqlite3 *copy, enum run_table table, struct moved_runs *moved)
+void moved_runs_store(const struct trace *trace, struct trace_writer *writer)
 {
-    char *sql = memory_format("UPDATE %s SET node_id = %s(id, node_id) "
-                              "WHERE id BETWEEN ?1 AND ?1 + ?2",
-                              table_names[table], function_names[table]);
-    sqlite3_stmt *update = NULL;
-    bool succeeded = function_create(copy, table, moved) &&
-                     sqlite3_prepare_v2(copy, sql, -1, &update, NULL) == SQLITE_OK;
-    free(sql);
-    for (size_t i = 0; i < moved->count && succeeded; i++) {
-        const struct run_block *block = &moved->blocks[i];
-        sqlite3_bind_int64(update, 1, block->first_id);
-        sqlite3_bind_int64(update, 2, block->moves[block->count - 1].offset);
-        succeeded = sqlite3_step(update) == SQLITE_DONE && sqlite3_reset(update) == SQLITE_OK;
+    for (enum run_table table = 0; trace->moved_runs && table < RUN_TABLE_COUNT; table++) {
+        struct moved_runs *moved = &trace->moved_runs[table];
+        if (!error_is_set(&writer->failure) && !function_create(writer->db, table, moved))
+            memory_exhausted();
+        char *sql =
+            memory_format("UPDATE %s SET node_id = %s(id, node_id) WHERE id BETWEEN ?1 AND ?1 + ?2",
+                          table_names[table], function_names[table]);
+        trace_writer_prepare(writer, sql);
+        free(sql);
+        for (size_t i = 0; i < moved->count; i++) {
+            const struct run_block *block = &moved->blocks[i];
+            int64_t ids[] = {block->first_id, block->moves[block->count - 1].offset};
+            trace_writer_insert(writer, ids, ARRAY_COUNT(ids), NULL);
+        }
     }
-    return sqlite3_finalize(update) == SQLITE_OK && succeeded;
-}
-
-bool moved_runs_store(const struct trace *trace, sqlite3 *copy)
-{
-    for (enum run_table table = 0; trace->moved_runs && table < RUN_TABLE_COUNT; table++)
-        if (!table_update(copy, table, &trace->moved_runs[table]))
-            return false;
-    return true;
 }

@@ -3,7 +3,7 @@
 #ifndef GRAPHEXPORT_TRACE_MOVED_RUNS_H
 #define GRAPHEXPORT_TRACE_MOVED_RUNS_H
 
-#include "trace/trace.h"
+#include "trace/writer.h"
 
 enum run_table {
     RUNS_EAGER,   /* execution_rows */
@@ -32,7 +32,7 @@ struct moved_runs {
 bool trace_move_runs(struct trace *trace, enum run_table table, struct moved_runs moved,
                      struct error *err);
 
-/* Makes the same moves in a writable copy of the trace. False if SQLite fails. */
-bool moved_runs_store(const struct trace *trace, struct sqlite3 *copy);
+/* Makes the moves in the file itself. A copy has them already. */
+void moved_runs_store(const struct trace *trace, struct trace_writer *writer);
 
 #endif

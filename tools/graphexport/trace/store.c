@@ -83,6 +83,14 @@ static void node_write(struct writer *writer, const struct node *node)
     row_finish(writer);
 }
 
+static void inferred_write(struct writer *writer, const struct node *node)
+{
+    if (!node->inferred)
+        return;
+    integer_put(writer, node->id);
+    row_finish(writer);
+}
+
 static void kernel_write(struct writer *writer, const struct node *node)
 {
     const struct kernel *kernel = node->kernel;
@@ -135,6 +143,7 @@ static const struct {
     {node_write, "INSERT INTO node_rows (id, graph_id, parent_id, owner_id, body, function_id, "
                  "layer, device, target_id, kind, name, inner_path, op, category) "
                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"},
+    {inferred_write, "INSERT INTO inferred_rows (node_id) VALUES (?)"},
     {kernel_write, "INSERT INTO kernel_rows (node_id, grid_x, grid_y, grid_z, block_x, block_y, "
                    "block_z, cluster_x, cluster_y, cluster_z, varies, shared_bytes, "
                    "dynamic_shared_bytes, local_bytes, registers, occupancy) "

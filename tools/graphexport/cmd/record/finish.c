@@ -4,7 +4,9 @@
 #include "cmd/annotation.h"
 #include "common/setting_types.h"
 #include "common/value.h"
+#include "model/layers/layers.h"
 #include "model/step/stored_steps.h"
+#include "trace/moved_runs.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -48,6 +50,7 @@ static void annotation_write(const struct annotation *annotation, const char *pa
     const char *journal = getenv("GRAPHAGENT_JOURNAL");
     struct trace_writer writer =
         trace_writer_open(path, !journal || value_choice(journal, "nolock") != 0);
+    moved_runs_store(annotation->steps->trace, &writer);
     annotation_store(annotation, &writer);
     trace_writer_close(&writer, err);
 }
@@ -61,7 +64,8 @@ static void steps_add(const char *path)
         trace_close(trace);
         return;
     }
-    if (annotation_find_steps(&annotation, trace, &err) && size_check(annotation.steps, &err) &&
+    if (layers_add(trace, MAX_LAYERED_EAGER_RUNS, &err) &&
+        annotation_find_steps(&annotation, trace, &err) && size_check(annotation.steps, &err) &&
         annotation_read_busy_times(&annotation, MAX_READ_EXECUTIONS, &err)) {
         trace_release(trace);
         annotation_write(&annotation, path, &err);

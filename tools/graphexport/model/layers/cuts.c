@@ -26,7 +26,8 @@ static int candidate_compare(const void *left_item, const void *right_item)
 {
     const struct candidate *left = left_item, *right = right_item;
     return ORDER_BY(COMPARE(stretch_length(left->stretch), stretch_length(right->stretch)),
-                    COMPARE(left->hash, right->hash), COMPARE(left->stretch.first, right->stretch.first));
+                    COMPARE(left->hash, right->hash),
+                    COMPARE(left->stretch.first, right->stretch.first));
 }
 
 /* The most frequent, which has nothing planted in it; if all differ, one of median length. */

@@ -1,9 +1,10 @@
 #include "model/layers/implied.h"
 
 #include "base/hash.h"
-#include "common/naming/naming.h"
-#include "model/layers/index_map.h"
+#include "base/key_table.h"
 #include "trace/edit.h"
+#include "trace/naming/rule_history.h"
+#include "trace/naming/user_rules.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -14,11 +15,21 @@ enum {
 
 struct implying {
     struct trace_edit edit;
-    struct naming *naming; /* made when a name first needs it */
-    struct index_map map;  /* of `layers`, by graph, parent and name */
+    struct error *err;
+    struct rule_history rules; /* compiled when a name first needs them */
+    struct key_table map;      /* of `layers`, by graph, parent and name */
     const struct node **layers;
     size_t layer_count, layer_capacity;
 };
+
+static bool rules_prepare(struct implying *implying)
+{
+    struct trace *trace = implying->edit.trace;
+    return implying->rules.present ||
+           (!error_is_set(implying->err) &&
+            rule_history_read(&implying->rules, trace, implying->err) &&
+            rule_history_compile(&implying->rules, trace, implying->err));
+}
 
 /* The index of the layer that `name` starts with, whose own name it leaves in `prefix`; else -1. */
 static int64_t prefix_layer(struct implying *implying, const char *name,
@@ -27,12 +38,11 @@ static int64_t prefix_layer(struct implying *implying, const char *name,
     for (size_t end = 1; end < MAX_NAME_BYTES && name[end - 1] && name[end]; end++) {
         if (name[end] != '.' || !isdigit((unsigned char)name[end - 1]))
             continue;
-        char error[256];
-        if (!implying->naming)
-            implying->naming = naming_new(NULL, 0, "", error, sizeof error);
+        if (!rules_prepare(implying))
+            break;
         snprintf(prefix, MAX_NAME_BYTES, "%.*s", (int)end, name);
         struct range_meaning meaning;
-        if (!implying->naming || !naming_range(implying->naming, NULL, prefix, &meaning))
+        if (!naming_stored_range(implying->rules.present, NULL, prefix, true, &meaning))
             memory_exhausted();
         if (meaning.layer >= 0)
             return meaning.layer;
@@ -45,7 +55,7 @@ static const struct node **layer_slot(struct implying *implying, const struct no
                                       const char *name)
 {
     uint64_t place = hash_number(scope->graph->index, scope->parent ? scope->parent->index + 1 : 0);
-    size_t index = index_map_add(&implying->map, hash_text(place, name));
+    size_t index = key_table_index(&implying->map, hash_text(place, name));
     return index < implying->layer_count
                ? &implying->layers[index]
                : &APPEND(implying->layers, implying->layer_count, implying->layer_capacity);
@@ -69,9 +79,9 @@ static bool module_move(struct implying *implying, const struct node *scope)
     return true;
 }
 
-void implied_layers_add(struct trace *trace)
+bool implied_layers_add(struct trace *trace, struct error *err)
 {
-    struct implying implying = {{trace}};
+    struct implying implying = {{trace}, err};
     bool has_room = true;
     for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
         has_room &= node->depth < TRACE_MAX_DEPTH;
@@ -89,6 +99,9 @@ void implied_layers_add(struct trace *trace)
         edit_commit(&implying.edit);
     free(is_moved);
     free(implying.layers);
-    index_map_free(&implying.map);
-    naming_free(implying.naming);
+    key_table_free(&implying.map);
+    if (implying.rules.present)
+        user_rules_note(implying.rules.present);
+    rule_history_free(&implying.rules);
+    return !error_is_set(err);
 }

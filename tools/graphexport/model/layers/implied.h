@@ -5,6 +5,6 @@
 #include "trace/trace.h"
 
 /* Puts each scope such as "layers.3.mlp" that lies in no layer under a layer "layers.3". */
-void implied_layers_add(struct trace *trace);
+bool implied_layers_add(struct trace *trace, struct error *err);
 
 #endif

@@ -34,7 +34,7 @@ struct inference {
     size_t unlayered_count;
     struct layout *layouts;
     size_t layout_count, layout_capacity;
-    struct index_map layout_map;
+    struct key_table layout_map;
     struct run_block *blocks[RUN_TABLE_COUNT];
     size_t block_counts[RUN_TABLE_COUNT], block_capacities[RUN_TABLE_COUNT];
 };
@@ -116,7 +116,8 @@ static bool layers_are_credible(const struct inference *inference, const struct 
         is_first &= inference->layer_counts[i] == 0;
     }
     return layers->layer_count > 0 && span->kind && span == span->kind->typical &&
-           (is_first || layers->is_whole_network) && (span->kind->source != SOURCE_NONE || layers->has_attention);
+           (is_first || layers->is_whole_network) &&
+           (span->kind->source != SOURCE_NONE || layers->has_attention);
 }
 
 static bool has_eager_work(const struct step_layers *layers)
@@ -131,7 +132,8 @@ static bool has_eager_work(const struct step_layers *layers)
 static const struct layout *layout_find(struct inference *inference, const struct step_span *span)
 {
     step_launches_read(&inference->launches, span);
-    size_t index = index_map_add(&inference->layout_map, step_launches_hash(&inference->launches));
+    size_t index =
+        key_table_index(&inference->layout_map, step_launches_hash(&inference->launches));
     if (index < inference->layout_count)
         return &inference->layouts[index];
 
@@ -240,8 +242,11 @@ static void steps_search(struct inference *inference, const struct steps *steps)
     size_t count = steps->span_count + ARRAY_COUNT(ends);
     struct progress progress = progress_begin("finding the layers", (int64_t)count);
     inference->unlayered = no_work;
-    for (size_t i = 0; i < count && (has_moves || !remainder_is_empty(&inference->remainder)); i++) {
-        step_search(inference, i == 0 ? &ends[0] : i + 1 == count ? &ends[1] : &steps->spans[i - 1]);
+    for (size_t i = 0; i < count && (has_moves || !remainder_is_empty(&inference->remainder));
+         i++) {
+        step_search(inference, i == 0           ? &ends[0]
+                               : i + 1 == count ? &ends[1]
+                                                : &steps->spans[i - 1]);
         progress_update(&progress, (int64_t)i);
     }
     unlayered_search(inference);
@@ -291,10 +296,12 @@ static bool inference_run(struct inference *inference, struct error *err)
     steps_search(inference, steps);
     steps_free(steps);
     return step_launches_end(&inference->launches, err) &&
-           (inference->pieces.count == 0 || inference->is_cut_short || trace_change(inference, err));
+           (inference->pieces.count == 0 || inference->is_cut_short ||
+            trace_change(inference, err));
 }
 
-bool layers_infer(struct trace *trace, int64_t max_eager_runs, bool *is_cut_short, struct error *err)
+bool layers_infer(struct trace *trace, int64_t max_eager_runs, bool *is_cut_short,
+                  struct error *err)
 {
     struct inference inference = {trace, remainder_make(trace), .pieces = {trace}};
     inference.is_too_long = eager_run_count(trace) > max_eager_runs;
@@ -304,7 +311,7 @@ bool layers_infer(struct trace *trace, int64_t max_eager_runs, bool *is_cut_shor
     free(inference.works);
     free(inference.layer_counts);
     free(inference.layouts);
-    index_map_free(&inference.layout_map);
+    key_table_free(&inference.layout_map);
     for (enum run_table table = 0; table < RUN_TABLE_COUNT; table++)
         free(inference.blocks[table]);
     pieces_free(&inference.pieces);

@@ -2,6 +2,7 @@
 
 #include "model/layers/implied.h"
 #include "model/layers/inference.h"
+#include "trace/naming/graphs.h"
 
 #include <stdlib.h>
 
@@ -51,10 +52,14 @@ static void notes_add(struct trace *trace)
 
 bool layers_add(struct trace *trace, int64_t max_eager_runs, struct error *err)
 {
-    implied_layers_add(trace);
+    size_t id_count = trace->node_id_count;
+    if (!implied_layers_add(trace, err))
+        return false;
     bool is_cut_short = false;
     if (!has_inferred_layers(trace) && !layers_infer(trace, max_eager_runs, &is_cut_short, err))
         return false;
+    if (trace->node_id_count != id_count)
+        graphs_name(trace);
     if (is_cut_short)
         note_add(trace, "layers_skipped",
                  "the run is too long to infer the layers of its eager work on the way; "

@@ -5,7 +5,8 @@
 #include "trace/trace.h"
 
 enum {
-    MAX_LAYERED_EAGER_RUNS = 4 * 1000 * 1000 /* that a report, or `record`, reads for their layers */
+    MAX_LAYERED_EAGER_RUNS =
+        4 * 1000 * 1000 /* that a report, or `record`, reads for their layers */
 };
 
 /* Ends all pointers to the trace's nodes. After a failure, the trace is fit only to be closed. */

@@ -13,7 +13,7 @@ static uint32_t piece_add(struct pieces *pieces, const struct placed_node *item)
     const struct node *node = item->node;
     int64_t key[] = {node->id, item->root ? item->root->id : UNKNOWN, item->place.layer,
                      item->place.part};
-    size_t index = index_map_add(
+    size_t index = key_table_index(
         &pieces->piece_map, hash_bytes(0, key, node->graph->id == 0 ? sizeof key : sizeof *key));
     if (index == pieces->count)
         APPEND(pieces->items, pieces->count, pieces->capacity) =
@@ -35,7 +35,7 @@ static uint32_t neighbours_add(struct pieces *pieces, const struct step_launches
         if (pair.pieces[0] == NO_PIECE && pair.pieces[1] == NO_PIECE)
             break;
         int64_t key[] = {pair.nodes[0]->id, pair.nodes[1]->id, pair.pieces[0], pair.pieces[1]};
-        size_t index = index_map_add(&pieces->neighbour_map, hash_bytes(0, key, sizeof key));
+        size_t index = key_table_index(&pieces->neighbour_map, hash_bytes(0, key, sizeof key));
         if (index == pieces->neighbour_count)
             APPEND(pieces->neighbours, pieces->neighbour_count, pieces->neighbour_capacity) = pair;
         return (uint32_t)index;
@@ -120,7 +120,7 @@ void pieces_free(struct pieces *pieces)
 {
     free(pieces->items);
     free(pieces->neighbours);
-    index_map_free(&pieces->piece_map);
-    index_map_free(&pieces->neighbour_map);
+    key_table_free(&pieces->piece_map);
+    key_table_free(&pieces->neighbour_map);
     arena_free(&pieces->arena);
 }

@@ -3,7 +3,7 @@
 #ifndef GRAPHEXPORT_MODEL_LAYERS_PIECES_H
 #define GRAPHEXPORT_MODEL_LAYERS_PIECES_H
 
-#include "model/layers/index_map.h"
+#include "base/key_table.h"
 #include "model/layers/step_layers.h"
 
 #define NO_PIECE UINT32_MAX
@@ -42,7 +42,7 @@ struct pieces {
     size_t count, capacity;
     struct neighbours *neighbours;
     size_t neighbour_count, neighbour_capacity;
-    struct index_map piece_map, neighbour_map;
+    struct key_table piece_map, neighbour_map;
     struct arena arena;
 };
 

@@ -25,7 +25,7 @@ struct builder {
     struct node_state *states; /* by node index */
     struct added_scope *added;
     size_t added_count, added_capacity;
-    struct index_map map;
+    struct key_table map;
 };
 
 /* Sets `*is_new` if the scope is still to be made. Valid until the next call. */
@@ -33,7 +33,7 @@ static struct added_scope *added_find(struct builder *builder, const struct grap
                                       const struct node *parent, int64_t key, bool *is_new)
 {
     int64_t keys[] = {graph->id, parent ? parent->id : UNKNOWN, key};
-    size_t index = index_map_add(&builder->map, hash_bytes(0, keys, sizeof keys));
+    size_t index = key_table_index(&builder->map, hash_bytes(0, keys, sizeof keys));
     *is_new = index == builder->added_count;
     return *is_new ? &APPEND(builder->added, builder->added_count, builder->added_capacity)
                    : &builder->added[index];
@@ -225,5 +225,5 @@ void layer_scopes_add(struct trace_edit *edit, struct pieces *pieces)
     split_nodes_settle(edit, pieces);
     free(builder.states);
     free(builder.added);
-    index_map_free(&builder.map);
+    key_table_free(&builder.map);
 }

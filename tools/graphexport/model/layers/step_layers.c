@@ -1,7 +1,7 @@
 #include "model/layers/step_layers.h"
 
 #include "base/hash.h"
-#include "model/layers/index_map.h"
+#include "base/key_table.h"
 
 #include <stdlib.h>
 
@@ -51,7 +51,8 @@ static void places_spread(struct spelling *spelling, const struct layer_place *p
     }
 }
 
-static bool is_whole_network(const struct work *sequence, const struct layer_place *places, size_t count)
+static bool is_whole_network(const struct work *sequence, const struct layer_place *places,
+                             size_t count)
 {
     unsigned before = 0, after = 0;
     bool has_begun = false;
@@ -60,7 +61,8 @@ static bool is_whole_network(const struct work *sequence, const struct layer_pla
         if (!places[i].stack)
             *(has_begun ? &after : &before) |= sequence[i].traits;
     }
-    return (before & (WORK_INDEX | WORK_CONV)) && (after & WORK_PRODUCT) && !((before | after) & WORK_ATTENTION);
+    return (before & (WORK_INDEX | WORK_CONV)) && (after & WORK_PRODUCT) &&
+           !((before | after) & WORK_ATTENTION);
 }
 
 static void places_find(struct step_layers *layers, struct spelling *spelling, struct work *works)
@@ -185,7 +187,7 @@ static bool replays_agree(const struct spelling *spelling, size_t left, size_t r
 /* The nodes of a graph that the step replays in several layers cannot lie in any one of them. */
 static void shared_graphs_place(struct spelling *spelling)
 {
-    struct index_map graphs = {0};
+    struct key_table graphs = {0};
     struct graph_use {
         size_t first_replay;
         bool is_shared;
@@ -194,28 +196,28 @@ static void shared_graphs_place(struct spelling *spelling)
         const struct graph *graph = spelling->items[i].node->target;
         if (!graph)
             continue;
-        size_t count = graphs.count, index = index_map_add(&graphs, hash_number(0, graph->index));
+        size_t count = graphs.count, index = key_table_index(&graphs, hash_number(0, graph->index));
         if (index == count)
             uses[index].first_replay = i;
         uses[index].is_shared |= !replays_agree(spelling, uses[index].first_replay, i);
     }
     for (size_t i = 0; i < spelling->count; i++) {
         const struct graph *graph = spelling->items[i].node->target;
-        if (graph && uses[index_map_add(&graphs, hash_number(0, graph->index))].is_shared)
+        if (graph && uses[key_table_index(&graphs, hash_number(0, graph->index))].is_shared)
             replay_place(spelling, i);
     }
     free(uses);
-    index_map_free(&graphs);
+    key_table_free(&graphs);
 }
 
-static size_t root_index(struct index_map *map, const struct placed_node *item)
+static size_t root_index(struct key_table *map, const struct placed_node *item)
 {
-    return index_map_add(map, hash_number(item->place.stack, item->node->graph->index));
+    return key_table_index(map, hash_number(item->place.stack, item->node->graph->index));
 }
 
 static void roots_find(struct step_layers *layers)
 {
-    struct index_map map = {0};
+    struct key_table map = {0};
     const struct node **roots = memory_array(layers->count, sizeof *roots);
     for (size_t i = 0; i < layers->count; i++) {
         const struct node *parent = layers->items[i].node->parent;
@@ -225,7 +227,7 @@ static void roots_find(struct step_layers *layers)
     for (size_t i = 0; i < layers->count; i++)
         layers->items[i].root = roots[root_index(&map, &layers->items[i])];
     free(roots);
-    index_map_free(&map);
+    key_table_free(&map);
 }
 
 struct step_layers step_layers_find(const struct step_launches *launches, struct work *works)

@@ -3,8 +3,8 @@
 #ifndef GRAPHEXPORT_TRACE_NAMING_EQUAL_WORK_H
 #define GRAPHEXPORT_TRACE_NAMING_EQUAL_WORK_H
 
+#include "base/key_table.h"
 #include "trace/edit.h"
-#include "trace/naming/key_table.h"
 
 /* Takes the nodes in order, each still under its stored parent, which has become `scope`. True if
  * it has merged `node` into an earlier one. */

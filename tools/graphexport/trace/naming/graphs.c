@@ -1,7 +1,7 @@
 #include "trace/naming/graphs.h"
 
+#include "base/key_table.h"
 #include "trace/names.h"
-#include "trace/naming/key_table.h"
 #include "trace/signature.h"
 
 #include <ctype.h>

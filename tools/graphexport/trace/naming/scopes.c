@@ -1,7 +1,7 @@
 #include "trace/naming/scopes.h"
 
+#include "base/key_table.h"
 #include "trace/naming/equal_work.h"
-#include "trace/naming/key_table.h"
 #include "trace/query.h"
 #include "trace/schema.h"
 

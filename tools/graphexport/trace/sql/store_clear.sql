@@ -1,4 +1,5 @@
 DELETE FROM node_rows;
+DELETE FROM inferred_rows;
 DELETE FROM kernel_rows;
 DELETE FROM transfer_rows;
 DELETE FROM stat_rows;

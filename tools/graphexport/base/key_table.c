@@ -1,4 +1,4 @@
-#include "trace/naming/key_table.h"
+#include "base/key_table.h"
 
 #include "base/memory.h"
 
@@ -32,6 +32,14 @@ struct key_entry *key_table_entry(struct key_table *table, uint64_t key)
     table->count += !entry->key;
     entry->key = key;
     return entry;
+}
+
+size_t key_table_index(struct key_table *table, uint64_t key)
+{
+    struct key_entry *entry = key_table_entry(table, key);
+    if (entry->count == 0)
+        entry->count = table->count;
+    return entry->count - 1;
 }
 
 void key_table_free(struct key_table *table)
