@@ -20,7 +20,7 @@ TUNED = ["llama", "mixtral", "bert graph", "resnet", "gpt2 train"]
 HELD_OUT = ["gpt2", "vit", "gemma2", "qwen2_moe", "qwen3 graph", "opt", "gpt_neox", "bert train"]
 
 # Recordings of programs that have layers. All others have none.
-NETWORKS = r"arch_|decode|hf_|jax_layers|llama_cpp|mlx$|torch_(?!idle|waits|workers)"
+NETWORKS = r"arch_|decode|hf_|jax_layers|llama_cpp|mlx$|torch_(?!waits|workers)"
 
 
 def architecture(words):
@@ -32,10 +32,10 @@ def architecture(words):
 
 
 def true_layer(layer, path, inferred):
-    stage = re.search(r"stages\.(\d+)", path)
+    stage = re.search(r"stages\.(\d+)\.layers\.(\d+)", path)
     if layer is None or inferred:
         return None
-    return layer + RESNET_BLOCKS * int(stage[1]) if stage else layer
+    return RESNET_BLOCKS * int(stage[1]) + int(stage[2]) if stage else layer
 
 
 class Scores(unittest.TestCase):

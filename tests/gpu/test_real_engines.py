@@ -48,7 +48,7 @@ class Engine:
         for mode in ("full", "sample:7"):
             trace = self.traced(mode).trace
             report = json.loads(graphexport("report", trace.path, "--json", "--top", "0").stdout)
-            layers = report["layers"]
+            layers = sorted(report["layers"], key=lambda row: row["index"])
             self.assertEqual(
                 [(row["index"], row["source"]) for row in layers],
                 [(index, "inferred") for index in range(LAYERS)],

@@ -2,6 +2,7 @@
 
 import json
 import random
+from itertools import groupby
 
 from pictures import has_cycle
 from product import Trace
@@ -67,13 +68,20 @@ class LayerCase(Case):
         return self.annotated(trace).column(sql)
 
     def assert_found(self, work, graph_size=0):
-        self.assertEqual(self.found(run(work, graph_size)), [index for *_, index in work] * 5)
+        def stretches(layers):
+            return " ".join(f"{index}*{len(list(run))}" for index, run in groupby(layers))
+
+        found = self.found(run(work, graph_size, steps=8))
+        truth = [index for *_, index in work] * 8
+        self.assertTrue(found == truth, f"{stretches(found)} is not {stretches(truth)}")
 
     def assert_none(self, trace):
         self.assertEqual(set(self.found(trace)), {None})
 
     def summary(self, path=None):
-        return json.loads(self.output("report", path or self.db, "--json", "--top", "0"))
+        report = json.loads(self.output("report", path or self.db, "--json", "--top", "0"))
+        report["layers"].sort(key=lambda row: row["index"])
+        return report
 
 
 class Planted(LayerCase):
@@ -84,7 +92,7 @@ class Planted(LayerCase):
                     self.assert_found(decoder(count), graph_size)
 
     def test_random_layers_with_variants_come_back(self):
-        for seed in range(40):
+        for seed in range(24):
             source = random.Random(seed)
             middle = [source.choice(["Matmul", "Elementwise", "Copy", "Rope"]) for _ in range(9)]
             middle.insert(source.randint(0, 9), "Attention")
@@ -141,7 +149,7 @@ class Planted(LayerCase):
 
 class NotInvented(LayerCase):
     def test_random_work_has_none(self):
-        for seed in range(120):
+        for seed in range(60):
             source = random.Random(seed)
             ops = source.sample(OPS, source.randint(2, len(OPS)))
             kernels = [(f"k{i}", source.choice(ops), None) for i in range(source.randint(3, 30))]

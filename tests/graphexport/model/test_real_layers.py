@@ -14,7 +14,7 @@ class RealLayers(Case):
     def kernels(self, name, source):
         """Of each layer in a step, and of the step."""
         report = json.loads(self.output("report", product.fixture(name), "--json", "--top", "0"))
-        layers = report["layers"]
+        layers = sorted(report["layers"], key=lambda row: row["index"])
         self.assertEqual([row["index"] for row in layers], list(range(len(layers))))
         self.assertEqual({row["source"] for row in layers}, {source})
         return [row["kernels"] for row in layers], report["step"]["kernels"]

@@ -1,4 +1,4 @@
-/* Compares stretches of one sequence of work. */
+/* Compares ranges of one sequence of work. */
 #ifndef GRAPHEXPORT_MODEL_LAYERS_ALIGNMENT_H
 #define GRAPHEXPORT_MODEL_LAYERS_ALIGNMENT_H
 
@@ -10,8 +10,8 @@ enum {
 
 /* The length of the longest common subsequence of their ops, or 0 if most of them differ. The
  * comparisons are taken from `*budget`, and it gives 0 once that is spent. */
-size_t common_op_count(const struct work *sequence, struct stretch left, struct stretch right,
-                       int64_t *budget);
+size_t common_op_count(const struct work_item *sequence, struct work_range left,
+                       struct work_range right, int64_t *budget);
 
 /* How well some of a pattern aligns with the text, and how much of the text that takes. */
 struct extension {
@@ -21,7 +21,7 @@ struct extension {
 
 /* Aligns `pattern` with `text` from their starts, or from their ends if `leftwards`. Item i of the
  * result is for i pieces of the pattern, from none to all. The caller frees it. */
-struct extension *extensions_create(const struct work *sequence, struct stretch pattern,
-                                    struct stretch text, bool leftwards);
+struct extension *extensions_create(const struct work_item *sequence, struct work_range pattern,
+                                    struct work_range text, bool leftwards);
 
 #endif

@@ -12,41 +12,42 @@ enum {
 
 /* From one anchor to the next, so the end of one layer and the start of another. */
 struct period {
-    const struct work *sequence;
-    struct stretch stretch;
+    const struct work_item *sequence;
+    struct work_range range;
     struct extension *before, *after; /* into the work before the first anchor, and from the last */
 };
 
 struct candidate {
-    struct stretch stretch;
+    struct work_range range;
     uint64_t hash;
 };
 
 static int candidate_compare(const void *left_item, const void *right_item)
 {
     const struct candidate *left = left_item, *right = right_item;
-    return ORDER_BY(COMPARE(stretch_length(left->stretch), stretch_length(right->stretch)),
+    return ORDER_BY(COMPARE(range_length(left->range), range_length(right->range)),
                     COMPARE(left->hash, right->hash),
-                    COMPARE(left->stretch.first, right->stretch.first));
+                    COMPARE(left->range.first, right->range.first));
 }
 
 /* The most frequent, which has nothing planted in it; if all differ, one of median length. */
-static struct stretch usual_period(const struct work *sequence, const size_t *anchors, size_t count)
+static struct work_range usual_period(const struct work_item *sequence, const size_t *anchors,
+                                      size_t count)
 {
     size_t period_count = count - 1;
     struct candidate *periods = memory_array(period_count, sizeof *periods);
     for (size_t i = 0; i < period_count; i++) {
-        periods[i].stretch = (struct stretch){anchors[i], anchors[i + 1]};
+        periods[i].range = (struct work_range){anchors[i], anchors[i + 1]};
         for (size_t k = anchors[i]; k < anchors[i + 1]; k++)
             periods[i].hash = hash_number(periods[i].hash, sequence[k].keys[KEY_OP_AND_SHAPE]);
     }
     qsort(periods, period_count, sizeof *periods, candidate_compare);
-    struct stretch usual = periods[(period_count - 1) / 2].stretch;
+    struct work_range usual = periods[(period_count - 1) / 2].range;
     for (size_t i = 1, equal = 1, most = 1; i < period_count; i++) {
         equal = periods[i].hash == periods[i - 1].hash ? equal + 1 : 1;
         if (equal > most) {
             most = equal;
-            usual = periods[i].stretch;
+            usual = periods[i].range;
         }
     }
     free(periods);
@@ -56,15 +57,16 @@ static struct stretch usual_period(const struct work *sequence, const size_t *an
 /* How well the first and the last layer come out whole if a layer starts at `start`. */
 static int start_score(const struct period *period, size_t start)
 {
-    return period->after[start - period->stretch.first].score +
-           period->before[period->stretch.end - start].score;
+    return period->after[start - period->range.first].score +
+           period->before[period->range.end - start].score;
 }
 
 /* BERT's family sums three lookups, of a word, its position and its type, before its first norm. */
-static bool is_bert(const struct work *sequence, size_t end)
+static bool is_bert(const struct work_item *sequence, size_t end)
 {
-    size_t norm = work_find(sequence, (struct stretch){0, end}, WORK_NORM | WORK_PRODUCT);
-    struct stretch embedding = {norm > BERT_EMBEDDING_WORK ? norm - BERT_EMBEDDING_WORK : 0, norm};
+    size_t norm = work_find(sequence, (struct work_range){0, end}, WORK_NORM | WORK_PRODUCT);
+    struct work_range embedding = {norm > BERT_EMBEDDING_WORK ? norm - BERT_EMBEDDING_WORK : 0,
+                                   norm};
     return work_count(sequence, embedding, WORK_INDEX) == BERT_LOOKUPS &&
            work_count(sequence, embedding, WORK_ELEMENTWISE) == BERT_LOOKUPS - 1;
 }
@@ -72,14 +74,14 @@ static bool is_bert(const struct work *sequence, size_t end)
 /* The best start at a product, or at the copies for one, that follows a norm or an activation. */
 static size_t product_start(const struct period *period, size_t fallback)
 {
-    const struct work *sequence = period->sequence;
-    size_t start = fallback, end = period->stretch.end;
+    const struct work_item *sequence = period->sequence;
+    size_t start = fallback, end = period->range.end;
     int best_score = start_score(period, fallback) - 2 * SAME_WORK_SCORE;
-    for (size_t i = period->stretch.first + 1; i <= end; i++) {
+    for (size_t i = period->range.first + 1; i <= end; i++) {
         if (!(sequence[i - 1].traits & (WORK_NORM | WORK_ELEMENTWISE)) ||
             start_score(period, i) <= best_score)
             continue;
-        size_t next = work_find(sequence, (struct stretch){i, end},
+        size_t next = work_find(sequence, (struct work_range){i, end},
                                 WORK_PRODUCT | WORK_NORM | WORK_ELEMENTWISE);
         if (sequence[next].traits & WORK_PRODUCT) {
             start = i;
@@ -92,12 +94,12 @@ static size_t product_start(const struct period *period, size_t fallback)
 /* The last norm before the first product from `fallback` on, if it is about as good a start. */
 static size_t norm_start(const struct period *period, size_t fallback)
 {
-    const struct work *sequence = period->sequence;
+    const struct work_item *sequence = period->sequence;
     size_t norm =
-        work_find(sequence, (struct stretch){fallback, period->stretch.end}, WORK_PRODUCT) - 1;
-    while (norm > period->stretch.first && !(sequence[norm].traits & (WORK_NORM | WORK_PRODUCT)))
+        work_find(sequence, (struct work_range){fallback, period->range.end}, WORK_PRODUCT) - 1;
+    while (norm > period->range.first && !(sequence[norm].traits & (WORK_NORM | WORK_PRODUCT)))
         norm--;
-    bool is_norm = norm > period->stretch.first && (sequence[norm].traits & WORK_NORM);
+    bool is_norm = norm > period->range.first && (sequence[norm].traits & WORK_NORM);
     return is_norm && start_score(period, norm) >= start_score(period, fallback) - SAME_WORK_SCORE
                ? norm
                : fallback;
@@ -107,21 +109,21 @@ static size_t norm_start(const struct period *period, size_t fallback)
  * starts one, except in convolutional networks and BERT's family. A backward pass mirrors that. */
 static size_t start_choose(const struct period *period)
 {
-    const struct work *sequence = period->sequence;
-    size_t best = period->stretch.first + 1;
-    for (size_t i = best; i <= period->stretch.end; i++)
+    const struct work_item *sequence = period->sequence;
+    size_t best = period->range.first + 1;
+    for (size_t i = best; i <= period->range.end; i++)
         if (start_score(period, i) > start_score(period, best))
             best = i;
-    bool is_backward = work_count(sequence, period->stretch, WORK_BACKWARD) > 0;
-    bool norm_is_last = work_count(sequence, period->stretch, WORK_CONV) > 0 ||
-                        is_bert(sequence, period->stretch.first);
+    bool is_backward = work_count(sequence, period->range, WORK_BACKWARD) > 0;
+    bool norm_is_last = work_count(sequence, period->range, WORK_CONV) > 0 ||
+                        is_bert(sequence, period->range.first);
     return norm_is_last != is_backward ? product_start(period, best)
            : is_backward               ? best
                                        : norm_start(period, best);
 }
 
 /* Casts that follow a layer's residual sum prepare the next layer's input. */
-static size_t casts_include(const struct work *sequence, size_t cut, size_t earliest)
+static size_t casts_include(const struct work_item *sequence, size_t cut, size_t earliest)
 {
     size_t first = cut;
     while (first > earliest && (sequence[first - 1].traits & WORK_CAST))
@@ -129,36 +131,52 @@ static size_t casts_include(const struct work *sequence, size_t cut, size_t earl
     return sequence[first - 1].traits & WORK_ELEMENTWISE ? first : cut;
 }
 
-size_t *cuts_create(const struct work *sequence, struct stretch stretch, const size_t *anchors,
-                    size_t count)
+/* The last layer ends as the usual one does, or as the longest if that fits much better: layers may
+ * run different numbers of experts. */
+static size_t last_end(const struct work_item *sequence, size_t end, const size_t *anchors,
+                       const size_t *cuts, size_t count, struct extension usual)
 {
-    struct stretch usual = usual_period(sequence, anchors, count);
-    struct stretch prologue = {stretch.first, anchors[0]};
+    struct work_range longest = {0}, text = {anchors[count - 1], end};
+    for (size_t i = 0; i + 1 < count; i++)
+        if (cuts[i + 1] - anchors[i] > range_length(longest))
+            longest = (struct work_range){anchors[i], cuts[i + 1]};
+    struct extension *extensions = extensions_create(sequence, longest, text, false);
+    struct extension other = extensions[range_length(longest)];
+    free(extensions);
+    return text.first + (other.score > usual.score + SAME_WORK_SCORE ? other : usual).length;
+}
+
+size_t *cuts_create(const struct work_item *sequence, struct work_range range,
+                    const size_t *anchors, size_t count)
+{
+    struct work_range usual = usual_period(sequence, anchors, count);
+    struct work_range prologue = {range.first, anchors[0]};
     struct period period = {
         sequence,
         usual,
         extensions_create(sequence, usual, prologue, true),
-        extensions_create(sequence, usual, (struct stretch){anchors[count - 1], stretch.end},
+        extensions_create(sequence, usual, (struct work_range){anchors[count - 1], range.end},
                           false),
     };
-    struct stretch opening = {start_choose(&period), usual.end};
+    struct work_range opening = {start_choose(&period), usual.end};
 
     size_t *cuts = memory_array(count + 1, sizeof *cuts);
     for (size_t i = 0; i < count; i++) {
-        struct stretch text = {i > 0 ? anchors[i - 1] + 1 : stretch.first, anchors[i]};
+        struct work_range text = {i > 0 ? anchors[i - 1] + 1 : range.first, anchors[i]};
         struct extension *extensions = extensions_create(sequence, opening, text, true);
-        cuts[i] = anchors[i] - extensions[stretch_length(opening)].length;
+        cuts[i] = anchors[i] - extensions[range_length(opening)].length;
         free(extensions);
         if (i > 0)
             cuts[i] = casts_include(sequence, cuts[i], text.first);
     }
-    cuts[count] = anchors[count - 1] + period.after[opening.first - usual.first].length;
+    cuts[count] = last_end(sequence, range.end, anchors, cuts, count,
+                           period.after[opening.first - usual.first]);
     free(period.before);
     free(period.after);
     return cuts;
 }
 
-static bool ops_are_equal(const struct work *left, const struct work *right, size_t count)
+static bool ops_are_equal(const struct work_item *left, const struct work_item *right, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (left[i].keys[KEY_OP] != right[i].keys[KEY_OP])
@@ -168,7 +186,7 @@ static bool ops_are_equal(const struct work *left, const struct work *right, siz
 
 /* The FFN's first product follows the first norm after the output projection, and opens as the
  * layer does. A norm that is written out in several kernels shows as a Reduce. */
-size_t ffn_start(const struct work *sequence, struct stretch layer)
+size_t ffn_start(const struct work_item *sequence, struct work_range layer)
 {
     size_t attention = work_find(sequence, layer, WORK_ATTENTION);
     if (attention == layer.end)
@@ -177,8 +195,9 @@ size_t ffn_start(const struct work *sequence, struct stretch layer)
     while (output < layer.end &&
            (sequence[output].traits & (WORK_PRODUCT | WORK_ATTENTION)) != WORK_PRODUCT)
         output++;
-    size_t norm = work_find(sequence, (struct stretch){output, layer.end}, WORK_NORM | WORK_REDUCE);
-    size_t product = work_find(sequence, (struct stretch){norm, layer.end}, WORK_PRODUCT);
+    size_t norm =
+        work_find(sequence, (struct work_range){output, layer.end}, WORK_NORM | WORK_REDUCE);
+    size_t product = work_find(sequence, (struct work_range){norm, layer.end}, WORK_PRODUCT);
     if (product == layer.end)
         return layer.end;
 

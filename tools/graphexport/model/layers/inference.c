@@ -24,7 +24,7 @@ struct inference {
     struct trace *trace;
     struct remainder remainder;
     struct step_launches launches;
-    struct work *works;
+    struct work_item *works;
     struct pieces pieces;
     bool is_too_long, is_cut_short;
 
@@ -92,7 +92,7 @@ static void remainder_take(struct inference *inference)
     struct remainder *remainder = &inference->remainder;
     for (size_t i = 0; i < inference->launches.count; i++) {
         const struct node *node = inference->launches.items[i].node;
-        struct work *work = &inference->works[node->index];
+        struct work_item *work = &inference->works[node->index];
         if (node->target) {
             remainder->graph_count -= remainder->has_graph[node->target->index];
             remainder->has_graph[node->target->index] = false;

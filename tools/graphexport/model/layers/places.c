@@ -15,43 +15,43 @@ static const double min_stack_share = 0.1, min_total_share = 0.6;
 
 /* One run of the network, perhaps with its backward pass. */
 struct pass {
-    const struct work *sequence;
+    const struct work_item *sequence;
     size_t products;
-    struct stack stacks[MAX_STACKS];
+    struct layer_stack stacks[MAX_STACKS];
     size_t stack_count;
 };
 
-static size_t stack_products(const struct pass *pass, const struct stack *stack)
+static size_t stack_products(const struct pass *pass, const struct layer_stack *stack)
 {
-    return work_count(pass->sequence, stack_stretch(stack), WORK_PRODUCT);
+    return work_count(pass->sequence, stack_range(stack), WORK_PRODUCT);
 }
 
 /* In order. Each stack takes its share of the products, which bounds the recursion. */
-static void stacks_add(struct pass *pass, struct stretch stretch)
+static void stacks_add(struct pass *pass, struct work_range range)
 {
     double min_products = fmax(min_stack_share * (double)pass->products, 4);
-    if ((double)work_count(pass->sequence, stretch, WORK_PRODUCT) < min_products)
+    if ((double)work_count(pass->sequence, range, WORK_PRODUCT) < min_products)
         return;
-    struct stack stack = stack_find(pass->sequence, stretch);
+    struct layer_stack stack = stack_find(pass->sequence, range);
     if (stack.count == 0 || (double)stack_products(pass, &stack) < min_products) {
         free(stack.cuts);
         return;
     }
-    stacks_add(pass, (struct stretch){stretch.first, stack.cuts[0]});
+    stacks_add(pass, (struct work_range){range.first, stack.cuts[0]});
     pass->stacks[pass->stack_count++] = stack;
-    stacks_add(pass, (struct stretch){stack.cuts[stack.count], stretch.end});
+    stacks_add(pass, (struct work_range){stack.cuts[stack.count], range.end});
 }
 
 /* Its kernels say so, or it has the two products that each of the forward pass's needs. */
-static bool is_backward(const struct pass *pass, const struct stack *stack)
+static bool is_backward(const struct pass *pass, const struct layer_stack *stack)
 {
-    return work_count(pass->sequence, stack_stretch(stack), WORK_BACKWARD) >= stack->count ||
+    return work_count(pass->sequence, stack_range(stack), WORK_BACKWARD) >= stack->count ||
            (stack > pass->stacks && stack[-1].count == stack->count &&
             10 * stack_products(pass, stack) >= 19 * stack_products(pass, stack - 1));
 }
 
-static void layer_fill(const struct work *sequence, struct stretch layer, struct layer_place place,
-                       bool may_split, struct layer_place *places)
+static void layer_fill(const struct work_item *sequence, struct work_range layer,
+                       struct layer_place place, bool may_split, struct layer_place *places)
 {
     size_t ffn = may_split ? ffn_start(sequence, layer) : layer.end;
     for (size_t i = layer.first; i < layer.end; i++) {
@@ -86,11 +86,11 @@ static size_t pass_number(const struct pass *pass, uint32_t *last_stack, struct 
     return forward;
 }
 
-static size_t pass_fill(const struct work *sequence, struct stretch stretch, uint32_t *last_stack,
-                        struct layer_place *places)
+static size_t pass_fill(const struct work_item *sequence, struct work_range range,
+                        uint32_t *last_stack, struct layer_place *places)
 {
-    struct pass pass = {sequence, work_count(sequence, stretch, WORK_PRODUCT)};
-    stacks_add(&pass, stretch);
+    struct pass pass = {sequence, work_count(sequence, range, WORK_PRODUCT)};
+    stacks_add(&pass, range);
     size_t layer_count = pass_number(&pass, last_stack, places);
     for (size_t i = 0; i < pass.stack_count; i++)
         free(pass.stacks[i].cuts);
@@ -98,7 +98,7 @@ static size_t pass_fill(const struct work *sequence, struct stretch stretch, uin
 }
 
 /* The position of the next work after `position` that is the same; `count` if there is none. */
-static size_t same_work_next(const struct work *sequence, size_t count, size_t position)
+static size_t same_work_next(const struct work_item *sequence, size_t count, size_t position)
 {
     uint64_t key = sequence[position].keys[KEY_FUNCTION_AND_SHAPE];
     while (++position < count && sequence[position].keys[KEY_FUNCTION_AND_SHAPE] != key)
@@ -108,13 +108,13 @@ static size_t same_work_next(const struct work *sequence, size_t count, size_t p
 
 /* Of the work up to the first product, such as the embedding's, that which recurs latest but
  * leaves room for a second pass; `count` if there is none. */
-static size_t pass_marker(const struct work *sequence, size_t count)
+static size_t pass_marker(const struct work_item *sequence, size_t count)
 {
-    size_t end = work_find(sequence, (struct stretch){0, count}, WORK_PRODUCT) + 1;
-    size_t all = work_count(sequence, (struct stretch){0, count}, WORK_PRODUCT);
+    size_t end = work_find(sequence, (struct work_range){0, count}, WORK_PRODUCT) + 1;
+    size_t all = work_count(sequence, (struct work_range){0, count}, WORK_PRODUCT);
     size_t marker = count, most = 0;
     for (size_t i = end > MAX_PROLOGUE ? end - MAX_PROLOGUE : 0; i < end && i < count; i++) {
-        struct stretch pass = {i, same_work_next(sequence, count, i)};
+        struct work_range pass = {i, same_work_next(sequence, count, i)};
         size_t products = work_count(sequence, pass, WORK_PRODUCT);
         if (products > most && 3 * products <= 2 * all) {
             marker = i;
@@ -126,11 +126,12 @@ static size_t pass_marker(const struct work *sequence, size_t count)
 
 /* A step may run the network several times, as gradient accumulation does. 0 unless those passes
  * have like sizes, the same number of layers, and each an output that no layer holds. */
-static size_t passes_fill(const struct work *sequence, size_t count, struct layer_place *places)
+static size_t passes_fill(const struct work_item *sequence, size_t count,
+                          struct layer_place *places)
 {
     size_t layer_count = 0, first_products = 0;
     uint32_t last_stack = 0;
-    for (struct stretch pass = {pass_marker(sequence, count)}; pass.first < count;
+    for (struct work_range pass = {pass_marker(sequence, count)}; pass.first < count;
          pass.first = pass.end) {
         pass.end = same_work_next(sequence, count, pass.first);
         size_t products = work_count(sequence, pass, WORK_PRODUCT);
@@ -145,12 +146,12 @@ static size_t passes_fill(const struct work *sequence, size_t count, struct laye
     return layer_count;
 }
 
-size_t layer_places_find(const struct work *sequence, size_t count, struct layer_place *places)
+size_t layer_places_find(const struct work_item *sequence, size_t count, struct layer_place *places)
 {
     memset(places, 0, count * sizeof *places);
     size_t layer_count = passes_fill(sequence, count, places);
     if (layer_count > 0)
         return layer_count;
     memset(places, 0, count * sizeof *places);
-    return pass_fill(sequence, (struct stretch){0, count}, &(uint32_t){0}, places);
+    return pass_fill(sequence, (struct work_range){0, count}, &(uint32_t){0}, places);
 }

@@ -19,6 +19,7 @@ struct layer_place {
 
 /* Fills `places`, which is as long as the sequence. Returns how many layers there are; if none,
  * all places are zeroed. */
-size_t layer_places_find(const struct work *sequence, size_t count, struct layer_place *places);
+size_t layer_places_find(const struct work_item *sequence, size_t count,
+                         struct layer_place *places);
 
 #endif

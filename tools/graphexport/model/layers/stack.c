@@ -2,6 +2,7 @@
  * Each anchor votes for its number of layers, and the best of the winners is cut and checked. */
 #include "model/layers/stack.h"
 
+#include "base/key_table.h"
 #include "model/layers/alignment.h"
 #include "model/layers/cuts.h"
 
@@ -20,8 +21,8 @@ enum {
 /* Of Dice's coefficient on ops: for any two neighbours, and for their mean. */
 static const double min_pair_likeness = 0.4, min_mean_likeness = 0.7;
 
-/* Two layers are variants of each other if the longer holds this much of the shorter. */
-static const double min_variant_share = 0.9;
+/* What copying a layer's ops from its neighbour must save: for most pairs, and over the stack. */
+static const double min_pair_bits = 3, min_stack_bits = 8;
 
 struct occurrence {
     uint64_t key;
@@ -39,47 +40,47 @@ struct anchor {
 };
 
 struct search {
-    const struct work *sequence;
-    struct stretch stretch;
+    const struct work_item *sequence;
+    struct work_range range;
     struct sums {
         size_t products, attentions;
-    } * sums; /* of the work before each position, from stretch.first on */
+    } * sums; /* of the work before each position, from range.first on */
     struct anchor *anchors;
     size_t anchor_count, anchor_capacity;
     int64_t budget;
 };
 
-static struct sums sums_of(const struct search *search, struct stretch stretch)
+static struct sums sums_of(const struct search *search, struct work_range range)
 {
-    struct sums first = search->sums[stretch.first - search->stretch.first];
-    struct sums end = search->sums[stretch.end - search->stretch.first];
+    struct sums first = search->sums[range.first - search->range.first];
+    struct sums end = search->sums[range.end - search->range.first];
     return (struct sums){end.products - first.products, end.attentions - first.attentions};
 }
 
-static bool may_be_layer(const struct search *search, struct stretch stretch)
+static bool may_be_layer(const struct search *search, struct work_range range)
 {
-    return stretch_length(stretch) <= MAX_LAYER_WORK &&
-           sums_of(search, stretch).products >= MIN_LAYER_PRODUCTS;
+    return range_length(range) <= MAX_LAYER_WORK &&
+           sums_of(search, range).products >= MIN_LAYER_PRODUCTS;
 }
 
 /* A layer's attention and its FFN have many ops in common, and must not pass for two layers. */
-static size_t common_count(struct search *search, struct stretch left, struct stretch right)
+static size_t common_count(struct search *search, struct work_range left, struct work_range right)
 {
     if ((sums_of(search, left).attentions > 0) != (sums_of(search, right).attentions > 0))
         return 0;
     return common_op_count(search->sequence, left, right, &search->budget);
 }
 
-static double likeness_of(size_t common, struct stretch left, struct stretch right)
+static double likeness_of(size_t common, struct work_range left, struct work_range right)
 {
-    return 2 * (double)common / (double)(stretch_length(left) + stretch_length(right));
+    return 2 * (double)common / (double)(range_length(left) + range_length(right));
 }
 
-/* The periods hold one layer less than there are, and the rest of the stretch must hold that one.
+/* The periods hold one layer less than there are, and the rest of the range must hold that one.
  */
 static bool has_room(const struct search *search, const struct anchor *anchor)
 {
-    size_t rest = sums_of(search, search->stretch).products - anchor->products;
+    size_t rest = sums_of(search, search->range).products - anchor->products;
     return 2 * rest * (anchor->count - 1) >= anchor->products;
 }
 
@@ -88,9 +89,9 @@ static struct anchor anchor_find(struct search *search, const struct occurrence 
                                  size_t count)
 {
     struct anchor best = {0}, row = {0};
-    struct stretch previous = {0};
+    struct work_range previous = {0};
     for (const struct occurrence *each = occurrences; each + 1 < occurrences + count; each++) {
-        struct stretch period = {each[0].position, each[1].position};
+        struct work_range period = {each[0].position, each[1].position};
         if (!may_be_layer(search, period)) {
             row.count = 0;
             continue;
@@ -120,11 +121,11 @@ static int occurrence_compare(const void *left_item, const void *right_item)
                                    : COMPARE(left->position, right->position);
 }
 
-/* `occurrences` has room for the stretch, and the anchors point into it. */
+/* `occurrences` has room for the range, and the anchors point into it. */
 static void anchors_add(struct search *search, enum work_key key, struct occurrence *occurrences)
 {
-    size_t count = stretch_length(search->stretch);
-    for (size_t i = 0, position = search->stretch.first; i < count; i++, position++)
+    size_t count = range_length(search->range);
+    for (size_t i = 0, position = search->range.first; i < count; i++, position++)
         occurrences[i] = (struct occurrence){search->sequence[position].keys[key], position};
     qsort(occurrences, count, sizeof *occurrences, occurrence_compare);
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -148,7 +149,7 @@ static int anchor_compare(const void *left_item, const void *right_item)
 
 static void anchors_rank(struct search *search)
 {
-    size_t *votes = memory_array(stretch_length(search->stretch) + 1, sizeof *votes);
+    size_t *votes = memory_array(range_length(search->range) + 1, sizeof *votes);
     for (size_t i = 0; i < search->anchor_count; i++) {
         const struct anchor *anchor = &search->anchors[i];
         votes[anchor->count] += anchor->products * (anchor->count > 2 ? COMPARED_VOTES : 1);
@@ -161,56 +162,84 @@ static void anchors_rank(struct search *search)
 }
 
 /* A solver's iterations and a benchmark's calls repeat too, but lack these ops. */
-static bool is_network_layer(const struct search *search, struct stretch layer)
+static bool is_network_layer(const struct search *search, struct work_range layer)
 {
     size_t products = sums_of(search, layer).products;
     unsigned traits = WORK_NORM | WORK_ATTENTION | WORK_SOFTMAX | WORK_CONV;
-    return products >= MIN_LAYER_PRODUCTS && products < stretch_length(layer) &&
+    return products >= MIN_LAYER_PRODUCTS && products < range_length(layer) &&
            (products >= MIN_TRANSFORMER_PRODUCTS || work_count(search->sequence, layer, traits));
 }
 
-/* Random work is alike by chance, but hardly ever a variant of its neighbour. */
-static bool stack_holds(struct search *search, const struct stack *stack)
+/* In bits for each piece of work. */
+static double op_entropy(const struct work_item *sequence, struct work_range range)
 {
-    size_t variant_count = 0;
-    double likeness = 0;
+    struct key_table ops = {0};
+    for (size_t i = range.first; i < range.end; i++)
+        key_table_entry(&ops, sequence[i].keys[KEY_OP])->count++;
+    double entropy = 0;
+    for (size_t i = 0; i < ops.capacity; i++) {
+        double share = (double)ops.entries[i].count / (double)range_length(range);
+        entropy -= share > 0 ? share * log2(share) : 0;
+    }
+    key_table_free(&ops);
+    return entropy;
+}
+
+/* The bits that it takes to say which `common` pieces of a layer its neighbour has too. */
+static double choice_bits(struct work_range layer, size_t common)
+{
+    size_t length = range_length(layer);
+    double bits = 0;
+    for (size_t i = 1; i <= length - common; i++)
+        bits += log2((double)(common + i) / (double)i);
+    return bits;
+}
+
+/* Random work is alike by chance. Layers are so alike that each is shorter to describe by its
+ * neighbour than by its own ops. */
+static bool stack_holds(struct search *search, const struct layer_stack *stack)
+{
     for (size_t i = 0; i < stack->count; i++)
         if (!is_network_layer(search, stack_layer(stack, i)))
             return false;
-    for (size_t i = 1; i < stack->count; i++) {
-        struct stretch left = stack_layer(stack, i - 1), right = stack_layer(stack, i);
+    double entropy = op_entropy(search->sequence, stack_range(stack));
+    double likeness = 0, saved_bits = 0;
+    size_t pair_count = stack->count - 1, copy_count = 0;
+    for (size_t i = 0; i < pair_count; i++) {
+        struct work_range left = stack_layer(stack, i), right = stack_layer(stack, i + 1);
         size_t common = common_count(search, left, right);
-        size_t shorter =
-            stretch_length(stretch_length(left) < stretch_length(right) ? left : right);
+        double bits =
+            entropy * (double)common - choice_bits(left, common) - choice_bits(right, common);
         likeness += likeness_of(common, left, right);
-        variant_count += (double)common >= min_variant_share * (double)shorter;
+        saved_bits += bits;
+        copy_count += bits >= min_pair_bits;
     }
-    return likeness >= min_mean_likeness * (double)(stack->count - 1) &&
-           2 * variant_count >= stack->count - 1;
+    return likeness >= min_mean_likeness * (double)pair_count && 2 * copy_count > pair_count &&
+           saved_bits >= min_stack_bits;
 }
 
-static struct stack stack_cut(struct search *search, const struct anchor *anchor)
+static struct layer_stack stack_cut(struct search *search, const struct anchor *anchor)
 {
     size_t *positions = memory_array(anchor->count, sizeof *positions);
     for (size_t i = 0; i < anchor->count; i++)
         positions[i] = anchor->first[i].position;
-    struct stack stack = {cuts_create(search->sequence, search->stretch, positions, anchor->count),
-                          anchor->count};
+    struct layer_stack stack = {
+        cuts_create(search->sequence, search->range, positions, anchor->count), anchor->count};
     free(positions);
     if (stack_holds(search, &stack))
         return stack;
     free(stack.cuts);
-    return (struct stack){0};
+    return (struct layer_stack){0};
 }
 
-struct stack stack_find(const struct work *sequence, struct stretch stretch)
+struct layer_stack stack_find(const struct work_item *sequence, struct work_range range)
 {
-    size_t count = stretch_length(stretch);
+    size_t count = range_length(range);
     int64_t budget = COMPARISONS_PER_WORK * (int64_t)count;
-    struct search search = {sequence, stretch, memory_array(count + 1, sizeof *search.sums),
+    struct search search = {sequence, range, memory_array(count + 1, sizeof *search.sums),
                             .budget = budget};
     for (size_t i = 0; i < count; i++) {
-        unsigned traits = sequence[stretch.first + i].traits;
+        unsigned traits = sequence[range.first + i].traits;
         search.sums[i + 1] = search.sums[i];
         search.sums[i + 1].products += (traits & WORK_PRODUCT) != 0;
         search.sums[i + 1].attentions += (traits & (WORK_ATTENTION | WORK_SOFTMAX)) != 0;
@@ -220,7 +249,7 @@ struct stack stack_find(const struct work *sequence, struct stretch stretch)
         anchors_add(&search, key, occurrences + key * count);
     anchors_rank(&search);
 
-    struct stack stack = {0};
+    struct layer_stack stack = {0};
     search.budget = budget;
     for (size_t i = 0, tried = 0, tried_of_count = 0;
          i < search.anchor_count && tried < MAX_ANCHORS_TRIED && stack.count == 0; i++) {

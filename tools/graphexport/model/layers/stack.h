@@ -4,22 +4,22 @@
 
 #include "model/layers/work.h"
 
-struct stack {
+struct layer_stack {
     size_t *cuts; /* layer i runs from cuts[i] up to cuts[i + 1] */
     size_t count; /* of layers: at least two, or 0 if there is no stack */
 };
 
-/* The stack on which most of the stretch's work agrees. The caller frees `cuts`. */
-struct stack stack_find(const struct work *sequence, struct stretch stretch);
+/* The stack on which most of the range's work agrees. The caller frees `cuts`. */
+struct layer_stack stack_find(const struct work_item *sequence, struct work_range range);
 
-static inline struct stretch stack_layer(const struct stack *stack, size_t index)
+static inline struct work_range stack_layer(const struct layer_stack *stack, size_t index)
 {
-    return (struct stretch){stack->cuts[index], stack->cuts[index + 1]};
+    return (struct work_range){stack->cuts[index], stack->cuts[index + 1]};
 }
 
-static inline struct stretch stack_stretch(const struct stack *stack)
+static inline struct work_range stack_range(const struct layer_stack *stack)
 {
-    return (struct stretch){stack->cuts[0], stack->cuts[stack->count]};
+    return (struct work_range){stack->cuts[0], stack->cuts[stack->count]};
 }
 
 #endif

@@ -51,7 +51,7 @@ static void places_spread(struct spelling *spelling, const struct layer_place *p
     }
 }
 
-static bool is_whole_network(const struct work *sequence, const struct layer_place *places,
+static bool is_whole_network(const struct work_item *sequence, const struct layer_place *places,
                              size_t count)
 {
     unsigned before = 0, after = 0;
@@ -65,9 +65,10 @@ static bool is_whole_network(const struct work *sequence, const struct layer_pla
            !((before | after) & WORK_ATTENTION);
 }
 
-static void places_find(struct step_layers *layers, struct spelling *spelling, struct work *works)
+static void places_find(struct step_layers *layers, struct spelling *spelling,
+                        struct work_item *works)
 {
-    struct work *sequence = memory_array(spelling->count, sizeof *sequence);
+    struct work_item *sequence = memory_array(spelling->count, sizeof *sequence);
     size_t count = 0;
     bool has_named_layers = false, has_named_parts = false;
     for (size_t i = 0; i < spelling->count; i++) {
@@ -230,7 +231,7 @@ static void roots_find(struct step_layers *layers)
     key_table_free(&map);
 }
 
-struct step_layers step_layers_find(const struct step_launches *launches, struct work *works)
+struct step_layers step_layers_find(const struct step_launches *launches, struct work_item *works)
 {
     struct spelling spelling = step_spell(launches);
     struct step_layers layers = {spelling.items};

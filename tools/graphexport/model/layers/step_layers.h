@@ -22,6 +22,6 @@ struct step_layers {
 
 /* `works` is by node index, starts zeroed, and saves work from step to step. A step has no layers
  * to find if the program has named some. The caller frees `items`. */
-struct step_layers step_layers_find(const struct step_launches *launches, struct work *works);
+struct step_layers step_layers_find(const struct step_launches *launches, struct work_item *works);
 
 #endif

@@ -35,28 +35,28 @@ static bool names_backward_pass(const char *name)
     return false;
 }
 
-struct work work_of(const struct node *node)
+struct work_item work_of(const struct node *node)
 {
     uint64_t function = work_identity(node), shape = work_shape(node);
     uint64_t op = node->op && *node->op ? hash_text(0, node->op) : function;
-    return (struct work){
+    return (struct work_item){
         .keys = {op, hash_number(op, shape), function, hash_number(function, shape)},
         .traits = op_traits(node) | (names_backward_pass(node->name) ? WORK_BACKWARD : 0),
     };
 }
 
-size_t work_count(const struct work *sequence, struct stretch stretch, unsigned traits)
+size_t work_count(const struct work_item *sequence, struct work_range range, unsigned traits)
 {
     size_t count = 0;
-    for (size_t i = stretch.first; i < stretch.end; i++)
+    for (size_t i = range.first; i < range.end; i++)
         count += (sequence[i].traits & traits) != 0;
     return count;
 }
 
-size_t work_find(const struct work *sequence, struct stretch stretch, unsigned traits)
+size_t work_find(const struct work_item *sequence, struct work_range range, unsigned traits)
 {
-    size_t position = stretch.first;
-    while (position < stretch.end && !(sequence[position].traits & traits))
+    size_t position = range.first;
+    while (position < range.end && !(sequence[position].traits & traits))
         position++;
     return position;
 }

@@ -27,30 +27,30 @@ enum work_key {
     KEY_COUNT,
 };
 
-struct work {
+struct work_item {
     uint64_t keys[KEY_COUNT];
     unsigned traits;
 };
 
 /* The work from `first` up to `end`, of some sequence. */
-struct stretch {
+struct work_range {
     size_t first, end;
 };
 
-struct work work_of(const struct node *node);
+struct work_item work_of(const struct node *node);
 
 /* Those of the traits that the node's op gives. */
 unsigned op_traits(const struct node *node);
 
-/* How many in the stretch have any of `traits`. */
-size_t work_count(const struct work *sequence, struct stretch stretch, unsigned traits);
+/* How many in the range have any of `traits`. */
+size_t work_count(const struct work_item *sequence, struct work_range range, unsigned traits);
 
-/* The position of the first of those; stretch.end if there is none. */
-size_t work_find(const struct work *sequence, struct stretch stretch, unsigned traits);
+/* The position of the first of those; range.end if there is none. */
+size_t work_find(const struct work_item *sequence, struct work_range range, unsigned traits);
 
-static inline size_t stretch_length(struct stretch stretch)
+static inline size_t range_length(struct work_range range)
 {
-    return stretch.end - stretch.first;
+    return range.end - range.first;
 }
 
 #endif
