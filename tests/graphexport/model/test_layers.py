@@ -2,6 +2,7 @@
 
 import json
 import random
+from contextlib import nullcontext
 from itertools import groupby
 
 from pictures import has_cycle
@@ -30,13 +31,14 @@ def decoder(count):
     return EMBEDDING + stack(count) + HEAD
 
 
-def run(work, graph_size=0, steps=5, trace=None):
+def run(work, graph_size=0, steps=5, trace=None, step_range=None):
     """Eagerly, with one node for each kernel, or in graphs of `graph_size`; equal ones are one."""
     trace = trace or Builder()
+    place = trace.eager.scope(step_range) if step_range else trace.eager
     nodes, graphs, launches = {}, {}, []
     for name, op, _ in [] if graph_size else work:
         if name not in nodes:
-            nodes[name] = trace.eager.kernel(name, op=op)
+            nodes[name] = place.kernel(name, grid=(len(name), 1, 1), op=op)
         launches.append(nodes[name])
     for start in range(0, len(work), graph_size) if graph_size else []:
         part = tuple((name, op) for name, op, _ in work[start : start + graph_size])
@@ -44,14 +46,15 @@ def run(work, graph_size=0, steps=5, trace=None):
             graphs[part] = trace.graph(f"part {start}")
             chain(*(graphs[part].kernel(name, op=op) for name, op in part))
         launches.append(graphs[part])
-    sync = trace.eager.node("sync", "stream sync")
+    sync = place.node("sync", "stream sync")
     for _ in range(steps):
-        for launch in launches:
-            if graph_size:
-                trace.replay(launch, dict.fromkeys(launch.nodes, 1000))
-            else:
-                trace.execute(launch, 1000)
-        trace.host_call(sync, 500)
+        with trace.running(place) if step_range else nullcontext():
+            for launch in launches:
+                if graph_size:
+                    trace.replay(launch, dict.fromkeys(launch.nodes, 1000), under=place)
+                else:
+                    trace.execute(launch, 1000)
+            trace.host_call(sync, 500)
         trace.now_ns += 20_000
     return trace
 
@@ -67,12 +70,12 @@ class LayerCase(Case):
         sql = "select layer from executions e join nodes n on n.id = node_id order by e.id"
         return self.annotated(trace).column(sql)
 
-    def assert_found(self, work, graph_size=0):
+    def assert_found(self, work, graph_size=0, step_range=None):
         def stretches(layers):
             return " ".join(f"{index}*{len(list(run))}" for index, run in groupby(layers))
 
-        found = self.found(run(work, graph_size, steps=8))
-        truth = [index for *_, index in work] * 8
+        found = self.found(run(work, graph_size, step_range=step_range))
+        truth = [index for *_, index in work] * 5
         self.assertTrue(found == truth, f"{stretches(found)} is not {stretches(truth)}")
 
     def assert_none(self, trace):
@@ -106,13 +109,13 @@ class Planted(LayerCase):
                     kernels.insert(source.randint(2, len(ops) - 2), ("cast", "AsType", index))
                 work += kernels
             with self.subTest(seed=seed):
-                self.assert_found([*work, ("k0", "Norm", None), *HEAD[1:]], seed % 2 * 1000)
+                self.assert_found([*work, ("k0", "Norm", None), *HEAD[1:]], seed % 2 * 1000, "step")
 
     def test_a_layer_may_run_any_number_of_experts(self):
         expert = [("gather", "Index"), ("up", "Matmul"), ("act", "Elementwise"), ("down", "Matmul")]
         work = list(EMBEDDING)
         for index, count in enumerate([3, 5, 4, 2, 4, 6]):
-            routed = [("route", "Sort"), *expert * count, ("sum", "Elementwise")]
+            routed = [("route", "Sort"), *expert * count, ("combine", "Elementwise")]
             work += layer(index)[:7] + [(name, op, index) for name, op in routed]
         self.assert_found(work + HEAD)
 

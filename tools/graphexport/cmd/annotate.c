@@ -102,7 +102,8 @@ const struct command verb_annotate = {
     .operands = "DB -o NEW",
     .summary = "Copy a trace, and store what reports infer in it, for SQL",
     .description =
-        "The copy has the current format, and its view `steps` is filled. DB stays as it is.\n"
+        "The copy has the current format, its view `steps` is filled, and `nodes` has the\n"
+        "inferred layers. DB stays as it is.\n"
         "Reports need no such copy, and a trace that `record` has ended has the view already.",
     .examples = "graphexport annotate db.sqlite -o annotated.sqlite",
     .min_operands = 1,

@@ -225,6 +225,7 @@ static bool reach_extend(const struct folding *folding, struct reach *reach, siz
         for (size_t j = 0; j < node->in_count; j++) {
             size_t rank = folding->ranks[node->in[j]->src->graph_index];
             if (node->in[j]->kind == EDGE_DEPENDS && rank > reach->latest_input &&
+                folding->outline->by_node[node->in[j]->src->graph_index] &&
                 node_offset(folding->outline, node->in[j]->src, first, SIZE_MAX) >=
                     own + span - first)
                 reach->latest_input = rank;
@@ -380,7 +381,9 @@ static struct item *repeat_fold(struct outline *outline, const struct sibling *f
 static void layer_refer_back(const struct folding *folding, struct item *item,
                              const struct sibling *earlier, size_t earlier_count)
 {
-    if (item->kind != ITEM_SCOPE || item->node->kind != NODE_LAYER || !item->first_child)
+    if (item->kind != ITEM_SCOPE || item->node->kind != NODE_LAYER || !item->first_child ||
+        !reach_extend(folding, &(struct reach){SIZE_MAX, 0}, item->serial, item->serial,
+                      item->span))
         return;
     for (size_t i = 1; i <= earlier_count && i <= MAX_LOOK_BACK; i++) {
         const struct item *other = earlier[earlier_count - i].item;
