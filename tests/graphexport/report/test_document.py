@@ -231,7 +231,7 @@ class Width(DocumentCase):
 
     def test_a_terminal_gets_lines_that_fit_columns(self):
         kernels(**{LONG: 20}).write(self.db)
-        for verb in "report", "tree", "critical-path", "source":
+        for verb in "report", "tree", "stats", "critical-path", "source":
             lines = self.on_terminal(72, verb, self.db)
             self.assertLessEqual(max(map(len, lines)), 72, lines)
             self.assertIn("x…", "".join(lines), verb)

@@ -86,7 +86,7 @@ static void side_add(struct section *object, const struct diff_side *side, const
 static void kind_add(struct section *row, const struct diff *diff,
                      const struct comparison *comparison)
 {
-    static const char *const count_labels[] = {"steps in A", "in B"};
+    static const char *const count_labels[] = {"steps in A", "steps in B"};
     field_path(row, "name", "kind of step", comparison_name(comparison));
     struct section *names = section_add(row, "names", NULL);
     struct section *counts = section_add(row, "count", NULL);
@@ -94,7 +94,7 @@ static void kind_add(struct section *row, const struct diff *diff,
         const struct step_kind *kind = comparison->sides[i]->kind;
         field_name(names, side_keys[i], NULL, kind->name);
         field_count(counts, side_keys[i], NULL, (int64_t)kind->count);
-        field_count(row, NULL, count_labels[i], (int64_t)kind->count);
+        field_count(row, NULL, count_labels[i], (int64_t)kind->count)->drop_order = 1;
     }
     for (int i = 0; i < SIDE_COUNT; i++)
         field_real(row, NULL, i == SIDE_A ? "wall in A" : "wall in B", TYPE_DURATION,

@@ -13,8 +13,9 @@ static void effect_add(struct section *row, const struct diff *diff,
     struct field *effect = field_duration(row, "effect_ns", "effect", known_round(effect_ns));
     effect->is_difference = true;
     effect->element.style = effect->integer > 0 ? STYLE_RED : STYLE_GREEN;
-    field_path(row, "step", diff->comparison_count > 1 ? "in a step of" : NULL,
-               comparison_name(comparison));
+    field_path(row, "step", NULL, comparison_name(comparison));
+    if (diff->comparison_count > 1)
+        remark_join(&row->element, "in a step of %s", comparison_name(comparison));
 }
 
 static void times_join(struct section *row, const char *subject,

@@ -66,6 +66,7 @@ struct field {
     bool is_estimated;   /* "~" in text */
     bool is_lower_bound; /* ">" */
     bool is_difference;  /* "+" if it is positive */
+    int drop_order;      /* if positive, a narrow terminal may drop its column, the highest first */
     const char *text;    /* of a number, what the text renderer has made of it */
     union {
         int64_t integer;

@@ -13,6 +13,7 @@ enum {
     BAR_WIDTH = 10,
     FIGURE_WIDTH = 8,      /* of a number that a remark follows */
     MIN_TEXT_WIDTH = 16,   /* that a narrow terminal leaves a name */
+    FAIR_TEXT_WIDTH = 28,  /* for which it drops the columns that may go */
     MAX_PADDED_WIDTH = 72, /* in a pipe, a longer name pushes the rest of its own row aside */
     MAX_WRAPPED_LINES = 8,
 };
@@ -31,6 +32,7 @@ struct text_table {
     struct grid grid;
     size_t widths[GRID_MAX_COLUMNS]; /* 0 for a column that is left out */
     bool is_figure[GRID_MAX_COLUMNS];
+    int drop_orders[GRID_MAX_COLUMNS];
     size_t last; /* the last column that is not */
 };
 
@@ -201,8 +203,33 @@ static void widths_measure(struct text_table *layout, const struct section *tabl
                 fields[i]->type == TYPE_BAR ? BAR_WIDTH : text_columns(field_text(fields[i]));
             layout->widths[i] = width > layout->widths[i] ? width : layout->widths[i];
             layout->is_figure[i] |= is_figure(fields[i]);
+            layout->drop_orders[i] = fields[i]->drop_order;
         }
         widths_measure(layout, row_children(element_section(row)));
+    }
+}
+
+static size_t fair_width(const struct text_table *layout, size_t column)
+{
+    size_t width = layout->widths[column], heading = text_columns(layout->grid.columns[column]);
+    if (width == 0)
+        return 0;
+    width = width > FAIR_TEXT_WIDTH && !layout->is_figure[column] ? FAIR_TEXT_WIDTH : width;
+    return GUTTER + (width > heading ? width : heading);
+}
+
+static void columns_drop(struct text_table *layout, size_t max_width)
+{
+    for (;;) {
+        size_t total = 0, next = 0;
+        for (size_t i = 0; i < layout->grid.column_count; i++) {
+            total += fair_width(layout, i);
+            next = layout->drop_orders[i] > layout->drop_orders[next] ? i : next;
+        }
+        if (total <= max_width || layout->drop_orders[next] <= 0)
+            return;
+        layout->widths[next] = 0;
+        layout->drop_orders[next] = 0;
     }
 }
 
@@ -308,6 +335,7 @@ static void table_write(struct text_writer *writer, const struct section *table)
     struct text_table layout = {.grid.naming = CELLS_BY_LABEL};
     grid_add_columns(&layout.grid, table);
     widths_measure(&layout, table);
+    columns_drop(&layout, writer->width);
     widths_fit(&layout, writer->width, table->options.first_width);
     cells_write(writer, &layout, NULL, NULL);
     rows_write(writer, &layout, table, NULL, true);

@@ -10,6 +10,14 @@ enum {
     ROWS = 20
 };
 
+/* The columns that a narrow terminal gives up, the last first. */
+enum {
+    DROP_COUNT = 1,
+    DROP_QUANTILES,
+    DROP_MEAN,
+    DROP_EXTREMES,
+};
+
 static const char *const grouping_names[] = {
     [GROUP_SCOPE] = "scope", [GROUP_BRICK] = "brick", [GROUP_KERNEL] = "kernel",
     [GROUP_OP] = "op",       [GROUP_GRAPH] = "graph",
@@ -113,15 +121,18 @@ static void series_add(struct section *row, const struct stats_table *table,
                    stats->sampling.host_time ? UNKNOWN : known_round(series->charged_ns));
     field_real(row, "share", "share", TYPE_SHARE,
                may_nest || !is_main(stats, series) ? NAN : series->charged_ns / table->main_ns);
-    field_count(row, "count", "count", (int64_t)series->count);
-    field_duration(row, "min_ns", "min", series->samples_ns[0]);
-    field_duration(row, "max_ns", "max", series->samples_ns[series->count - 1]);
-    field_real(row, "mean_ns", "mean", TYPE_DURATION, series_mean_ns(series));
+    field_count(row, "count", "count", (int64_t)series->count)->drop_order = DROP_COUNT;
+    field_duration(row, "min_ns", "min", series->samples_ns[0])->drop_order = DROP_EXTREMES;
+    field_duration(row, "max_ns", "max", series->samples_ns[series->count - 1])->drop_order =
+        DROP_EXTREMES;
+    field_real(row, "mean_ns", "mean", TYPE_DURATION, series_mean_ns(series))->drop_order =
+        DROP_MEAN;
     field_real(row, "median_ns", "median", TYPE_DURATION, series_quantile_ns(series, 0.5));
     struct section *quantiles = list_add(row, "quantiles_ns", NULL);
     for (size_t i = 0; i < stats->quantile_count; i++)
         field_real(quantiles, NULL, table->quantile_labels[i], TYPE_DURATION,
-                   series_quantile_ns(series, stats->quantiles[i]));
+                   series_quantile_ns(series, stats->quantiles[i]))
+            ->drop_order = DROP_QUANTILES;
     identity_add(row, table, series);
 
     if (!has_roofline(stats, series)) {

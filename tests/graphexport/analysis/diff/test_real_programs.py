@@ -101,6 +101,10 @@ class RealPrograms(DiffCase):
             self.assert_near(report["changes"][0]["effect_ns"], sign * 182_000, 0.01)
         self.assertRegex(self.first_listed(1, "server-ranges", "server-ranges-copy"), r"\+182 us")
 
+    def test_a_trace_with_impossible_times_gives_no_kernels_change_of_time(self):
+        report = self.report("diff", fixture("llama"), fixture("llama-sampled-0.1.0"))[1]
+        self.assertEqual((report["changes"], report["times"]), ([], []))
+
     def test_no_trace_differs_from_itself_or_from_its_report(self):
         for name in sorted({name for pair in PAIRS for name in pair} | {"train", "flax"}):
             with self.subTest(name):

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* Rare work has none that count, nor has a twin in another version of a graph. */
+/* Rare work has none that count, nor has a node that other work stands for. */
 static bool has_edges(const struct diff_side *side, const struct node *node)
 {
     const struct work *work = side->by_node[node->index];

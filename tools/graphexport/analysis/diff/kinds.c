@@ -117,10 +117,10 @@ static bool is_convincing(const struct candidate *candidate, const struct candid
 {
     if (candidate->likeness[BY_SIZE] >= min_same_work)
         return true;
-    for (const struct candidate *rival = all; rival < all + count; rival++)
-        if (rival != candidate && (rival->indexes[SIDE_A] == candidate->indexes[SIDE_A] ||
-                                   rival->indexes[SIDE_B] == candidate->indexes[SIDE_B]))
-            return score_of(candidate) >= score_of(rival) + min_margin;
+    for (const struct candidate *other = all; other < all + count; other++)
+        if (other != candidate && (other->indexes[SIDE_A] == candidate->indexes[SIDE_A] ||
+                                   other->indexes[SIDE_B] == candidate->indexes[SIDE_B]))
+            return score_of(candidate) >= score_of(other) + min_margin;
     return true;
 }
 

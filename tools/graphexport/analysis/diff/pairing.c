@@ -171,18 +171,18 @@ static void pair_add(struct pair_list *pairs, struct work *before, struct work *
 struct aligned {
     const struct work *work;
     struct sequence sequence;
-    size_t *partners; /* indexes on the other side, or UNALIGNED */
+    size_t *matches; /* indexes on the other side, or UNALIGNED */
 };
 
 static struct aligned aligned_create(const struct diff_side *side, struct arena *arena)
 {
     uint64_t *keys = arena_array(arena, side->work_count, sizeof *keys);
-    size_t *partners = arena_array(arena, side->work_count, sizeof *partners);
+    size_t *matches = arena_array(arena, side->work_count, sizeof *matches);
     for (size_t i = 0; i < side->work_count; i++) {
         keys[i] = work_key(side, &side->work[i], KEY_EXACT | KEY_CODE);
-        partners[i] = UNALIGNED;
+        matches[i] = UNALIGNED;
     }
-    return (struct aligned){side->work, {keys, side->work_count}, partners};
+    return (struct aligned){side->work, {keys, side->work_count}, matches};
 }
 
 /* 0 for equal times, 1 for a factor of two; NAN if one is unknown. */
@@ -191,7 +191,7 @@ static double time_distance(const struct work *left, const struct work *right)
     return fabs(log2((left->time.mean + 1) / (right->time.mean + 1)));
 }
 
-/* Unaligned work can slide through equal work next to it: `from` gives its partner to `to`, and so
+/* Unaligned work can slide through equal work next to it: `from` gives its match to `to`, and so
  * on in the `direction` of 1 or -1. Returns after how many such moves the times agree best, or 0 if
  * none gains more than `*best_gain`, which it raises. */
 static size_t slide_find(const struct aligned *own, const struct aligned *other, size_t from,
@@ -200,11 +200,11 @@ static size_t slide_find(const struct aligned *own, const struct aligned *other,
     size_t best = 0;
     double gain = 0;
     for (size_t moves = 0; moves < MAX_SLIDE && from < own->sequence.count; moves++) {
-        size_t partner = own->partners[from];
-        if (partner == UNALIGNED || own->sequence.keys[from] != own->sequence.keys[to])
+        size_t match = own->matches[from];
+        if (match == UNALIGNED || own->sequence.keys[from] != own->sequence.keys[to])
             break;
-        gain += time_distance(&own->work[from], &other->work[partner]) -
-                time_distance(&own->work[to], &other->work[partner]);
+        gain += time_distance(&own->work[from], &other->work[match]) -
+                time_distance(&own->work[to], &other->work[match]);
         if (gain > *best_gain) {
             *best_gain = gain;
             best = moves + 1;
@@ -219,9 +219,9 @@ static void slide(struct aligned *own, struct aligned *other, size_t from, size_
                   size_t moves)
 {
     for (; moves > 0; moves--, from += (size_t)direction, to += (size_t)direction) {
-        own->partners[to] = own->partners[from];
-        other->partners[own->partners[to]] = to;
-        own->partners[from] = UNALIGNED;
+        own->matches[to] = own->matches[from];
+        other->matches[own->matches[to]] = to;
+        own->matches[from] = UNALIGNED;
     }
 }
 
@@ -229,7 +229,7 @@ static void slide(struct aligned *own, struct aligned *other, size_t from, size_
 static void unaligned_slide(struct aligned *own, struct aligned *other)
 {
     for (size_t first = 0, end = 0; first < own->sequence.count; first = end + 1) {
-        for (end = first; end < own->sequence.count && own->partners[end] == UNALIGNED;)
+        for (end = first; end < own->sequence.count && own->matches[end] == UNALIGNED;)
             end++;
         if (end == first)
             continue;
@@ -254,16 +254,16 @@ static void sides_align(struct diff_side *before, struct diff_side *after, struc
 {
     struct arena arena = {0};
     struct aligned left = aligned_create(before, &arena), right = aligned_create(after, &arena);
-    sequences_align(left.sequence, right.sequence, left.partners);
+    sequences_align(left.sequence, right.sequence, left.matches);
     for (size_t i = 0; i < before->work_count; i++)
-        if (left.partners[i] != UNALIGNED)
-            right.partners[left.partners[i]] = i;
+        if (left.matches[i] != UNALIGNED)
+            right.matches[left.matches[i]] = i;
     unaligned_slide(&left, &right);
     unaligned_slide(&right, &left);
     for (size_t i = 0; i < before->work_count; i++) {
-        size_t partner = left.partners[i];
-        if (partner != UNALIGNED && !before->work[i].is_rare && !after->work[partner].is_rare)
-            pair_add(pairs, &before->work[i], &after->work[partner]);
+        size_t match = left.matches[i];
+        if (match != UNALIGNED && !before->work[i].is_rare && !after->work[match].is_rare)
+            pair_add(pairs, &before->work[i], &after->work[match]);
     }
     gaps_number(before);
     gaps_number(after);

@@ -128,14 +128,14 @@ static void graph_append(struct listing *listing, const struct graph *graph, dou
     }
 }
 
-static void work_absorb(struct work *sum, const struct work *twin)
+static void work_absorb(struct work *sum, const struct work *part)
 {
-    sum->runs += twin->runs;
-    real_add_to(&sum->time.mean, twin->time.mean);
-    real_add_to(&sum->bytes, twin->bytes);
-    sum->is_selected |= twin->is_selected;
-    sum->runs_assumed &= twin->runs_assumed;
-    sum->shape_varies |= twin->shape != sum->shape;
+    sum->runs += part->runs;
+    real_add_to(&sum->time.mean, part->time.mean);
+    real_add_to(&sum->bytes, part->bytes);
+    sum->is_selected |= part->is_selected;
+    sum->runs_assumed &= part->runs_assumed;
+    sum->shape_varies |= part->shape != sum->shape;
     sum->shape = sum->shape_varies ? 0 : sum->shape;
 }
 

@@ -12,8 +12,8 @@ enum side_name {
     SIDE_COUNT,
 };
 
-/* A node of the step that is no scope or replay. It also stands for its twins in the other versions
- * of a rebuilt graph, or in the other sizes that eager work takes by turns. */
+/* A node of the step that is no scope or replay. It also stands for the same work in the other
+ * versions of a rebuilt graph, or in the other sizes that eager work takes by turns. */
 struct work {
     const struct node *node;
     double runs, runs_noise; /* in a step */

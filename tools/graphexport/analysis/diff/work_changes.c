@@ -20,6 +20,7 @@ struct comparing {
     struct diff *diff;
     const struct comparison *comparison;
     bool has_other_mode;
+    bool has_false_times; /* so that no kernel's time is worth listing */
 };
 
 static const struct graph *graph_find(const struct trace *trace, bool failed)
@@ -310,7 +311,8 @@ static void pair_compare(const struct comparing *comparing, const struct pair *p
     struct diff *diff = comparing->diff;
     size_t earlier_changes = diff->changes.count;
     structure_compare(comparing, pair);
-    if (diff->changes.count == earlier_changes && !isnan(before->time.noise + after->time.noise) &&
+    if (diff->changes.count == earlier_changes && !comparing->has_false_times &&
+        !isnan(before->time.noise + after->time.noise) &&
         !work_has_switched_edge(comparing->comparison, after) &&
         extra_ns_of(before) + extra_ns_of(after) == 0)
         pair_add(comparing, CHANGE_TIME, pair,
@@ -323,6 +325,9 @@ void work_compare(struct diff *diff, const struct comparison *comparison,
                   const struct pair_list *pairs)
 {
     struct comparing comparing = {diff, comparison, modes_compare(diff, comparison)};
+    for (int i = 0; i < SIDE_COUNT; i++)
+        comparing.has_false_times |=
+            trace_diagnostic(diff->runs[i].trace, "impossible_times") != NULL;
     for (size_t i = 0; i < pairs->count; i++)
         pair_compare(&comparing, &pairs->items[i]);
     for (int i = 0; i < SIDE_COUNT; i++)
