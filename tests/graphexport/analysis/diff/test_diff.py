@@ -118,7 +118,8 @@ class Sameness(DiffCase):
 
         for order in (("prefill", "decode"), ("decode", "prefill")):
             status, report = self.diff(*map(program, order))
-            self.assertEqual((status, report["before"]["step"]["scopes"]), (0, ["decode"]))
+            names = sorted(tuple(kind["names"].values()) for kind in report["kinds"])
+            self.assertEqual((status, names), (0, [("decode",) * 2, ("prefill",) * 2]))
 
     def test_a_stall_cannot_make_the_runs_choose_different_graphs(self):
         self.assertEqual(self.changes(two_graphs(100, 101), two_graphs(101, 100)), [])
