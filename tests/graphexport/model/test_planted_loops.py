@@ -392,11 +392,12 @@ class Ranges(Planted):
                 token()
 
     @planted
-    def test_requests_of_one_length_with_no_sync(self, program):
-        kernels = {name: program.kernels(name, 1, 3) for name in ("prefill", "decode")}
-        for name in (["prefill"] + ["decode"] * program.random.choice([4, 20])) * 8:
-            with program.turn(name), program.scope(name):
-                program.launch(kernels[name])
+    def test_ranges_around_prefills_and_tokens_with_no_sync(self, program):
+        kernels = {name: program.kernels("gemm", 1, 2) for name in ("prefill", "decode")}
+        for length in program.random.choice([[4] * 8, [20] * 4, [20, 13, 31, 17]]):
+            for name in ["prefill"] + ["decode"] * length:
+                with program.turn(name), program.scope(name):
+                    program.launch(kernels[name])
 
     @planted
     def test_a_range_around_each_layer(self, program):

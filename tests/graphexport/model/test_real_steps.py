@@ -38,7 +38,7 @@ class RealSteps(Case):
                 token, prefill = self.kinds(name)[:2]
                 self.assert_near(token["count"], 8 * 31)
                 self.assertTrue(2 * MS <= token["wall_ns"] <= 3.5 * MS, token["wall_ns"])
-                self.assertEqual((prefill["count"], prefill["timing"]), (7, "eager"))
+                self.assertEqual(prefill["count"], 7)  # the first one compiled
 
     def test_a_training_step_holds_the_loaders_wait(self):
         (step,) = self.kinds("train")

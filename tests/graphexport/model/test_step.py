@@ -209,6 +209,46 @@ class Step(Case):
         path = self.json("critical-path")["path"]
         self.assertEqual([task["scope"] for task in path], ["forward", "backward", "update"])
 
+    def test_where_threads_run_the_loop_side_by_side_one_gives_the_steps(self):
+        trace, step = self.trace, self.trace.eager.scope("step")
+        kernel = step.kernel("k")
+        for index in range(10):
+            for thread in 1, 2:
+                trace.now_ns = 1000 * index + 100 * thread
+                with trace.running(step, thread=thread):
+                    trace.execute(kernel, 900, stream=thread)
+        self.assertEqual((self.step()["count"], self.step()["median_wall_ns"]), (10, 1000))
+
+    def test_a_range_around_the_program_gives_each_launch_a_node_and_hides_no_step(self):
+        """In one run of a scope, each of a kernel's first 1,024 launches has its own node."""
+        main = self.trace.eager.scope("main")
+        sync = main.node("sync", "stream sync")
+        with self.trace.running(main):
+            for index in range(1200):
+                if index < 1024:
+                    kernels = [main.kernel(name, grid=(8, 1, 1)) for name in "abc"]
+                for kernel in kernels:
+                    self.trace.execute(kernel, 100)
+                self.trace.host_call(sync, 50)
+        self.assertEqual((self.step()["count"], self.step()["wall_ns"]), (1200, 350))
+
+    def pause_between_two_series(self, pause_ns):
+        kernel = self.trace.eager.kernel("k")
+        for index in range(40):
+            self.trace.now_ns += pause_ns if index == 20 else 1000
+            self.trace.execute(kernel, 9000)
+        return self.step()["count"], self.step()["max_wall_ns"]
+
+    def test_a_pause_of_seconds_is_no_part_of_a_step(self):
+        self.assertEqual(self.pause_between_two_series(5 * 10**9), (40, 10_000))
+
+    def test_nor_is_a_short_time_in_which_recording_was_off(self):
+        self.trace.diagnostic("paused", "recording was off", "note")
+        self.assertEqual(self.pause_between_two_series(10**6), (40, 10_000))
+
+    def test_but_a_stall_is(self):
+        self.assertEqual(self.pause_between_two_series(10**9), (40, 10**9 + 9000))
+
     def test_phases_of_equal_length_are_not(self):
         for name, duration_ns in (("first", 10), ("second", 20)):
             scope = self.trace.eager.scope(name)

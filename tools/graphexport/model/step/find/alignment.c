@@ -174,7 +174,7 @@ void turn_pattern_create(struct turn_pattern *pattern, const struct symbols *sym
         .marker_count = 1,
     };
     for (size_t i = word.first; i < word.end; i++)
-        if (event_is_work_or_sync(symbols->events, i))
+        if (i == word.first || event_is_work_or_sync(symbols->events, i))
             pattern->events[pattern->length++] = (uint32_t)i;
     pattern->events[pattern->length] = (uint32_t)word.end;
 

@@ -178,10 +178,10 @@ double events_ns(const struct events *events, struct turn turn)
 double events_gpu_ns(const struct events *events, struct turn turn)
 {
     double ns = 0;
-    for (const struct event *event = &events->items[turn.first]; event < events->items + turn.end;
-         event++)
-        if (event->type != EVENT_HOST_CALL)
-            ns += fmax(known_real(event->end_ns) - known_real(event->start_ns), 1);
+    for (size_t i = turn.first; i < turn.end; i++)
+        if (event_is_work(events, i))
+            ns += fmax(known_real(events->items[i].end_ns) - known_real(events->items[i].start_ns),
+                       1);
     return ns;
 }
 

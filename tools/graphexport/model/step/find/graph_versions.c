@@ -71,10 +71,12 @@ static bool names_agree(const struct graph *left, const struct graph *right)
 {
     if (graph_is_nameless(left) || graph_is_nameless(right))
         return graph_is_nameless(left) == graph_is_nameless(right);
-    size_t length = strcspn(left->name, "#"), right_length = strcspn(right->name, "#");
-    length -= length > 0 && left->name[length];
-    right_length -= right_length > 0 && right->name[right_length];
-    return length == right_length && strncmp(left->name, right->name, length) == 0;
+    size_t length = strcspn(left->numbered_name, "#"),
+           right_length = strcspn(right->numbered_name, "#");
+    length -= length > 0 && left->numbered_name[length];
+    right_length -= right_length > 0 && right->numbered_name[right_length];
+    return length == right_length &&
+           strncmp(left->numbered_name, right->numbered_name, length) == 0;
 }
 
 /* Whether `graph` was built, or updated, after the last replay of `old`. */

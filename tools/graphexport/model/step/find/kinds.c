@@ -57,7 +57,8 @@ static struct variants variants_find(struct symbols *symbols, const struct turns
         variant->count++;
         variant->weight += turn_weight(symbols, turns->items[i]);
         variant->last_turn = i;
-        /* The last power of two lies well past the first turns, which are the least typical. */
+        /* The first turns are the least typical, so the example moves on whenever the count has
+         * doubled, and ends up in the later half. */
         if ((variant->count & (variant->count - 1)) == 0)
             variant->example_turn = i;
     }
@@ -82,7 +83,8 @@ static double weight_within(const struct symbols *symbols, struct turn turn,
     return weight;
 }
 
-/* A run with three quarters of the work also has its middle. */
+/* The innermost scope of which one run holds three quarters of the turn's work. Such a run must
+ * hold the event at the middle of that work, so only the runs around that event are tried. */
 static const struct node *label_find(const struct symbols *symbols, struct turn turn)
 {
     double all = turn_weight(symbols, turn);

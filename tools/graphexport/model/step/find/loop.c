@@ -11,7 +11,7 @@ enum {
     MAX_WINDOW_EVENTS = 200000,
     MIN_WINDOW_WORDS = 16,
     MAX_TRIES_OF_A_COUNT = 8,
-    MAX_RIVALS = 8,
+    MAX_ALTERNATIVES = 8,
 
     MIN_LONG_LOOP = 256, /* more turns than a model has layers */
     MAX_DEPTH = 6,       /* of the search for further loops */
@@ -22,11 +22,11 @@ struct search {
     const struct events *events;
     struct tally *tallies;
     enum scope_role *roles;
-    bool computes; /* so a loop of copies only loads or saves */
+    bool has_kernels; /* of several functions; a loop of copies then only loads or saves */
     struct turns turns;
 };
 
-/* Some events to search, and what a loop there must have to matter beside those found so far. */
+/* A range of events that is yet to be searched, and what is known of the loops around it. */
 struct part {
     struct turn events;
     int depth;
@@ -35,8 +35,9 @@ struct part {
 };
 
 struct candidate {
-    struct anchor all;
-    struct anchor usual; /* where its words repeat; later, in the window */
+    struct anchor all; /* its occurrences in the part that is searched */
+    struct anchor
+        usual; /* those whose words repeat; turn_anchor_find() narrows them to its window */
     double variety;
     double score; /* 0 if it shows no loop */
 };
@@ -64,15 +65,15 @@ static struct candidate candidate_score(struct search *search, struct anchor anc
             word.end = word.first + MAX_WEIGHED_EVENTS;
         candidate.variety = turn_variety(search->symbols, word);
     }
-    if ((candidate.variety > 0 || !search->computes) &&
+    if ((candidate.variety > 0 || !search->has_kernels) &&
         stretch_is_significant(search->events, search->tallies, &stretch, candidate.variety,
                                part.events))
         candidate.score = stretch.ns * pow(fmax(candidate.variety, 0.5), 2);
     return candidate;
 }
 
-/* Of the loops that hold most of the best one, that with the fewest turns. Its score is 0 if there
- * is none. */
+/* Takes the candidate with the best score, and then the rarest one that repeats among the same
+ * events: a request's anchor rather than a token's. Zeroed if no candidate shows a loop. */
 static struct candidate outermost_find(const struct search *search, struct candidates all)
 {
     const struct candidate *best = NULL;
@@ -182,22 +183,22 @@ static struct candidate widest_find(const struct search *search, struct candidat
                                     struct candidate loop, struct turn part)
 {
     struct candidate widest = loop;
-    size_t tried[MAX_RIVALS], tried_count = 0, most = 0;
-    for (const struct candidate *rival = all.items;
-         rival < all.items + all.count && tried_count < MAX_RIVALS; rival++) {
-        bool is_new = !rival->all.is_of_bursts &&
-                      (rival->all.count > loop.all.count || loop.all.is_of_bursts) &&
-                      rival->usual.count + 1 >= loop.usual.count &&
-                      rival->usual.count <= loop.usual.count + 1;
+    size_t tried[MAX_ALTERNATIVES], tried_count = 0, most = 0;
+    for (const struct candidate *other = all.items;
+         other < all.items + all.count && tried_count < MAX_ALTERNATIVES; other++) {
+        bool is_new = !other->all.is_of_bursts &&
+                      (other->all.count > loop.all.count || loop.all.is_of_bursts) &&
+                      other->usual.count + 1 >= loop.usual.count &&
+                      other->usual.count <= loop.usual.count + 1;
         for (size_t i = 0; i < tried_count && is_new; i++)
-            is_new = tried[i] != rival->all.count;
-        if (!is_new || !anchors_alternate(loop.usual, rival->usual))
+            is_new = tried[i] != other->all.count;
+        if (!is_new || !anchors_alternate(loop.usual, other->usual))
             continue;
         most = tried_count == 0 && !loop.all.is_of_bursts ? turns_count(search, &loop, part) : most;
-        tried[tried_count++] = rival->all.count;
-        size_t count = turns_count(search, rival, part);
+        tried[tried_count++] = other->all.count;
+        size_t count = turns_count(search, other, part);
         if (count > most) {
-            widest = *rival;
+            widest = *other;
             most = count;
         }
     }
@@ -324,8 +325,8 @@ static double loop_take(struct search *search, struct candidate loop, struct par
     double variety = fmax(part_search(search, inner), part.later_variety);
     if (is_loop && is_set_up(search, &loop, inner.events, variety)) {
         struct turns *turns = &search->turns;
-        memmove(turns->items + first_index, turns->items + end_index,
-                (turns->count - end_index) * sizeof *turns->items);
+        for (size_t i = end_index; i < turns->count; i++)
+            turns->items[i - (end_index - first_index)] = turns->items[i];
         turns->count -= end_index - first_index;
     } else if (is_loop) {
         variety = fmax(variety, loop.variety);
@@ -350,7 +351,7 @@ static double part_search(struct search *search, struct part part)
 
     struct candidate outermost = outermost_find(search, all);
     double variety = 0;
-    if (outermost.score > 0) {
+    if (outermost.all.at) {
         struct candidate loop = turn_anchor_find(search, all, outermost);
         variety = loop_take(search, widest_find(search, all, loop, part.events), part);
     }
@@ -381,7 +382,7 @@ struct turns loops_find(struct symbols *symbols)
         .events = events,
         .tallies = tallies_create(events, symbols),
         .roles = scope_roles_create(events->trace),
-        .computes = turn_variety(symbols, whole) >= 3,
+        .has_kernels = turn_variety(symbols, whole) >= 3,
     };
     part_search(&search, (struct part){whole});
     turns_sort(&search.turns, 0);

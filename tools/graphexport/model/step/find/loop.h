@@ -1,8 +1,8 @@
 /* Finds a program's loops in the sequence of its events, with no help from ranges.
  *
- * It takes the anchor whose words repeat most (periodicity.h), goes inwards from there as long as
- * the words are whole turns (nesting.h), and grows each occurrence into a turn (alignment.h). What
- * is left before, between and after those turns is searched in the same way. */
+ * It takes the anchor (anchor.h) whose words repeat most (periodicity.h), goes inwards from there
+ * as long as the words are whole turns (nesting.h), and grows each occurrence into a turn
+ * (alignment.h). What is left before, between and after those turns is searched in the same way. */
 #ifndef GRAPHEXPORT_MODEL_STEP_FIND_LOOP_H
 #define GRAPHEXPORT_MODEL_STEP_FIND_LOOP_H
 

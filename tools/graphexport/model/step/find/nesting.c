@@ -9,16 +9,17 @@ enum {
     MAX_MICRO_BATCHES = 16,
     MAX_LAUNCH_BURST = 4096, /* of one or two kernels, before a sync */
     FEW_PARTS = 4,
-    MIN_EVEN_WORDS = 8, /* that are no chance */
+    MIN_EVEN_WORDS = 8, /* fewer may be of even length by chance */
     PHRASE_LENGTH = 4,
     MAX_PHRASES = 4096,
     MAX_HEAD_EVENTS = 64, /* from a model's last layer to its output's matmul */
 };
 
-#define MIN_EXTRA_TIME \
-    0.02 /* of an inner word: more than a logged metric, less than an optimizer */
+/* As a share of an inner word's GPU time: more than a logged metric, less than an optimizer. */
+#define MIN_EXTRA_TIME 0.02
 
-/* What is known of the inner words. */
+/* What is known of the words of an inner anchor, such as layers, which lie in the words of an outer
+ * one, such as tokens. Those inner words are the outer word's parts, and together a series. */
 struct level {
     double parts;   /* in a mean outer word */
     double series;  /* how many outer words there are */
@@ -236,7 +237,8 @@ static struct extras extras_find(const struct census *census, struct turn word)
     return extras;
 }
 
-/* Extras lie in one inner word of each outer word. What all words have some of is a variation. */
+/* Sets what `level` says of extras. They lie between two series, as a model's head does between its
+ * layers. Work that differs within a series too, as routed experts do, is subtracted. */
 static void extras_probe(struct level *level, const struct symbols *symbols,
                          const enum scope_role *roles, struct anchor inner, struct anchor outer)
 {
@@ -303,7 +305,9 @@ static bool awaited_words_are_layers(struct symbols *symbols, const struct level
  * one length. */
 static bool fixed_parts_are_turns(struct symbols *symbols, const struct level *level)
 {
-    /* Like work in several places takes turns: the graphs of layers, or batch sizes. */
+    /* The parts run the same functions, but in different graphs or scopes, and always in one order.
+     * They are layers, unless each is awaited and nothing else runs, as with batch sizes in
+     * rotation. */
     if (!level->is_alike_in_place &&
         (!level->is_awaited || word_has_replay(symbols->events, level->word)))
         return level->is_awaited && !level->has_extras;
@@ -345,8 +349,8 @@ static bool varying_parts_are_turns(struct symbols *symbols, const struct level 
     return !level->has_costly_extras || level->extra_variety < level->variety;
 }
 
-/* `inner` has less than twice the words of `outer`. Either it also marks turns that lack `outer`,
- * or some turns have it twice, and it breaks those. */
+/* For an `inner` that occurs less than twice as often as `outer`. True if it also marks turns that
+ * lack `outer`; false if some turns have it twice, so that it would cut them in two. */
 static bool anchor_completes(struct symbols *symbols, struct anchor inner, struct anchor outer)
 {
     double usual = turn_weight(symbols, anchor_quantile_word(symbols, outer, 0.25));
@@ -394,7 +398,8 @@ enum nesting nesting_judge(struct symbols *symbols, const enum scope_role *roles
     level.is_outer_even =
         outer.count > MIN_EVEN_WORDS && anchor_evenness(symbols, outer, 1.5) >= 0.85;
     level.is_outer_awaited = events_have_sync(events, anchor_quantile_word(symbols, outer, 0.5));
-    /* Some turns of an even loop have a piece of work more often than others. */
+    /* Where the outer words are of even length, an inner anchor that occurs now more and now less
+     * often in them is optional work, and no turn. */
     if (!level.is_fixed && level.is_outer_even &&
         (level.is_random || level.parts < FEW_PARTS || anchor_evenness(symbols, inner, 1.5) < 0.8))
         return NESTING_NONE;

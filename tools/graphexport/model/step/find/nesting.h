@@ -1,6 +1,6 @@
 /* Loops nest: layers lie in a token, and tokens in a request. This tells which level is the step.
  * The sequence alone cannot, as 32 layers of 8 tokens look like 32 tokens of 8 requests, so it goes
- * by what is true of programs. README.md lists those facts. */
+ * by what is true of programs. ../README.md lists those facts; anchor.h defines "word". */
 #ifndef GRAPHEXPORT_MODEL_STEP_FIND_NESTING_H
 #define GRAPHEXPORT_MODEL_STEP_FIND_NESTING_H
 

@@ -10,6 +10,7 @@ enum {
     MIN_KIND_STEPS = 3,
     MAX_EAGER_WARM_UPS = 10, /* before a capture */
     FIRST_STEPS = 3,
+    EARLY_STEPS = 8,
     MIN_WARM_UP_EXCESS_NS = 20000, /* below this, a slow first step is jitter */
 };
 
@@ -20,6 +21,7 @@ struct group {
     size_t count;
     size_t steady_count; /* these two as of the last group_measure() */
     double steady_ns;
+    bool prepares; /* a later kind, so it is not the main one */
 };
 
 static void group_measure(struct group *group)
@@ -77,9 +79,11 @@ static void leading_steps_mark(struct group *group, bool has_warm_up_pause)
         const struct step_span *span = group->spans[i];
         bool has_extras = i == end && span->detail == group->spans[0]->detail &&
                           (double)span->execution_count > 1.25 * known_real(usual.execution_count);
-        double factor = i > end ? (end > 0 ? 3 : INFINITY) : i < FIRST_STEPS ? 1.5 : 2;
-        factor =
-            has_warm_up_pause && group->spans[0]->state == STEP_WARM_UP ? fmax(factor, 4) : factor;
+        double factor = i < FIRST_STEPS ? 1.5 : i < EARLY_STEPS ? 2 : 3;
+        if (i > end)
+            factor = end > 0 ? 3 : INFINITY;
+        if (has_warm_up_pause && group->spans[0]->state == STEP_WARM_UP)
+            factor = fmax(factor, 4);
         if (span->state == STEP_WARM_UP || has_extras || is_slow(span, &usual, factor))
             end = i + 1;
     }
@@ -137,8 +141,9 @@ static void early_kinds_mark(const struct steps *steps, struct group *groups, si
                 is_late |= other->cluster->weight >= 4 && other->steady_count > 4 * group->count &&
                            2 * other->cluster->weight >= group->cluster->weight;
         }
+        group->prepares = prepares && !is_late;
         if (role == ROLE_WARM_UP || role == ROLE_COMPILE ||
-            (prepares && !is_late && !(label && scope_is_called_prefill(label)))) {
+            (group->prepares && !(label && scope_is_called_prefill(label)))) {
             group_mark(group, STEP_STEADY, STEP_WARM_UP);
             group_mark(group, STEP_PAUSED, STEP_WARM_UP);
         }
@@ -157,6 +162,7 @@ static int by_falling_time(const void *left_item, const void *right_item)
 {
     const struct group *left = left_item, *right = right_item;
     return ORDER_BY(COMPARE(right->steady_count > 0, left->steady_count > 0),
+                    COMPARE(left->prepares, right->prepares),
                     COMPARE(right->steady_count > 1, left->steady_count > 1),
                     COMPARE(group_rank_ns(right), group_rank_ns(left)),
                     COMPARE(left->cluster, right->cluster));
@@ -205,7 +211,8 @@ void kinds_create(struct steps *steps, const struct events *events, const struct
     if (step_source_is_loop(source) && !keeps_early_kinds)
         early_kinds_mark(steps, groups, count);
     groups_rank(groups, count);
-    /* With no steady step at all, the best that there is must do. */
+    /* With no steady step at all, the main kind's warm-up steps count; failing that its paused
+     * ones, and then its incomplete ones. */
     for (enum step_state state = STEP_WARM_UP; groups->steady_count == 0; state++) {
         group_mark(groups, state, STEP_STEADY);
         group_measure(groups);
