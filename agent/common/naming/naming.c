@@ -1,6 +1,7 @@
 #include "common/naming/naming.h"
 
 #include "common/naming/cache.h"
+#include "common/naming/function_name.h"
 #include "common/naming/rules.h"
 
 #include <stdio.h>
@@ -125,8 +126,9 @@ static bool rule_covers(struct naming *naming, const struct rule *rule, struct s
 
 static struct rule *first_match(struct naming *naming, enum rule_stage stage, struct span name)
 {
+    struct span path = stage == STAGE_OP ? function_name_split(name).path : name;
     struct rule *rule = naming->rules.stages[stage];
-    while (rule && !rule_matches(naming, rule, name))
+    while (rule && !rule_matches(naming, rule, rule->kind == RULE_FUNCTION ? path : name))
         rule = rule->next;
     return rule;
 }

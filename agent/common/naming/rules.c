@@ -29,6 +29,7 @@ static const struct syntax {
     [RULE_BRICK] = {"brick", "PATTERN [=> CATEGORY]", STAGE_CLASSIFY, 0, 1},
     [RULE_CATEGORY] = {"category", "PATTERN => CATEGORY", STAGE_CLASSIFY, 1, 1},
     [RULE_OP] = {"op", "PATTERN => OP [CATEGORY]", STAGE_OP, 1, 2},
+    [RULE_FUNCTION] = {"function", "PATTERN => OP [CATEGORY]", STAGE_OP, 1, 2},
     [RULE_CAST] = {"cast", "PATTERN => FROM TO", STAGE_OP, 2, 2},
     [RULE_PROMOTES] = {"promotes", "PATTERN", STAGE_PROMOTES, 0, 0},
     [RULE_DTYPE] = {"dtype", "PATTERN => DTYPE", STAGE_DTYPE, 1, 1},
@@ -64,7 +65,7 @@ static bool read_kind(const struct reader *reader, struct span keyword, struct r
     }
     reader_fail(reader,
                 "unknown rule \"%.*s\": use ignore, keep, strip, rename, nest, scope, layer, "
-                "brick, category, op, cast, promotes or dtype",
+                "brick, category, op, function, cast, promotes or dtype",
                 (int)(keyword.size < MAX_QUOTED_BYTES ? keyword.size : MAX_QUOTED_BYTES),
                 keyword.data);
     return false;

@@ -16,6 +16,7 @@ enum rule_kind {
     RULE_BRICK,
     RULE_CATEGORY,
     RULE_OP,
+    RULE_FUNCTION,
     RULE_CAST,
     RULE_PROMOTES,
     RULE_DTYPE,
@@ -25,7 +26,7 @@ enum rule_kind {
 enum rule_stage {
     STAGE_CLEAN,    /* ignore, keep, strip, rename, nest */
     STAGE_CLASSIFY, /* scope, layer, brick, category */
-    STAGE_OP,       /* op, cast */
+    STAGE_OP,       /* op, function, cast */
     STAGE_PROMOTES,
     STAGE_DTYPE,
     STAGE_COUNT,

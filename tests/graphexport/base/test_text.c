@@ -45,6 +45,30 @@ static const struct {
      "BinaryOpListAlphaFunctor<float, 3, 2, 2>, std::plus<float>, float>(float)",
      "foreach<plus>"},
     {"void kernel<3, float>(float*)", "kernel<3, float>"},
+    {"void mul_mat_vec_q<(ggml_type)12, 1, true, false, false>(void const*)",
+     "mul_mat_vec_q<q4_K>"},
+    {"void flash_attn_ext_vec<64, 1, (ggml_type)1, (ggml_type)8, false>(int)",
+     "flash_attn_ext_vec<f16, q8_0>"},
+    {"void mul_mat_q<(ggml_type)99, 64>(int)", "mul_mat_q<(ggml_type)99, 64>"},
+    {"void k_bin_bcast<&_INTERNAL_8bc536d4_11_binbcast_cu::op_add, float, float const*>(int)",
+     "k_bin_bcast<op_add>"},
+    {"void k_bin_bcast<&(op_mul(float, float)), float>(int)", "k_bin_bcast<op_mul>"},
+    {"void mlx::core::cu::binary_vv<mlx::core::cu::Add, __nv_bfloat16, unsigned int, 8>(int)",
+     "binary<Add>"},
+    {"void "
+     "mlx::core::cu::CV2ISigmoidADV2IBroadcastACFV2IMultiplyDEIV2OLogAddExpGH_VV_V2V2_614250_"
+     "contiguous<unsigned int, 8>(int)",
+     "compiled<Sigmoid, Multiply, LogAddExp>"},
+    {"std::enable_if<(((8)>(0)))&&vllm::T<c10::Half>::exists, void>::type vllm::norm<c10::Half, "
+     "8>(int)",
+     "norm<Half, 8>"},
+    {"void <unnamed>::softmax<float>(int)", "softmax<float>"},
+    {"void cutlass::device_kernel<flash::enable_sm90_or_later<flash::FlashAttnFwdSm90<2> > >(int)",
+     "FlashAttnFwdSm90"},
+    {"sm80_xmma_fprop_implicit_gemm_indexed_tf32f32_tf32f32_f32_nhwckrsc_nchw_tilesize128x128x16_"
+     "stage4_warpsize2x2x1_g1_tensor16x8x8_align1",
+     "sm80_xmma_fprop_implicit_gemm_indexed_tf32f32_tf32f32_f32_nhwckrsc...1_g1_tensor16x8x8_"
+     "align1"},
     {"void ops::broken<(((", "broken"},
     {"", ""},
 };

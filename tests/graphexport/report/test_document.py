@@ -237,6 +237,20 @@ class Width(DocumentCase):
             self.assertIn("x…", "".join(lines), verb)
         self.assertIn(LONG, "".join(self.on_terminal(300, "report", self.db)))
 
+    def test_names_that_a_terminal_cuts_do_not_look_the_same(self):
+        names = [
+            f"cutlass_80_tensorop_bf16_s16816gemm_bf16_{tile}_64x3_{layout}_align{align}"
+            for tile in ("128x128", "256x128")
+            for layout in ("tn", "nn")
+            for align in (1, 8)
+        ]
+        kernels(**dict.fromkeys(names, 20)).write(self.db)
+        for width in 60, 80, 100:
+            lines = self.on_terminal(width, "report", self.db, "--top", "0")
+            shown = [line.split("  ")[1] for line in lines if line.startswith("  cutl")][-8:]
+            self.assertEqual(len(set(shown)), 8, shown)
+        self.assertEqual(sum("align1" in name for name in shown), 4, shown)
+
     def test_a_huge_message_takes_only_a_few_lines_of_a_terminal(self):
         trace = kernels(a=10)
         trace.diagnostic("odd", "word 层 " * 20_000)

@@ -108,6 +108,7 @@ const struct command verb_annotate = {
     .examples = "graphexport annotate db.sqlite -o annotated.sqlite",
     .min_operands = 1,
     .max_operands = 1,
+    .shared_options = OPTION_RULES,
     .options =
         (const struct command_option[]){
             {"output", "FILE", "the copy"},

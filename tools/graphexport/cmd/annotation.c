@@ -53,7 +53,7 @@ bool annotation_read_busy_times(struct annotation *annotation, int64_t max_execu
 void annotation_store(const struct annotation *annotation, struct trace_writer *writer)
 {
     const struct trace *trace = annotation->steps->trace;
-    if ((trace->node_ids || trace->new_rules) && !error_is_set(&writer->failure))
+    if ((trace->node_ids || trace->has_new_names) && !error_is_set(&writer->failure))
         trace_store_nodes(trace, writer->db, &writer->failure);
     steps_store(annotation->steps, annotation->busy_ns, writer);
 }

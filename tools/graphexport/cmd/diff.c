@@ -4,6 +4,7 @@
 #include "model/layers/layers.h"
 #include "report/caveats.h"
 #include "report/reports.h"
+#include "trace/naming/namesakes.h"
 
 #include <math.h>
 
@@ -40,6 +41,8 @@ static enum status diff_run(struct invocation *invocation, struct error *err)
 
     struct trace *before = trace_open_with_layers(arguments->operands[0], err);
     struct trace *after = before ? trace_open_with_layers(arguments->operands[1], err) : NULL;
+    if (after)
+        namesakes_distinguish((struct trace *[]){before, after}, 2);
     struct diff *diff =
         after ? diff_create((const struct trace *[]){before, after}, &options, err) : NULL;
     enum status status = STATUS_ERROR;

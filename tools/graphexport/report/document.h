@@ -46,7 +46,7 @@ struct element {
 enum field_type {
     TYPE_NULL, /* stands where JSON has an object at other times */
     TYPE_FLAG,
-    TYPE_NAME, /* loses its end on a narrow terminal */
+    TYPE_NAME, /* is cut on a narrow terminal, as report/cut_names.h says */
     TYPE_PATH, /* loses its outer scopes there */
     TYPE_ID,   /* this and all that follow are numbers */
     TYPE_COUNT,

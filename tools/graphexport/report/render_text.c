@@ -1,6 +1,7 @@
 /* Text is cut and wrapped only to fit a terminal. A pipe or a file gets every name whole. */
 #include "base/escape.h"
 #include "base/units.h"
+#include "report/cut_names.h"
 #include "report/grid.h"
 #include "report/renderers.h"
 
@@ -33,7 +34,8 @@ struct text_table {
     size_t widths[GRID_MAX_COLUMNS]; /* 0 for a column that is left out */
     bool is_figure[GRID_MAX_COLUMNS];
     int drop_orders[GRID_MAX_COLUMNS];
-    size_t last; /* the last column that is not */
+    size_t last;                            /* the last column that is not */
+    struct cut_names cut[GRID_MAX_COLUMNS]; /* on a terminal */
 };
 
 /* The lines of a tree that lead to a row. NULL at the top level, which has none. */
@@ -260,6 +262,19 @@ static void widths_fit(struct text_table *layout, size_t max_width, size_t first
     }
 }
 
+static void names_collect(struct text_table *layout, const struct section *table)
+{
+    const struct field *fields[GRID_MAX_COLUMNS];
+    for (const struct element *row = table ? table->first : NULL; row; row = row->next) {
+        grid_fields(&layout->grid, element_section(row), fields);
+        for (size_t i = 0; i < layout->grid.column_count; i++)
+            if (fields[i] && fields[i]->type == TYPE_NAME && field_has_value(fields[i]) &&
+                layout->widths[i] >= MIN_TEXT_WIDTH)
+                cut_names_add(&layout->cut[i], field_text(fields[i]));
+        names_collect(layout, row_children(element_section(row)));
+    }
+}
+
 /* `fields` is NULL for the headings. Returns the column in which the last cell starts. */
 static size_t cells_write(struct text_writer *writer, const struct text_table *layout,
                           const struct field *const *fields, const struct branch *branch)
@@ -270,7 +285,8 @@ static size_t cells_write(struct text_writer *writer, const struct text_table *l
             continue;
         const struct field *field = fields ? fields[i] : NULL;
 
-        const char *text = fields ? field_text(field) : layout->grid.columns[i];
+        const char *text =
+            fields ? cut_names_find(&layout->cut[i], field_text(field)) : layout->grid.columns[i];
         start = end + GUTTER;
         end = start + layout->widths[i];
         spaces_put(writer, GUTTER);
@@ -337,8 +353,14 @@ static void table_write(struct text_writer *writer, const struct section *table)
     widths_measure(&layout, table);
     columns_drop(&layout, writer->width);
     widths_fit(&layout, writer->width, table->options.first_width);
+    if (writer->width != SIZE_MAX)
+        names_collect(&layout, table);
+    for (size_t i = 0; i < layout.grid.column_count; i++)
+        cut_names_fit(&layout.cut[i], layout.widths[i]);
     cells_write(writer, &layout, NULL, NULL);
     rows_write(writer, &layout, table, NULL, true);
+    for (size_t i = 0; i < layout.grid.column_count; i++)
+        cut_names_free(&layout.cut[i]);
 }
 
 static bool is_shown(const struct field *field)

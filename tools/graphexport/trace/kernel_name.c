@@ -1,93 +1,18 @@
 #include "trace/kernel_name.h"
 
-#include "base/memory.h"
+#include "base/strbuf.h"
+#include "common/naming/function_name.h"
+#include "trace/kernel_words.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
 enum {
     MAX_KEPT_ARGUMENTS_BYTES = 32,
-    MAX_WORD_BYTES = 90
+    MAX_WORD_BYTES = 90,
+    KEPT_END_BYTES = 24, /* of a longer word: libraries put the layout and alignment last */
 };
-
-struct span {
-    const char *start;
-    size_t length;
-};
-
-/* Kernels that say little until their functor is known, and what to call them. */
-static const struct launcher {
-    const char *glob;
-    const char *label; /* "" if the functor says it all */
-} launchers[] = {
-    {"index_elementwise_kernel", ""},
-    {"_scatter_gather_elementwise_kernel", "scatter_gather"},
-    {"distribution_elementwise_*", "random"},
-    {"*elementwise_kernel*", "elementwise"},
-    {"reduce_kernel", "reduce"},
-    {"multi_tensor_apply_kernel", "foreach"},
-    {"[Kk]ernel", ""},
-    {"Kernel2", ""},
-    {"device_kernel", ""},
-    {"static_kernel", ""},
-    {"_kernel_agent", ""},
-};
-
-/* Words among a launcher's template arguments that never are the functor. */
-static const char *const plumbing[] = {
-    "[0-9]*",
-    "void",
-    "bool",
-    "char",
-    "short",
-    "int",
-    "long",
-    "signed",
-    "unsigned",
-    "float",
-    "double",
-    "const",
-    "true",
-    "false",
-    "auto",
-    "lambda",
-    "operator",
-    "anonymous",
-    "namespace",
-    "complex",
-    "Half",
-    "BFloat16",
-    "Float8_*",
-    "__half",
-    "__nv_*",
-    "[Aa]rray",
-    "tuple",
-    "enable_if*",
-    "type",
-    "Scalar",
-    "ArrayRef",
-    "OpaqueType",
-    "TensorIterator*",
-    "TensorList*",
-    "gpu_*kernel*",
-    "*naryFunctor",
-    "ReduceOp",
-    "func_wrapper_t",
-    "*OffsetCalculator",
-    "policy*",
-    "CUDAGeneratorImpl",
-    "distribution_nullary_kernel",
-    "*naryOp*Functor",
-    "cublas*",
-};
-
-static const char *const functor_prefixes[] = {"CUDAFunctorOnSelf_", "CUDAFunctorOnOther_",
-                                               "CUDAFunctor_", "launch_"};
-static const char *const functor_suffixes[] = {
-    "_out", "_impl", "_cuda", "_kernel", "KernelImpl", "CUDA", "_functor", "Functor", "Ops"};
 
 static bool is_word_byte(char byte)
 {
@@ -97,156 +22,162 @@ static bool is_word_byte(char byte)
 static struct span word_at(const char *start)
 {
     struct span word = {start, 0};
-    while (is_word_byte(start[word.length]))
-        word.length++;
+    while (is_word_byte(start[word.size]))
+        word.size++;
     return word;
 }
 
-static int span_width(struct span span)
+static const char *span_end(struct span span)
 {
-    return span.length < MAX_WORD_BYTES ? (int)span.length : MAX_WORD_BYTES;
-}
-
-static bool span_matches(struct span span, const char *glob)
-{
-    char word[MAX_WORD_BYTES + 1] = "";
-    memcpy(word, span.start, (size_t)span_width(span));
-    return fnmatch(glob, word, 0) == 0;
+    return span.data + span.size;
 }
 
 static bool is_namespace(struct span word)
 {
-    return strncmp(word.start + word.length, "::", 2) == 0;
+    return strncmp(span_end(word), "::", 2) == 0;
 }
 
-/* Just past the bracket that closes the one at `open`, or the end of the text. */
-static const char *brackets_skip(const char *open)
+static void word_add(struct strbuf *text, struct span word)
 {
-    size_t depth = 0;
-    do {
-        if (strchr("<({[", *open))
-            depth++;
-        else if (strchr(">)}]", *open))
-            depth--;
-        open++;
-    } while (*open && depth > 0);
-    return open;
+    if (word.size <= MAX_WORD_BYTES)
+        strbuf_add(text, "%.*s", (int)word.size, word.data);
+    else
+        strbuf_add(text, "%.*s...%.*s", MAX_WORD_BYTES - KEPT_END_BYTES, word.data, KEPT_END_BYTES,
+                   span_end(word) - KEPT_END_BYTES);
 }
 
-/* The last word outside brackets and before the parameters, leaving out Rust's hash. */
-static struct span function_find(const char *name)
+/* The last word outside brackets, leaving out Rust's hash. */
+static struct span function_find(struct span path)
 {
-    struct span function = {name, 0};
-    for (const char *cursor = name; *cursor;) {
-        struct span word = word_at(cursor);
-        if (word.length > 0) {
-            if (!(word.length == 17 && function.length > 0 && span_matches(word, "h[0-9a-f]*")))
-                function = word;
-            cursor += word.length;
-        } else if (strchr("<({[", *cursor)) {
-            bool is_parameters = *cursor == '(';
-            cursor = brackets_skip(cursor);
-            if (is_parameters && strncmp(cursor, "::", 2) != 0)
-                break;
-        } else {
-            cursor++;
-        }
+    struct span function = {path.data, 0};
+    for (const char *cursor = path.data; cursor < span_end(path);) {
+        struct span word = word_at(cursor), rest = {cursor, (size_t)(span_end(path) - cursor)};
+        bool is_hash =
+            word.size == 17 && function.size > 0 && kernel_word_matches(word, "h[0-9a-f]*");
+        if (word.size > 0 && !is_hash)
+            function = word;
+        cursor += word.size > 0 ? word.size : brackets_length(rest);
     }
     return function;
-}
-
-static bool is_plumbing(struct span word)
-{
-    for (size_t i = 0; i < ARRAY_COUNT(plumbing); i++)
-        if (span_matches(word, plumbing[i]))
-            return true;
-    return is_namespace(word);
-}
-
-static struct span functor_trim(struct span word)
-{
-    for (size_t i = 0; i < ARRAY_COUNT(functor_prefixes); i++) {
-        size_t length = strlen(functor_prefixes[i]);
-        if (word.length > length && strncmp(word.start, functor_prefixes[i], length) == 0)
-            word = (struct span){word.start + length, word.length - length};
-    }
-    for (size_t i = 0; i < ARRAY_COUNT(functor_suffixes); i++) {
-        size_t length = strlen(functor_suffixes[i]);
-        if (word.length > length &&
-            strncmp(word.start + word.length - length, functor_suffixes[i], length) == 0)
-            word.length -= length;
-    }
-    return word;
 }
 
 /* Empty if every word is plumbing. */
 static struct span functor_find(struct span arguments)
 {
-    for (size_t i = 0; i < arguments.length;) {
-        struct span word = word_at(arguments.start + i);
-        if (word.length > 0 && !is_plumbing(word))
-            return functor_trim(word);
-        i += word.length > 0 ? word.length : 1;
+    for (size_t i = 0; i < arguments.size;) {
+        struct span word = word_at(arguments.data + i);
+        if (word.size > 0 && !is_namespace(word) && !kernel_word_is_plumbing(word))
+            return kernel_functor_trim(word);
+        i += word.size > 0 ? word.size : 1;
     }
-    return (struct span){arguments.start, 0};
+    return (struct span){arguments.data, 0};
 }
 
-static bool launcher_name(struct short_name *name, struct span function, struct span arguments)
+static bool launcher_add(struct strbuf *text, const struct function_name *name,
+                         struct span function)
 {
-    for (size_t i = 0; i < ARRAY_COUNT(launchers); i++) {
-        if (!span_matches(function, launchers[i].glob))
-            continue;
-        struct span functor = functor_find(arguments);
-        const char *label = launchers[i].label;
-        return functor.length > 0 &&
-               snprintf(name->text, sizeof name->text, "%s%s%.*s%s", label, *label ? "<" : "",
-                        span_width(functor), functor.start, *label ? ">" : "") > 0;
-    }
-    return false;
+    const char *label = kernel_launcher_label(name->path, function);
+    struct span functor = label ? functor_find(name->arguments) : (struct span){0};
+    if (functor.size == 0)
+        return false;
+    strbuf_add(text, "%s%s", label, *label ? "<" : "");
+    word_add(text, functor);
+    strbuf_add(text, "%s", *label ? ">" : "");
+    return true;
 }
 
-/* Appends the template arguments without their namespaces, if they are whole and short. */
-static void arguments_append(struct short_name *name, struct span arguments)
+/* MLX names a compiled kernel after its operations, between letters that stand for their types and
+ * inputs: CV2ISigmoidADV2IBroadcastAC...OMultiplyGH_VV_V2V2_614250_contiguous. */
+static bool mlx_operations_add(struct strbuf *text, struct span path, struct span function)
+{
+    if (!kernel_word_matches(path, "mlx::core::cu::[A-Z]*") ||
+        !memchr(function.data, '_', function.size))
+        return false;
+    const char *separator = "compiled<";
+    for (const char *cursor = function.data; *cursor != '_';) {
+        struct span operation = {cursor, 0};
+        while (isupper((unsigned char)cursor[0]) && islower((unsigned char)cursor[1]) &&
+               islower((unsigned char)cursor[2]))
+            for (cursor++; islower((unsigned char)*cursor);)
+                cursor++;
+        operation.size = (size_t)(cursor - operation.data);
+        cursor += operation.size == 0;
+        if (operation.size == 0 || kernel_word_matches(operation, "Broadcast") ||
+            strlen(text->text) > MAX_WORD_BYTES / 2)
+            continue;
+        strbuf_add(text, "%s%.*s", separator, operation.size < 24 ? (int)operation.size : 24,
+                   operation.data);
+        separator = ", ";
+    }
+    strbuf_add(text, "%s", *text->text ? ">" : "");
+    return *text->text;
+}
+
+/* The value of "(TYPE)DIGITS" at `cursor`, if it has a name, or the function of "&FUNCTION". Moves
+ * past it. Empty for any other text. */
+static struct span constant_read(const char **cursor)
+{
+    const char *start = *cursor;
+    struct span word = word_at(start + (*start == '&' && start[1] == '(' ? 2 : 1));
+    if (*start == '&' && strchr("< ", start[-1])) {
+        while (is_namespace(word))
+            word = word_at(span_end(word) + 2);
+        *cursor = span_end(word);
+        return word;
+    }
+    const char *value = *start == '(' && *span_end(word) == ')'
+                            ? kernel_enum_value(word, word_at(span_end(word) + 1))
+                            : NULL;
+    *cursor = start + 1;
+    return (struct span){value, value ? strlen(value) : 0};
+}
+
+/* Named constants say more than the sizes and flags around them, so they are kept alone. */
+static bool constants_add(struct strbuf *text, struct span arguments)
+{
+    const char *separator = "<";
+    for (const char *cursor = arguments.data; cursor < span_end(arguments);) {
+        struct span constant = constant_read(&cursor);
+        if (constant.size == 0 || constant.size > MAX_KEPT_ARGUMENTS_BYTES ||
+            strlen(text->text) > MAX_WORD_BYTES)
+            continue;
+        strbuf_add(text, "%s%.*s", separator, (int)constant.size, constant.data);
+        separator = ", ";
+    }
+    strbuf_add(text, "%s", *separator == ',' ? ">" : "");
+    return *separator == ',';
+}
+
+/* Adds the template arguments without their namespaces, if they are whole and short. */
+static void arguments_add(struct strbuf *text, struct span arguments)
 {
     char kept[MAX_KEPT_ARGUMENTS_BYTES];
     size_t length = 0;
-    for (size_t i = 0; i < arguments.length;) {
-        struct span word = word_at(arguments.start + i);
-        if (word.length > 0 && is_namespace(word)) {
-            i += word.length + 2;
+    for (size_t i = 0; i < arguments.size;) {
+        struct span word = word_at(arguments.data + i);
+        if (word.size > 0 && is_namespace(word)) {
+            i += word.size + 2;
             continue;
         }
-        size_t step = word.length > 0 ? word.length : 1;
+        size_t step = word.size > 0 ? word.size : 1;
         if (length + step > sizeof kept)
             return;
-        memcpy(kept + length, word.start, step);
+        memcpy(kept + length, word.data, step);
         length += step;
         i += step;
     }
-    size_t used = strlen(name->text);
-    if (length > 0 && kept[length - 1] == '>' && used + length < sizeof name->text)
-        *(char *)mempcpy(name->text + used, kept, length) = '\0';
-}
-
-/* A name that no demangler made: all of it counts, but for cuda-oxide's type id. */
-static struct short_name plain_name(const char *name)
-{
-    const char *type_id = strstr(name, "_TID_");
-    struct span kept = {name, type_id && type_id != name ? (size_t)(type_id - name) : strlen(name)};
-    struct short_name result;
-    snprintf(result.text, sizeof result.text, "%.*s%s", span_width(kept), kept.start,
-             kept.length > MAX_WORD_BYTES ? "..." : "");
-    return result;
+    if (length > 0 && kept[length - 1] == '>')
+        strbuf_add(text, "%.*s", (int)length, kept);
 }
 
 /* The "gemvx::" of gemvx::kernel; only "::" for an anonymous namespace, and empty for none. */
 static struct span namespace_before(const char *name, struct span function)
 {
-    const char *start = function.start;
+    const char *start = function.data;
     if (start - name >= 2 && strncmp(start - 2, "::", 2) == 0)
         for (start -= 2; start > name && is_word_byte(start[-1]);)
             start--;
-    return (struct span){start, (size_t)(function.start - start)};
+    return (struct span){start, (size_t)(function.data - start)};
 }
 
 /* Demanglers end a name with its parameters or template arguments, or give it a path. */
@@ -256,25 +187,39 @@ static bool looks_demangled(const char *name)
     return strstr(name, "::") || (length > 0 && strchr(")>", name[length - 1]));
 }
 
+static void name_add(struct strbuf *text, const char *name)
+{
+    struct function_name parts = function_name_split((struct span){name, strlen(name)});
+    struct span function = function_find(parts.path);
+    if (function.size == 0 || !looks_demangled(name)) {
+        /* All of such a name counts, but for cuda-oxide's type id. */
+        const char *type_id = strstr(name, "_TID_");
+        word_add(text, (struct span){name, type_id && type_id != name ? (size_t)(type_id - name)
+                                                                      : strlen(name)});
+        return;
+    }
+    if (launcher_add(text, &parts, function) || mlx_operations_add(text, parts.path, function))
+        return;
+    struct span outer = namespace_before(name, function);
+    if (kernel_word_matches(function, "[Kk]ernel") && outer.size > strlen("::"))
+        function = (struct span){outer.data, outer.size + function.size};
+    word_add(text, function);
+    if (!constants_add(text, parts.arguments))
+        arguments_add(text, parts.arguments);
+}
+
 struct short_name kernel_short_name(const char *name)
 {
-    struct span function = function_find(name);
-    if (function.length == 0 || !looks_demangled(name))
-        return plain_name(name);
-
-    struct span arguments = {function.start + function.length, 0};
-    if (strncmp(arguments.start, "::<", 3) == 0)
-        arguments.start += 2;
-    if (*arguments.start == '<')
-        arguments.length = (size_t)(brackets_skip(arguments.start) - arguments.start);
-
+    struct strbuf text = {""};
+    name_add(&text, name);
     struct short_name result;
-    struct span outer = namespace_before(name, function);
-    if (launcher_name(&result, function, arguments))
-        return result;
-    if (span_matches(function, "[Kk]ernel") && outer.length > strlen("::"))
-        function = (struct span){outer.start, outer.length + function.length};
-    snprintf(result.text, sizeof result.text, "%.*s", span_width(function), function.start);
-    arguments_append(&result, arguments);
+    snprintf(result.text, sizeof result.text, "%.*s", (int)sizeof result.text - 1, text.text);
     return result;
+}
+
+const char *kernel_own_name(const char *name)
+{
+    return looks_demangled(name)
+               ? function_find(function_name_split((struct span){name, strlen(name)}).path).data
+               : name;
 }

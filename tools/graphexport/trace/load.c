@@ -142,7 +142,8 @@ static void function_read(struct row_cursor *row)
     function->id = row_new_id(row, function > trace->functions ? function[-1].id : -1);
     function->symbol = row_text_or(row, "");
     function->name = row_text_or(row, function->symbol);
-    function->short_name = arena_text(&trace->arena, kernel_short_name(function->name).text);
+    function->short_name = function->base_name =
+        arena_text(&trace->arena, kernel_short_name(function->name).text);
     function->src_dtype = row_text(row);
     function->dst_dtype = row_text(row);
     function->promotes = row_flag(row);
@@ -201,8 +202,12 @@ static struct kernel *kernel_create(struct row_cursor *row, const struct node *n
     if (!function) {
         struct function *nameless = arena_array(&row->trace->arena, 1, sizeof *nameless);
         const char *name = node->name ? node->name : "(unknown kernel)";
-        *nameless = (struct function){
-            .id = UNKNOWN, .symbol = name, .name = name, .short_name = name, .line = UNKNOWN};
+        *nameless = (struct function){.id = UNKNOWN,
+                                      .symbol = name,
+                                      .name = name,
+                                      .short_name = name,
+                                      .base_name = name,
+                                      .line = UNKNOWN};
         function = nameless;
     }
     struct kernel *kernel = arena_array(&row->trace->arena, 1, sizeof *kernel);

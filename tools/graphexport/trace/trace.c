@@ -5,9 +5,12 @@
 #include <string.h>
 
 const struct kernel unknown_kernel = {
-    .function =
-        &(const struct function){
-            .id = UNKNOWN, .symbol = "", .name = "", .short_name = "", .line = UNKNOWN},
+    .function = &(const struct function){.id = UNKNOWN,
+                                         .symbol = "",
+                                         .name = "",
+                                         .short_name = "",
+                                         .base_name = "",
+                                         .line = UNKNOWN},
     .grid = {UNKNOWN, UNKNOWN, UNKNOWN},
     .block = {UNKNOWN, UNKNOWN, UNKNOWN},
     .cluster = {UNKNOWN, UNKNOWN, UNKNOWN},

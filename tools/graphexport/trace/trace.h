@@ -32,6 +32,7 @@ enum edge_kind {
 struct function {
     int64_t id;
     const char *symbol, *name, *short_name; /* never NULL */
+    const char *base_name; /* `short_name` without what tells it from its namesakes; never NULL */
     const char *src_dtype, *dst_dtype;
     bool promotes;
 
@@ -180,6 +181,7 @@ struct trace {
     bool is_redirected; /* these three are trace/redirect.h's */
     struct dropped_run *dropped_runs;
     size_t dropped_run_count;
+    bool has_new_names;    /* rules that had not named the file have named the trace */
     const char *new_rules; /* the text of --rules, unless the file had been named by it already */
 
     struct moved_runs *moved_runs; /* see trace/moved_runs.h; NULL if no node was split */

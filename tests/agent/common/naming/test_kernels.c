@@ -1,5 +1,5 @@
 /* The built-in rules on the names of kernels. The names are synthetic: they follow each library's
- * pattern, shortened. The GPU cases check real ones. */
+ * pattern, shortened, and their ops are model-labelled. The GPU cases check real ones. */
 #include "fixture.h"
 
 #define TORCH(kernel, functor) "void at::native::" kernel "<4, at::native::" functor " >(int)"
@@ -27,6 +27,7 @@ static const struct {
     {"void mlx::core::cu::copy_gg_nd<bool, mlx::core::cu::complex_t<float>, int, 2>()", "bool",
      "complex64"},
     {"void mlx::core::cu::copy_col_row<unsigned char, __half, 16>()", "uint8", "float16"},
+    {"triton_poi_fused__to_copy_t_10", NULL, NULL},
     {"wrapped_convert", NULL, NULL},
     {"loop_convert_fusion_5", NULL, NULL},
     {"cupy_copy__float32_float16", "float32", "float16"},
@@ -96,6 +97,35 @@ static const struct {
     {"Rope", "void rope_neox<true, float>(float const*)"},
     {"Quantize", "quantize_q8_1(float const*, void*)"},
     {"Index", "void k_get_rows<32, 2>(void const*)"},
+    {"Attention", "void flashinfer::BatchDecodeWithPagedKVCacheKernel<2, 16>(int)"},
+    {"Attention", "void flashinfer::PersistentVariableLengthMergeStatesKernel<8>(int)"},
+    {"Attention", "void deep_gemm::sm90_fp8_paged_mqa_logits<1, 64>(int)"},
+    {"Attention", "_fwd_grouped_kernel_stage1"},
+    {"Attention", "kernel_mha"},
+    {"Attention", "chunk_gated_delta_rule_fwd_kernel_h"},
+    {"Copy", "void vllm::reshape_and_cache_flash_kernel<float>(int)"},
+    {"Copy", "void vllm::concat_and_cache_mla_kernel<float>(int)"},
+    {"Copy", "void fbgemm_gpu::permute_2D_lengths_kernel<int>(int)"},
+    {"Matmul", "fused_moe_kernel"},
+    {"Matmul", "void marlin::Marlin<half, 256>(int)"},
+    {"Matmul", "void deep_gemm::sm90_fp8_gemm_1d2d_impl<0u>(int)"},
+    {"Matmul", "void cutlass::device_kernel<GemmKernel<GemmLayout> >(int)"},
+    {"Matmul", "bmm_E4m3_Fp32_t128x16x256_swiGlu_dynBatch_sm100f"},
+    {"Matmul", "Cijk_Alik_Bljk_BBS_BH_MT64x64x64"},
+    {"Norm", "std::enable_if<(((8)>(0)))&&vllm::T<float>::exists, void>::type "
+             "vllm::fused_add_rms_norm_kernel<float, 8>(int)"},
+    {"Norm", "gemma_rmsnorm_kernel"},
+    {"Quantize", "per_token_group_quant_8bit_kernel"},
+    {"Quantize", "void quantize_mmq_q8_1<(mmq_q8_1_ds_layout)1>(int)"},
+    {"Elementwise", "void vllm::act_and_mul_quant_kernel<float>(int)"},
+    {"Elementwise",
+     "void mlx::core::cu::CV2ISigmoidADV2OMultiplyGH_VV_61425_contiguous<unsigned int, 8>(int)"},
+    {"Sort", "void vllm::moe::topkGatingSoftmax<4, 8>(int)"},
+    {"Sort", "void moe::dev::routing::routingIndicesClusterKernel<int>(int)"},
+    {"Random", "void flashinfer::sampling::TopKTopPSamplingFromProbKernel<1024>(int)"},
+    {"Softmax", "void <unnamed>::softmax_warp_forward<float, (int)6>(int)"},
+    {"Reduce", "void mlx::core::cu::all_reduce<float, float>(int)"},
+    {"Reduce", "block_all_reduce_sum_f32"},
     {NULL, "spin"},
     {NULL, "address_properties"},
     {NULL, "void step<gemm_like>(softmax_params)"},
@@ -125,10 +155,22 @@ START_TEST(an_implicit_promotion_is_no_cast)
 }
 END_TEST
 
+static const char *const collectives[] = {
+    "ncclDevKernel_AllReduce_Sum_bf16_RING_LL(x)",
+    "void vllm::cross_device_reduce_1stage<float, 2>(int)",
+    "void deep_ep::internode_ll::combine<7168>(int)",
+    "void flashinfer::trtllm_allreduce_fusion::allreduce_fusion_kernel_oneshot_lamport<1>(int)",
+    "void (anonymous namespace)::multimem_all_reduce_kernel<c10::BFloat16, 16>(int)",
+    "void tensorrt_llm::kernels::moe_comm::moeA2ADispatchKernel<8>(int)",
+    "void userbuffers_fp16_sum_inplace_gpu_rr_rs<8>(int)",
+    "void aiter::allgather_vec<float>(int)",
+    "void ggml_cuda_ar_kernel<float>(int)",
+};
+
 START_TEST(a_collective_is_communication)
 {
     struct naming *naming = naming_with(NULL);
-    struct kernel_meaning meaning = kernel(naming, "ncclDevKernel_AllReduce_Sum_bf16_RING_LL(x)");
+    struct kernel_meaning meaning = kernel(naming, collectives[_i]);
 
     ck_assert_pstr_eq(meaning.op, "Collective");
     ck_assert_pstr_eq(meaning.category, "Communication");
@@ -153,6 +195,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_cast_has_the_dtypes_that_its_name_tells, 0, COUNT(casts));
     tcase_add_loop_test(tests, other_kernels_have_an_op_and_no_dtypes, 0, COUNT(others));
     tcase_add_test(tests, an_implicit_promotion_is_no_cast);
-    tcase_add_test(tests, a_collective_is_communication);
+    tcase_add_loop_test(tests, a_collective_is_communication, 0, COUNT(collectives));
     tcase_add_test(tests, the_end_of_a_256_kb_name_is_read);
 }

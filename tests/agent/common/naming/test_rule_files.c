@@ -7,6 +7,11 @@ static const char *const spellings[] = {
     "strip -v\\d+$\rbrick ^router$ => Expert routing",
     "\xef\xbb\xbfstrip -v\\d+$\n\xef\xbb\xbf# joined\nbrick ^router$ => Expert routing\n",
     "\n \n\tstrip \t -v\\d+$ \n\n  # comment\nBRICK  ^router$=>Expert routing \t\n\n",
+    "strip -v\\d+$  # a => b\nbrick ^router$ => Expert routing\t## why\n",
+    "strip \"-v\\d+$\"\nbrick '^router$' => \"Expert routing\" # why\n",
+    "strip r\"-v\\d+$\" #\nbrick `^router$`=>Expert routing\n",
+    "strip -v\\d+$\nbrick ^router$ -> Expert routing\n",
+    "strip -v\\d+$\nbrick \"^router$\" \xe2\x86\x92 Expert routing\n",
 };
 
 START_TEST(a_file_means_the_same_however_it_was_saved)
@@ -39,6 +44,15 @@ static const struct {
     {"layer stage\\d+", "my.rules:1: a layer's pattern needs a group"},
     {"op@NCCL a => b", "my.rules:1: kernels have no domain"},
     {"brick x\xc2\xa0=> y", "my.rules:1: a no-break space"},
+    {"strip a #why", "my.rules:1: a comment needs a space"},
+    {"strip \"a\" #why", "my.rules:1: a comment needs a space"},
+    {"op a => Norm #why", "my.rules:1: a comment needs a space"},
+    {"brick a => FFN // why", "my.rules:1: a comment begins with"},
+    {"brick a->FFN", "my.rules:1: write \"=>\""},
+    {"strip a -> b", "my.rules:1: expected \"strip PATTERN\""},
+    {"strip \xe2\x80\x9c"
+     "a\xe2\x80\x9d",
+     "my.rules:1: a typographic quote"},
     {"strip (*UTF)a", "my.rules:1: using UTF is disabled"},
 };
 
@@ -101,6 +115,40 @@ START_TEST(replacements_feed_the_rules_after_them)
 }
 END_TEST
 
+static const struct {
+    const char *rules, *name, *cleaned;
+} literals[] = {
+    {"strip #\\d+", "run #12", "run"},
+    {"strip run #\\d+", "my run #12", "my"},
+    {"strip \"a # b => c\"", "xa # b => c", "x"},
+    {"strip 'a': 'b'", "x'a': 'b'", "x"},
+    {"strip qk->v", "xqk->v", "x"},
+    {"rename a -> b => c", "a -> b", "c"},
+    {"rename (\\d) => #$1", "run 1", "run #1"},
+};
+
+START_TEST(what_only_resembles_a_comment_quote_or_arrow_is_text)
+{
+    struct naming *naming = naming_with(literals[_i].rules);
+
+    ck_assert_str_eq(range(naming, literals[_i].name).name, literals[_i].cleaned);
+    naming_free(naming);
+}
+END_TEST
+
+START_TEST(the_rules_that_never_matched_are_listed_by_line)
+{
+    struct naming *naming = naming_with("op ^a => A\nstrip x\nstrip y\nfunction ^b$ => B\n");
+    size_t lines[4];
+
+    range(naming, "ax");
+    ck_assert_pstr_eq(kernel(naming, "void b<a>(int)").op, "B");
+    ck_assert_uint_eq(naming_unmatched_lines(naming, lines, 4), 2);
+    ck_assert(lines[0] == 1 && lines[1] == 3);
+    naming_free(naming);
+}
+END_TEST
+
 static const char *const pathological[] = {
     "#\nignore (a+)+$",                /* exponential */
     "#\nignore a*[bc]",                /* quadratic, without backtracking */
@@ -127,6 +175,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_file_means_the_same_however_it_was_saved, 0, COUNT(spellings));
     tcase_add_loop_test(tests, a_fault_is_told_with_file_line_and_cause, 0, COUNT(faults));
     tcase_add_test(tests, utf_16_is_refused_with_the_remedy);
+    tcase_add_loop_test(tests, what_only_resembles_a_comment_quote_or_arrow_is_text, 0,
+                        COUNT(literals));
+    tcase_add_test(tests, the_rules_that_never_matched_are_listed_by_line);
     tcase_add_test(tests, the_users_rules_come_first);
     tcase_add_test(tests, replacements_feed_the_rules_after_them);
     tcase_add_loop_test(tests, a_pathological_rule_is_abandoned_and_reported, 0,

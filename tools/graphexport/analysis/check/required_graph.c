@@ -47,7 +47,9 @@ static bool node_matches(const struct node *node, const char *glob)
 {
     if (node_is_scope(node))
         return scope_matches(node, glob);
-    return node->kernel && (glob_matches(glob, node->name) || glob_matches(glob, node->short_name));
+    return node->kernel &&
+           (glob_matches(glob, node->name) || glob_matches(glob, node->short_name) ||
+            glob_matches(glob, node->kernel->function->base_name));
 }
 
 static int by_name(const void *left, const void *right)

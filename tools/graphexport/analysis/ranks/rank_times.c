@@ -68,7 +68,9 @@ static void work_add(const struct summing *summing, const struct call *call,
     struct times own = times_unknown();
     time_add(&outer->times, node, ns);
     time_add(&own, node, ns);
-    time_table_add(summing->kernels, node->short_name, summing->rank, &own);
+    /* A short name depends on the other kernels of its trace, so it may differ between ranks. */
+    const char *name = node->kernel ? node->kernel->function->base_name : node->short_name;
+    time_table_add(summing->kernels, name, summing->rank, &own);
 }
 
 /* Scopes around the step, or around a capture, are no part of the step. */

@@ -89,7 +89,7 @@ static struct kernel_list list_selected(const struct trace *trace,
 static bool is_named(const struct function *function, const char *pattern)
 {
     return glob_matches(pattern, function->name) || glob_matches(pattern, function->short_name) ||
-           glob_matches(pattern, function->symbol) ||
+           glob_matches(pattern, function->base_name) || glob_matches(pattern, function->symbol) ||
            (function->code_hash && glob_matches(pattern, function->code_hash));
 }
 

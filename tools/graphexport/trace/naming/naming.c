@@ -1,6 +1,7 @@
 #include "trace/naming/naming.h"
 
 #include "trace/naming/graphs.h"
+#include "trace/naming/namesakes.h"
 #include "trace/naming/ops.h"
 #include "trace/naming/scopes.h"
 #include "trace/naming/user_rules.h"
@@ -35,10 +36,13 @@ bool trace_name(struct trace *trace, struct error *err)
     bool is_named = rule_history_read(&history, trace, err);
     if (is_named && (!history.is_current || may_hold_paths(trace)))
         is_named = rules_apply(trace, &history, err);
+    trace->has_new_names = is_named && !history.is_current;
     if (is_named && history.files[0].size > 0)
         trace->new_rules = arena_text(&trace->arena, history.files[0].text);
-    if (is_named)
+    if (is_named) {
+        namesakes_distinguish(&trace, 1);
         graphs_name(trace);
+    }
     rule_history_free(&history);
     return is_named;
 }

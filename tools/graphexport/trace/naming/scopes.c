@@ -184,6 +184,27 @@ static struct range_meaning meaning_find(struct naming *naming, const char *doma
     return meaning;
 }
 
+static bool changes_name(const struct node *scope, const struct range_meaning *meaning)
+{
+    return meaning->is_ignored || strcmp(meaning->name, scope->name) != 0;
+}
+
+static void meanings_find(const struct rule_history *history, const struct node *scope,
+                          const char *domain, struct range_meaning *past,
+                          struct range_meaning *present)
+{
+    *past = *present = meaning_find(history->present, domain, scope->name, false);
+    if (!changes_name(scope, present) && !present->is_path && has_stored_kind(scope, present) &&
+        has_stored_category(scope, present))
+        return;
+    *past = meaning_find(history->past, domain, scope->name, false);
+    /* A name that the built-in rules would have cleaned was kept by a user's rule. */
+    if (changes_name(scope, past)) {
+        *past = meaning_find(history->past, domain, scope->name, true);
+        *present = meaning_find(history->present, domain, scope->name, true);
+    }
+}
+
 /* The agent makes these up, and no rule applies to them. */
 static bool is_special(const struct node *scope)
 {
@@ -196,14 +217,8 @@ static struct place *scope_name(struct renaming *renaming, struct node *scope, s
     const struct rule_history *history = renaming->history;
     struct stored *stored = &renaming->stored[scope->index];
     struct range_meaning past = {scope->name, .layer = -1}, present = past;
-    if (!is_special(scope)) {
-        /* A name that the built-in rules would have cleaned was kept by a user's rule. */
-        past = meaning_find(history->past, stored->domain, scope->name, false);
-        bool is_kept = past.is_ignored || strcmp(past.name, scope->name) != 0;
-        if (is_kept)
-            past = meaning_find(history->past, stored->domain, scope->name, true);
-        present = meaning_find(history->present, stored->domain, scope->name, is_kept);
-    }
+    if (!is_special(scope))
+        meanings_find(history, scope, stored->domain, &past, &present);
 
     struct path_walk walk = {renaming, scope->graph, outer};
     if (present.is_path &&

@@ -77,6 +77,8 @@ char *rules_file_read(const char *path, bool *is_verbatim, struct error *err)
         text = decoded;
         *is_verbatim = false;
     }
+    if (!error_is_set(err) && size == 0)
+        message_print("warning: %s is empty, so it adds no rules", path);
     if (!error_is_set(err) && rules_check(text, size, path, err))
         return text;
     free(text);
