@@ -10,7 +10,7 @@ import torch
 
 from . import ranges
 
-OLDEST, NEWEST = (2, 6), (2, 13)
+OLDEST, NEWEST = (2, 6), (2, 14)
 Result = TypeVar("Result")
 
 _is_off = False
