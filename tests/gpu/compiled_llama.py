@@ -19,7 +19,7 @@ def traced(name, *arguments):
 
 
 def report(*words):
-    return json.loads(product.graphexport(*words, "--json").stdout)
+    return json.loads(product.graphexport(*words, "--json", "--top", "0").stdout)
 
 
 class Checks:
