@@ -56,6 +56,7 @@ class RealPrograms(DiffCase):
         for sign, report in self.both_ways("mlx", "mlx-upcast"):
             verb = "added" if sign > 0 else "removed"
             self.assertEqual(report["changes"][0]["text"], f"{verb} 5 AsType")
+            self.assertIn("layer 5/", report["changes"][0]["scope"])
             casts = report["operations_by_op"]["AsType"]
             self.assertEqual(casts["after"] - casts["before"], sign * 5)
             token = report["kinds"][0]["name"]
@@ -69,6 +70,7 @@ class RealPrograms(DiffCase):
         for sign, report in self.both_ways("generate", "generate-upcast"):
             verb = "added" if sign > 0 else "removed"
             self.assertEqual(report["changes"][0]["text"], f"{verb} 1 AsType")
+            self.assertIn("layer 2/", report["changes"][0]["scope"])
             busy = report["busy_ns"]
             self.assert_near(busy["after"] - busy["before"], sign * 26_000, 0.2)
             details = [change["detail"] for change in report["changes"]]
@@ -92,11 +94,12 @@ class RealPrograms(DiffCase):
         self.assertIn("more idle time for host", first)
 
     def test_one_more_copy_is_the_long_one(self):
+        attention = "layers.2/layers.2.self_attn.attn"
         for sign, report in self.both_ways("server-ranges", "server-ranges-copy"):
             text = "added 1 Copy" if sign > 0 else "removed 1 Copy"
             self.assertEqual(
                 [(change["text"], change["scope"]) for change in report["changes"]],
-                [(text, f"step/bs={size}/Model/layers.2.self_attn.attn") for size in (64, 8, 1)],
+                [(text, f"step/bs={size}/Model/{attention}") for size in (64, 8, 1)],
             )
             self.assert_near(report["changes"][0]["effect_ns"], sign * 182_000, 0.01)
         self.assertRegex(self.first_listed(1, "server-ranges", "server-ranges-copy"), r"\+182 us")

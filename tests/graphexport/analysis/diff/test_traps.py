@@ -153,13 +153,10 @@ class EqualWork(DiffCase):
             count, size = rng.randint(1, 6), rng.choice((13, 25, 1000))
             for _ in range(count):
                 kernels.insert(rng.randint(1, len(kernels) - 1), ("cast", "AsType", 700))
-            self.assertEqual(
-                self.changes(
-                    replayer(plain_layers(12), size), replayer(kernels, size), "effect_ns"
-                ),
-                [(f"added {count} AsType", 700 * count)],
-                seed,
-            )
+            runs = replayer(plain_layers(12), size), replayer(kernels, size)
+            changes = self.diff(*runs)[1]["changes"]  # a line for each inferred layer, at most
+            self.assertEqual({(c["kind"], c["op"]) for c in changes}, {("added", "AsType")}, seed)
+            self.assertEqual(sum(change["effect_ns"] for change in changes), 700 * count, seed)
 
     def test_more_changes_than_one_search_aligns_are_all_found(self):
         before = plain_layers(700)

@@ -234,6 +234,7 @@ static void kernels_compare(const struct comparing *comparing, const struct pair
                           difference_find(was, is), difference_find(is, was)));
 }
 
+/* Where layers are inferred, their borders are no fact about the program. */
 static void paths_compare(const struct comparing *comparing, const struct pair *pair)
 {
     const struct node *before = pair->work[SIDE_A]->node, *after = pair->work[SIDE_B]->node;
@@ -243,7 +244,8 @@ static void paths_compare(const struct comparing *comparing, const struct pair *
             pair_change_add(comparing, CHANGE_MODE, pair, "", timing_name(node_timing(before)),
                             timing_name(node_timing(after)));
     } else if (pair->work[SIDE_A]->path_hash != pair->work[SIDE_B]->path_hash &&
-               !comparing->comparison->by_ops && strcmp(before->path, after->path) != 0) {
+               !comparing->comparison->by_ops && !before->inferred && !after->inferred &&
+               strcmp(before->path, after->path) != 0) {
         const char *origin =
             before->layer == after->layer ? layer_pattern(before, arena) : before->path;
         pair_add(comparing, CHANGE_MOVED, pair,
