@@ -39,7 +39,7 @@ RUNS_READ = {
 
 
 def least_usage(session: Session, arguments: Sequence[str | Path]) -> Usage | None:
-    usages = []
+    usages: list[Usage] = []
     while len(usages) < RUNS and (usage := graphexport_usage(session, arguments)):
         usages.append(usage)
     return min(usages) if len(usages) == RUNS else None

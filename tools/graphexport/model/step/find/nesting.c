@@ -210,29 +210,29 @@ struct extras {
     bool has_any, has_optimizer; /* copies count too */
 };
 
-struct census {
+struct symbol_counts {
     const struct symbols *symbols;
     const enum scope_role *roles;
     uint32_t *in_role, *in_function; /* words_count()'s */
     double usual_count;
 };
 
-static struct extras extras_find(const struct census *census, struct turn word)
+static struct extras extras_find(const struct symbol_counts *counts, struct turn word)
 {
-    const struct symbols *symbols = census->symbols;
+    const struct symbols *symbols = counts->symbols;
     struct extras extras = {0};
     for (size_t i = word.first; i < word.end; i++) {
         extras.has_any |= event_is_work(symbols->events, i) &&
-                          census->in_role[symbol_at(symbols, BY_ROLE, i)] < census->usual_count;
+                          counts->in_role[symbol_at(symbols, BY_ROLE, i)] < counts->usual_count;
         if (!node_computes(event_node(symbols->events, i)))
             continue;
         double ns = events_gpu_ns(symbols->events, (struct turn){i, i + 1});
         bool is_extra =
-            census->in_function[symbol_at(symbols, BY_FUNCTION, i)] < census->usual_count;
+            counts->in_function[symbol_at(symbols, BY_FUNCTION, i)] < counts->usual_count;
         *(is_extra ? &extras.ns : &extras.usual_ns) += ns;
         extras.variety += is_extra;
         extras.has_optimizer |=
-            is_extra && census->roles[symbols->events->items[i].node] == ROLE_OPTIMIZER;
+            is_extra && counts->roles[symbols->events->items[i].node] == ROLE_OPTIMIZER;
     }
     return extras;
 }
@@ -246,9 +246,9 @@ static void extras_probe(struct level *level, const struct symbols *symbols,
     struct anchor probed = anchor_within(inner, part);
     if (probed.count < 2)
         return;
-    struct census census = {symbols, roles, words_count(symbols, BY_ROLE, probed),
-                            words_count(symbols, BY_FUNCTION, probed),
-                            0.7 * (double)(probed.count - 1)};
+    struct symbol_counts counts = {symbols, roles, words_count(symbols, BY_ROLE, probed),
+                                   words_count(symbols, BY_FUNCTION, probed),
+                                   0.7 * (double)(probed.count - 1)};
     double series = (double)(outer.count - 1), with_any = 0, with_costly = 0;
     for (size_t i = 0; i + 1 < outer.count; i++) {
         struct anchor parts = anchor_within(inner, anchor_word(outer, i));
@@ -256,8 +256,8 @@ static void extras_probe(struct level *level, const struct symbols *symbols,
         size_t before = parts.at > inner.at ? parts.at[-1] : outer.at[i];
         if (parts.count < 2)
             continue;
-        struct extras between = extras_find(&census, (struct turn){before, parts.at[0]});
-        struct extras within = extras_find(&census, anchor_word(parts, (parts.count - 1) / 2));
+        struct extras between = extras_find(&counts, (struct turn){before, parts.at[0]});
+        struct extras within = extras_find(&counts, anchor_word(parts, (parts.count - 1) / 2));
         with_any += between.has_any && !within.has_any;
         with_costly +=
             between.ns > 0 && (between.ns - within.ns >= MIN_EXTRA_TIME * within.usual_ns ||
@@ -265,8 +265,8 @@ static void extras_probe(struct level *level, const struct symbols *symbols,
         level->extra_variety += fmax(between.variety - within.variety, 0) / series;
         level->has_optimizer |= between.has_optimizer;
     }
-    free(census.in_function);
-    free(census.in_role);
+    free(counts.in_function);
+    free(counts.in_role);
     level->has_extras = with_any >= 0.5 * series;
     level->has_costly_extras = with_costly >= 0.5 * series;
     level->extra_words =
@@ -369,6 +369,18 @@ static bool anchor_completes(struct symbols *symbols, struct anchor inner, struc
            turn_compute_weight(symbols, word) >= fmax(3, usual / 20);
 }
 
+/* Where the host awaits only the outer words, eager inner words are turns only if they are many,
+ * and either all alike or loops themselves. Layers that differ a little are neither. */
+static bool sync_marks_turn(const struct symbols *symbols, const struct level *level)
+{
+    if (!level->is_outer_awaited || level->is_awaited ||
+        (level->is_random && level->series >= MIN_EVEN_WORDS) ||
+        word_has_replay(symbols->events, level->word))
+        return false;
+    return level->parts < FEW_PARTS + 0.5 ||
+           (level->varies && level->parts <= MAX_LAYERS && !word_is_compound(symbols, level->word));
+}
+
 enum nesting nesting_judge(struct symbols *symbols, const enum scope_role *roles,
                            struct anchor inner, struct anchor outer)
 {
@@ -376,8 +388,9 @@ enum nesting nesting_judge(struct symbols *symbols, const enum scope_role *roles
     inner = anchor_within(inner, anchor_extent(outer));
     if (inner.count <= outer.count)
         return NESTING_NONE;
+    struct turn outer_words = {outer.at[0], outer.at[outer.count - 1]};
     struct level level = {
-        .parts = (double)(inner.count - 1) / (double)(outer.count - 1),
+        .parts = (double)anchor_within(inner, outer_words).count / (double)(outer.count - 1),
         .series = (double)(outer.count - 1),
         .word = anchor_quantile_word(symbols, inner, 0.5),
     };
@@ -406,6 +419,9 @@ enum nesting nesting_judge(struct symbols *symbols, const enum scope_role *roles
     if (level.is_random && level.is_awaited && level.variety >= 2)
         return NESTING_TURNS;
     if (even < 0.65 || !level.is_alike_in_role || (level.coverage < 0.3 && !level.is_awaited))
+        return NESTING_NONE;
+
+    if (sync_marks_turn(symbols, &level))
         return NESTING_NONE;
 
     struct anchor probed = anchor_middle(outer, MAX_PROBES / 4);
