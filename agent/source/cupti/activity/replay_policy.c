@@ -110,7 +110,9 @@ struct replay_call replay_policy_enter(uint64_t exec)
                          activity_control_take_slots(0) >= state.slot_limit ||
                          !activity_control_try_disable();
     if (call.holds_records) {
-        call.first_slot = activity_control_take_slots(state.node_count);
+        /* A WHILE body takes slots at every iteration, and their number is not known. */
+        uint64_t slot_count = state.has_conditional ? SAFE_SLOT_DISTANCE : state.node_count;
+        call.first_slot = activity_control_take_slots(slot_count);
         activity_control_hold();
     }
     return call;

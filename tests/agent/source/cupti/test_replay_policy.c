@@ -122,6 +122,16 @@ START_TEST(conditionals_and_unknown_graphs_never_go_without_records)
 }
 END_TEST
 
+START_TEST(a_conditional_may_have_taken_the_slots_of_other_graphs)
+{
+    start(MODE_SAMPLE, LONG_PERIOD, true);
+    replay_policy_note_build(OTHER_EXEC, true, NODE_COUNT, true);
+    assert_replays(EXEC, "Td--");
+    assert_replays(OTHER_EXEC, "T");
+    assert_replays(EXEC, "d--");
+}
+END_TEST
+
 START_TEST(records_stay_on_throughout_an_eager_launch)
 {
     start(MODE_SAMPLE, LONG_PERIOD, true);
@@ -228,6 +238,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_launch_that_fails_moves_no_slot);
     tcase_add_test(tests, an_update_keeps_the_slots_and_a_new_executable_has_none);
     tcase_add_test(tests, conditionals_and_unknown_graphs_never_go_without_records);
+    tcase_add_test(tests, a_conditional_may_have_taken_the_slots_of_other_graphs);
     tcase_add_test(tests, records_stay_on_throughout_an_eager_launch);
     tcase_add_test(tests, a_pause_waits_for_a_timed_replay_that_is_being_launched);
     tcase_add_test(tests, a_replay_that_the_switch_interrupts_may_have_records);
