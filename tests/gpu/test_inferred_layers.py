@@ -20,7 +20,7 @@ TUNED = ["llama", "mixtral", "bert graph", "resnet", "gpt2 train"]
 HELD_OUT = ["gpt2", "vit", "qwen2_moe", "qwen3 graph", "opt", "gpt_neox", "bert train"]
 
 # Recordings of programs that have layers. All others have none.
-NETWORKS = r"arch_|decode|hf_|jax_layers|llama_cpp|mlx$|torch_(?!waits|workers)"
+NETWORKS = r"arch_|decode|example|hf_|jax_layers|llama_cpp|mlx$|torch_(?!waits|workers)"
 
 
 def architecture(words):
