@@ -66,10 +66,12 @@ struct span rule_line_take_word(struct span *line)
 /* A comment begins with a word that is all "#". */
 static bool is_comment_at(struct span text, size_t offset)
 {
+    if (!is_blank(char_at(text, offset - 1)))
+        return false;
     size_t end = offset;
     while (char_at(text, end) == '#')
         end++;
-    return end > offset && is_blank(char_at(text, offset - 1)) && is_blank(char_at(text, end));
+    return end > offset && is_blank(char_at(text, end));
 }
 
 static size_t comment_offset(struct span text)

@@ -59,7 +59,8 @@ static const char *name_cut(const char *name, size_t shared, size_t width, struc
     size_t length = strlen(name), tail = length > head + width / 3 ? length - width / 3 : head;
     if (shared >= head && shared < tail) {
         head = text_fitting_bytes(name, width / 2 - 1);
-        for (tail = shared; shared - tail < width / 8 && isalnum((unsigned char)name[tail - 1]);)
+        for (tail = shared;
+             tail > 0 && shared - tail < width / 8 && isalnum((unsigned char)name[tail - 1]);)
             tail--;
     }
     while (is_inside_character(name[tail]))

@@ -7,6 +7,7 @@
 #include "trace/invariants.h"
 #include "trace/kernel_name.h"
 #include "trace/naming/naming.h"
+#include "trace/parents.h"
 #include "trace/query.h"
 #include "trace/schema.h"
 
@@ -280,45 +281,6 @@ static void node_read(struct row_cursor *row)
     trace->node_count++;
 }
 
-/* Above TRACE_MAX_DEPTH if the parents form a cycle. Those of earlier nodes are known. */
-static int depth_find(const struct node *node)
-{
-    int depth = 0;
-    const struct node *parent = node->parent;
-    for (; parent && parent >= node && depth <= TRACE_MAX_DEPTH; parent = parent->parent)
-        depth++;
-    return parent && parent < node ? depth + parent->depth + 1 : depth;
-}
-
-/* A scope that `annotate` added has a higher id than its nodes, which clears `*is_ordered`. */
-static bool parents_link(struct trace *trace, const int64_t *parent_ids, bool *is_ordered,
-                         struct error *err)
-{
-    for (size_t i = 0; i < trace->node_count; i++)
-        trace->nodes[i].parent = is_known(parent_ids[i]) ? trace_node(trace, parent_ids[i]) : NULL;
-    for (size_t i = 0; i < trace->node_count; i++) {
-        struct node *node = &trace->nodes[i];
-        const struct node *parent = node->parent;
-        node->depth = depth_find(node);
-        if (node->depth > TRACE_MAX_DEPTH)
-            return error_set(err,
-                             "%s is corrupt: node %" PRId64
-                             " is nested more than %d deep, or its nesting forms a cycle",
-                             trace->path, node->id, TRACE_MAX_DEPTH);
-        if (is_known(parent_ids[i]) &&
-            (!parent || !node_is_scope(parent) || parent->graph != node->graph))
-            return error_set(
-                err, "%s is corrupt: the parent of node %" PRId64 " is no scope of its graph",
-                trace->path, node->id);
-        *is_ordered &= !parent || parent < node;
-        node->path = parent ? parent->inner_path : "";
-        node->own_layer = parent && parent->layer == node->layer ? UNKNOWN : node->layer;
-        node->own_category =
-            parent && text_compare(parent->category, node->category) == 0 ? NULL : node->category;
-    }
-    return true;
-}
-
 static void inferred_read(struct row_cursor *row)
 {
     struct node *node = row_node(row);
@@ -438,7 +400,7 @@ static bool nodes_load(struct trace *trace, size_t count, bool *is_ordered, stru
     int64_t *parent_ids = memory_array(count, sizeof *parent_ids);
     struct row_cursor row = {trace, .capacity = count, .parent_ids = parent_ids};
     bool is_loaded = rows_read(row, trace_sql_nodes_sql, node_read, err) &&
-                     parents_link(trace, parent_ids, is_ordered, err);
+                     node_parents_link(trace, parent_ids, is_ordered, err);
     free(parent_ids);
     return is_loaded;
 }
