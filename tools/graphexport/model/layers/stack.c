@@ -14,12 +14,13 @@ enum {
     MAX_LAYER_WORK = 4096,
     MAX_ANCHORS_TRIED = 16,
     MAX_TRIED_OF_COUNT = 6,
+    MAX_ALTERNATING = 8,
     COMPARED_VOTES = 4, /* for each product, against 1 where a single period had no neighbour */
     COMPARISONS_PER_WORK = 400,
 };
 
-/* Of Dice's coefficient on ops: for any two neighbours, and for their mean. */
-static const double min_pair_likeness = 0.4, min_mean_likeness = 0.7;
+/* Of Dice's coefficient on ops: for any two neighbours, for their mean, and for anchor_votes(). */
+static const double min_pair_likeness = 0.4, min_mean_likeness = 0.7, min_alternate_likeness = 0.85;
 
 /* What copying a layer's ops from its neighbour must save: for most pairs, and over the stack. */
 static const double min_pair_bits = 3, min_stack_bits = 8;
@@ -37,6 +38,7 @@ struct anchor {
     size_t votes;       /* the products of all anchors with this count */
     double likeness;    /* the sum over neighbouring periods */
     bool is_attention;
+    bool has_unlike_pair; /* of neighbours below min_alternate_likeness */
 };
 
 struct search {
@@ -98,10 +100,12 @@ static struct anchor anchor_find(struct search *search, const struct occurrence 
         }
         double likeness =
             row.count ? likeness_of(common_count(search, previous, period), previous, period) : 0;
-        if (likeness < min_pair_likeness)
+        if (likeness < min_pair_likeness) {
             row = (struct anchor){each, 1};
-        else
+        } else {
             row.likeness += likeness;
+            row.has_unlike_pair |= likeness < min_alternate_likeness;
+        }
         row.count++;
         row.products += sums_of(search, period).products;
         if (row.products > best.products && has_room(search, &row) &&
@@ -147,6 +151,18 @@ static int anchor_compare(const void *left_item, const void *right_item)
         COMPARE(left->first->position, right->first->position), COMPARE(left->first, right->first));
 }
 
+/* Where layers alternate, as local and global attention do, many kernels recur only in every second
+ * one. An attention kernel that cuts like periods out of those pairs takes their votes. */
+static size_t anchor_votes(const struct anchor *anchor, const size_t *votes)
+{
+    bool is_close = anchor->is_attention && !anchor->has_unlike_pair;
+    size_t sum = votes[anchor->count];
+    for (size_t group = 2; is_close && group <= MAX_ALTERNATING && 2 * group <= anchor->count;
+         group++)
+        sum += anchor->count % group == 0 ? votes[anchor->count / group] : 0;
+    return sum;
+}
+
 static void anchors_rank(struct search *search)
 {
     size_t *votes = memory_array(range_length(search->range) + 1, sizeof *votes);
@@ -155,7 +171,7 @@ static void anchors_rank(struct search *search)
         votes[anchor->count] += anchor->products * (anchor->count > 2 ? COMPARED_VOTES : 1);
     }
     for (size_t i = 0; i < search->anchor_count; i++)
-        search->anchors[i].votes = votes[search->anchors[i].count];
+        search->anchors[i].votes = anchor_votes(&search->anchors[i], votes);
     free(votes);
     if (search->anchor_count > 1)
         qsort(search->anchors, search->anchor_count, sizeof *search->anchors, anchor_compare);
