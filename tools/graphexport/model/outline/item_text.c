@@ -18,7 +18,7 @@ struct strbuf item_title(const struct item *item)
     const struct node *first = node ? node : item->first_child->node;
     if (node && item->kind == ITEM_BODY)
         body_title_add(&title, item);
-    else if (item->repeats > 1 && (item->kind == ITEM_SCOPE || !node))
+    else if (!node || (item->repeats > 1 && item->kind == ITEM_SCOPE))
         strbuf_join(&title, "%.200s … %.200s", node_own_name(first), node_own_name(item->last));
     else if (node->kind == NODE_GRAPH_LAUNCH && node->target)
         strbuf_join(&title, "replay of %s", graph_title(node->target).text);
