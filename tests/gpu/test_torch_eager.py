@@ -23,8 +23,9 @@ class Eager(frameworks.Checks, unittest.TestCase):
 
     def test_operators_are_scopes_without_their_ids(self):
         trace = self.traced.trace
-        path = "emit_nvtx/long/step/aten::linear/aten::matmul/aten::mm"
-        self.assertEqual(frameworks.kernel_ops(trace, path), {"Matmul"})
+        for layer in ("layer 0", "layer 1"):  # which are inferred, as emit_nvtx names no module
+            path = f"emit_nvtx/long/step/{layer}/aten::linear/aten::matmul/aten::mm"
+            self.assertEqual(frameworks.kernel_ops(trace, path), {"Matmul"})
         sql = "select name from nodes where kind != 'kernel' and name like '% = %'"
         self.assertEqual(trace.column(sql), [])
 

@@ -187,8 +187,8 @@ static void view_append(sqlite3_str *script, const struct schemas *schemas, cons
     if (schema_has_table(schemas->written, table))
         sqlite3_str_appendf(script, " FROM main.\"%w\"%s;", table,
                             drops_rows ? " WHERE kept_run(id) = id" : "");
-    else
-        sqlite3_str_appendall(script, " WHERE 0;");
+    else /* no rows; SQLite merges only a view that has a FROM */
+        sqlite3_str_appendall(script, " FROM main.graph_rows WHERE graph_rows.id = NULL;");
 }
 
 /* Adds to `script` what makes `table` read as the current format's. False if the file has redefined
