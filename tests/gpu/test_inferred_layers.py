@@ -39,7 +39,7 @@ def true_layer(layer, path, inferred):
 
 
 class Scores(unittest.TestCase):
-    def assert_score(self, name):
+    def assert_score(self, name, least=0.95):
         """A kernel counts if it lies in a layer in truth or by inference."""
         truth = gpu.replayed(name).trace.rows(KERNELS)
         found = gpu.replayed(name, ["no-ranges"]).trace.rows(KERNELS)
@@ -48,7 +48,7 @@ class Scores(unittest.TestCase):
         pairs = [pair for pair in pairs if pair != (None, None)]
         share = sum(true == inferred for true, inferred in pairs) / len(pairs)
         print(f"{name}: {share:.1%} of {len(pairs)} kernels in the right layer", file=sys.stderr)
-        self.assertGreaterEqual(share, 0.95)
+        self.assertGreaterEqual(share, least)
         self.assertEqual(*({layer for layer in side if layer is not None} for side in zip(*pairs)))
         for (_, true, *_), (_, inferred, *_) in zip(truth, found):
             if true in ("Attention", "FFN") and inferred:
@@ -64,6 +64,10 @@ class Scores(unittest.TestCase):
 
     def test_those_that_were_held_out(self):
         self.assert_scores(list(map(architecture, HELD_OUT)))
+
+    def test_compiled_code_loses_the_kernels_that_inductor_moves(self):
+        """A token has 52 in layers. Four more move into the first, and four out of theirs."""
+        self.assert_score("hf_compiled_generate", least=52 / 60)
 
 
 class NoneInvented(unittest.TestCase):

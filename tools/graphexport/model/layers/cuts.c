@@ -91,16 +91,17 @@ static size_t product_start(const struct period *period, size_t fallback)
     return start;
 }
 
-/* The last norm before the first product from `fallback` on, if it is about as good a start. */
+/* The nearest norm before the first product from `fallback` on, if it is about as good a start. */
 static size_t norm_start(const struct period *period, size_t fallback)
 {
     const struct work_item *sequence = period->sequence;
     size_t norm =
         work_find(sequence, (struct work_range){fallback, period->range.end}, WORK_PRODUCT) - 1;
-    while (norm > period->range.first && !(sequence[norm].traits & (WORK_NORM | WORK_PRODUCT)))
+    while (norm > period->range.first && !(sequence[norm].traits & (WORK_NORM | WORK_ATTENTION)))
         norm--;
     bool is_norm = norm > period->range.first && (sequence[norm].traits & WORK_NORM);
-    return is_norm && start_score(period, norm) >= start_score(period, fallback) - SAME_WORK_SCORE
+    return is_norm &&
+                   start_score(period, norm) >= start_score(period, fallback) - 2 * SAME_WORK_SCORE
                ? norm
                : fallback;
 }
