@@ -35,6 +35,11 @@ class LayerByLayer(unittest.TestCase):
         self.assertEqual(dict(self.cold.trace.rows(MATMULS)), EXPECTED_MATMULS)
         self.assertEqual(self.cold.trace.diagnostics("warning"), {})
 
+    def test_its_few_steps_are_found_beside_the_autotuners_many_launches(self):
+        """Of six, the first compiles and the second captures."""
+        sql = "select count(*) from steps where steady"
+        self.assertIn(self.cold.trace.value(sql), (3, 4))
+
     @gpu.live_only
     def test_a_warm_cache_gives_the_same_scopes(self):
         self.assertEqual(self.warm.facts["cache"], {"hit": 2, "miss": 0})

@@ -295,6 +295,12 @@ class RealPrograms(StepsCase):
         self.assertEqual((status, found[0]), (0, ("loader_bound", "j2_train.py")))
         self.assertAlmostEqual(self.found[0]["saves_ns"], 37.9e6, delta=0.15 * 37.9e6)
 
+    def test_what_every_token_loses_ranks_above_a_larger_loss_of_the_few_prefills(self):
+        self.check(product.fixture("generate"))
+        first, second, third = self.found[:3]
+        self.assertEqual({first["code"], second["code"]}, {"launch_bound", "host_bound"})
+        self.assertGreater(third["saves_ns"], first["saves_ns"])
+
     def test_the_servers_habits_are_found_once_for_all_batch_sizes(self):
         status, _ = self.real("server-ranges")
         failing = [item for item in self.found if not item["advice"]]

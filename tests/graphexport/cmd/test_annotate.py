@@ -90,6 +90,11 @@ class Annotate(Stored):
         sql = "select count(*) from sqlite_master where type = 'trigger'"
         self.assertEqual(self.annotated(path).value(sql), 0)
 
+    def test_a_name_of_another_format_gets_a_note(self):
+        for name, has_note in ("a.png", True), ("a.json", True), ("a.sqlite", False):
+            result = graphexport("annotate", self.write(loop(3)), "-o", self.folder / name)
+            self.assertEqual("will hold a SQLite trace" in result.stderr, has_note, name)
+
     def test_it_replaces_a_file_only_by_force_and_never_the_trace(self):
         path, other, link = self.write(loop(3)), self.write(loop(4)), self.folder / "link"
         link.symlink_to(path)

@@ -221,10 +221,12 @@ class OneKind(Planted):
         warm_up(program, token)
         loop(program, token)
 
-    def training_of(self, program, micro_batches=1, loader_ns=0):
+    def training_of(self, program, micro_batches=1, loader_ns=0, is_awaited=None):
         model = Model(program, program.random.choice(["eager", "modules"]))
         backward, loss = program.kernels("grad", 3, 8), program.kernels("loss", 1, 4)
-        optimizer, is_awaited = program.kernels("adam", 2, 5), program.random.random() < 0.5
+        optimizer = program.kernels("adam", 2, 5)
+        if is_awaited is None:
+            is_awaited = program.random.random() < 0.5
         has_scopes = model.style == "modules"
 
         def forward():
@@ -250,6 +252,38 @@ class OneKind(Planted):
         step, _ = self.training_of(program, loader_ns=5 * 10**6)
         warm_up(program, step)
         loop(program, step, 30)
+
+    @planted
+    def test_a_loss_that_is_read_at_every_few_steps(self, program):
+        step, _ = self.training_of(program, is_awaited=False)
+        period = program.random.choice([2, 3, 4, 5])
+        program.load_weights()
+        for index in range(8 * period):
+            with program.turn("step"):
+                step()
+                if index % period == period - 1:
+                    program.fetch()
+
+    @planted
+    def test_batches_of_any_length(self, program):
+        model = Model(program, "eager")
+        kernels = model.head + model.layer * model.layer_count + model.tail
+
+        def step():
+            length = program.random.randint(10, 200)
+            program.copy("HtoD")
+            program.launch([(name, ns * length, blocks) for name, ns, blocks in kernels], length)
+            program.fetch()
+
+        loop(program, step, 100)
+
+    @planted
+    def test_a_long_warm_up_whose_first_wait_no_trace_shows(self, program):
+        token = token_of(program, Model(program))
+        for _ in range(12):
+            program.work(10**8)
+            token()
+        loop(program, token)
 
     @planted
     def test_gradient_accumulation(self, program):

@@ -1,5 +1,9 @@
 """Traces of real programs give the steps that tests/fixtures/README.md has as their truth."""
 
+import shutil
+import sqlite3
+from contextlib import closing
+
 import product
 from case import Case
 
@@ -8,8 +12,17 @@ MS = 10**6
 
 class RealSteps(Case):
     def kinds(self, name, *options):
-        report = self.report("report", product.fixture(name), *options)[1]
+        return self.kinds_in(product.fixture(name), *options)
+
+    def kinds_in(self, path, *options):
+        report = self.report("report", path, *options)[1]
         return [report["step"], *report["other_steps"]]
+
+    def edited(self, name, sql):
+        path = shutil.copy(product.fixture(name), self.folder)
+        with closing(sqlite3.connect(path)) as connection:
+            connection.executescript(sql)
+        return path
 
     def assert_near(self, value, truth):
         self.assertAlmostEqual(value, truth, delta=0.05 * truth)
@@ -39,6 +52,27 @@ class RealSteps(Case):
                 self.assert_near(token["count"], 8 * 31)
                 self.assertTrue(2 * MS <= token["wall_ns"] <= 3.5 * MS, token["wall_ns"])
                 self.assertEqual(prefill["count"], 7)  # the first one compiled
+
+    def test_generate_has_the_same_tokens_with_its_scopes_removed(self):
+        sql = """delete from scope_run_rows;
+                 update execution_rows set scope_run_id = null;
+                 update launch_rows set scope_run_id = null;
+                 update host_call_rows set scope_run_id = null;
+                 update node_rows set parent_id = null, layer = null where graph_id = 0"""
+        token = self.kinds_in(self.edited("generate", sql))[0]
+        self.assert_near(token["count"], 8 * 31)
+        self.assert_near(token["kernels"], self.kinds("generate")[0]["kernels"])
+
+    def test_a_few_eager_tokens_are_not_taken_for_their_layers(self):
+        """The prompt and each token end with a copy of their logits."""
+        for count in 6, 15:
+            sql = f"""create temp table cut as select start_ns + duration_ns as ns
+                          from executions join transfers using (node_id)
+                          where direction = 'DtoH' order by id limit 1 offset {count};
+                      delete from execution_rows where start_ns > (select ns from cut);
+                      delete from host_call_rows where start_ns > (select ns from cut)"""
+            token = self.kinds_in(self.edited("llama-eager", sql))[0]
+            self.assertEqual((token["count"], token["kernels"]), (count - 1, 310))  # one warms up
 
     def test_a_training_step_holds_the_loaders_wait(self):
         (step,) = self.kinds("train")

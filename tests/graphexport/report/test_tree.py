@@ -4,6 +4,7 @@
 
 import json
 
+import product
 from samples import Case, decoder, shape
 from synthetic import Builder
 
@@ -31,6 +32,14 @@ class Tree(Case):
                 "   2.00 us  19.2%   200 ns    10     └─ down  grid 1 · block 128 · mlp.cu:41",
             ],
         )
+
+    def test_an_autotuners_work_is_marked_and_gives_way_to_that_of_the_loop(self):
+        path, fill = product.fixture("generate"), "elementwise<Fill, int>  grid 15360"
+        self.assertNotIn(fill, self.output("tree", path))
+        lines = self.output("tree", path, "--graph", "0", "--top", "0").splitlines()
+        for name, is_marked in (fill, True), ("replay of graph 3", False):
+            rows = [line for line in lines if name in line]
+            self.assertEqual({"in no steady step" in row for row in rows}, {is_marked}, name)
 
     def test_calls_in_an_overflow_node_do_not_scale_up_its_time(self):
         trace = Builder()

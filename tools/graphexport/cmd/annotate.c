@@ -42,6 +42,7 @@ static bool output_check(const struct arguments *arguments, const char *path, st
                          path);
     if (access(path, F_OK) == 0 && !argument_flag(arguments, "force"))
         return error_set(err, "%s exists; --force replaces it", path);
+    trace_name_note(path);
     return logs_check(path, err);
 }
 

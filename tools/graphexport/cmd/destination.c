@@ -46,6 +46,14 @@ bool path_is_image(const char *path)
 }
 
 /* /dev/stdout and /dev/fd/N may lead to a regular file, which is open already. */
+void trace_name_note(const char *path)
+{
+    if (formats_of_path(path) || path_is_image(path))
+        message_print("note: %s will hold a SQLite trace, whatever its name; `graphexport graph` "
+                      "and `export` write other formats from it",
+                      path);
+}
+
 bool path_is_stream(const char *path)
 {
     struct stat status;

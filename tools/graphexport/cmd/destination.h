@@ -29,6 +29,9 @@ char *path_join(const char *folder, const char *name);
 /* Whether `path` has the extension of an image, be it one that no verb writes. */
 bool path_is_image(const char *path);
 
+/* Prints a note if a trace is to be written to `path`, and its extension is another format's. */
+void trace_name_note(const char *path);
+
 /* Whether `path` is no place for a file: stdout, a device or a pipe. */
 bool path_is_stream(const char *path);
 

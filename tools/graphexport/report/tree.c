@@ -13,9 +13,10 @@ enum {
     HEADING_LINES = 5,   /* of each graph */
 };
 
-/* Rows are ranked by time, then by depth, so that a parent always comes before its children. */
+/* Rows are ranked by time, then by depth, so that a parent always comes before its children. Work
+ * of the program's loop comes before that of its start-up. */
 struct row_rank {
-    int64_t total_ns;
+    int64_t loop_ns, total_ns;
     int depth;
     size_t graph_index, serial;
 };
@@ -33,13 +34,15 @@ struct tree {
 
 static struct row_rank rank_of(const struct outline *outline, const struct item *item, int depth)
 {
-    return (struct row_rank){item->total_ns, depth, outline->graph->index, item->serial};
+    return (struct row_rank){item->loop_ns, item->total_ns, depth, outline->graph->index,
+                             item->serial};
 }
 
 static int rank_compare(const void *left_item, const void *right_item)
 {
     const struct row_rank *left = left_item, *right = right_item;
-    return ORDER_BY(COMPARE(right->total_ns, left->total_ns), COMPARE(left->depth, right->depth),
+    return ORDER_BY(COMPARE(right->loop_ns, left->loop_ns),
+                    COMPARE(right->total_ns, left->total_ns), COMPARE(left->depth, right->depth),
                     COMPARE(left->graph_index, right->graph_index),
                     COMPARE(left->serial, right->serial));
 }
@@ -97,6 +100,9 @@ static void title_add(struct section *row, const struct item *item, bool labels_
     if (labels_op && is_work)
         strbuf_join(&details, "%s", item->node->short_name);
     strbuf_join(&details, "%s", item_facts(item).text);
+    if (!item->partial && item_is_outside_loop(item) &&
+        (item->parent->kind == ITEM_ROOT || !item_is_outside_loop(item->parent)))
+        strbuf_join(&details, "in no steady step");
     if (item->node)
         strbuf_join(&details, "%s", node_source(item->node).text);
     if (!item->partial && !is_known(item->total_ns) && is_known(item_host_mean_ns(item)))

@@ -108,6 +108,11 @@ class RealPrograms(DiffCase):
         report = self.report("diff", fixture("llama"), fixture("llama-sampled-0.1.0"))[1]
         self.assertEqual((report["changes"], report["times"]), ([], []))
 
+    def test_a_gate_does_not_pass_on_impossible_times(self):
+        paths = fixture("llama"), fixture("llama-sampled-0.1.0")
+        for pair in paths, paths[::-1]:
+            self.assert_refused("times that cannot be true", "diff", *pair, "--max-slowdown", 5)
+
     def test_no_trace_differs_from_itself_or_from_its_report(self):
         for name in sorted({name for pair in PAIRS for name in pair} | {"train", "flax"}):
             with self.subTest(name):

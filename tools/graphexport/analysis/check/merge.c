@@ -197,11 +197,18 @@ static struct finding habit_make(const struct entry *entries, size_t count, stru
     return habit;
 }
 
+/* What all steps of its kind would gain, so that a rare kind's findings do not lead. */
+static int64_t run_saving_ns(const struct finding *finding)
+{
+    double steps = finding->step_kind ? (double)finding->step_kind->count : 1;
+    return known_round(finding->saves_ns * steps);
+}
+
 static int by_rank(const void *left_item, const void *right_item)
 {
     const struct finding *left = left_item, *right = right_item;
     bool is_of_trust = finding_is_of_trust(left->kind) || finding_is_of_trust(right->kind);
-    int64_t left_ns = known_round(left->saves_ns), right_ns = known_round(right->saves_ns);
+    int64_t left_ns = run_saving_ns(left), right_ns = run_saving_ns(right);
     return ORDER_BY(is_of_trust ? 0 : COMPARE(right_ns, left_ns), COMPARE(left->kind, right->kind),
                     COMPARE(cost_ns(right), cost_ns(left)), text_compare(left->scope, right->scope),
                     text_compare(left->detail, right->detail), COMPARE(left->line, right->line));

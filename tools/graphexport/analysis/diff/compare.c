@@ -107,6 +107,11 @@ bool diff_limit_slowdown(struct diff *diff, double max_slowdown, struct error *e
 {
     for (int i = 0; i < SIDE_COUNT; i++) {
         const struct diff_side *side = diff->comparisons->sides[i];
+        if (trace_diagnostic(side->trace, "impossible_times"))
+            return error_set(err,
+                             "--max-slowdown has nothing to go by: %s holds times that cannot be "
+                             "true, as `graphexport check` shows; record it again",
+                             side->trace->path);
         if (!(side->times[STEP_WALL].mean > 0 && side->times[STEP_SUMMED].mean > 0))
             return error_set(err,
                              "--max-slowdown has nothing to go by: the step of %s has %s; choose "

@@ -101,10 +101,7 @@ char *path_check_trace(const char *text, struct error *fault)
         error_set(fault, "a trace is a SQLite database, which must be a regular file");
         return NULL;
     }
-    if (formats_of_path(text) || path_is_image(text))
-        message_print("note: %s will hold a SQLite trace, whatever its name; `graphexport graph` "
-                      "and `export` write other formats from it",
-                      text);
+    trace_name_note(text);
     char *pattern = path_is_folder(text) ? path_join(text, DEFAULT_TRACE_NAME) : memory_text(text);
     char *path = output_check(text, pattern, fault);
     free(pattern);

@@ -116,9 +116,9 @@ static void box_write(const struct picture *picture, const struct item *item, in
 {
     FILE *out = picture->out;
     struct dot_style style = item_style(picture, item);
-    bool is_shaded = !item_content(item) && !item->same_as && item->total_ns > 0;
+    bool is_shaded = !item_content(item) && !item->same_as && item->loop_ns > 0;
     struct colour heat =
-        heat_colour(is_shaded ? (double)item->total_ns / (double)picture->hottest_ns : 0);
+        heat_colour(is_shaded ? (double)item->loop_ns / (double)picture->hottest_ns : 0);
 
     indent_write(out, level);
     name_write(out, item);
@@ -297,7 +297,7 @@ static void hierarchy_write(const struct picture *picture, const struct item *pa
 
 static int64_t hottest_box_ns(const struct item *item)
 {
-    int64_t hottest_ns = item_content(item) || item->same_as ? 1 : item->total_ns;
+    int64_t hottest_ns = item_content(item) || item->same_as ? 1 : item->loop_ns;
     for (const struct item *child = item_content(item); child; child = child->next_sibling) {
         int64_t child_ns = hottest_box_ns(child);
         hottest_ns = child_ns > hottest_ns ? child_ns : hottest_ns;

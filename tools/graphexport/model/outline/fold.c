@@ -299,6 +299,7 @@ static void item_absorb(struct item *kept, struct item *other)
     other->folded_into = kept;
     kept->instances += other->instances;
     kept->total_ns = known_add(kept->total_ns, other->total_ns);
+    kept->loop_ns = known_add(kept->loop_ns, other->loop_ns);
     real_add_to(&kept->means_ns, other->means_ns);
     kept->host_ns = known_add(kept->host_ns, other->host_ns);
     kept->estimated |= other->estimated;

@@ -29,11 +29,17 @@ double item_share(const struct outline *outline, const struct item *item)
     return (double)item->total_ns / (double)outline->graph_ns;
 }
 
+bool item_is_outside_loop(const struct item *item)
+{
+    return is_known(item->total_ns) && !is_known(item->loop_ns);
+}
+
 void item_sum_children(struct item *item)
 {
-    item->total_ns = UNKNOWN;
+    item->total_ns = item->loop_ns = UNKNOWN;
     for (const struct item *child = item->first_child; child; child = child->next_sibling) {
         item->total_ns = known_add(item->total_ns, child->total_ns);
+        item->loop_ns = known_add(item->loop_ns, child->loop_ns);
         item->work_count += child->work_count;
         item->kernel_count += child->kernel_count;
         item->estimated |= child->estimated;

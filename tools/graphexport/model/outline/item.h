@@ -31,7 +31,8 @@ struct item {
     /* Over all the instances that it stands for. Times are estimates where `estimated` is set. */
     size_t instances;
     int64_t total_ns, host_ns;
-    double means_ns;                  /* the sum of their times for one run; NAN if unknown */
+    int64_t loop_ns; /* total_ns without the work that no steady step has, such as an autotuner's */
+    double means_ns; /* the sum of their times for one run; NAN if unknown */
     int64_t min_mean_ns, max_mean_ns; /* the least and the greatest time of a run, by instance */
     const struct node *slowest;       /* the instance with the greatest */
     bool estimated;
@@ -78,6 +79,9 @@ int64_t item_host_mean_ns(const struct item *item);
 
 /* Its part of the graph's time, from 0 to 1; NAN if that is unknown. */
 double item_share(const struct outline *outline, const struct item *item);
+
+/* Whether it has GPU time, and none of its work ran in a steady step of the program's loop. */
+bool item_is_outside_loop(const struct item *item);
 
 /* Gives a container the figures of its children, but for its runs. */
 void item_sum_children(struct item *item);

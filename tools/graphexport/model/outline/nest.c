@@ -152,6 +152,9 @@ static void item_measure(const struct nesting *nesting, struct item *item)
     if (node && !node_is_scope(node) && !item->first_child) {
         item->runs = work_runs(nesting->outline, node);
         item->total_ns = outline_total_ns(nesting->outline, node);
+        const struct node_times *times = nesting->outline->times;
+        item->loop_ns =
+            times && times->nodes[node->index].is_outside_loop ? UNKNOWN : item->total_ns;
         item->estimated = node_is_sampled(node);
         item->work_count = 1;
         item->kernel_count = node->kind == NODE_KERNEL;

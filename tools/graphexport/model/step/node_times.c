@@ -89,11 +89,25 @@ static double total_ns(const struct time_sums *sums, int64_t summed_ns, int64_t 
     return known_real(summed_ns) * charged_part(sums);
 }
 
+/* Where only a sample of the steps was read, any node may lie in one of the others. */
+static bool has_whole_loop(const struct node_times *times)
+{
+    const struct steps *steps = times->steps;
+    for (size_t i = 0; i < steps->kind_count; i++) {
+        const struct step_profile *profile = times->profiles[i];
+        if (profile && (!step_source_is_loop(profile->kind->source) || profile->has_untimed_work ||
+                        profile->read_count < profile->step_count))
+            return false;
+    }
+    return true;
+}
+
 static void figures_set(struct node_times *times, const struct steady_sums *nodes,
                         const struct steady_sums *graphs)
 {
     const struct trace *trace = times->steps->trace;
     bool has_false_times = trace_diagnostic(trace, "impossible_times");
+    bool is_loop_known = has_whole_loop(times);
     for (size_t i = 0; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
         const struct time_sums *sums = node->target && nodes[i].all.runs == 0
@@ -101,7 +115,7 @@ static void figures_set(struct node_times *times, const struct steady_sums *node
                                            : &nodes[i].all;
         times->nodes[i] = (struct node_time){
             total_ns(sums, node_estimated_ns(node), node->stats.count, has_false_times),
-            mean_ns(&nodes[i].first)};
+            mean_ns(&nodes[i].first), is_loop_known && !nodes[i].source};
     }
     for (size_t i = 0; i < trace->graph_count; i++) {
         const struct graph *graph = &trace->graphs[i];

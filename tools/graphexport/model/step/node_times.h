@@ -6,7 +6,7 @@
 
 #include "model/step/profile.h"
 
-/* Both are charged times, and NAN if unknown. */
+/* The times are charged ones, and NAN if unknown. */
 struct node_time {
     /* Of work or a graph_launch, in the whole run: its summed durations, less the part of them that
      * overlapped in the steady steps. */
@@ -15,6 +15,8 @@ struct node_time {
     /* Of one run with all under it, in the chosen kind's steady steps, or else in those of the
      * first kind that has the node. NAN if none has. */
     double mean_ns;
+
+    bool is_outside_loop; /* the program has a loop, and no steady step of it has the node */
 };
 
 struct graph_time {

@@ -47,16 +47,16 @@ static const char *scopes_text(const struct events *events, struct turn turn, st
     size_t count = 0, inside = 0;
     struct strbuf text = {""};
     for (size_t i = turn.first; i < turn.end; i++) {
-        const struct node *scope = event_node(events, i)->parent;
-        while (scope && scope->parent != outer)
-            scope = scope->parent;
+        const struct node *scope = node_marked_parent(event_node(events, i));
+        while (scope && node_marked_parent(scope) != outer)
+            scope = node_marked_parent(scope);
         size_t index = 0;
         while (index < count && scopes[index] != scope)
             index++;
         inside += scope != NULL;
         if (!scope || index < count)
             continue;
-        if (count == MAX_LISTED_SCOPES || is_known(scope->layer))
+        if (count == MAX_LISTED_SCOPES || is_known(node_marked_layer(scope)))
             return "eager";
         strbuf_add(&text, "%s%.100s", count > 0 ? " + " : "", scope->name);
         scopes[count++] = scope;

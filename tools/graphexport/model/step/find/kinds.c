@@ -93,7 +93,8 @@ static const struct node *label_find(const struct symbols *symbols, struct turn 
            turn_weight(symbols, (struct turn){turn.first, middle + 1}) <= all / 2)
         middle++;
     const struct scope_run *run = middle < turn.end ? event_run(symbols->events, middle) : NULL;
-    while (run && (is_known(run->scope->layer) || weight_within(symbols, turn, run) < 0.75 * all))
+    while (run && (is_known(node_marked_layer(run->scope)) ||
+                   weight_within(symbols, turn, run) < 0.75 * all))
         run = run->parent;
     if (turn.run && !scope_run_is_within(run, turn.run->id))
         run = turn.run;
@@ -191,6 +192,9 @@ static uint32_t cluster_join(struct clusters *clusters, struct symbols *symbols,
     struct cluster *kind = &clusters->items[best];
     kind->first_turn = other->first_turn < kind->first_turn ? other->first_turn : kind->first_turn;
     kind->last_turn = other->last_turn > kind->last_turn ? other->last_turn : kind->last_turn;
+    kind->turn_count += other->turn_count;
+    kind->least_gpu_ns = fmin(kind->least_gpu_ns, other->least_gpu_ns);
+    kind->most_gpu_ns = fmax(kind->most_gpu_ns, other->most_gpu_ns);
     kind->variant_count++;
     return best;
 }
@@ -210,6 +214,25 @@ static void sets_unite(uint32_t *parents, uint32_t left, uint32_t right)
     parents[left > right ? left : right] = left > right ? right : left;
 }
 
+static bool has_ever_new_sizes(const struct cluster *cluster)
+{
+    return 2 * cluster->variant_count > cluster->turn_count;
+}
+
+/* Batches of any length run the same functions in ever new sizes, and their GPU times leave no gap,
+ * as those of prefills and tokens do. A few of them have equal sizes by chance. */
+static bool sizes_form_one_range(struct symbols *symbols, const struct cluster *left,
+                                 const struct cluster *right)
+{
+    const struct cluster *larger = left->turn_count > right->turn_count ? left : right;
+    const struct cluster *smaller = larger == left ? right : left;
+    return has_ever_new_sizes(larger) &&
+           (has_ever_new_sizes(smaller) || 4 * smaller->turn_count <= larger->turn_count) &&
+           left->least_gpu_ns <= 1.5 * right->most_gpu_ns &&
+           right->least_gpu_ns <= 1.5 * left->most_gpu_ns &&
+           turns_likeness(symbols, BY_FUNCTION, left->example, right->example) >= 0.9;
+}
+
 /* Clusters that share half of their symbols are one kind if one takes over from the other with the
  * same functions, as when a size grows, or if many form a chain, as the choices of a router do.
  * Sets `kinds` to each cluster's new index. */
@@ -222,8 +245,11 @@ static void related_clusters_merge(struct clusters *clusters, struct symbols *sy
         merged[i] = chains[i] = i;
         for (uint32_t k = 0; k < i; k++) {
             const struct cluster *other = &clusters->items[k];
-            if (clusters_differ(symbols, one, other) ||
-                (one->recurs || other->recurs
+            if (clusters_differ(symbols, one, other))
+                continue;
+            if (sizes_form_one_range(symbols, one, other))
+                sets_unite(merged, i, k);
+            if ((one->recurs || other->recurs
                      ? turns_likeness(symbols, BY_SIZE, one->example, other->example)
                      : rough_likeness(symbols, one, other)) < MIN_RELATION)
                 continue;
@@ -259,17 +285,21 @@ static struct cluster cluster_of(struct symbols *symbols, const struct turns *tu
 {
     struct turn example = turns->items[variant->example_turn];
     const struct node *scope = example.run ? example.run->scope : NULL;
+    double gpu_ns = events_gpu_ns(symbols->events, example);
     return (struct cluster){
         .example = example,
         .label = step_source_is_loop(source) ? label_find(symbols, example) : scope,
         .launch = source == SOURCE_NONE ? NULL : largest_launch_find(symbols->events, example),
         .weight = turns_overlap(symbols, BY_SIZE, example, (struct turn){0}).left,
         .amount = variant->weight / variant->count,
-        .gpu_ns = events_gpu_ns(symbols->events, example),
+        .gpu_ns = gpu_ns,
         .recurs = variant->count >= MIN_RECURRENCES &&
                   (size_t)variant->count * 4 * MAX_KINDS >= turns->count,
         .first_turn = variant->first_turn,
         .last_turn = variant->last_turn,
+        .turn_count = variant->count,
+        .least_gpu_ns = gpu_ns,
+        .most_gpu_ns = gpu_ns,
         .variant_count = 1,
     };
 }

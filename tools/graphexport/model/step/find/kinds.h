@@ -14,8 +14,9 @@ struct cluster {
     double amount;             /* the mean weight of the turns that are exactly like it */
     double gpu_ns;             /* of the example */
     bool recurs;               /* several turns are exactly like the example */
-    size_t first_turn, last_turn;
-    size_t variant_count; /* how many different sets of work its turns have */
+    size_t first_turn, last_turn, turn_count;
+    double least_gpu_ns, most_gpu_ns; /* of the examples of all its variants */
+    size_t variant_count;             /* how many different sets of work its turns have */
 };
 
 struct clusters {

@@ -3,6 +3,7 @@
 #include "model/step/find/alignment.h"
 #include "model/step/find/nesting.h"
 #include "model/step/find/periodicity.h"
+#include "model/step/find/words.h"
 
 #include <stdlib.h>
 
@@ -126,19 +127,23 @@ static struct candidate turn_anchor_find(struct search *search, struct candidate
     for (size_t i = 0; i < all.count; i++)
         all.items[i].usual = anchor_within(all.items[i].all, window);
     qsort(all.items, all.count, sizeof *all.items, rarest_first);
+    struct candidate found = outer;
     for (size_t i = 0, tries = 0; i < all.count; i++) {
         const struct candidate *inner = &all.items[i];
         tries = i > 0 && inner->usual.count == inner[-1].usual.count ? tries + 1 : 0;
-        if (tries >= MAX_TRIES_OF_A_COUNT || inner->usual.count <= outer.usual.count)
+        if (tries >= MAX_TRIES_OF_A_COUNT || inner->usual.count <= found.usual.count)
             continue;
         enum nesting nesting =
             nesting_judge(search->symbols, search->roles, inner->usual, outer.usual);
         if (nesting == NESTING_PARTS)
             break;
+        if (nesting != NESTING_NONE)
+            found = *inner;
+        /* Measured against short turns, the pieces of a long one would pass for turns too. */
         if (nesting == NESTING_TURNS)
             outer = *inner;
     }
-    return outer;
+    return found;
 }
 
 /* The turn around an occurrence, which begins no earlier than `first`. */

@@ -1,18 +1,14 @@
 #include "model/step/find/nesting.h"
 
-#include "base/hash.h"
+#include "model/step/find/words.h"
 
 #include <stdlib.h>
 
 enum {
-    MAX_LAYERS = 128,
     MAX_MICRO_BATCHES = 16,
     MAX_LAUNCH_BURST = 4096, /* of one or two kernels, before a sync */
     FEW_PARTS = 4,
     MIN_EVEN_WORDS = 8, /* fewer may be of even length by chance */
-    PHRASE_LENGTH = 4,
-    MAX_PHRASES = 4096,
-    MAX_HEAD_EVENTS = 64, /* from a model's last layer to its output's matmul */
 };
 
 /* As a share of an inner word's GPU time: more than a logged metric, less than an optimizer. */
@@ -34,7 +30,9 @@ struct level {
 
     /* These hold for most words. */
     bool is_awaited, is_alike_in_role, is_alike_in_place;
-    bool varies; /* in its functions or its length */
+    bool varies;  /* in its functions or its length */
+    bool uploads; /* its own input */
+    bool trains;  /* it has a backward pass and an optimizer's update */
 
     /* The extras are the work that an outer word has beside its parts. */
     bool has_extras, has_costly_extras, has_optimizer;
@@ -42,111 +40,6 @@ struct level {
     double extra_words; /* their weight, in inner words */
     bool has_wait;      /* an outer word spends a tenth of its time between its series of parts */
 };
-
-/* Whether most of its work repeats phrases that it has had before. */
-static bool word_has_loop(const struct symbols *symbols, struct turn word)
-{
-    int64_t phrases[MAX_PHRASES];
-    size_t count = 0, repeats = 0;
-    for (size_t i = word.first; i + PHRASE_LENGTH <= word.end && count < MAX_PHRASES; i++) {
-        uint64_t hash = 0;
-        for (size_t k = i; k < i + PHRASE_LENGTH; k++)
-            hash = hash_number(hash, symbol_at(symbols, BY_FUNCTION, k));
-        phrases[count++] = (int64_t)hash;
-    }
-    qsort(phrases, count, sizeof *phrases, integer_compare);
-    for (size_t i = 1; i < count; i++)
-        repeats += phrases[i] == phrases[i - 1];
-    return 5 * repeats > 2 * count;
-}
-
-static bool word_has_replay(const struct events *events, struct turn word)
-{
-    for (size_t i = word.first; i < word.end; i++)
-        if (events->items[i].type == EVENT_REPLAY)
-            return true;
-    return false;
-}
-
-/* Whether it holds a replay, a loop, or several layers. */
-static bool word_is_compound(const struct symbols *symbols, struct turn word)
-{
-    int64_t layer = UNKNOWN;
-    for (size_t i = word.first; i < word.end; i++) {
-        const struct node *node = event_node(symbols->events, i);
-        if (is_known(layer) && is_known(node->layer) && node->layer != layer)
-            return true;
-        layer = known_or(node->layer, layer);
-    }
-    return word_has_replay(symbols->events, word) || word_has_loop(symbols, word);
-}
-
-static bool word_lies_in_layer(const struct events *events, struct turn word)
-{
-    int64_t layer = event_node(events, word.first)->layer;
-    for (size_t i = word.first; i < word.end && is_known(layer); i++)
-        if (event_node(events, i)->layer != layer)
-            return false;
-    return is_known(layer);
-}
-
-static bool has_op(const struct node *node, const char *op)
-{
-    return text_compare(node->op, op) == 0;
-}
-
-static size_t op_count(const struct events *events, struct turn turn, const char *op)
-{
-    size_t count = 0;
-    for (size_t i = turn.first; i < turn.end; i++)
-        count += has_op(event_node(events, i), op);
-    return count;
-}
-
-/* Whether it is eager, has matmuls, and runs an attention kernel once, with no scope that says in
- * which layer. */
-static bool word_is_transformer_layer(const struct symbols *symbols, struct turn word)
-{
-    size_t attention_count = 0;
-    uint32_t attention = 0;
-    for (size_t i = word.first; i < word.end; i++) {
-        const struct node *node = event_node(symbols->events, i);
-        if (node->kind == NODE_GRAPH_LAUNCH || is_known(node->layer))
-            return false;
-        if (!attention && (has_op(node, "Attention") || has_op(node, "Softmax")))
-            attention = symbol_at(symbols, BY_FUNCTION, i);
-        attention_count += attention && attention == symbol_at(symbols, BY_FUNCTION, i);
-    }
-    return attention_count == 1 && op_count(symbols->events, word, "Matmul") >= 2;
-}
-
-bool word_stands_alone(struct symbols *symbols, struct turn word)
-{
-    const struct events *events = symbols->events;
-    return !word_lies_in_layer(events, word) && !word_is_transformer_layer(symbols, word) &&
-           (events_have_sync(events, word) || word_is_compound(symbols, word));
-}
-
-bool words_are_layers(struct symbols *symbols, struct anchor anchor)
-{
-    const struct events *events = symbols->events;
-    struct turn word = anchor_quantile_word(symbols, anchor, 0.5);
-    if (word_lies_in_layer(events, word))
-        return true;
-    if (anchor.count > 2 * MAX_LAYERS || events_have_sync(events, word) ||
-        !word_is_transformer_layer(symbols, word))
-        return false;
-    size_t length = word.end - word.first;
-    struct turn model = anchor_extent(anchor);
-    model.first -= model.first < length ? model.first : length;
-    model.end += length + MAX_HEAD_EVENTS;
-    model.end = model.end < events->count ? model.end : events->count;
-    size_t attention_count =
-        op_count(events, word, "Attention") + op_count(events, word, "Softmax");
-    size_t all_count = op_count(events, model, "Attention") + op_count(events, model, "Softmax");
-    return op_count(events, model, "Matmul") * attention_count >
-           op_count(events, word, "Matmul") * all_count;
-}
 
 static void parts_count(struct level *level, struct anchor inner, struct anchor outer)
 {
@@ -168,20 +61,27 @@ static void parts_count(struct level *level, struct anchor inner, struct anchor 
         !level->is_fixed && squares / (double)count - mean * mean > 0.5 * mean * (mean - 1);
 }
 
-static void words_probe(struct level *level, struct symbols *symbols, struct anchor inner)
+static void words_probe(struct level *level, struct symbols *symbols, const enum scope_role *roles,
+                        struct anchor inner)
 {
     inner = anchor_middle(inner, MAX_PROBES);
     double count = (double)(inner.count - 1), awaited = 0, in_role = 0, in_place = 0, same = 0;
+    double uploading = 0, training = 0;
     uint64_t signature = turn_signature(symbols, BY_ROLE, level->word);
     for (size_t i = 0; i + 1 < inner.count; i++) {
         struct turn word = anchor_word(inner, i);
         awaited += events_have_sync(symbols->events, word);
+        uploading += word_has_upload(symbols->events, word);
+        training += word_has_role(symbols->events, roles, word, ROLE_BACKWARD) &&
+                    word_has_role(symbols->events, roles, word, ROLE_OPTIMIZER);
         in_role += turns_likeness(symbols, BY_ROLE, word, level->word) >= 0.3;
         in_place += turns_likeness(symbols, BY_PLACE, word, level->word) >= 0.5;
         same += turn_signature(symbols, BY_ROLE, word) == signature &&
                 turn_weight(symbols, word) == turn_weight(symbols, level->word);
     }
     level->is_awaited = awaited >= 0.8 * count;
+    level->uploads = uploading >= 0.8 * count;
+    level->trains = training >= 0.8 * count;
     level->is_alike_in_role = in_role >= 0.65 * count;
     level->is_alike_in_place = in_place >= 0.6 * count;
     level->varies = same < 0.5 * count;
@@ -237,6 +137,19 @@ static struct extras extras_find(const struct symbol_counts *counts, struct turn
     return extras;
 }
 
+/* The word that holds what lies between two series: the one that leads into the first part, unless
+ * the outer anchor lies within a series, and so a later word is far longer. */
+static struct turn word_between_series(const struct symbols *symbols, struct anchor parts,
+                                       size_t before, struct turn typical)
+{
+    struct turn between = {before, parts.at[0]};
+    for (size_t i = 0; i + 1 < parts.count; i++)
+        if (turn_weight(symbols, anchor_word(parts, i)) >
+            2 * fmax(turn_weight(symbols, between), turn_weight(symbols, typical)))
+            between = anchor_word(parts, i);
+    return between;
+}
+
 /* Sets what `level` says of extras. They lie between two series, as a model's head does between its
  * layers. Work that differs within a series too, as routed experts do, is subtracted. */
 static void extras_probe(struct level *level, const struct symbols *symbols,
@@ -252,12 +165,14 @@ static void extras_probe(struct level *level, const struct symbols *symbols,
     double series = (double)(outer.count - 1), with_any = 0, with_costly = 0;
     for (size_t i = 0; i + 1 < outer.count; i++) {
         struct anchor parts = anchor_within(inner, anchor_word(outer, i));
-        /* The word that leads into the first part holds what lies between two series. */
         size_t before = parts.at > inner.at ? parts.at[-1] : outer.at[i];
         if (parts.count < 2)
             continue;
-        struct extras between = extras_find(&counts, (struct turn){before, parts.at[0]});
-        struct extras within = extras_find(&counts, anchor_word(parts, (parts.count - 1) / 2));
+        struct turn gap = word_between_series(symbols, parts, before, level->word);
+        struct turn middle = anchor_word(parts, (parts.count - 1) / 2);
+        if (middle.first == gap.first)
+            middle = (struct turn){before, parts.at[0]};
+        struct extras between = extras_find(&counts, gap), within = extras_find(&counts, middle);
         with_any += between.has_any && !within.has_any;
         with_costly +=
             between.ns > 0 && (between.ns - within.ns >= MIN_EXTRA_TIME * within.usual_ns ||
@@ -294,7 +209,7 @@ static bool waits_probe(const struct events *events, struct anchor inner, struct
 /* Awaited words are tokens, unless the host awaits a router in each layer. */
 static bool awaited_words_are_layers(struct symbols *symbols, const struct level *level)
 {
-    bool has_scopes = event_node(symbols->events, level->word.first)->depth > 0 &&
+    bool has_scopes = node_marked_parent(event_node(symbols->events, level->word.first)) &&
                       word_is_compound(symbols, level->word);
     return level->has_costly_extras && level->parts <= MAX_LAYERS &&
            2 * level->series >= level->parts && !has_scopes &&
@@ -349,33 +264,36 @@ static bool varying_parts_are_turns(struct symbols *symbols, const struct level 
     return !level->has_costly_extras || level->extra_variety < level->variety;
 }
 
-/* For an `inner` that occurs less than twice as often as `outer`. True if it also marks turns that
- * lack `outer`; false if some turns have it twice, so that it would cut them in two. */
-static bool anchor_completes(struct symbols *symbols, struct anchor inner, struct anchor outer)
+/* For an `inner` that occurs less than twice as often as `outer`. It may also mark turns that lack
+ * `outer`; or some turns may have it twice, so that it would cut them in two. */
+static enum nesting completion_judge(struct symbols *symbols, struct anchor inner,
+                                     struct anchor outer)
 {
     double usual = turn_weight(symbols, anchor_quantile_word(symbols, outer, 0.25));
     size_t inner_short = anchor_count_words(symbols, inner, 0, 0.6 * usual);
     size_t outer_short = anchor_count_words(symbols, outer, 0, 0.6 * usual);
     if (inner_short <= outer_short + inner.count / 500)
-        return true;
+        return NESTING_TURNS;
 
     /* Short turns of another kind are awaited, and leave the long ones whole. */
     size_t inner_long = anchor_count_words(symbols, inner, 0.9 * usual, INFINITY);
     size_t outer_long = anchor_count_words(symbols, outer, 0.9 * usual, INFINITY);
     struct turn word =
         anchor_quantile_word(symbols, inner, (double)inner_short / (double)(2 * inner.count));
-    return inner_long + 1 + inner_short / 8 >= outer_long &&
-           events_have_sync(symbols->events, word) &&
-           turn_compute_weight(symbols, word) >= fmax(3, usual / 20);
+    bool adds_turns = inner_long + 1 + inner_short / 8 >= outer_long &&
+                      events_have_sync(symbols->events, word) &&
+                      turn_compute_weight(symbols, word) >= fmax(3, usual / 20);
+    return adds_turns ? NESTING_SHORT_TURNS : NESTING_NONE;
 }
 
-/* Where the host awaits only the outer words, eager inner words are turns only if they are many,
- * and either all alike or loops themselves. Layers that differ a little are neither. */
+/* Where the host awaits only the outer words, eager inner words are turns only if each uploads its
+ * own input, or if they are many, and either all alike or loops themselves. Layers that differ a
+ * little are none of those. */
 static bool sync_marks_turn(const struct symbols *symbols, const struct level *level)
 {
     if (!level->is_outer_awaited || level->is_awaited ||
         (level->is_random && level->series >= MIN_EVEN_WORDS) ||
-        word_has_replay(symbols->events, level->word))
+        word_has_replay(symbols->events, level->word) || level->uploads)
         return false;
     return level->parts < FEW_PARTS + 0.5 ||
            (level->varies && level->parts <= MAX_LAYERS && !word_is_compound(symbols, level->word));
@@ -395,7 +313,7 @@ enum nesting nesting_judge(struct symbols *symbols, const enum scope_role *roles
         .word = anchor_quantile_word(symbols, inner, 0.5),
     };
     if (level.parts < 1.75)
-        return anchor_completes(symbols, inner, outer) ? NESTING_TURNS : NESTING_NONE;
+        return completion_judge(symbols, inner, outer);
 
     double weight = turn_weight(symbols, level.word);
     double even = anchor_evenness(symbols, inner, 2);
@@ -407,7 +325,7 @@ enum nesting nesting_judge(struct symbols *symbols, const enum scope_role *roles
     if (weight == 0 || level.coverage < 0.1 || word_lies_in_layer(events, level.word))
         return NESTING_NONE;
     parts_count(&level, inner, outer);
-    words_probe(&level, symbols, inner);
+    words_probe(&level, symbols, roles, inner);
     level.is_outer_even =
         outer.count > MIN_EVEN_WORDS && anchor_evenness(symbols, outer, 1.5) >= 0.85;
     level.is_outer_awaited = events_have_sync(events, anchor_quantile_word(symbols, outer, 0.5));
@@ -421,6 +339,9 @@ enum nesting nesting_judge(struct symbols *symbols, const enum scope_role *roles
     if (even < 0.65 || !level.is_alike_in_role || (level.coverage < 0.3 && !level.is_awaited))
         return NESTING_NONE;
 
+    /* A backward pass and an update make a training step, however rarely the host awaits one. */
+    if (level.trains && level.is_alike_in_place)
+        return NESTING_TURNS;
     if (sync_marks_turn(symbols, &level))
         return NESTING_NONE;
 

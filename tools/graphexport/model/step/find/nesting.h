@@ -8,21 +8,15 @@
 #include "model/step/scope_roles.h"
 
 enum nesting {
-    NESTING_NONE,  /* the inner words are unlike each other, or a minor part of the outer */
-    NESTING_PARTS, /* they make up the outer words, which are the turns */
-    NESTING_TURNS, /* they are turns, and the outer words are series of them */
+    NESTING_NONE,        /* the inner words are unlike each other, or a minor part of the outer */
+    NESTING_PARTS,       /* they make up the outer words, which are the turns */
+    NESTING_TURNS,       /* they are turns, and the outer words are series of them */
+    NESTING_SHORT_TURNS, /* they are the outer words, and some far shorter turns between those */
 };
 
 /* Both anchors cover the same events, and `outer` has two occurrences or more. `roles` is
  * scope_roles_create()'s. */
 enum nesting nesting_judge(struct symbols *symbols, const enum scope_role *roles,
                            struct anchor inner, struct anchor outer);
-
-/* Whether the word is surely more than a layer: the host awaits it, or it holds a loop or a graph.
- */
-bool word_stands_alone(struct symbols *symbols, struct turn word);
-
-/* Whether the words are the layers of a transformer that runs once or twice, and no loop. */
-bool words_are_layers(struct symbols *symbols, struct anchor anchor);
 
 #endif

@@ -68,7 +68,9 @@ struct tally *tallies_create(const struct events *events, const struct symbols *
         uint32_t symbol = symbol_at(symbols, BY_ROLE, i);
         tally->all++;
         tally->predicted += is_predicted(votes, history, symbol + 1);
-        tally->novel += !has_run[symbol] || roles[events->items[i].node] == ROLE_COMPILE;
+        bool is_compiling = roles[events->items[i].node] == ROLE_COMPILE;
+        tally->novel += !has_run[symbol] || is_compiling;
+        tally->compiling += is_compiling;
         has_run[symbol] = true;
         memmove(history + 1, history, sizeof history - sizeof *history);
         history[0] = symbol_at(symbols, BY_FUNCTION, i);
@@ -83,7 +85,7 @@ static struct tally tally_of(const struct tally *tallies, struct turn turn)
 {
     const struct tally *before = &tallies[turn.first], *after = &tallies[turn.end];
     return (struct tally){after->all - before->all, after->predicted - before->predicted,
-                          after->novel - before->novel};
+                          after->novel - before->novel, after->compiling - before->compiling};
 }
 
 /* The maximum subarray, where a word that repeats gains one point and any other loses two. */
@@ -130,7 +132,8 @@ bool stretch_is_significant(const struct events *events, const struct tally *tal
         return true;
 
     /* A loop also has a turn before its first word that repeats, and one after its last. */
-    double share = work * (words + 2) / words / tally_of(tallies, part).all;
+    struct tally whole = tally_of(tallies, part);
+    double share = work * (words + 2) / words / fmax(whole.all - whole.compiling, 1);
     if (words < MANY_WORDS && share < 0.1)
         return false;
     double chance = 1 / fmax(variety, 2), deviation = sqrt(work * chance * (1 - chance));

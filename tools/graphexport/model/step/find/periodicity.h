@@ -9,6 +9,7 @@
 struct tally {
     uint32_t all, predicted;
     uint32_t novel; /* its function has not run before, or it is part of compiling */
+    uint32_t compiling;
 };
 
 /* By event index up to their count, the tally of those before. The caller frees it. */

@@ -1,7 +1,7 @@
 #include "model/step/find/ranges.h"
 
 #include "base/hash.h"
-#include "model/step/find/nesting.h"
+#include "model/step/find/words.h"
 
 #include <stdlib.h>
 
@@ -188,10 +188,11 @@ static uint64_t *families_create(const struct trace *trace, bool by_parent)
     enum scope_role *roles = scope_roles_create(trace);
     for (size_t i = 0; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
-        if (node->graph->id != 0 || !node_is_scope(node) || is_known(node->layer) ||
+        if (node->graph->id != 0 || !node_is_scope(node) || is_known(node_marked_layer(node)) ||
             node_is_overflow(node) || roles[i] == ROLE_COMPILE)
             continue;
-        families[i] = by_parent ? hash_number(1, node->parent ? node->parent->index + 1 : 0)
+        const struct node *parent = node_marked_parent(node);
+        families[i] = by_parent ? hash_number(1, parent ? parent->index + 1 : 0)
                                 : hash_unnumbered(1, node->name);
         for (const struct node *outer = node->parent; outer; outer = outer->parent)
             if (families[outer->index] == families[i])

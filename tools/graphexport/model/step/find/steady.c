@@ -68,6 +68,14 @@ static bool is_slow(const struct step_span *span, const struct usual_step *usual
            wall_ns - median_ns > MIN_WARM_UP_EXCESS_NS;
 }
 
+/* Whether its second and third steps are both far slower than usual. The first may then only seem
+ * fast, as no trace shows how long the host worked before an inferred loop's first launch. */
+static bool has_slow_pair(const struct group *group, const struct usual_step *usual)
+{
+    return group->count > 2 && is_slow(group->spans[1], usual, 3) &&
+           is_slow(group->spans[2], usual, 3);
+}
+
 /* A kind warms up while its first steps are slow, or do work that no later one does. A usual step
  * may lie among the very first, as a capture follows an eager step. After a pause that ended the
  * warm-up, a step must be far slower. */
@@ -81,7 +89,7 @@ static void leading_steps_mark(struct group *group, bool has_warm_up_pause)
                           (double)span->execution_count > 1.25 * known_real(usual.execution_count);
         double factor = i < FIRST_STEPS ? 1.5 : i < EARLY_STEPS ? 2 : 3;
         if (i > end)
-            factor = end > 0 ? 3 : INFINITY;
+            factor = end > 0 || has_slow_pair(group, &usual) ? 3 : INFINITY;
         if (has_warm_up_pause && group->spans[0]->state == STEP_WARM_UP)
             factor = fmax(factor, 4);
         if (span->state == STEP_WARM_UP || has_extras || is_slow(span, &usual, factor))
@@ -121,6 +129,18 @@ static bool group_prepares(const struct group *group, const struct group *later)
     return is_rare || precedes_capture || (!own->example.run && (loads || tunes));
 }
 
+/* Whether `group` is a rare size of a loop that has begun, rather than its preparation. */
+static bool is_rare_size(const struct group *group, const struct group *groups, size_t count)
+{
+    const struct cluster *own = group->cluster;
+    for (const struct group *other = groups; other < groups + count; other++)
+        if (!other->prepares && other->steady_count >= MIN_KIND_STEPS &&
+            !comes_before(group, other) && !own->launch == !other->cluster->launch &&
+            fabs(own->amount - other->cluster->amount) <= 0.1 * own->amount)
+            return true;
+    return false;
+}
+
 /* A kind is warm-up if its scope says so, or if it prepares a later one before any other has begun.
  */
 static void early_kinds_mark(const struct steps *steps, struct group *groups, size_t count)
@@ -129,8 +149,6 @@ static void early_kinds_mark(const struct steps *steps, struct group *groups, si
         group_measure(&groups[i]);
     enum scope_role *roles = scope_roles_create(steps->trace);
     for (struct group *group = groups; group < groups + count; group++) {
-        const struct node *label = group->cluster->label;
-        enum scope_role role = label ? roles[label->index] : ROLE_NONE;
         bool prepares = false, is_late = false;
         for (const struct group *other = groups; other < groups + count; other++) {
             if (other == group || other->steady_count < MIN_KIND_STEPS)
@@ -142,6 +160,11 @@ static void early_kinds_mark(const struct steps *steps, struct group *groups, si
                            2 * other->cluster->weight >= group->cluster->weight;
         }
         group->prepares = prepares && !is_late;
+    }
+    for (struct group *group = groups; group < groups + count; group++) {
+        const struct node *label = group->cluster->label;
+        enum scope_role role = label ? roles[label->index] : ROLE_NONE;
+        group->prepares = group->prepares && !is_rare_size(group, groups, count);
         if (role == ROLE_WARM_UP || role == ROLE_COMPILE ||
             (group->prepares && !(label && scope_is_called_prefill(label)))) {
             group_mark(group, STEP_STEADY, STEP_WARM_UP);

@@ -26,6 +26,14 @@ struct keying {
     uint32_t *numbers;
 };
 
+const struct node *node_marked_parent(const struct node *node)
+{
+    const struct node *parent = node->parent;
+    while (parent && parent->inferred && !is_known(parent->stats.host_ns))
+        parent = parent->parent;
+    return parent;
+}
+
 uint64_t hash_unnumbered(uint64_t hash, const char *name)
 {
     for (; *name; name++)
@@ -91,7 +99,8 @@ static void exact_nodes_find(struct keying *keying)
     recurrences_find(keying);
     const struct trace *trace = keying->trace;
     for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
-        uint64_t key = hash_number(node->kind, node->parent ? node->parent->index + 1 : 0);
+        const struct node *parent = node_marked_parent(node);
+        uint64_t key = hash_number(node->kind, parent ? parent->index + 1 : 0);
         if (node->graph->id == 0)
             keying->keys[node->index] =
                 node_is_scope(node) ? hash_unnumbered(key, node->name) : hash_text(key, node->name);
@@ -109,8 +118,9 @@ static void exact_nodes_find(struct keying *keying)
 /* `keying` has the key of the node's parent. */
 static uint64_t key_of(const struct keying *keying, const struct node *node, enum alphabet alphabet)
 {
-    uint64_t key = alphabet == BY_PLACE && node->parent ? keying->keys[node->parent->index] : 0;
-    key = hash_bytes(key, (int64_t[]){node->kind, node->layer, node->device}, 3 * sizeof(int64_t));
+    const struct node *parent = alphabet == BY_PLACE ? node_marked_parent(node) : NULL;
+    int64_t facts[] = {node->kind, node_marked_layer(node), node->device};
+    uint64_t key = hash_bytes(parent ? keying->keys[parent->index] : 0, facts, sizeof facts);
     if (node->kind == NODE_GRAPH_LAUNCH) {
         if (alphabet == BY_ROLE || !node->target)
             return key;

@@ -1,6 +1,6 @@
 /* Which events count as the same. Each alphabet numbers the nodes of graph 0, and gives nodes that
- * it does not tell apart one number. All of them tell layers and devices apart. None tells the
- * versions of a graph apart, nor sizes that hardly recur, nor the counters in scopes' names. */
+ * it does not tell apart one number. All of them tell marked layers and devices apart. None tells
+ * the versions of a graph apart, nor sizes that hardly recur, nor the counters in scopes' names. */
 #ifndef GRAPHEXPORT_MODEL_STEP_FIND_SYMBOLS_H
 #define GRAPHEXPORT_MODEL_STEP_FIND_SYMBOLS_H
 
@@ -36,6 +36,15 @@ static inline uint32_t symbol_at(const struct symbols *symbols, enum alphabet al
 {
     return symbols->of_node[alphabet][symbols->events->items[event].node];
 }
+
+/* Layers are inferred from the steps, so the steps must not depend on them. These two give a node's
+ * layer and its parent as the program's own ranges have them. */
+static inline int64_t node_marked_layer(const struct node *node)
+{
+    return node->inferred ? UNKNOWN : node->layer;
+}
+
+const struct node *node_marked_parent(const struct node *node);
 
 /* How much a node says about a step: 1 for eager work, its graph's size for a replay, else 0. */
 double node_weight(const struct node *node);
