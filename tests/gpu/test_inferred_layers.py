@@ -1,6 +1,6 @@
 """Scores inferred layers: a recording is played with its ranges for the truth, and without them.
 
-These cases play recordings on a GPU too, as only a recording gives the same run twice.
+Only a recording gives the same run twice, so a live run skips these cases.
 """
 
 import re
@@ -22,6 +22,8 @@ HELD_OUT = ["gpt2", "vit", "qwen2_moe", "qwen3 graph", "opt", "gpt_neox", "bert 
 # Recordings of programs that have layers. All others have none.
 NETWORKS = r"arch_|decode|example|hf_|jax_layers|llama_cpp|mlx$|torch_(?!waits|workers)"
 
+not_live = unittest.skipIf(gpu.LIVE, "only plays recordings")
+
 
 def architecture(words):
     """The name of its recording, which is made here if recordings are being made."""
@@ -38,6 +40,7 @@ def true_layer(layer, path, inferred):
     return RESNET_BLOCKS * int(stage[1]) + int(stage[2]) if stage else layer
 
 
+@not_live
 class Scores(unittest.TestCase):
     def assert_score(self, name, least=0.95):
         """A kernel counts if it lies in a layer in truth or by inference."""
@@ -70,6 +73,7 @@ class Scores(unittest.TestCase):
         self.assert_score("hf_compiled_generate", least=52 / 60)
 
 
+@not_live
 class NoneInvented(unittest.TestCase):
     def test_a_program_that_is_no_network_gets_none(self):
         paths = sorted((product.TESTS / "recordings").glob("*.rec.zst"))
