@@ -2,8 +2,10 @@
 
 import json
 import os
+import resource
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import product
@@ -136,6 +138,32 @@ class Record(Stored):
         size = path.stat().st_size
         self.assertIn("--max-size", self.record(path, "--max-size", size + 4096))
         self.assertEqual(path.stat().st_size, size)
+
+
+class FullDisk(Stored):
+    def run_with_limit(self, size, *arguments):
+        return subprocess.run(
+            [product.GRAPHEXPORT, *map(str, arguments)],
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+            capture_output=True,
+            text=True,
+        )
+
+    def test_annotate_leaves_no_draft(self):
+        path = self.write(loop(4))
+        result = self.run_with_limit(8192, "annotate", path, "-o", self.folder / "copy")
+        self.assertNotEqual(result.returncode, 0)
+        self.assertEqual(list(self.folder.iterdir()), [path])
+
+    def test_record_leaves_the_trace_as_it_was(self):
+        path = repeat_runs(self.write(loop(1, 20)), 1000)
+        before = path.read_bytes()
+        command = ["record", "-o", self.folder, "--", *LIST_TRACE, path]
+        result = self.run_with_limit(len(before), *command)
+        self.assertEqual(result.returncode, 7)
+        self.assertIn("the steps are not stored", result.stderr)
+        self.assertEqual(path.read_bytes(), before)
+        self.assertEqual(list(self.folder.iterdir()), [path])
 
 
 class Stale(Stored):

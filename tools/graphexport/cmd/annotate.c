@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -46,6 +47,26 @@ static bool output_check(const struct arguments *arguments, const char *path, st
     return logs_check(path, err);
 }
 
+static const char *volatile draft_in_progress;
+
+static void on_fatal_signal(int number)
+{
+    if (draft_in_progress)
+        unlink(draft_in_progress);
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+}
+
+/* A draft is as large as the trace, so Ctrl-C must not leave it behind. */
+static void draft_guard(const char *draft_path)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+    draft_in_progress = draft_path;
+    for (size_t i = 0; i < ARRAY_COUNT(numbers); i++)
+        if (signal(numbers[i], on_fatal_signal) == SIG_IGN)
+            (void)signal(numbers[i], SIG_IGN);
+}
+
 /* The copy gets its name only once it is whole. */
 static bool copy_write(const struct trace *trace, const struct annotation *annotation,
                        const char *path, struct error *err)
@@ -58,12 +79,14 @@ static bool copy_write(const struct trace *trace, const struct annotation *annot
         return false;
     }
     close(draft);
+    draft_guard(draft_path);
     struct trace_writer writer = trace_writer_copy(trace, draft_path, path);
     annotation_store(annotation, &writer);
     if (trace_writer_close(&writer, err) && rename(draft_path, path) != 0)
         error_set(err, "cannot write %s: %s", path, strerror(errno));
     if (error_is_set(err))
         unlink(draft_path);
+    draft_in_progress = NULL;
     free(draft_path);
     return !error_is_set(err);
 }
