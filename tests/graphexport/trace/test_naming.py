@@ -229,6 +229,22 @@ class Namesakes(NamingCase):
         text = graphexport("diff", before, after).stdout
         self.assertIn("elementwise<add, float>", text)
 
+    def test_ranks_tells_apart_those_of_all_its_traces(self):
+        paths = []
+        for rank, float_ns in enumerate((1000, 1000, 9000)):
+            trace = Builder(rank=rank)
+            graph = trace.graph("f")
+            timings = {
+                graph.kernel(self.ADD.format("", "c10::Half")): 5000,
+                graph.kernel(self.ADD.format("", "float")): float_ns,
+            }
+            for _ in range(20):
+                trace.replay(graph, timings)
+            paths.append(trace.write(self.folder / f"{rank}.sqlite"))
+        straggler = json.loads(graphexport("ranks", *paths, "--json").stdout)["straggler"]
+        rows = [(row["name"], row["lost_ns"]) for row in straggler["kernels"]]
+        self.assertEqual(rows, [("elementwise<add, float>", 8000)])
+
     def test_graphs_of_one_scope_are_titled_by_their_layers_and_batch(self):
         trace = Builder()
         for index, (batch, layer) in enumerate([(1, 0), (1, 1), (8, 0), (8, 1), (8, 1)]):

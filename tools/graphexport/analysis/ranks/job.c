@@ -247,6 +247,7 @@ static bool job_fill(struct job *job, char *const *paths, size_t count, struct e
         return false;
     time_table_sort(&job->scopes);
     time_table_sort(&job->kernels);
+    kernel_names_shorten(&job->kernels);
     ranks_order(job);
     job->step = step_elect(job);
     variants_group(job);

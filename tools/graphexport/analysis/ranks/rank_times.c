@@ -1,6 +1,9 @@
 #include "analysis/ranks/rank_times.h"
 
+#include "base/json.h"
+#include "trace/kernel_name.h"
 #include "trace/names.h"
+#include "trace/naming/namesakes.h"
 
 #include <stdlib.h>
 
@@ -69,8 +72,8 @@ static void work_add(const struct summing *summing, const struct call *call,
     time_add(&outer->times, node, ns);
     time_add(&own, node, ns);
     /* A short name depends on the other kernels of its trace, so it may differ between ranks. */
-    const char *name = node->kernel ? node->kernel->function->base_name : node->short_name;
-    time_table_add(summing->kernels, name, summing->rank, &own);
+    const char *name = node->kernel ? node->kernel->function->name : node->short_name;
+    time_table_add(summing->kernels, name, summing->rank, &own)->is_kernel = node->kernel;
 }
 
 /* Scopes around the step, or around a capture, are no part of the step. */
@@ -137,6 +140,21 @@ static void calls_add(const struct summing *summing, const struct call *call,
         time_table_add(summing->scopes, path, summing->rank, &own.times);
         free(path);
     }
+}
+
+void kernel_names_shorten(struct time_table *kernels)
+{
+    struct arena arena = {0};
+    struct function *functions = arena_array(&arena, kernels->count, sizeof *functions);
+    for (size_t i = 0; i < kernels->count; i++) {
+        functions[i].name = kernels->rows[i]->name;
+        functions[i].short_name = arena_text(&arena, kernel_short_name(functions[i].name).text);
+    }
+    namesakes_distinguish_functions(functions, kernels->count, &arena);
+    for (size_t i = 0; i < kernels->count; i++)
+        if (kernels->rows[i]->is_kernel)
+            kernels->rows[i]->short_name = text_valid_utf8(functions[i].short_name);
+    arena_free(&arena);
 }
 
 void rank_times_read(const struct step_profile *profile, const struct selection *selection,

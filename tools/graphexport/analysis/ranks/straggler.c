@@ -67,7 +67,8 @@ static struct excess_times excesses_find(const struct straggler *straggler,
     for (size_t i = 0; i < table->count; i++) {
         const struct time_row *row = table->rows[i];
         struct excess_time excess = {
-            row->name, time_row_time_ns(row, measure, straggler->rank),
+            row->short_name ? row->short_name : row->name,
+            time_row_time_ns(row, measure, straggler->rank),
             time_row_others_ns(row, measure, straggler->rank, other_count)};
         if ((double)(excess.ns - excess.others_ns) > MIN_EXCESS_SHARE * (double)straggler->lag_ns)
             excess_insert(&excesses, excess);

@@ -39,8 +39,8 @@ static struct time_row *time_row_find_or_add(struct time_table *table, const cha
     return &entry->row;
 }
 
-void time_table_add(struct time_table *table, const char *name, const struct rank *rank,
-                    const struct times *times)
+struct time_row *time_table_add(struct time_table *table, const char *name, const struct rank *rank,
+                                const struct times *times)
 {
     struct time_row *row = time_row_find_or_add(table, name);
     if (row->rank_count == 0 || row->ranks[row->rank_count - 1].rank != rank) {
@@ -49,6 +49,7 @@ void time_table_add(struct time_table *table, const char *name, const struct ran
     }
     for (size_t i = 0; i < MEASURE_COUNT; i++)
         real_add_to(&row->ranks[row->rank_count - 1].times.ns[i], times->ns[i]);
+    return row;
 }
 
 static int by_name(const void *left, const void *right)
@@ -68,6 +69,7 @@ void time_table_free(struct time_table *table)
     HASH_CLEAR(hh, table->by_name);
     for (size_t i = 0; i < table->count; i++) {
         free(table->rows[i]->name);
+        free(table->rows[i]->short_name);
         free(table->rows[i]->ranks);
         free(table->rows[i]);
     }

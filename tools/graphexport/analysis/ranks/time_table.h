@@ -11,7 +11,9 @@ struct rank_times {
 };
 
 struct time_row {
-    char *name;               /* valid UTF-8 */
+    char *name;       /* valid UTF-8 */
+    char *short_name; /* likewise; NULL if `name` serves */
+    bool is_kernel;
     struct rank_times *ranks; /* at most one for each rank */
     size_t rank_count, rank_capacity;
 };
@@ -33,8 +35,8 @@ struct spread {
 struct times times_unknown(void);
 
 /* Adds to the rank's times under that name. One rank's calls all come before the next rank's. */
-void time_table_add(struct time_table *table, const char *name, const struct rank *rank,
-                    const struct times *times);
+struct time_row *time_table_add(struct time_table *table, const char *name, const struct rank *rank,
+                                const struct times *times);
 
 /* By the bytes of the names. */
 void time_table_sort(struct time_table *table);

@@ -159,6 +159,21 @@ static void hashes_mark(struct namesake *group, size_t count)
     }
 }
 
+static void all_mark(struct namesake *all, size_t count)
+{
+    groups_visit(all, count, words_mark);
+    groups_visit(all, count, hashes_mark);
+}
+
+void namesakes_distinguish_functions(struct function *functions, size_t count, struct arena *arena)
+{
+    struct namesake *all = memory_array(count, sizeof *all);
+    for (size_t i = 0; i < count; i++)
+        all[i] = (struct namesake){&functions[i], arena};
+    all_mark(all, count);
+    free(all);
+}
+
 void namesakes_distinguish(struct trace *const *traces, size_t count)
 {
     struct namesake *all = NULL;
@@ -172,8 +187,7 @@ void namesakes_distinguish(struct trace *const *traces, size_t count)
     }
     if (!all)
         return;
-    groups_visit(all, all_count, words_mark);
-    groups_visit(all, all_count, hashes_mark);
+    all_mark(all, all_count);
     free(all);
 
     for (size_t t = 0; t < count; t++)

@@ -8,4 +8,7 @@
  * other functions of these traces that have that base_name: "elementwise<add, float>". */
 void namesakes_distinguish(struct trace *const *traces, size_t count);
 
+/* Likewise for functions of no open trace, which need only a name and a short_name. */
+void namesakes_distinguish_functions(struct function *functions, size_t count, struct arena *arena);
+
 #endif
