@@ -72,6 +72,10 @@ class Scores(unittest.TestCase):
         """A token has 52 in layers. Four more move into the first, and four out of theirs."""
         self.assert_score("hf_compiled_generate", least=52 / 60)
 
+    def test_a_compiled_backward_layer_starts_at_its_first_product(self):
+        """Five kernels move into the first layer, and 13 of the weights' gradients to the end."""
+        self.assert_score("hf_compiled_train", least=118 / 136)
+
 
 @not_live
 class NoneInvented(unittest.TestCase):

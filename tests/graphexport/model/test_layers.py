@@ -124,6 +124,21 @@ class Planted(LayerCase):
             [("zero", "Fill", None), *decoder(4) * 3, ("update", "Elementwise", None)]
         )
 
+    def test_a_draft_models_passes_are_not_layers_of_the_target(self):
+        draft = [(name, op, None) for name, op, _ in decoder(1)]
+        for work in (draft * 3 + decoder(12), decoder(12) + draft * 4):
+            self.assert_found(work, 1000)
+
+    def test_a_lookup_within_one_layer_starts_no_pass(self):
+        work = decoder(6)
+        work.insert(20, ("embed", "Index", 1))
+        self.assert_found(work, 1000)
+
+    def test_one_convolution_in_a_layer_leaves_its_norm_first(self):
+        ops = ["Norm", "Matmul", "Conv", "Matmul", "Matmul", "Attention", "Matmul"]
+        mamba = [(f"attention {i}", op, index) for index in range(6) for i, op in enumerate(ops)]
+        self.assert_found(EMBEDDING + mamba + HEAD, 1000)
+
     def test_a_backward_pass_counts_down(self):
         ops = ["Matmul", "Matmul", "Elementwise", "Matmul", "Attention", "Matmul", "Norm"]
         backward = [(f"backward {i}", op, n) for n in (3, 2, 1, 0) for i, op in enumerate(ops)]
@@ -165,6 +180,13 @@ class NotInvented(LayerCase):
             work = [(f"k{i}", op, None) for i, op in enumerate(ops)] * 20
             self.assert_none(run(EMBEDDING + work, 1000))
 
+    def test_dot_products_and_bare_attention_make_none(self):
+        dot, axpy = ("void dot_kernel<double>(int)", "Matmul", None), ("axpy", "Elementwise", None)
+        krylov = [("gemv", "Matmul", None), *[dot, axpy] * 5]
+        scores = [("qk", "Matmul", None), ("softmax", "Softmax", None), ("pv", "Matmul", None)]
+        for work in (krylov, scores):
+            self.assert_none(run([("start", "Copy", None), *work * 8], 1000))
+
     def test_the_steps_of_a_single_layer_are_not_its_layers(self):
         self.assert_none(run(layer(0), steps=30))
 
@@ -191,6 +213,53 @@ class NotInvented(LayerCase):
         self.assertEqual(layers, [(7, "range"), (8, "range")])
 
 
+class RulesAfterStoring(LayerCase):
+    """`record` stores the layers before the user has seen the trace and written a rule."""
+
+    def stages(self, shift):
+        """Four ranges, each of which opens `shift` kernels before an inferred layer does."""
+        trace = Builder()
+        step = trace.eager.scope("step")
+        work, size = decoder(4), len(layer(0))
+        cuts = [0, *(1 - shift + size * i for i in range(5)), len(work)]
+        parts = []
+        for index, (first, end) in enumerate(zip(cuts, cuts[1:])):
+            scope = step.scope(f"stage{index}" if 1 <= index <= 4 else f"end{index}")
+            parts.append((scope, [scope.kernel(name, op=op) for name, op, _ in work[first:end]]))
+        for _ in range(5):
+            with trace.running(step):
+                for scope, kernels in parts:
+                    with trace.running(scope):
+                        for kernel in kernels:
+                            trace.execute(kernel, 1000)
+        return trace
+
+    def with_rule(self, path, rule):
+        rules, copy = self.folder / "my.rules", self.folder / "ruled.sqlite"
+        rules.write_text(rule + "\n")
+        self.output("annotate", path, "--rules", rules, "-o", copy, "--force")
+        return Trace(copy).rows(
+            """select kind, path, name, layer, inferred, count, total_ns
+               from nodes join node_stats on node_id = id order by 1, 2, 3"""
+        )
+
+    def test_layers_that_a_rule_names_replace_the_inferred_ones(self):
+        for shift in (0, 1):
+            with self.subTest(shift):
+                stored = self.annotated(self.stages(shift))
+                self.assertEqual(stored.value("select count(*) from nodes where kind = 'layer'"), 4)
+                found = self.with_rule(stored.path, r"layer ^stage(\d)$")
+                layers = [row[2:6] for row in found if row[0] == "layer"]
+                self.assertEqual(layers, [(f"stage{i}", i, 0, 5) for i in range(1, 5)])
+                self.assertEqual(found, self.with_rule(self.db, r"layer ^stage(\d)$"))
+
+    def test_a_rule_for_ranges_leaves_inferred_scopes_alone(self):
+        stored = self.annotated(run(decoder(4), step_range="step 1x"))
+        found = self.with_rule(stored.path, r"strip \s\d+x?$")
+        layers = [row[1:4] for row in found if row[0] == "layer"]
+        self.assertEqual(layers, [("step", f"layer {i}", i) for i in range(4)])
+
+
 class AsScopes(LayerCase):
     def test_split_eager_nodes_keep_the_totals_of_their_executions(self):
         trace = self.annotated(run(decoder(4)))
@@ -211,6 +280,22 @@ class AsScopes(LayerCase):
         self.assertCountEqual(
             trace.rows("select src, dst, count from edges where kind = 'sequence'"),
             [(*pair, pairs.count(pair)) for pair in set(pairs)],
+        )
+
+    def test_waits_among_streams_follow_the_split_nodes(self):
+        trace = run(decoder(3))
+        runs = [
+            (row["id"], trace.nodes[row["node_id"] - 1]) for row in trace.rows["execution_rows"]
+        ]
+        names = [name for name, *_ in decoder(3)] * 5
+        pairs = [runs[i : i + 2] for i, name in enumerate(names) if name == "ffn 1"]
+        for (src, _), (dst, _) in pairs:
+            trace.wait(src, dst)
+        edge(pairs[0][0][1], pairs[0][1][1], count=15)
+        sql = """select a.layer, a.name, b.layer, b.name, count from edges e
+                 join nodes a on a.id = src join nodes b on b.id = dst where e.kind = 'depends'"""
+        self.assertCountEqual(
+            self.annotated(trace).rows(sql), [(i, "ffn 1", i, "ffn 2", 5) for i in range(3)]
         )
 
     def test_an_id_names_the_same_work_as_in_the_recorded_trace(self):

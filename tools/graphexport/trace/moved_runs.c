@@ -8,8 +8,7 @@
 static const char *const table_names[RUN_TABLE_COUNT] = {"execution_rows", "launch_rows"};
 static const char *const function_names[RUN_TABLE_COUNT] = {"execution_node", "launch_node"};
 
-/* NULL if the row stays. */
-static const struct run_move *move_find(const struct moved_runs *moved, int64_t id)
+const struct run_move *run_move_find(const struct moved_runs *moved, int64_t id)
 {
     size_t low = 0;
     for (size_t high = moved->count; low < high;) {
@@ -33,7 +32,7 @@ static void row_node(sqlite3_context *call, int count, sqlite3_value **values)
 {
     (void)count;
     const struct run_move *move =
-        move_find(sqlite3_user_data(call), sqlite3_value_int64(values[0]));
+        run_move_find(sqlite3_user_data(call), sqlite3_value_int64(values[0]));
     if (move)
         sqlite3_result_int64(call, move->node_id);
     else

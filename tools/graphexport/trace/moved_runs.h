@@ -28,6 +28,9 @@ struct moved_runs {
     size_t count;
 };
 
+/* NULL if the row stays. */
+const struct run_move *run_move_find(const struct moved_runs *moved, int64_t id);
+
 /* Once for each table. The blocks and their moves must lie in the trace's arena. */
 bool trace_move_runs(struct trace *trace, enum run_table table, struct moved_runs moved,
                      struct error *err);

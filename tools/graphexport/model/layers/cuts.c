@@ -71,15 +71,16 @@ static bool is_bert(const struct work_item *sequence, size_t end)
            work_count(sequence, embedding, WORK_ELEMENTWISE) == BERT_LOOKUPS - 1;
 }
 
-/* The best start at a product, or at the copies for one, that follows a norm or an activation. */
+/* The best start at a product, or at the copies for one, that follows a norm or an activation or is
+ * at `fallback`: a compiler ends a backward layer with the products for its weights. */
 static size_t product_start(const struct period *period, size_t fallback)
 {
     const struct work_item *sequence = period->sequence;
     size_t start = fallback, end = period->range.end;
     int best_score = start_score(period, fallback) - 2 * SAME_WORK_SCORE;
     for (size_t i = period->range.first + 1; i <= end; i++) {
-        if (!(sequence[i - 1].traits & (WORK_NORM | WORK_ELEMENTWISE)) ||
-            start_score(period, i) <= best_score)
+        bool may_start = i == fallback || (sequence[i - 1].traits & (WORK_NORM | WORK_ELEMENTWISE));
+        if (!may_start || start_score(period, i) <= best_score)
             continue;
         size_t next = work_find(sequence, (struct work_range){i, end},
                                 WORK_PRODUCT | WORK_NORM | WORK_ELEMENTWISE);
@@ -111,14 +112,18 @@ static size_t norm_start(const struct period *period, size_t fallback)
 static size_t start_choose(const struct period *period)
 {
     const struct work_item *sequence = period->sequence;
-    size_t best = period->range.first + 1;
-    for (size_t i = best; i <= period->range.end; i++)
+    size_t best = period->range.first + 1, last_best = best;
+    for (size_t i = best; i <= period->range.end; i++) {
         if (start_score(period, i) > start_score(period, best))
             best = i;
+        if (start_score(period, i) == start_score(period, best))
+            last_best = i;
+    }
     bool is_backward = work_count(sequence, period->range, WORK_BACKWARD) > 0;
-    bool norm_is_last = work_count(sequence, period->range, WORK_CONV) > 0 ||
-                        is_bert(sequence, period->range.first);
-    return norm_is_last != is_backward ? product_start(period, best)
+    bool is_convolutional = work_count(sequence, period->range, WORK_CONV) > 0 &&
+                            work_count(sequence, period->range, WORK_ATTENTION) == 0;
+    bool norm_is_last = is_convolutional || is_bert(sequence, period->range.first);
+    return norm_is_last != is_backward ? product_start(period, last_best)
            : is_backward               ? best
                                        : norm_start(period, best);
 }

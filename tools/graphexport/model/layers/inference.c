@@ -267,20 +267,26 @@ static void moves_resolve(struct inference *inference, enum run_table table)
 static bool trace_change(struct inference *inference, struct error *err)
 {
     struct trace *trace = inference->trace;
+    struct moved_runs moved[RUN_TABLE_COUNT];
+    for (enum run_table table = 0; table < RUN_TABLE_COUNT; table++) {
+        size_t count = inference->block_counts[table];
+        struct run_block *blocks = arena_array(&trace->arena, count, sizeof *blocks);
+        for (size_t i = 0; i < count; i++)
+            blocks[i] = inference->blocks[table][i];
+        moved[table] = (struct moved_runs){blocks, count};
+    }
+    if (!pieces_count_waits(&inference->pieces, moved, err))
+        return false;
+
     struct trace_edit edit = {trace};
     layer_scopes_add(&edit, &inference->pieces);
     for (enum run_table table = 0; table < RUN_TABLE_COUNT; table++)
         moves_resolve(inference, table);
     edit_commit(&edit);
 
-    for (enum run_table table = 0; table < RUN_TABLE_COUNT; table++) {
-        size_t count = inference->block_counts[table];
-        struct run_block *blocks = arena_array(&trace->arena, count, sizeof *blocks);
-        for (size_t i = 0; i < count; i++)
-            blocks[i] = inference->blocks[table][i];
-        if (!trace_move_runs(trace, table, (struct moved_runs){blocks, count}, err))
+    for (enum run_table table = 0; table < RUN_TABLE_COUNT; table++)
+        if (!trace_move_runs(trace, table, moved[table], err))
             return false;
-    }
     return true;
 }
 

@@ -8,6 +8,8 @@ enum {
     MAX_STREAM_LOOK_BACK = 64, /* launches */
 };
 
+extern const char model_layers_waits_sql[];
+
 static uint32_t piece_add(struct pieces *pieces, const struct placed_node *item)
 {
     const struct node *node = item->node;
@@ -21,6 +23,16 @@ static uint32_t piece_add(struct pieces *pieces, const struct placed_node *item)
     return (uint32_t)index;
 }
 
+static uint32_t neighbours_index(struct pieces *pieces, struct neighbours pair)
+{
+    int64_t key[] = {pair.kind, pair.nodes[0]->id, pair.nodes[1]->id, pair.pieces[0],
+                     pair.pieces[1]};
+    size_t index = key_table_index(&pieces->neighbour_map, hash_bytes(0, key, sizeof key));
+    if (index == pieces->neighbour_count)
+        APPEND(pieces->neighbours, pieces->neighbour_count, pieces->neighbour_capacity) = pair;
+    return (uint32_t)index;
+}
+
 /* A replay's stream is not recorded, so it may be the neighbour of any work. */
 static uint32_t neighbours_add(struct pieces *pieces, const struct step_launches *launches,
                                const uint32_t *launch_pieces, size_t later)
@@ -30,15 +42,12 @@ static uint32_t neighbours_add(struct pieces *pieces, const struct step_launches
         if (items[earlier].table == items[later].table &&
             items[earlier].stream != items[later].stream)
             continue;
-        struct neighbours pair = {{items[earlier].node, items[later].node},
+        struct neighbours pair = {EDGE_SEQUENCE,
+                                  {items[earlier].node, items[later].node},
                                   {launch_pieces[earlier], launch_pieces[later]}};
         if (pair.pieces[0] == NO_PIECE && pair.pieces[1] == NO_PIECE)
             break;
-        int64_t key[] = {pair.nodes[0]->id, pair.nodes[1]->id, pair.pieces[0], pair.pieces[1]};
-        size_t index = key_table_index(&pieces->neighbour_map, hash_bytes(0, key, sizeof key));
-        if (index == pieces->neighbour_count)
-            APPEND(pieces->neighbours, pieces->neighbour_count, pieces->neighbour_capacity) = pair;
-        return (uint32_t)index;
+        return neighbours_index(pieces, pair);
     }
     return NO_PIECE;
 }
@@ -114,6 +123,37 @@ void pieces_count(struct pieces *pieces, const struct layout *layout,
         run_count(&piece->stats, &launches->items[i]);
         piece->layer_runs += layout->opens_layer[i];
     }
+}
+
+/* One end of a wait: the ids of its execution and of its replay, if it is one, and its node. */
+static void wait_end_read(struct neighbours *pair, int end, const struct query *query,
+                          const struct moved_runs *moved)
+{
+    int first = 3 * end;
+    int64_t launch_id = query_integer(query, first + 1);
+    const struct run_move *move =
+        is_known(launch_id) ? run_move_find(&moved[RUNS_REPLAYS], launch_id)
+                            : run_move_find(&moved[RUNS_EAGER], query_integer(query, first));
+    pair->pieces[end] = move ? (uint32_t)move->node_id : NO_PIECE;
+    pair->nodes[end] = trace_node(query->trace, query_integer(query, first + 2));
+}
+
+bool pieces_count_waits(struct pieces *pieces, const struct moved_runs *moved, struct error *err)
+{
+    if (moved[RUNS_EAGER].count + moved[RUNS_REPLAYS].count == 0)
+        return true;
+    struct query query = query_begin(pieces->trace, model_layers_waits_sql);
+    while (query_next(&query)) {
+        struct neighbours pair = {EDGE_DEPENDS};
+        wait_end_read(&pair, 0, &query, moved);
+        wait_end_read(&pair, 1, &query, moved);
+        if (!pair.nodes[0] || !pair.nodes[1] ||
+            (pair.pieces[0] == NO_PIECE && pair.pieces[1] == NO_PIECE))
+            continue;
+        uint32_t index = neighbours_index(pieces, pair);
+        pieces->neighbours[index].count++;
+    }
+    return query_end(&query, err);
 }
 
 void pieces_free(struct pieces *pieces)

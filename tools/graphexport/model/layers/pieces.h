@@ -17,8 +17,9 @@ struct piece {
     const struct node *result; /* the node that has its runs, once scopes.h has made it */
 };
 
-/* Neighbours on a stream, of which at least one is in a layer. */
+/* Neighbours on a stream, or the ends of a wait, of which at least one is in a layer. */
 struct neighbours {
+    enum edge_kind kind;
     const struct node *nodes[2];
     uint32_t pieces[2];
     int64_t count;
@@ -53,6 +54,9 @@ struct layout layout_make(struct pieces *pieces, const struct step_launches *lau
 /* Counts the runs of a step that has this layout. */
 void pieces_count(struct pieces *pieces, const struct layout *layout,
                   const struct step_launches *launches);
+
+/* Counts the waits among streams. `moved` has each table's blocks, with the indices of pieces. */
+bool pieces_count_waits(struct pieces *pieces, const struct moved_runs *moved, struct error *err);
 
 void pieces_free(struct pieces *pieces);
 

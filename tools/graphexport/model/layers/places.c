@@ -6,8 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    MAX_STACKS = 12,   /* of one pass */
-    MAX_PROLOGUE = 64, /* the work before the first product that may mark a pass */
+    MAX_STACKS = 12 /* of one pass */
 };
 
 /* Of a pass's products: what each stack must hold, and all of them. */

@@ -59,16 +59,16 @@ static const struct node *neighbour_node(const struct pieces *pieces, const stru
                                          : pieces->items[pair->pieces[end]].result;
 }
 
-static void sequence_move(struct trace_edit *edit, const struct pieces *pieces,
-                          const struct neighbours *pair)
+static void edge_move(struct trace_edit *edit, const struct pieces *pieces,
+                      const struct neighbours *pair)
 {
     const struct node *src = pair->nodes[0];
     for (size_t i = 0; i < src->out_count; i++) {
         struct edge *old = &edit->trace->edges[&src->out[i] - edit->trace->edges];
-        if (old->dst != pair->nodes[1] || old->kind != EDGE_SEQUENCE)
+        if (old->dst != pair->nodes[1] || old->kind != pair->kind)
             continue;
         struct edge moved = {neighbour_node(pieces, pair, 0), neighbour_node(pieces, pair, 1),
-                             EDGE_SEQUENCE, pair->count < old->count ? pair->count : old->count,
+                             pair->kind, pair->count < old->count ? pair->count : old->count,
                              old->programmatic};
         if (moved.count <= 0 || (moved.src == old->src && moved.dst == old->dst))
             return;
@@ -82,7 +82,7 @@ static void sequence_move(struct trace_edit *edit, const struct pieces *pieces,
 void split_nodes_settle(struct trace_edit *edit, const struct pieces *pieces)
 {
     for (size_t i = 0; i < pieces->neighbour_count; i++)
-        sequence_move(edit, pieces, &pieces->neighbours[i]);
+        edge_move(edit, pieces, &pieces->neighbours[i]);
     for (const struct piece *piece = pieces->items; piece < pieces->items + pieces->count;
          piece++) {
         struct node *node = &edit->trace->nodes[piece->node->index];

@@ -10,6 +10,7 @@
 
 enum {
     MIN_LAYER_PRODUCTS = 2,
+    MIN_ATTENTION_PRODUCTS = 3,   /* its own two, and a projection */
     MIN_TRANSFORMER_PRODUCTS = 6, /* which suffice where a compiler has fused the norms away */
     MAX_LAYER_WORK = 4096,
     MAX_ANCHORS_TRIED = 16,
@@ -45,7 +46,7 @@ struct search {
     const struct work_item *sequence;
     struct work_range range;
     struct sums {
-        size_t products, attentions;
+        size_t products, attentions, inputs;
     } * sums; /* of the work before each position, from range.first on */
     struct anchor *anchors;
     size_t anchor_count, anchor_capacity;
@@ -56,13 +57,15 @@ static struct sums sums_of(const struct search *search, struct work_range range)
 {
     struct sums first = search->sums[range.first - search->range.first];
     struct sums end = search->sums[range.end - search->range.first];
-    return (struct sums){end.products - first.products, end.attentions - first.attentions};
+    return (struct sums){end.products - first.products, end.attentions - first.attentions,
+                         end.inputs - first.inputs};
 }
 
 static bool may_be_layer(const struct search *search, struct work_range range)
 {
-    return range_length(range) <= MAX_LAYER_WORK &&
-           sums_of(search, range).products >= MIN_LAYER_PRODUCTS;
+    struct sums sums = sums_of(search, range);
+    return range_length(range) <= MAX_LAYER_WORK && sums.products >= MIN_LAYER_PRODUCTS &&
+           sums.inputs == 0;
 }
 
 /* A layer's attention and its FFN have many ops in common, and must not pass for two layers. */
@@ -181,7 +184,9 @@ static void anchors_rank(struct search *search)
 static bool is_network_layer(const struct search *search, struct work_range layer)
 {
     size_t products = sums_of(search, layer).products;
-    unsigned traits = WORK_NORM | WORK_ATTENTION | WORK_SOFTMAX | WORK_CONV;
+    unsigned traits = WORK_NORM | WORK_CONV;
+    if (products >= MIN_ATTENTION_PRODUCTS)
+        traits |= WORK_ATTENTION | WORK_SOFTMAX;
     return products >= MIN_LAYER_PRODUCTS && products < range_length(layer) &&
            (products >= MIN_TRANSFORMER_PRODUCTS || work_count(search->sequence, layer, traits));
 }
@@ -218,6 +223,8 @@ static bool stack_holds(struct search *search, const struct layer_stack *stack)
     for (size_t i = 0; i < stack->count; i++)
         if (!is_network_layer(search, stack_layer(stack, i)))
             return false;
+    if (2 * sums_of(search, stack_range(stack)).inputs >= stack->count)
+        return false; /* these are passes */
     double entropy = op_entropy(search->sequence, stack_range(stack));
     double likeness = 0, saved_bits = 0;
     size_t pair_count = stack->count - 1, copy_count = 0;
@@ -259,6 +266,7 @@ struct layer_stack stack_find(const struct work_item *sequence, struct work_rang
         search.sums[i + 1] = search.sums[i];
         search.sums[i + 1].products += (traits & WORK_PRODUCT) != 0;
         search.sums[i + 1].attentions += (traits & (WORK_ATTENTION | WORK_SOFTMAX)) != 0;
+        search.sums[i + 1].inputs += (traits & WORK_INPUT) != 0;
     }
     struct occurrence *occurrences = memory_array(KEY_COUNT * count, sizeof *occurrences);
     for (enum work_key key = 0; key < KEY_COUNT && search.budget > 0; key++)

@@ -81,6 +81,7 @@ static void places_find(struct step_layers *layers, struct spelling *spelling,
         sequence[count++] = works[node->index];
         has_named_layers |= is_known(node->layer) && (works[node->index].traits & WORK_PRODUCT);
     }
+    inputs_mark(sequence, count);
     struct layer_place *places = memory_array(count, sizeof *places);
     layers->layer_count = has_named_layers ? 0 : layer_places_find(sequence, count, places);
     layers->is_whole_network = is_whole_network(sequence, places, count);

@@ -19,6 +19,9 @@ unsigned op_traits(const struct node *node)
         {"Index", WORK_INDEX},
         {"AsType", WORK_CAST},
     };
+    /* cuBLAS's product of two vectors, of which a solver has many, applies no weights. */
+    if (node->kernel && strncmp(node->kernel->function->base_name, "dot_kernel", 10) == 0)
+        return 0;
     for (size_t i = 0; node->kernel && node->op && i < ARRAY_COUNT(ops); i++)
         if (strcmp(node->op, ops[i].op) == 0)
             return ops[i].traits;
@@ -43,6 +46,28 @@ struct work_item work_of(const struct node *node)
         .keys = {op, hash_number(op, shape), function, hash_number(function, shape)},
         .traits = op_traits(node) | (names_backward_pass(node->name) ? WORK_BACKWARD : 0),
     };
+}
+
+void inputs_mark(struct work_item *sequence, size_t count)
+{
+    struct work_range all = {0, count};
+    size_t attentions = work_count(sequence, all, WORK_ATTENTION);
+    size_t end = work_find(sequence, all, WORK_PRODUCT | WORK_NORM);
+    for (size_t first = end > MAX_PROLOGUE ? end - MAX_PROLOGUE : 0; first < end; first++) {
+        if (!(sequence[first].traits & WORK_INDEX))
+            continue;
+        uint64_t key = sequence[first].keys[KEY_FUNCTION];
+        size_t later_count = 0;
+        for (size_t i = end; i < count; i++)
+            later_count += sequence[i].keys[KEY_FUNCTION] == key;
+        bool has_choice = false; /* of a token, since the last product */
+        for (size_t i = end; i < count && 2 * later_count < attentions; i++) {
+            if (sequence[i].traits & (WORK_PRODUCT | WORK_REDUCE | WORK_SOFTMAX))
+                has_choice = !(sequence[i].traits & WORK_PRODUCT);
+            if (has_choice && sequence[i].keys[KEY_FUNCTION] == key)
+                sequence[i].traits |= WORK_INPUT;
+        }
+    }
 }
 
 size_t work_count(const struct work_item *sequence, struct work_range range, unsigned traits)

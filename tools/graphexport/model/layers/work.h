@@ -4,7 +4,11 @@
 
 #include "trace/trace.h"
 
-/* What its op, or for the last its name, says of it. */
+enum {
+    MAX_PROLOGUE = 64 /* the work before the first product that may mark a pass */
+};
+
+/* What its op says of it, but for the last two. */
 enum work_trait {
     WORK_PRODUCT = 1 << 0, /* Matmul, Conv or Attention */
     WORK_CONV = 1 << 1,
@@ -15,7 +19,8 @@ enum work_trait {
     WORK_ELEMENTWISE = 1 << 6,
     WORK_INDEX = 1 << 7,
     WORK_CAST = 1 << 8,
-    WORK_BACKWARD = 1 << 9,
+    WORK_BACKWARD = 1 << 9, /* by its name */
+    WORK_INPUT = 1 << 10,   /* see inputs_mark() */
 };
 
 /* Ways to call two pieces of work the same, from the most tolerant. */
@@ -41,6 +46,11 @@ struct work_item work_of(const struct node *node);
 
 /* Those of the traits that the node's op gives. */
 unsigned op_traits(const struct node *node);
+
+/* Gives WORK_INPUT to the lookups that open the step and recur after a token is chosen: each is
+ * the embedding of a new pass, such as a draft model's. One that recurs with most attentions is a
+ * layer's own. */
+void inputs_mark(struct work_item *sequence, size_t count);
 
 /* How many in the range have any of `traits`. */
 size_t work_count(const struct work_item *sequence, struct work_range range, unsigned traits);

@@ -21,7 +21,7 @@ struct place {
 struct stored {
     struct place *place; /* of its children */
     const char *domain;
-    bool has_given_kind, is_ignored;
+    bool has_given_kind, is_ignored, has_inferred_name;
 };
 
 struct renaming {
@@ -32,6 +32,7 @@ struct renaming {
     struct place top;
     struct arena arena;
     bool has_changed;
+    bool drops_inferred_layers;
 };
 
 static bool ranges_read(struct renaming *renaming, struct error *err)
@@ -130,7 +131,8 @@ static struct place *scope_place(struct renaming *renaming, struct node *scope, 
         renaming->has_changed = (*slot)->is_merged = true;
         return *slot;
     }
-    scope_classify(renaming, scope, outer, past, present);
+    if (!renaming->stored[scope->index].has_inferred_name)
+        scope_classify(renaming, scope, outer, past, present);
     edit_move(renaming->edit, scope, outer->scope);
     if (is_renamed) {
         scope->name = scope->short_name = arena_text(&renaming->edit->trace->arena, present->name);
@@ -212,12 +214,64 @@ static bool is_special(const struct node *scope)
            !strcmp(scope->name, "(unplaced)");
 }
 
+/* Whether inference made the scope: a layer, one of its parts, or a copy of a recorded scope. These
+ * have higher ids than any recorded node. */
+static bool is_from_inference(const struct node *scope)
+{
+    const struct node *layer = scope;
+    while (layer->parent && layer->parent->inferred)
+        layer = layer->parent;
+    return scope->inferred && scope->id >= layer->id;
+}
+
+/* An inferred layer, or its attention or FFN. No range had that name, so no rule applies. */
+static bool has_inferred_name(const struct node *scope)
+{
+    if (!is_from_inference(scope))
+        return false;
+    const struct node *parent = scope->parent;
+    return !parent || !parent->inferred ||
+           (parent->kind == NODE_LAYER &&
+            (!strcmp(scope->name, "attention") || !strcmp(scope->name, "ffn")));
+}
+
+static bool names_new_layer(const struct renaming *renaming, const struct node *scope)
+{
+    const struct rule_history *history = renaming->history;
+    const char *domain = renaming->stored[scope->index].domain;
+    return meaning_find(history->present, domain, scope->name, false).layer >= 0 &&
+           meaning_find(history->past, domain, scope->name, false).layer < 0;
+}
+
+/* Layers that were inferred and stored give way if a new rule names one of the scopes in them. */
+static void inferred_layers_review(struct renaming *renaming)
+{
+    struct trace *trace = renaming->edit->trace;
+    for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++) {
+        if (!node->inferred || !node_is_scope(node))
+            continue;
+        if (has_inferred_name(node))
+            renaming->stored[node->index].has_inferred_name = true;
+        else
+            renaming->drops_inferred_layers |= names_new_layer(renaming, node);
+    }
+    /* Backwards, so that a scope's parents are still marked. */
+    for (size_t i = trace->node_count; renaming->drops_inferred_layers && i-- > 0;) {
+        struct node *node = &trace->nodes[i];
+        if (node->graph->id == 0 && node_is_scope(node) && is_from_inference(node))
+            node->stats.count = UNKNOWN; /* the recorded scope has kept all of its runs */
+        node->inferred = false;
+    }
+}
+
 static struct place *scope_name(struct renaming *renaming, struct node *scope, struct place *outer)
 {
     const struct rule_history *history = renaming->history;
     struct stored *stored = &renaming->stored[scope->index];
     struct range_meaning past = {scope->name, .layer = -1}, present = past;
-    if (!is_special(scope))
+    if (stored->has_inferred_name)
+        present.is_ignored = renaming->drops_inferred_layers;
+    else if (!is_special(scope))
         meanings_find(history, scope, stored->domain, &past, &present);
 
     struct path_walk walk = {renaming, scope->graph, outer};
@@ -291,6 +345,7 @@ bool scopes_name(struct trace_edit *edit, const struct rule_history *history, bo
                                 memory_array(trace->node_count, sizeof(struct stored))};
     struct key_table by_path = {0};
     bool is_read = ranges_read(&renaming, err);
+    inferred_layers_review(&renaming);
     for (size_t i = 0; is_read && i < trace->node_count; i++) {
         struct node *node = &trace->nodes[i];
         if (!node_is_scope(node))
