@@ -211,6 +211,16 @@ class Builder:
             row["lead_ticks"] = (row["start_ns"] - launched_ns) // 250
         return row["id"]
 
+    def report(self, node, duration_ns):
+        """One run of work that the C API reported. It has no start, and the clock stays."""
+        node.count += 1
+        node.durations.append(duration_ns)
+        self.add(
+            "execution_rows", id=self._next_execution_id, node_id=node.id, duration_ns=duration_ns,
+            scope_run_id=self._run_id(),
+        )  # fmt: skip
+        self._next_execution_id += 1
+
     def replay(self, graph, timings=(), under=None, whole_ns=None, stream=7, call_ns=None):
         """One replay, launched in the eager scope `under`; returns the launch's id.
 

@@ -7,7 +7,7 @@ import os
 import pty
 import subprocess
 
-from product import GRAPHEXPORT, graphexport
+from product import GRAPHEXPORT, fixture, graphexport
 from samples import Case, decoder
 from synthetic import Builder
 
@@ -236,6 +236,12 @@ class Width(DocumentCase):
             self.assertLessEqual(max(map(len, lines)), 72, lines)
             self.assertIn("x…", "".join(lines), verb)
         self.assertIn(LONG, "".join(self.on_terminal(300, "report", self.db)))
+
+    def test_a_terminal_breaks_a_line_between_its_facts(self):
+        lines = self.on_terminal(80, "report", fixture("server"))
+        first = next(index for index, line in enumerate(lines) if line.startswith("Wall"))
+        self.assertTrue(lines[first].endswith("p95 2.99 ms ·"), lines[first])
+        self.assertEqual(lines[first + 1].strip(), "max 3.82 ms")
 
     def test_names_that_a_terminal_cuts_do_not_look_the_same(self):
         names = [

@@ -1,6 +1,10 @@
-"""On every fixture and recording, all reports give the same figure for the same thing."""
+"""On real traces, all reports give the same figure for the same thing.
+
+It takes one trace of each sort, and with GRAPHAGENT_TEST_EXHAUSTIVE=1 every fixture and recording.
+"""
 
 import json
+import os
 import re
 import tempfile
 import unittest
@@ -11,9 +15,17 @@ import product
 
 RECORDINGS = product.TESTS / "recordings"
 FIGURES = ("name", "source", "count", "wall_ns", "median_wall_ns", "busy_ns", "kernels", "gpu_ns")
+SOME_FIXTURES = ("flax", "llama-sampled-0.1.0", "server-ranges", "train")
+SOME_RECORDINGS = (
+    "arch_gpt2", "conditionals", "decode", "early_start", "fork_join", "hf_compiled_generate",
+    "jax_layers", "llama_cpp", "mlx_like", "paused", "replays_whole", "torch_ranks.0",
+    "torch_regions", "triton_bench_graph",
+)  # fmt: skip
 
 
-def names(folder, suffix):
+def names(folder, suffix, some):
+    if not os.environ.get("GRAPHAGENT_TEST_EXHAUSTIVE"):
+        return some
     return sorted(path.name.removesuffix(suffix) for path in folder.glob(f"*{suffix}"))
 
 
@@ -136,12 +148,12 @@ class Agreement(unittest.TestCase):
         self.assert_same_page(path, report, self.assert_same_means(path, report))
 
     def test_on_the_fixtures(self):
-        for name in names(product.TESTS / "fixtures", ".sqlite.xz"):
+        for name in names(product.TESTS / "fixtures", ".sqlite.xz", SOME_FIXTURES):
             with self.subTest(name):
                 self.assert_agree(product.fixture(name))
 
     def test_on_the_recordings(self):
-        for name in names(RECORDINGS, ".rec.zst"):
+        for name in names(RECORDINGS, ".rec.zst", SOME_RECORDINGS):
             options = ["--mode", "graph"] if name.endswith("_whole") else []
             with self.subTest(name):
                 self.assert_agree(self.played(name, *options))

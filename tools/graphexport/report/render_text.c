@@ -147,15 +147,26 @@ static void line_end(struct text_writer *writer)
 }
 
 /* Breaks the text at spaces, into lines that all start where the first does. */
+/* How many of the `length` bytes that fit go on the line: up to the last of its facts that is
+ * whole, if that fills half of it, else up to its last word. */
+static size_t line_bytes(const char *text, size_t length)
+{
+    static const char separator[] = " · ";
+    const size_t mark_bytes = strlen(separator) - 1;
+    for (size_t end = length; end >= mark_bytes && 2 * end > length; end--)
+        if (strncmp(text + end - mark_bytes, separator, strlen(separator)) == 0)
+            return end;
+    const char *space = memrchr(text, ' ', length + 1);
+    return space && space > text ? (size_t)(space - text) : length;
+}
+
 static void wrapped_put(struct text_writer *writer, enum style style, const char *text)
 {
     size_t start = writer->column;
     size_t width = room_left(writer) > MIN_TEXT_WIDTH ? room_left(writer) : MIN_TEXT_WIDTH;
     for (int lines = 1; lines < MAX_WRAPPED_LINES && text_columns(text) > width; lines++) {
-        size_t length = text_fitting_bytes(text, width);
-        const char *space = memrchr(text, ' ', length + 1);
-        char *line = memory_format(
-            "%.*s", (int)(space && space > text ? (size_t)(space - text) : length), text);
+        size_t length = line_bytes(text, text_fitting_bytes(text, width));
+        char *line = memory_format("%.*s", (int)length, text);
         text_put(writer, style, line, width);
         text += strlen(line);
         text += *text == ' ';

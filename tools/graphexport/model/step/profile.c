@@ -210,16 +210,41 @@ static void gaps_add(struct profiler *profiler, const struct host_timeline *host
     free(idle);
 }
 
+/* Reported work has no start, and so leaves no gaps. The GPU is taken to be idle in the scopes that
+ * load or compile, and for what else the work leaves of the step. */
+static void reported_idle_add(struct profiler *profiler, double weighted_busy_ns)
+{
+    const struct step_span *span = profiler->run->span;
+    int64_t end_ns = end_ns_of(span->start_ns, span->wall_ns);
+    double left_ns = profiler->weight * known_real(span->wall_ns) - weighted_busy_ns;
+    for (int64_t ns = span->start_ns, until_ns; ns < end_ns && left_ns > 0; ns = until_ns) {
+        const struct scope_run *run = scope_run_at(&profiler->run->scope_runs, ns, &until_ns);
+        until_ns = earlier_ns(until_ns, end_ns);
+        enum scope_role role = run ? profiler->profile->roles[run->scope->index] : ROLE_NONE;
+        if (role != ROLE_DATA_LOADER && role != ROLE_COMPILE)
+            continue;
+        double idle_ns = fmin(profiler->weight * (double)(until_ns - ns), left_ns);
+        idle_sums_add(&profiler->idle, 0,
+                      (struct idle_time){role == ROLE_COMPILE ? IDLE_COMPILE : IDLE_DATA_LOADER,
+                                         idle_ns, run->scope, .line = UNKNOWN});
+        left_ns -= idle_ns;
+    }
+    idle_sums_add(&profiler->idle, 0, (struct idle_time){IDLE_HOST, left_ns, .line = UNKNOWN});
+}
+
 static bool run_add(struct profiler *profiler, struct error *err)
 {
     struct step_profile *profile = profiler->profile;
     struct host_timeline host = host_timeline_make(profiler->run);
+    double earlier_reported_ns = profiler->reported_ns;
     runs_count(profiler, &host);
     busy_list(&profiler->busy, profiler->trace, profiler->run);
     bool succeeded = estimates_add(profiler, &host, err);
     busy_charge(&profiler->busy, profiler->run->span);
     intervals_add(profiler);
     gaps_add(profiler, &host);
+    if (profiler->trace->device_count == 0)
+        reported_idle_add(profiler, profiler->reported_ns - earlier_reported_ns);
 
     profiler->launching_ns += profiler->weight * host_launching_ns(&host);
     profiler->total_weight += profiler->weight;

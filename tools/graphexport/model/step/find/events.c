@@ -69,7 +69,7 @@ static void eager_take(struct merge *merge, int64_t first_id, int64_t last_id)
             return;
         int64_t lead_ns = query_time_ns(&merge->eager, 5, -STEP_MAX_NS);
         event->host_ns = end_ns_of(event->start_ns, is_known(lead_ns) ? -lead_ns : UNKNOWN);
-        event->execution_count = 1;
+        event->duration_ns = (float)known_real(query_time_ns(&merge->eager, 4, 0));
         if (id % 1024 == 0)
             progress_update(&merge->progress, id);
     }
@@ -178,10 +178,13 @@ double events_ns(const struct events *events, struct turn turn)
 double events_gpu_ns(const struct events *events, struct turn turn)
 {
     double ns = 0;
-    for (size_t i = turn.first; i < turn.end; i++)
-        if (event_is_work(events, i))
-            ns += fmax(known_real(events->items[i].end_ns) - known_real(events->items[i].start_ns),
-                       1);
+    for (size_t i = turn.first; i < turn.end; i++) {
+        const struct event *event = &events->items[i];
+        if (event->type == EVENT_EAGER)
+            ns += fmax(event->duration_ns, 1);
+        else if (event->type == EVENT_REPLAY)
+            ns += fmax(known_real(event->end_ns) - known_real(event->start_ns), 1);
+    }
     return ns;
 }
 

@@ -20,8 +20,11 @@ struct event {
     int64_t start_ns, end_ns; /* on the GPU; for a host call, on the host */
     uint32_t node;            /* index in trace.nodes */
     uint32_t run;             /* index in scope_runs.items, or NO_RUN */
-    uint32_t execution_count; /* at most */
-    uint8_t type, detail;     /* enum event_type, enum launch_detail */
+    union {
+        uint32_t execution_count; /* of a replay, at most */
+        float duration_ns;        /* of eager work, as reported work has no end; may be NAN */
+    };
+    uint8_t type, detail; /* enum event_type, enum launch_detail */
     bool lacks_time;
 };
 

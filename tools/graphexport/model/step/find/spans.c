@@ -25,13 +25,24 @@ static void event_add(struct step_span *span, struct turn_times *times, const st
         return;
     }
     range_extend(event->type == EVENT_EAGER ? &span->executions : &span->launches, event->id);
-    span->execution_count += event->execution_count;
+    span->execution_count += event->type == EVENT_EAGER ? 1 : event->execution_count;
     span->detail = event->detail > span->detail ? event->detail : span->detail;
     span->lacks_times |= event->lacks_time;
     if (event->detail != LAUNCH_COUNTED)
         span->first_work_ns = earlier_ns(span->first_work_ns, event->start_ns);
     times->host_end_ns = later_ns(times->host_end_ns, event->host_ns);
     times->work_end_ns = later_ns(times->work_end_ns, event->end_ns);
+}
+
+/* Of the runs that opened just before the turn's first event, which lies in one, the outermost that
+ * ends with the turn. */
+static const struct scope_run *first_own_run(const struct events *events, struct turn turn)
+{
+    const struct scope_run *run = event_run(events, turn.first);
+    const struct scope_run *next = turn.end < events->count ? event_run(events, turn.end) : NULL;
+    while (run->parent && run->parent + 1 == run && !scope_run_is_within(next, run->parent->id))
+        run = run->parent;
+    return run;
 }
 
 static struct turn_times span_fill(struct step_span *span, const struct events *events,
@@ -52,6 +63,8 @@ static struct turn_times span_fill(struct step_span *span, const struct events *
             continue;
         if (run && source != SOURCE_REPLAY)
             range_extend(&span->scope_runs, run->id);
+        if (run && i == turn.first && source == SOURCE_INFERRED)
+            range_extend(&span->scope_runs, first_own_run(events, turn)->id);
         event_add(span, &times, &events->items[i]);
         if (turn.run && run && run->id >= turn.run->id)
             times.range_end_ns = times.work_end_ns;

@@ -100,6 +100,21 @@ static void leading_steps_mark(struct group *group, bool has_warm_up_pause)
             group->spans[i]->state = STEP_WARM_UP;
 }
 
+/* Reported work in no range has no wall time, so its durations stand in for that meanwhile. */
+static void slow_first_steps_mark(struct steps *steps, const struct events *events,
+                                  const struct turns *turns, struct group *groups, size_t count)
+{
+    bool lacks_wall = true;
+    for (size_t i = 0; i < steps->span_count; i++)
+        lacks_wall &= !is_known(steps->spans[i].wall_ns) && !steps->spans[i].lacks_times;
+    for (size_t i = 0; lacks_wall && i < steps->span_count; i++)
+        steps->spans[i].wall_ns = known_round(events_gpu_ns(events, turns->items[i]));
+    for (size_t i = 0; i < count; i++)
+        leading_steps_mark(&groups[i], steps->has_warm_up_pause);
+    for (size_t i = 0; lacks_wall && i < steps->span_count; i++)
+        steps->spans[i].wall_ns = UNKNOWN;
+}
+
 static void group_mark(struct group *group, enum step_state from, enum step_state to)
 {
     for (size_t i = 0; i < group->count; i++)
@@ -229,8 +244,7 @@ void kinds_create(struct steps *steps, const struct events *events, const struct
         group->spans[group->count++] = &steps->spans[i];
     }
 
-    for (size_t i = 0; i < count; i++)
-        leading_steps_mark(&groups[i], steps->has_warm_up_pause);
+    slow_first_steps_mark(steps, events, turns, groups, count);
     if (step_source_is_loop(source) && !keeps_early_kinds)
         early_kinds_mark(steps, groups, count);
     groups_rank(groups, count);
