@@ -1,5 +1,6 @@
 """A 16-layer PyTorch decoder, run eagerly, then captured and replayed 100 times."""
 
+import json
 import shutil
 import subprocess
 import unittest
@@ -87,6 +88,17 @@ class Decode(unittest.TestCase):
         self.assertEqual(self.traced.trace.rows(sql), [])
         expected = [(5, "bfloat16", CASTS // 2), (5, "float32", CASTS // 2)]
         self.assertEqual(self.planted.trace.rows(sql), expected)
+
+    def test_headroom_predicts_what_the_casts_cost(self):
+        good, planted = (
+            json.loads(product.graphexport("headroom", run.trace.path, "--json").stdout)
+            for run in (self.traced, self.planted)
+        )
+        (casts,) = (item for item in planted["items"] if item["kind"] == "cast")
+        self.assertEqual(casts["scope"], "decode/model/model.layers.5")
+        if not gpu.LIVE:  # two live runs may differ by more than the casts take
+            measured_ns = planted["wall_ns"] - good["wall_ns"]
+            self.assertAlmostEqual(casts["saves_ns"], measured_ns, delta=0.25 * measured_ns)
 
     @gpu.live_only
     def test_the_output_is_unchanged(self):

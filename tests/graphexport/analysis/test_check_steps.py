@@ -15,6 +15,15 @@ def launch(trace, node, duration_ns):
     trace.execute(node, duration_ns, launched_ns=trace.now_ns)
 
 
+def queue(trace, work, sync):
+    """The host launches the (node, duration) pairs at once, and waits for them."""
+    launched_ns = trace.now_ns
+    for node, duration_ns in work:
+        trace.execute(node, duration_ns, launched_ns=launched_ns)
+    trace.now_ns, wait_ns = launched_ns, trace.now_ns - launched_ns
+    trace.host_call(sync, wait_ns)
+
+
 def kernels(place, count):
     return [place.kernel(f"k{index}") for index in range(count)]
 
@@ -116,20 +125,20 @@ class Ranking(StepsCase):
         copy = step.copy("HtoD", 8, "pageable")
         casts = [cast(step, "f16", "f32"), cast(step, "f32", "f16")]
         chain(copy, *casts, kind="sequence", count=4)
+        sync = step.node("sync", "stream sync")
         for _ in range(4):
             with trace.running(step):
-                for node, duration_ns in zip([copy, *casts], [copy_ns, cast_ns, cast_ns]):
-                    launch(trace, node, duration_ns)
+                queue(trace, zip([copy, *casts], [copy_ns, cast_ns, cast_ns]), sync)
         return trace
 
     def test_the_largest_gain_comes_first_whatever_its_code(self):
         self.assertEqual(
-            self.check(self.program(100, 70), "saves_ns")[1],
-            [("cast_round_trip", 140), ("pageable_copy", 100)],
+            self.check(self.program(100 * US, 70 * US), "saves_ns")[1],
+            [("cast_round_trip", 140 * US), ("pageable_copy", 100 * US)],
         )
         self.assertEqual(
-            self.check(self.program(100, 30), "saves_ns")[1],
-            [("pageable_copy", 100), ("cast_round_trip", 60)],
+            self.check(self.program(100 * US, 30 * US), "saves_ns")[1],
+            [("pageable_copy", 100 * US), ("cast_round_trip", 60 * US)],
         )
 
     def test_what_makes_the_figures_wrong_comes_before_any_gain(self):
@@ -171,6 +180,7 @@ class Advice(StepsCase):
         step = trace.eager.scope("step")
         waiting = step.scope(scope or "other")
         upload, work = step.copy("HtoD", batch_bytes), kernels(step, 20)
+        sync = step.node("sync", "stream sync")
         for _ in range(10):
             with trace.running(step):
                 with trace.running(waiting):
@@ -179,6 +189,7 @@ class Advice(StepsCase):
                 for kernel in work:
                     trace.now_ns += gap_ns
                     launch(trace, kernel, 10 * US)
+                trace.host_call(sync, 0)
         return trace
 
     def test_many_short_gaps_are_launch_bound_and_fail_nothing(self):
@@ -256,12 +267,14 @@ class Advice(StepsCase):
         trace = Builder()
         step = trace.eager.scope("step")
         graph, build = trace.graph("g", path="step/build", build_count=9), step.scope("build")
-        kernel = graph.kernel("k")
+        kernel, sync = graph.kernel("k"), step.node("sync", "stream sync")
         for _ in range(9):
             with trace.running(step):
                 with trace.running(build):
                     trace.host_span("graph_build", 70 * US)
                 trace.replay(graph, {kernel: 100 * US}, under=step, call_ns=0)
+                trace.now_ns -= 100 * US
+                trace.host_call(sync, 100 * US)
         self.assertEqual(self.check(trace, "saves_ns"), (1, [("rebuilt_graph", 70 * US)]))
 
     def test_an_upload_in_the_middle_of_a_step_is_no_batch(self):

@@ -10,7 +10,17 @@ import subprocess
 from product import GRAPHEXPORT, graphexport
 from samples import Case, decoder
 
-REPORTS = ("report", "tree", "stats", "critical-path", "diff", "check", "ranks", "source")
+REPORTS = (
+    "report",
+    "tree",
+    "stats",
+    "critical-path",
+    "headroom",
+    "diff",
+    "check",
+    "ranks",
+    "source",
+)
 
 
 class CommandLine(Case):

@@ -9,7 +9,17 @@ from product import graphexport
 from samples import Case, decoder
 
 needs_graphviz = unittest.skipUnless(shutil.which("dot"), "needs Graphviz")
-REPORTS = ("report", "tree", "stats", "critical-path", "diff db.sqlite", "check", "ranks", "source")
+REPORTS = (
+    "report",
+    "tree",
+    "stats",
+    "critical-path",
+    "headroom",
+    "diff db.sqlite",
+    "check",
+    "ranks",
+    "source",
+)
 
 
 class Output(Case):

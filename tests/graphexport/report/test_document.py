@@ -36,7 +36,7 @@ class DocumentCase(Case):
         return list(csv.DictReader(io.StringIO(self.output(*words, "--csv"))))
 
     def reports(self):
-        verbs = "report", "tree", "stats", "critical-path", "check", "source", "ranks"
+        verbs = "report", "tree", "stats", "critical-path", "headroom", "check", "source", "ranks"
         return [(verb, self.db) for verb in verbs] + [("diff", self.db, self.db)]
 
 

@@ -80,7 +80,9 @@ class Agreement(unittest.TestCase):
                 self.assertAlmostEqual(kind[key]["before"], step[key] / repeats, delta=0.5, msg=key)
 
         # A sample may have met no steady step, and then there is no path.
-        for verb in ("check", "stats", "critical-path")[: 2 if step["estimated"] else 3]:
+        for verb in ("check", "stats", "headroom", "critical-path")[
+            : 3 if step["estimated"] else 4
+        ]:
             found = self.json(verb, path)["step"]
             if found or step["source"] != "none":
                 self.assertEqual(figures(found), figures(step), verb)

@@ -115,7 +115,9 @@ class SampledByTheFirstRelease(Case):
         self.assertIn("0.1.0 stored false ends", finding["problem"])
 
     def test_every_report_warns(self):
-        verbs = [[verb, self.db] for verb in ("stats", "critical-path", "check", "source")]
+        verbs = [
+            [verb, self.db] for verb in ("stats", "critical-path", "headroom", "check", "source")
+        ]
         verbs += [[verb, self.db, self.db] for verb in ("diff", "ranks")]
         files = ["--dot", "--csv", "--csr", "--perfetto"]
         formats = [[self.db, flag] for flag in ("--summary", "--tree", "--json", "--folded")]

@@ -104,7 +104,17 @@ class UsersRules(NamingCase):
     def test_every_verb_that_reads_a_trace_takes_them(self):
         decoder().write(self.db)
         rules = self.rules("rename ^mlp$ => dense\nstrip absent")
-        verbs = "report", "tree", "stats", "critical-path", "check", "source", "ranks", "graph"
+        verbs = (
+            "report",
+            "tree",
+            "stats",
+            "critical-path",
+            "headroom",
+            "check",
+            "source",
+            "ranks",
+            "graph",
+        )
         for verb in [*([verb] for verb in verbs), ["diff", self.db], ["export", "--perfetto"]]:
             result = graphexport(*verb, self.db, *rules)
             self.assertEqual(result.returncode, 0, result.stderr)

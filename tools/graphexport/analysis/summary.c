@@ -4,6 +4,11 @@
 
 #include <stdlib.h>
 
+enum {
+    /* A larger step would make the summary wait for its headroom. */
+    MAX_HEADROOM_EXECUTIONS = 50 * 1000
+};
+
 static bool holds_selection(const struct step_profile *profile, const struct selection *selection)
 {
     for (size_t i = 0; profile && i < profile->call_count; i++) {
@@ -191,12 +196,21 @@ static double time_share(const struct summary *summary)
     return run_ns > 0 && !summary->whole_run ? fmin(steady_ns / run_ns, 1) : NAN;
 }
 
+static bool headroom_find(struct summary *summary, struct error *err)
+{
+    if (summary->profile->kind->source == SOURCE_NONE)
+        return true;
+    struct peaks peaks = peaks_find(summary->trace, PRECISION_FLOAT32, NAN, NAN);
+    summary->headroom = headroom_create(summary->profile, &peaks, MAX_HEADROOM_EXECUTIONS, err);
+    return summary->headroom;
+}
+
 struct summary *summary_create(const struct node_times *times, const struct selection *selection,
                                bool may_widen, struct error *err)
 {
     struct summary *summary = memory_array(1, sizeof *summary);
     *summary = (struct summary){times->steps->trace, times, selection};
-    if (!profile_choose(summary, may_widen, err) ||
+    if (!profile_choose(summary, may_widen, err) || !headroom_find(summary, err) ||
         !run_totals_find(&summary->run, summary->trace, err) ||
         !slow_steps_find(&summary->slow, summary->profile->steps, summary->profile->kind, err)) {
         summary_free(summary);
@@ -220,6 +234,7 @@ void summary_free(struct summary *summary)
         return;
     for (size_t i = 0; i < BREAKDOWN_COUNT; i++)
         free(summary->by[i].rows);
+    headroom_free(summary->headroom);
     slow_steps_free(&summary->slow);
     step_profile_free(summary->whole_profile);
     steps_free(summary->whole_run);

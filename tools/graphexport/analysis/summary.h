@@ -4,6 +4,7 @@
 #define GRAPHEXPORT_ANALYSIS_SUMMARY_H
 
 #include "analysis/breakdown.h"
+#include "analysis/headroom/headroom.h"
 #include "analysis/run_totals.h"
 #include "analysis/slow_steps.h"
 #include "model/step/node_times.h"
@@ -30,6 +31,7 @@ struct summary {
     const struct step_profile *profile;
     double idle_ns[IDLE_CAUSE_COUNT];
     struct slow_steps slow;
+    struct headroom *headroom; /* NULL if nothing repeats */
     double time_share; /* that the steady steps of all kinds have of the run's GPU time, or NAN */
 
     /* Of what is selected in a mean step; NAN if unknown. */

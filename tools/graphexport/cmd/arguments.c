@@ -158,15 +158,28 @@ bool argument_integer(const struct arguments *arguments, const char *name, int64
     return value_refuse(name, text, result, accepted.text, err);
 }
 
+bool measure_read(const char *name, const char *given, const char *text,
+                  const struct measure_type *type, double *value, struct error *err)
+{
+    enum value_result result = value_real(text, type->units, value);
+    return (result == VALUE_OK && *value >= type->min && *value <= type->max) ||
+           value_refuse(name, given, result, type->accepted, err);
+}
+
 bool argument_real(const struct arguments *arguments, const char *name,
                    const struct measure_type *type, double *value, struct error *err)
 {
     const char *text = argument_text(arguments, name);
-    if (!text)
-        return true;
-    enum value_result result = value_real(text, type->units, value);
-    return (result == VALUE_OK && *value >= type->min && *value <= type->max) ||
-           value_refuse(name, text, result, type->accepted, err);
+    return !text || measure_read(name, text, text, type, value, err);
+}
+
+const char *assignment_split(const char *text, const char **glob, struct arena *arena)
+{
+    const char *sign = strrchr(text, '='), *start = text + strspn(text, " "), *end = sign;
+    while (end && end > start && end[-1] == ' ')
+        end--;
+    *glob = end && end > start ? arena_format(arena, "%.*s", (int)(end - start), start) : NULL;
+    return *glob ? sign + 1 : text;
 }
 
 bool argument_choice(const struct arguments *arguments, const char *name, int *value,

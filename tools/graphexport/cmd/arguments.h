@@ -2,6 +2,7 @@
 #ifndef GRAPHEXPORT_CMD_ARGUMENTS_H
 #define GRAPHEXPORT_CMD_ARGUMENTS_H
 
+#include "base/memory.h"
 #include "cmd/command.h"
 #include "common/value.h"
 
@@ -50,6 +51,14 @@ struct measure_type {
 
 bool argument_real(const struct arguments *arguments, const char *name,
                    const struct measure_type *type, double *value, struct error *err);
+
+/* Likewise of `text`, which is a part of the value `given`. */
+bool measure_read(const char *name, const char *given, const char *text,
+                  const struct measure_type *type, double *value, struct error *err);
+
+/* Splits GLOB=VALUE at its last '=', and returns the value. With no glob, `*glob` is NULL and the
+ * value is all of `text`. */
+const char *assignment_split(const char *text, const char **glob, struct arena *arena);
 
 /* The index among the option's choices, such as "scope|kernel|op". */
 bool argument_choice(const struct arguments *arguments, const char *name, int *value,

@@ -43,24 +43,50 @@ static void required_read(const struct arguments *arguments, struct check_option
     }
 }
 
+static bool budgets_read(const struct arguments *arguments, struct check_options *options,
+                         struct arena *arena, struct error *err)
+{
+    static const struct unit units[] = {
+        {"ns nsec nanosecond nanoseconds", 1},
+        {"us µs μs usec microsecond microseconds", 1e3},
+        {"ms msec millisecond milliseconds", 1e6},
+        {"s sec secs second seconds", 1e9},
+        {0},
+    };
+    static const struct measure_type type = {
+        units, 0, 1e17, "GLOB=TIME with a unit, such as 'attention=250us' or 'step=1.5ms'"};
+    size_t capacity = 0;
+    for (const char *text; (text = argument_nth(arguments, "budget", options->budget_count));) {
+        const char *glob, *value = assignment_split(text, &glob, arena);
+        double limit_ns;
+        if (!measure_read("budget", text, value, &type, &limit_ns, err))
+            return false;
+        APPEND(options->budgets, options->budget_count, capacity) =
+            (struct budget){glob ? glob : "step", known_round(limit_ns)};
+    }
+    return true;
+}
+
 static enum status check_run(struct invocation *invocation, struct error *err)
 {
     const struct arguments *arguments = &invocation->arguments;
     struct check_options options = {.only_chosen_kind = invocation->kind != NULL};
-    if (!ignored_read(arguments, options.ignored, err) || !invocation_steps(invocation, err))
-        return STATUS_ERROR;
+    struct arena arena = {0};
     required_read(arguments, &options);
-
-    struct findings *findings =
-        findings_create(invocation->steps, invocation->selection, &options, err);
+    struct findings *findings = NULL;
+    if (ignored_read(arguments, options.ignored, err) &&
+        budgets_read(arguments, &options, &arena, err) && invocation_steps(invocation, err))
+        findings = findings_create(invocation->steps, invocation->selection, &options, err);
     if (findings)
         invocation_write(invocation, check_document(findings, &invocation->report), err);
 
-    enum status status =
-        findings && findings->count > findings->advice_count ? STATUS_FOUND : STATUS_OK;
+    bool has_failed =
+        findings && (findings->count > findings->advice_count || findings->missed_count > 0);
     findings_free(findings);
     free(options.required_globs);
-    return status;
+    free(options.budgets);
+    arena_free(&arena);
+    return has_failed ? STATUS_FOUND : STATUS_OK;
 }
 
 const struct command verb_check = {
@@ -74,15 +100,17 @@ const struct command verb_check = {
         "unbalanced_scopes, never_launched, rebuilt_graph, host_round_trip, host_sync,\n"
         "pageable_copy, cast_round_trip, cast_heavy, loader_bound, launch_bound and host_bound.",
     .examples = "graphexport check db.sqlite\n"
-                "graphexport check db.sqlite --require-graph 'bench*' --ignore host_sync",
+                "graphexport check db.sqlite --require-graph 'bench*' --ignore host_sync\n"
+                "graphexport check db.sqlite --budget step=2ms --budget 'attention=250us'",
     .min_operands = 1,
     .max_operands = 1,
     .shared_options = OPTIONS_OF_REPORT | OPTION_STEP | OPTION_GRAPH | OPTION_SCOPE,
     .options =
         (const struct command_option[]){
             {"require-graph", "GLOB", "fail if such a scope or kernel ran eagerly after warm-up"},
-            {"ignore", "CODE,...",
-             "leave out findings of these kinds; both options may be repeated"},
+            {"budget", "GLOB=TIME",
+             "fail if the step, or such scopes or kernels in it, take longer"},
+            {"ignore", "CODE,...", "leave out findings of these kinds; all three may be repeated"},
             {0},
         },
     .formats = FORMATS_OF_REPORT,

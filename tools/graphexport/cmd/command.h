@@ -18,6 +18,7 @@ enum shared_option {
     OPTION_TOP = 1 << 8,
     OPTION_SORT = 1 << 9,
     OPTION_RULES = 1 << 10,
+    OPTION_PEAKS = 1 << 11, /* --precision, --peak-tflops and --peak-gbps */
 
     OPTIONS_OF_FILTER = OPTION_GRAPH | OPTION_SCOPE | OPTION_DEPTH | OPTION_UNIQUE | OPTION_RULES,
     OPTIONS_OF_REPORT = OPTION_OUTPUT | OPTION_TOP | OPTION_SORT | OPTION_RULES,
@@ -76,7 +77,7 @@ struct command {
 };
 
 extern const struct command verb_record, verb_control, verb_report, verb_tree, verb_stats,
-    verb_critical_path, verb_diff, verb_check, verb_ranks, verb_source, verb_graph, verb_export,
-    verb_annotate;
+    verb_critical_path, verb_headroom, verb_diff, verb_check, verb_ranks, verb_source, verb_graph,
+    verb_export, verb_annotate;
 
 #endif

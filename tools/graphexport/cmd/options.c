@@ -40,6 +40,12 @@ static const struct {
     {OPTION_RULES, {"rules", "FILE", "naming rules that come before the built-in ones"}},
     {OPTION_TOP, {"top", "N", "show N rows of each table; 0 for all, as in JSON and CSV"}},
     {OPTION_SORT, {"sort", "COLUMN", "order rows by this column; :asc or :desc may follow"}},
+    {OPTION_PEAKS,
+     {"precision", "float32|tf32|float16|bfloat16|float8", "what the peak FLOP/s assumes",
+      .choices = "float32 fp32 f32 float single|tf32 tfloat32|float16 fp16 f16 "
+                 "half|bfloat16 bf16|float8 fp8 f8"}},
+    {OPTION_PEAKS, {"peak-tflops", "X", "the device's peak, in TFLOP/s"}},
+    {OPTION_PEAKS, {"peak-gbps", "X", "its peak memory bandwidth, in GB/s"}},
 };
 
 static const struct command_option help_option = {"help", NULL, "show this help"};

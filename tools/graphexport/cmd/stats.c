@@ -1,20 +1,10 @@
 #include "cmd/invocation.h"
+#include "cmd/peaks.h"
 #include "report/reports.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const struct measure_type flops_type = {
-    (const struct unit[]){{"", 1e12},
-                          {"G GFLOPS GFLOP/s", 1e9},
-                          {"T TFLOPS TFLOP/s", 1e12},
-                          {"P PFLOPS PFLOP/s", 1e15},
-                          {0}},
-    1e6, 1e21, "a positive number of TFLOP/s, such as 67 or 1.2PFLOPS"};
-static const struct measure_type bandwidth_type = {
-    (const struct unit[]){{"", 1e9}, {"G GB GB/s GBps", 1e9}, {"T TB TB/s TBps", 1e12}, {0}}, 1e3,
-    1e18, "a positive number of GB/s, such as 3350 or 3.35TB/s"};
 
 /* 0.9, 90% or p90. */
 static bool quantile_parse(const char *text, double *part)
@@ -75,19 +65,6 @@ static bool sampling_read(struct sampling *sampling, const struct invocation *in
            error_set(err, "only scopes have a host time, so --host needs --by scope or --by brick");
 }
 
-static bool peaks_read(struct peaks *peaks, const struct invocation *invocation, struct error *err)
-{
-    int precision = PRECISION_FLOAT32;
-    double flops_per_s = NAN, bytes_per_s = NAN;
-    const struct arguments *arguments = &invocation->arguments;
-    if (!argument_choice(arguments, "precision", &precision, err) ||
-        !argument_real(arguments, "peak-tflops", &flops_type, &flops_per_s, err) ||
-        !argument_real(arguments, "peak-gbps", &bandwidth_type, &bytes_per_s, err))
-        return false;
-    *peaks = peaks_find(invocation->trace, (enum precision)precision, flops_per_s, bytes_per_s);
-    return true;
-}
-
 /* --skip is the user's own rule for warm-up, which needs no steps. --graph only filters here. */
 static bool samples_read(struct stats *stats, struct invocation *invocation, struct error *err)
 {
@@ -131,7 +108,8 @@ const struct command verb_stats = {
                 "graphexport stats db.sqlite --by brick --precision bf16",
     .min_operands = 1,
     .max_operands = 1,
-    .shared_options = OPTIONS_OF_REPORT | OPTION_STEP | OPTION_GRAPH | OPTION_SCOPE | OPTION_DEPTH,
+    .shared_options =
+        OPTIONS_OF_REPORT | OPTION_STEP | OPTION_GRAPH | OPTION_SCOPE | OPTION_DEPTH | OPTION_PEAKS,
     .options =
         (const struct command_option[]){
             {"by", "scope|brick|kernel|op|graph", "what a row stands for; scope by default",
@@ -139,11 +117,6 @@ const struct command verb_stats = {
             {"quantiles", "Q,...", "such as 0.5, 90% or p99; 0.9,0.99 by default"},
             {"skip", "N", "take the first N runs of each scope, launch and graph as the warm-up"},
             {"host", NULL, "take the host's time in each scope instead of the GPU's"},
-            {"precision", "float32|tf32|float16|bfloat16|float8", "what the peak FLOP/s assumes",
-             .choices = "float32 fp32 f32 float single|tf32 tfloat32|float16 fp16 f16 "
-                        "half|bfloat16 bf16|float8 fp8 f8"},
-            {"peak-tflops", "X", "the device's peak, in TFLOP/s"},
-            {"peak-gbps", "X", "its peak memory bandwidth, in GB/s"},
             {0},
         },
     .formats = FORMATS_OF_REPORT,

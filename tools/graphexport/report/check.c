@@ -151,6 +151,47 @@ static void findings_add(struct section *root, const struct findings *findings)
     }
 }
 
+static void budget_add(struct section *row, const struct budget *budget, bool has_kinds)
+{
+    static const char *const measures[] = {
+        [BUDGET_WALL] = "wall", [BUDGET_GPU] = "gpu", [BUDGET_HOST] = "host"};
+    int64_t over_ns = budget->measured_ns - budget->limit_ns;
+    field_name(row, "glob", "budget", budget->glob);
+    field_duration(row, "limit_ns", "limit", budget->limit_ns);
+    field_duration(row, "measured_ns", "a step", budget->measured_ns)->is_estimated =
+        budget->is_estimated;
+    field_flag(row, "met", budget_is_met(budget));
+    field_duration(row, "over_ns", NULL, over_ns);
+    field_name(row, "measure", NULL, measures[budget->measure]);
+    field_count(row, "matches", NULL, (int64_t)budget->match_count);
+    field_name(row, "step", NULL, budget->kind->name);
+
+    struct field *result = field_parts(row, "result");
+    result->element.style = budget_is_met(budget) ? STYLE_GREEN : STYLE_RED;
+    field_join(result, "%s by %s", budget_is_met(budget) ? "met" : "missed",
+               duration_text(imaxabs(over_ns)).text);
+    if (budget->limit_ns > 0)
+        field_join(result, "%s",
+                   percent_text(fabs((double)over_ns) / (double)budget->limit_ns).text);
+    struct field *of = field_parts(row, "of");
+    field_join(of, "%s time", budget->measure == BUDGET_GPU ? "GPU" : measures[budget->measure]);
+    if (budget->match_count > 1)
+        field_join(of, "%zu matches summed", budget->match_count);
+    if (has_kinds)
+        field_join(of, "%s", budget->kind->name);
+}
+
+static void budgets_add(struct section *root, const struct findings *findings)
+{
+    bool any = findings->budget_count > 0;
+    struct section *table =
+        table_add(root, "budgets", any ? "" : NULL, (struct table_options){.is_csv = any});
+    for (size_t i = 0; i < findings->budget_count; i++)
+        budget_add(row_add(table), &findings->budgets[i],
+                   findings->kind_count > 1 ||
+                       findings->budgets[i].kind != findings->steps->chosen);
+}
+
 /* Text leaves out the caveats that are among the findings. */
 static void other_caveats_add(struct section *notes, const struct findings *findings)
 {
@@ -200,6 +241,12 @@ static void notes_add(struct section *notes, const struct findings *findings)
                    count_text(advice_count).text, plural(advice_count));
     sentence_add(notes, count ? STYLE_BOLD : STYLE_GREEN, "%s finding%s%s.",
                  count ? count_text(count).text : "No", plural(count), advice.text);
+    if (findings->budget_count > 0)
+        sentence_add(notes, findings->missed_count ? STYLE_BOLD : STYLE_GREEN,
+                     "%zu of %zu budget%s %s.",
+                     findings->missed_count ? findings->missed_count : findings->budget_count,
+                     findings->budget_count, plural((int64_t)findings->budget_count),
+                     findings->missed_count ? "missed" : "met");
     for (size_t i = 0; count == 0 && i < findings->required_count; i++)
         sentence_add(notes, STYLE_PLAIN,
                      trace_has_losses(trace)
@@ -214,6 +261,7 @@ struct document *check_document(const struct findings *findings,
     struct document *document = document_create("check", options);
     header_add(&document->root, findings);
     findings_add(&document->root, findings);
+    budgets_add(&document->root, findings);
     notes_add(section_add(&document->root, NULL, ""), findings);
     return document;
 }

@@ -6,6 +6,8 @@
 #include "analysis/check/findings.h"
 #include "analysis/critical_path.h"
 #include "analysis/diff/diff.h"
+#include "analysis/headroom/headroom.h"
+#include "analysis/headroom/what_if.h"
 #include "analysis/ranks/straggler.h"
 #include "analysis/source/kernels.h"
 #include "analysis/stats/stats.h"
@@ -21,6 +23,8 @@ struct document *critical_path_document(const struct critical_path *path,
                                         const struct report_options *options);
 struct document *check_document(const struct findings *findings,
                                 const struct report_options *options);
+struct document *headroom_document(const struct headroom *headroom, const struct what_if *what_if,
+                                   const struct report_options *options);
 struct document *diff_document(const struct diff *diff, const struct report_options *options);
 struct document *ranks_document(const struct job *job, const struct straggler *straggler,
                                 const struct report_options *options);

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "report/header.h"
+#include "report/headroom_table.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -401,6 +402,7 @@ void summary_step_add(struct section *root, const struct summary *summary, bool 
     filter_add(section, summary->selection);
     per_step_add(section_add(section, "per_step", NULL), summary);
     slow_steps_add(section, summary);
+    headroom_top_add(section, summary->headroom);
     left_out_add(section_add(section, "left_out", NULL), summary->profile->steps);
     idle_table_add(root, summary);
     other_kinds_add(root, summary);

@@ -210,3 +210,12 @@ bool selection_shows(const struct selection *selection, const struct node *node)
 {
     return selection->shows[node->index];
 }
+
+bool node_matches(const struct node *node, const char *glob)
+{
+    if (node_is_scope(node))
+        return scope_matches(node, glob);
+    return node->kernel &&
+           (glob_matches(glob, node->name) || glob_matches(glob, node->short_name) ||
+            glob_matches(glob, node->kernel->function->base_name));
+}

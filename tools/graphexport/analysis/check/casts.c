@@ -16,7 +16,7 @@ struct load {
     double kernels, kernels_ns;
     double casts, casts_ns;
     size_t cast_nodes;
-    const struct node *first_cast;
+    const struct node *first_cast, *last_cast; /* of a list through `next_casts` */
 };
 
 static bool is_steady_cast(const struct check_context *context, const struct node *node)
@@ -80,23 +80,29 @@ static struct load kernel_load(const struct check_context *context, const struct
     const struct node_amounts *amounts = &context->amounts[node->index];
     struct load load = {.kernels = amounts->runs, .kernels_ns = real_add(amounts->gpu_ns, 0)};
     if (is_open_cast)
-        return (struct load){load.kernels, load.kernels_ns, load.kernels, load.kernels_ns, 1, node};
+        return (struct load){load.kernels, load.kernels_ns, load.kernels, load.kernels_ns, 1, node,
+                             node};
     return load;
 }
 
-static void load_add(struct load *sum, const struct load *part)
+static void load_add(struct load *sum, const struct load *part, const struct node **next_casts)
 {
     sum->kernels += part->kernels;
     sum->kernels_ns += part->kernels_ns;
     sum->casts += part->casts;
     sum->casts_ns += part->casts_ns;
     sum->cast_nodes += part->cast_nodes;
-    sum->first_cast = part->first_cast ? part->first_cast : sum->first_cast;
+    if (!part->first_cast)
+        return;
+    next_casts[part->last_cast->index] = sum->first_cast;
+    sum->first_cast = part->first_cast;
+    sum->last_cast = sum->last_cast ? sum->last_cast : part->last_cast;
 }
 
 /* `scope` is NULL for the top of a graph. Once a scope has a finding, its casts no longer count
  * towards its parent's. */
-static void load_inspect(struct check_context *context, const struct node *scope, struct load *load)
+static void load_inspect(struct check_context *context, const struct node *scope, struct load *load,
+                         const struct node *const *next_casts)
 {
     bool is_timed = load->kernels_ns > 0;
     if (load->cast_nodes < MIN_HEAVY_CASTS ||
@@ -112,7 +118,8 @@ static void load_inspect(struct check_context *context, const struct node *scope
     finding->nodes[0] = scope;
     finding->count = load->casts;
     finding->gpu_ns = is_timed ? load->casts_ns : NAN;
-    finding->saves_ns = context->profile ? finding->gpu_ns : NAN;
+    for (const struct node *cast = load->first_cast; cast; cast = next_casts[cast->index])
+        removal_add(context, finding, cast);
     finding->timing = is_timed ? node_timing(load->first_cast) : TIMING_NONE;
     *load = (struct load){.kernels = load->kernels, .kernels_ns = load->kernels_ns};
 }
@@ -122,16 +129,19 @@ static void heavy_scopes_inspect(struct check_context *context, const bool *repo
     const struct trace *trace = context->trace;
     struct load *loads = memory_array(trace->node_count, sizeof *loads);
     struct load *tops = memory_array(trace->graph_count, sizeof *tops);
+    const struct node **next_casts = memory_array(trace->node_count, sizeof(struct node *));
     for (size_t i = trace->node_count; i-- > 0;) {
         const struct node *node = &trace->nodes[i];
         if (node_is_scope(node))
-            load_inspect(context, node, &loads[i]);
+            load_inspect(context, node, &loads[i], next_casts);
         else if (node->kernel && is_steady(context, node))
             loads[i] = kernel_load(context, node, !reported[i] && is_steady_cast(context, node));
-        load_add(node->parent ? &loads[node->parent->index] : &tops[node->graph->index], &loads[i]);
+        load_add(node->parent ? &loads[node->parent->index] : &tops[node->graph->index], &loads[i],
+                 next_casts);
     }
     for (size_t i = 0; i < trace->graph_count; i++)
-        load_inspect(context, NULL, &tops[i]);
+        load_inspect(context, NULL, &tops[i], next_casts);
+    free(next_casts);
     free(tops);
     free(loads);
 }

@@ -105,16 +105,22 @@ static bool kind_inspect(struct check_context *context, const struct step_kind *
     struct step_run typical = {0};
     context->profile = kind == steps->chosen ? findings->profile : other;
     context->typical = &typical;
-    if (context->profile && step_run_read(&typical, steps, kind->typical, err)) {
+    struct forecast *forecast =
+        context->profile ? forecast_create(context->profile, FORECAST_MAX_EXECUTIONS, err) : NULL;
+    context->forecast = forecast;
+    if (forecast && step_run_read(&typical, steps, kind->typical, err)) {
         amounts_of_step(context);
         casts_inspect(context);
         copies_inspect(context);
         syncs_inspect(context);
+        savings_predict(context);
         build_idle_note(context);
-        idle_inspect(context, err);
+        idle_inspect(context);
     }
     context->profile = NULL;
     context->typical = NULL;
+    context->forecast = NULL;
+    forecast_free(forecast);
     step_run_free(&typical);
     step_profile_free(other);
     return !error_is_set(err);
@@ -168,6 +174,7 @@ static bool all_inspect(struct findings *findings, const struct check_options *o
         succeeded = required_graph_inspect(&context, options->required_globs[i], err);
     succeeded = succeeded && failed_captures_inspect(&context, err);
     free(context.amounts);
+    free(context.removals);
     free(context.is_replayed);
     free(context.build_idle);
     return succeeded;
@@ -190,6 +197,20 @@ static void findings_thin(struct findings *findings, const struct check_options 
     findings->count = kept;
 }
 
+static bool budgets_judge(struct findings *findings, const struct check_options *options,
+                          struct error *err)
+{
+    findings->budgets = options->budgets;
+    findings->budget_count = options->budget_count;
+    for (size_t i = 0; i < options->budget_count; i++) {
+        struct budget *budget = &options->budgets[i];
+        if (!budget_judge(budget, findings->profile, !options->only_chosen_kind, err))
+            return false;
+        findings->missed_count += !budget_is_met(budget);
+    }
+    return true;
+}
+
 struct findings *findings_create(const struct steps *steps, const struct selection *selection,
                                  const struct check_options *options, struct error *err)
 {
@@ -200,8 +221,8 @@ struct findings *findings_create(const struct steps *steps, const struct selecti
     findings->required_count = options->required_count;
     findings->profile = step_profile_create(steps, steps->chosen, err);
     work_total(findings, steps->trace);
-    if (!findings->profile || !overflow_work_add(findings, steps->trace, err) ||
-        !all_inspect(findings, options, err)) {
+    if (!findings->profile || !budgets_judge(findings, options, err) ||
+        !overflow_work_add(findings, steps->trace, err) || !all_inspect(findings, options, err)) {
         findings_free(findings);
         return NULL;
     }

@@ -164,15 +164,21 @@ struct finding *finding_add_at(struct check_context *context, enum finding_kind 
     return finding;
 }
 
-void finding_charge(const struct check_context *context, struct finding *finding,
-                    const struct node *node)
+void removal_add(struct check_context *context, const struct finding *finding,
+                 const struct node *node)
+{
+    if (context->forecast)
+        APPEND(context->removals, context->removal_count, context->removal_capacity) =
+            (struct removal){(size_t)(finding - context->findings->items), node};
+}
+
+void finding_charge(struct check_context *context, struct finding *finding, const struct node *node)
 {
     const struct node_amounts *amounts = &context->amounts[node->index];
     real_add_to(&finding->gpu_ns, amounts->gpu_ns);
     real_add_to(&finding->host_ns, amounts->host_ns);
     real_add_to(&finding->bytes, amounts->bytes);
-    if (context->profile)
-        real_add_to(&finding->saves_ns, amounts->gpu_ns);
+    removal_add(context, finding, node);
     if (!isnan(amounts->gpu_ns))
         finding->timing |= node_timing(node);
 }

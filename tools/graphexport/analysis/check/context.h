@@ -3,6 +3,7 @@
 #define GRAPHEXPORT_ANALYSIS_CHECK_CONTEXT_H
 
 #include "analysis/check/findings.h"
+#include "model/step/forecast/forecast.h"
 
 /* What a node does in the period at hand. All is 0 for one that is not looked at. */
 struct node_amounts {
@@ -11,7 +12,13 @@ struct node_amounts {
     struct id_range positions;     /* of its eager executions in the typical step */
 };
 
-/* The most that a step idles for IDLE_GRAPH_BUILD in and under a scope. Starts zeroed. */
+/* Work or a sync that a finding's remedy does away with. */
+struct removal {
+    size_t finding; /* its index */
+    const struct node *node;
+};
+
+/* The most that a step would gain with no graph builds in and under a scope. Starts zeroed. */
 struct build_idle {
     double ns;
     const struct step_kind *kind;
@@ -24,10 +31,13 @@ struct check_context {
     struct arena *arena; /* the findings' own */
     size_t capacity;
 
-    /* The kind of step at hand. Both are NULL while work outside all steps is looked at. */
+    /* The kind of step at hand. All three are NULL while work outside all steps is looked at. */
     const struct step_profile *profile;
     const struct step_run *typical;
+    const struct forecast *forecast;
     struct node_amounts *amounts; /* by node index */
+    struct removal *removals;     /* that its findings advise */
+    size_t removal_count, removal_capacity;
 
     /* Over the kinds so far. */
     bool *is_replayed;             /* by graph index: whether a steady step replays it */
@@ -51,9 +61,15 @@ struct finding *finding_add(struct check_context *context, enum finding_kind kin
 struct finding *finding_add_at(struct check_context *context, enum finding_kind kind,
                                const struct node *node, const char *detail);
 
-/* Adds a node's GPU time, host time and bytes to the finding's. A step would gain that GPU time. */
-void finding_charge(const struct check_context *context, struct finding *finding,
+/* Adds a node's GPU time, host time and bytes to the finding's, and advises its removal. */
+void finding_charge(struct check_context *context, struct finding *finding,
                     const struct node *node);
+
+void removal_add(struct check_context *context, const struct finding *finding,
+                 const struct node *node);
+
+/* Gives each habit of the kind at hand what a step would gain by its removals, and forgets them. */
+void savings_predict(struct check_context *context);
 
 /* How often a node runs in the period. */
 double period_runs(const struct check_context *context, const struct node *node);
@@ -67,6 +83,9 @@ bool is_in_step_range(const struct check_context *context, const struct node *no
 /* Whether the edge's destination usually comes straight after its source, within one step. */
 bool is_next_in_line(const struct check_context *context, const struct edge *edge);
 
+/* Equal for the findings of one habit. */
+uint64_t habit_key(const struct finding *finding, struct arena *arena);
+
 /* Makes one finding of each habit, and ranks all. */
 void findings_merge(struct findings *findings);
 
@@ -77,7 +96,7 @@ void finding_describe(struct finding *finding, struct arena *arena);
 void casts_inspect(struct check_context *context);
 void copies_inspect(struct check_context *context);
 void syncs_inspect(struct check_context *context);
-bool idle_inspect(struct check_context *context, struct error *err);
+void idle_inspect(struct check_context *context);
 
 /* Takes the kind at hand into `build_idle`. */
 void build_idle_note(struct check_context *context);

@@ -3,7 +3,7 @@
 #ifndef GRAPHEXPORT_ANALYSIS_CHECK_FINDINGS_H
 #define GRAPHEXPORT_ANALYSIS_CHECK_FINDINGS_H
 
-#include "model/step/profile.h"
+#include "analysis/check/budgets.h"
 
 /* First what makes figures wrong, then what makes them slow, and last why the GPU is idle. */
 enum finding_kind {
@@ -57,9 +57,8 @@ struct finding {
 
     enum finding_period period;
     const struct step_kind
-        *step_kind;       /* that `saves_ns` and a step's amounts are of; may be NULL */
-    double saves_ns;      /* the most that a step would gain; NAN if unknown */
-    double most_saved_ns; /* of a sync: the idle time that all of a step's syncs share */
+        *step_kind;  /* that `saves_ns` and a step's amounts are of; may be NULL */
+    double saves_ns; /* the most that a step would gain; NAN if unknown */
     double count;
     int64_t replays;               /* of rebuilt graphs */
     double gpu_ns, host_ns, bytes; /* NAN if unknown or beside the point */
@@ -77,6 +76,8 @@ struct check_options {
     bool only_chosen_kind;
     const char **required_globs; /* work that must be replayed */
     size_t required_count;
+    struct budget *budgets; /* to be judged */
+    size_t budget_count;
     bool ignored[FINDING_KIND_COUNT];
 };
 
@@ -90,6 +91,8 @@ struct findings {
     size_t count, advice_count;
     const char **required_globs;
     size_t required_count;
+    const struct budget *budgets;
+    size_t budget_count, missed_count;
 
     /* The whole run's GPU work. Times are measured ones, and UNKNOWN if there are none. */
     int64_t eager_runs, eager_ns, replays, replayed_ns;

@@ -1,5 +1,6 @@
 /* Graphs that were built for nothing, or built far too often. */
 #include "analysis/check/context.h"
+#include "analysis/headroom/remedy.h"
 #include "base/units.h"
 #include "trace/scope_index.h"
 
@@ -72,18 +73,24 @@ static struct finding *site_finding_add(struct check_context *context,
     return finding;
 }
 
+/* Scopes share the gain as they share the time that the builds take. */
 void build_idle_note(struct check_context *context)
 {
     const struct step_profile *profile = context->profile;
     size_t top = context->trace->node_count;
     double *sums = memory_array(top + 1, sizeof *sums);
-    for (size_t i = 0; i < profile->idle_count; i++) {
-        const struct idle_time *time = &profile->idle[i];
-        if (time->cause != IDLE_GRAPH_BUILD)
+    const struct forecast *forecast = context->forecast;
+    struct remedy remedy = host_remedy_make(forecast, REMEDY_GRAPH_BUILD, NULL);
+    double saves_ns = forecast_saving_ns(forecast, &remedy.change);
+    free(remedy.change.edits);
+    for (size_t i = 0; i < forecast->part_count; i++) {
+        const struct host_part *part = &forecast->parts[i];
+        if (part->time.cause != IDLE_GRAPH_BUILD)
             continue;
-        sums[top] += time->ns;
-        for (const struct node *scope = time->scope; scope; scope = scope->parent)
-            sums[scope->index] += time->ns;
+        double ns = forecast->stretches[part->stretch].weight * part->time.ns;
+        sums[top] += saves_ns * ns / remedy.removed_ns;
+        for (const struct node *scope = part->time.scope; scope; scope = scope->parent)
+            sums[scope->index] += saves_ns * ns / remedy.removed_ns;
     }
     for (size_t i = 0; i <= top; i++) {
         struct build_idle *most = &context->build_idle[i];

@@ -1,6 +1,5 @@
 /* Where a step goes through the host: copies there and back, pageable copies, and waiting. */
 #include "analysis/check/context.h"
-#include "model/step/busy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -100,27 +99,8 @@ struct node_syncs {
     bool is_in_ranges;
 };
 
-/* The typical step's idle time from `ns` on, but for our own cost. */
-static double idle_since(const struct check_context *context, int64_t ns)
-{
-    const struct step_profile *profile = context->profile;
-    if (context->typical->span->detail == LAUNCH_COUNTED)
-        return profile->wall_ns - profile->busy_ns;
-    size_t device_index = device_index_of(context->trace, profile->device), count;
-    struct idle_interval *parts = step_idle_create(profile, context->typical, &count);
-    double idle_ns = 0;
-    for (size_t i = 0; i < count; i++)
-        if (parts[i].device_index == device_index && parts[i].gap_end_ns > ns &&
-            parts[i].time.cause != IDLE_TRACER)
-            idle_ns += parts[i].time.ns;
-    free(parts);
-    return idle_ns;
-}
-
-/* Without the sync, the host could launch sooner by the time that it was blocked, which helps only
- * where the GPU is idle later in the step. */
 static void sync_add(struct check_context *context, const struct node *node,
-                     const struct node_syncs *syncs, double idle_ns)
+                     const struct node_syncs *syncs)
 {
     const struct node_amounts *amounts = &context->amounts[node->index];
     const char *detail =
@@ -129,8 +109,7 @@ static void sync_add(struct check_context *context, const struct node *node,
     finding->is_advice |= !syncs->is_in_ranges;
     finding->count = fmin(syncs->count, amounts->runs);
     finding->host_ns = syncs->all_ns > 0 ? amounts->host_ns * syncs->ns / syncs->all_ns : 0;
-    finding->saves_ns = finding->host_ns;
-    finding->most_saved_ns = idle_ns;
+    removal_add(context, finding, node);
     /* In format 1, the syncs outside scopes share a node, which has the line of the first. */
     if (context->profile->lacks_launch_times && syncs->ns < syncs->all_ns) {
         finding->file = NULL;
@@ -147,7 +126,6 @@ void syncs_inspect(struct check_context *context)
     const struct step_run *run = context->typical;
     struct id_range all = launch_range(context, false), in_ranges = launch_range(context, true);
     struct node_syncs *syncs = memory_array(trace->node_count, sizeof *syncs);
-    int64_t first_ns = UNKNOWN;
     for (size_t i = 0; i < run->host_call_count; i++) {
         const struct host_call *call = &run->host_calls[i];
         struct node_syncs *of_node = &syncs[call->node->index];
@@ -158,11 +136,9 @@ void syncs_inspect(struct check_context *context)
         of_node->ns += (double)known_or(call->duration_ns, 0);
         of_node->is_in_ranges |=
             is_in_step_range(context, call->node) && is_between(call, in_ranges);
-        first_ns = earlier_ns(first_ns, call->start_ns);
     }
-    double idle_ns = is_known(first_ns) ? idle_since(context, first_ns) : NAN;
     for (size_t i = 0; i < trace->node_count; i++)
         if (syncs[i].count > 0 && is_steady(context, &trace->nodes[i]))
-            sync_add(context, &trace->nodes[i], &syncs[i], idle_ns);
+            sync_add(context, &trace->nodes[i], &syncs[i]);
     free(syncs);
 }

@@ -1,5 +1,6 @@
 /* A habit is one finding, in however many layers, scopes and kinds of step it shows. */
 #include "analysis/check/context.h"
+#include "base/hash.h"
 #include "trace/names.h"
 
 #include <math.h>
@@ -36,6 +37,15 @@ static const char *place_of(const struct finding *finding, struct arena *arena)
     if (!finding_is_of_trust(finding->kind))
         return unnumbered_name(finding->scope, arena);
     return finding->node_count > 0 ? layer_pattern(finding->nodes[0], arena) : finding->scope;
+}
+
+uint64_t habit_key(const struct finding *finding, struct arena *arena)
+{
+    const char *texts[] = {place_of(finding, arena), finding->detail, finding->file};
+    uint64_t key = hash_number(finding->kind, (uint64_t)finding->line);
+    for (size_t i = 0; i < ARRAY_COUNT(texts); i++)
+        key = hash_text(key, texts[i]);
+    return key;
 }
 
 static int habit_order(const struct entry *left_entry, const struct entry *right_entry)
@@ -191,8 +201,6 @@ static struct finding habit_make(const struct entry *entries, size_t count, stru
         if (start == 0 || weighs_more(&sum, &habit))
             habit = sum;
     }
-    if (habit.saves_ns > habit.most_saved_ns && habit.kind == FINDING_HOST_SYNC)
-        habit.saves_ns = habit.most_saved_ns;
     places_gather(&habit, entries, count, arena);
     return habit;
 }

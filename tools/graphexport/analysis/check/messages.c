@@ -1,5 +1,6 @@
 /* The words for each kind of finding. */
 #include "analysis/check/context.h"
+#include "analysis/headroom/remedy.h"
 #include "base/units.h"
 #include "trace/names.h"
 
@@ -9,7 +10,8 @@ static const struct message {
     const char *code;
     const char *one, *many; /* what is counted */
     const char *harm;       /* what no figure says; may be NULL */
-    const char *remedy;
+    const char *remedy;     /* NULL if `headroom` advises the same */
+    enum remedy_kind shared_remedy;
 } messages[FINDING_KIND_COUNT] = {
     [FINDING_IMPOSSIBLE_TIMES] = {"impossible_times", "contradiction", "contradictions",
                                   "no GPU time in this trace can be trusted",
@@ -39,34 +41,27 @@ static const struct message {
     [FINDING_REBUILT_GRAPH] = {"rebuilt_graph", "build or update of a graph",
                                "builds or updates of a graph",
                                "each build costs the launches that a replay should save",
-                               "build once and replay; pass what changes through device memory, "
-                               "and pad shapes to a few sizes"},
+                               .shared_remedy = REMEDY_GRAPH_BUILD},
     [FINDING_HOST_ROUND_TRIP] = {"host_round_trip", "copy to the host and back",
                                  "copies to the host and back", NULL,
                                  "keep the data on the device, and move any host code that "
                                  "changes it into a kernel"},
     [FINDING_HOST_SYNC] = {"host_sync", "host synchronisation", "host synchronisations",
                            "the GPU idles until the host launches again",
-                           "read results after the step's last launch, and order streams with "
-                           "events"},
+                           .shared_remedy = REMEDY_SYNC},
     [FINDING_PAGEABLE_COPY] = {"pageable_copy", "pageable copy", "pageable copies",
                                "the host may block during each",
                                "use pinned memory (cudaMallocHost, pin_memory=True), or keep the "
                                "data on the device"},
     [FINDING_CAST_ROUND_TRIP] = {"cast_round_trip", "cast round trip", "cast round trips", NULL,
                                  "drop both casts, or cast once to the dtype that is needed"},
-    [FINDING_CAST_HEAVY] = {"cast_heavy", "cast", "casts", NULL,
-                            "keep one dtype in this scope: cast weights once at load time, and "
-                            "look for float32 constants"},
+    [FINDING_CAST_HEAVY] = {"cast_heavy", "cast", "casts", NULL, .shared_remedy = REMEDY_CAST},
     [FINDING_LOADER_BOUND] = {"loader_bound", "wait for input", "waits for input", NULL,
-                              "load batches ahead of the step: use more workers, pin_memory=True "
-                              "and a larger prefetch_factor, or prepare the data once"},
+                              .shared_remedy = REMEDY_DATA_LOADER},
     [FINDING_LAUNCH_BOUND] = {"launch_bound", "launch", "launches", NULL,
-                              "capture the step in a CUDA graph, fuse small kernels, or give each "
-                              "launch more work with a larger batch"},
+                              .shared_remedy = REMEDY_CUDA_GRAPH},
     [FINDING_HOST_BOUND] = {"host_bound", "stretch of host code", "stretches of host code", NULL,
-                            "do that work while the GPU runs, or on another thread; record "
-                            "--stacks, or add ranges, to see what it is"},
+                            .shared_remedy = REMEDY_HOST},
 };
 
 static const struct message size_limit_message = {
@@ -127,5 +122,5 @@ void finding_describe(struct finding *finding, struct arena *arena)
                            periods[finding->period], *detail ? ": " : "", detail)
             : detail;
     finding->cost = arena_text(arena, cost_text(finding).text);
-    finding->remedy = message->remedy;
+    finding->remedy = message->remedy ? message->remedy : remedy_advice(message->shared_remedy);
 }

@@ -43,15 +43,6 @@ struct requirement {
     int64_t unidentified_replays; /* so far; their graph or their scope is unknown, and may match */
 };
 
-static bool node_matches(const struct node *node, const char *glob)
-{
-    if (node_is_scope(node))
-        return scope_matches(node, glob);
-    return node->kernel &&
-           (glob_matches(glob, node->name) || glob_matches(glob, node->short_name) ||
-            glob_matches(glob, node->kernel->function->base_name));
-}
-
 static int by_name(const void *left, const void *right)
 {
     return strcmp((*(const struct node *const *)left)->name,

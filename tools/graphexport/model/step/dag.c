@@ -59,6 +59,7 @@ static size_t forward_pass(struct dag *dag, size_t *order)
     for (size_t done = 0; done < count; done++) {
         struct task *task = &dag->tasks[order[done]];
         const struct task *latest = awaited[order[done]];
+        task->ready_ns = end_ns(latest);
         task->busy_ns = busy_ns(task, latest);
         latest = end_ns(task) > end_ns(latest) ? task : latest;
         for (size_t i = task->first_link; i != NO_LINK; i = dag->links[i].next) {

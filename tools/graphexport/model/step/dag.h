@@ -38,6 +38,7 @@ struct task {
     const struct node *ended_owner; /* the child graph or conditional that ends at this join node */
 
     /* Set by dag_solve(). */
+    int64_t ready_ns;    /* when its dependencies were measured to end; may be UNKNOWN */
     int64_t busy_ns;     /* its duration, less what passed before its dependencies had ended */
     int64_t earliest_ns; /* the start of that, if nothing but its dependencies held it back */
     int64_t slack_ns;

@@ -84,3 +84,16 @@ struct sampled_step *step_sample_create(const struct steps *all,
     *sample_count = (double)kept <= affordable ? kept : groups_form(steps, kept, affordable);
     return steps;
 }
+
+struct sampled_step *step_sample_of_best(const struct step_kind *kind, double group_count,
+                                         size_t *sample_count)
+{
+    struct sampled_step *steps = memory_array(kind->count, sizeof *steps);
+    size_t kept = 0;
+    for (size_t i = 0; i < kind->count; i++)
+        if (step_span_flaws(kind->steady[i]) <= step_span_flaws(kind->typical) &&
+            is_known(kind->steady[i]->wall_ns))
+            steps[kept++] = (struct sampled_step){kind->steady[i], 1};
+    *sample_count = (double)kept <= group_count ? kept : groups_form(steps, kept, group_count);
+    return steps;
+}

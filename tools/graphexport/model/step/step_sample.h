@@ -17,4 +17,8 @@ struct sampled_step *step_sample_create(const struct steps *all,
                                         const struct step_span *const *spans, size_t count,
                                         size_t *sample_count);
 
+/* Likewise about `group_count` of a kind's best measured steady steps. */
+struct sampled_step *step_sample_of_best(const struct step_kind *kind, double group_count,
+                                         size_t *sample_count);
+
 #endif

@@ -153,12 +153,10 @@ static bool kind_choose(struct steps *steps, const struct step_request *request,
     unsigned long number = request->kind ? strtoul(request->kind, &rest, 10) : 0;
     for (const struct step_kind *kind = steps->kinds;
          kind < steps->kinds + steps->kind_count && kind->count > 0; kind++) {
-        bool matches = !request->kind
-                           ? has_graph_filter(request) && kind->typical->executions.last > 0
-                           : (!*rest && number == kind->index + 1) ||
-                                 glob_matches(request->kind, kind->name) ||
-                                 (strrchr(kind->name, '/') &&
-                                  glob_matches(request->kind, strrchr(kind->name, '/') + 1));
+        bool matches =
+            !request->kind
+                ? has_graph_filter(request) && kind->typical->executions.last > 0
+                : (!*rest && number == kind->index + 1) || step_kind_matches(kind, request->kind);
         if (matches) {
             steps->chosen = kind;
             return true;
@@ -218,4 +216,10 @@ void steps_free(struct steps *steps)
         return;
     arena_free(&steps->arena);
     free(steps);
+}
+
+bool step_kind_matches(const struct step_kind *kind, const char *glob)
+{
+    const char *slash = strrchr(kind->name, '/');
+    return glob_matches(glob, kind->name) || (slash && glob_matches(glob, slash + 1));
 }

@@ -25,6 +25,9 @@ struct steps *steps_find(const struct trace *trace, const struct step_request *r
 /* Takes NULL. */
 void steps_free(struct steps *steps);
 
+/* Whether the glob matches its name, or the last part of that. */
+bool step_kind_matches(const struct step_kind *kind, const char *glob);
+
 /* "none", "range" or "inferred", as JSON and SQL spell it. */
 const char *step_source_name(enum step_source source);
 

@@ -1,0 +1,463 @@
+"""graphexport headroom, on synthetic programs whose answers are known, and on real pairs."""
+
+import csv
+
+import product
+from case import HOSTILE, Case, cast
+from synthetic import Builder, chain
+
+US = 1000
+FULL = {"grid": (100, 1, 1)}  # a block for each SM of the synthetic GPU
+
+
+class Program:
+    """A host that launches onto streams, which run their work as soon as they can."""
+
+    def __init__(self):
+        self.trace = Builder()
+        self.step = self.trace.eager.scope("step")
+        self.stream_ends = {}
+        self._sync = self.step.node("sync", "context sync")
+
+    def steps(self, count=8):
+        for _ in range(count):
+            with self.trace.running(self.step):
+                yield
+
+    def compute(self, us):
+        self.trace.now_ns += us * US
+
+    def launch(self, node, us, host_us=0, stream=7):
+        self.compute(host_us)
+        now_ns = self.trace.now_ns
+        start_ns = max(now_ns, self.stream_ends.get(stream, 0))
+        self.trace.execute(node, us * US, start_ns, stream, launched_ns=now_ns)
+        self.stream_ends[stream] = start_ns + us * US
+        self.trace.now_ns = now_ns
+
+    def sync(self, node=None):
+        wait_ns = max(self.stream_ends.values()) - self.trace.now_ns
+        self.trace.host_call(node or self._sync, max(wait_ns, 0))
+
+
+def serial(make_work, host_us=0, syncs=True, count=8):
+    """Each step launches the (node, us) pairs that `make_work` makes of its scope."""
+    program = Program()
+    work = make_work(program.step)
+    for _ in program.steps(count):
+        for node, us in work:
+            program.launch(node, us, host_us)
+        if syncs:
+            program.sync()
+    program.trace.now_ns = max(program.trace.now_ns, *program.stream_ends.values())
+    return program.trace
+
+
+def kernels(*durations_us):
+    return lambda step: [
+        (step.kernel(f"k{index}", **FULL), us) for index, us in enumerate(durations_us)
+    ]
+
+
+def diamond(make_right=lambda graph: graph.kernel("right", **FULL)):
+    """A graph of 10 us, then 70 us beside 30 us, then 10 us."""
+    trace = Builder()
+    step, graph = trace.eager.scope("step"), trace.graph("g")
+    top, left, bottom = (graph.kernel(name, **FULL) for name in ("top", "left", "bottom"))
+    right = make_right(graph)
+    chain(top, left, bottom)
+    chain(top, right, bottom)
+    times = {top: (0, 10), left: (10, 70), right: (10, 30), bottom: (80, 10)}
+    sync = step.node("sync", "stream sync")
+    for _ in range(8):
+        with trace.running(step):
+            timings = {node: (start * US, us * US) for node, (start, us) in times.items()}
+            trace.replay(graph, timings, under=step, call_ns=0)
+            trace.now_ns -= 90 * US
+            trace.host_call(sync, 90 * US)
+    return trace
+
+
+class HeadroomCase(Case):
+    def headroom(self, trace, *options):
+        path = self.write(trace) if isinstance(trace, Builder) else trace
+        status, report = self.report("headroom", path, *options)
+        self.assertEqual(status, 0)
+        savings = [item["saves_ns"] for item in report["items"]]
+        self.assertEqual(savings, sorted(savings, reverse=True))
+        if savings:
+            self.assertLessEqual(sum(savings), report["wall_ns"] - report["floor_ns"])
+        return report
+
+    def items(self, trace, *options):
+        items = self.headroom(trace, *options)["items"]
+        return [(item["kind"], item["scope"], item["saves_ns"] / US) for item in items]
+
+    def saves_us(self, trace, *suppositions, options=()):
+        words = [word for text in suppositions for word in ("--what-if", text)]
+        report = self.headroom(trace, *words, *options)
+        what_if = report["what_if"]
+        self.assertEqual(what_if["wall_ns"] + what_if["saves_ns"], report["wall_ns"])
+        return what_if["saves_ns"] / US
+
+
+class WhatIf(HeadroomCase):
+    def test_work_on_the_critical_path_saves_until_the_other_branch_decides(self):
+        trace = diamond()
+        for supposition, us in ("left=2x", 35), ("left=gone", 40), ("top=2x", 5), ("*=2x", 45):
+            self.assertEqual(self.saves_us(trace, supposition), us, supposition)
+
+    def test_work_off_the_critical_path_saves_nothing_and_costs_only_past_its_slack(self):
+        trace = diamond()
+        for supposition, us in ("right=gone", 0), ("right=0.5x", 0), ("right=0.25x", -50):
+            self.assertEqual(self.saves_us(trace, supposition), us, supposition)
+
+    def test_suppositions_hold_together(self):
+        self.assertEqual(self.saves_us(diamond(), "left=gone", "right=3x"), 60)
+
+    def test_behind_a_slow_host_only_the_last_kernel_counts(self):
+        trace = serial(kernels(*[10] * 10), host_us=30)
+        self.assertEqual(self.saves_us(trace, "k[0-8]=2x"), 0)
+        self.assertEqual(self.saves_us(trace, "k*=2x"), 5)
+
+    def test_work_that_is_gone_is_not_launched_either(self):
+        self.assertEqual(self.saves_us(serial(kernels(*[10] * 10), host_us=30), "k4=gone"), 30)
+
+    def test_a_faster_gpu_gains_until_the_host_decides(self):
+        """20 + 10 * 100 us become 10 * 20 + 10 us."""
+        self.assertEqual(self.saves_us(serial(kernels(*[100] * 10), host_us=20), "k*=10x"), 810)
+
+    def test_a_host_that_runs_ahead_holds_nothing_back(self):
+        trace = serial(kernels(100, 300), host_us=5, syncs=False, count=30)
+        self.assertEqual(self.saves_us(trace, "k1=3x"), 200)
+
+    def test_a_host_that_never_waits_hides_all_of_a_short_step(self):
+        trace = serial(kernels(100), host_us=1000, syncs=False)
+        self.assertEqual(self.saves_us(trace, "k0=2x"), 0)
+
+    def test_a_host_that_goes_on_as_the_gpu_ends_is_inferred_to_wait(self):
+        trace = serial(kernels(1000), host_us=1020, syncs=False)
+        self.assertEqual(self.saves_us(trace, "k0=2x"), 500)
+        self.assertIn("inferred to wait", self.text(0, "headroom", self.write(trace)))
+
+    def test_launches_that_a_full_queue_blocks_are_no_cost_of_the_hosts(self):
+        program = Program()
+        work = [program.step.kernel(f"k{index}", **FULL) for index in range(3000)]
+        for _ in program.steps(5):
+            for index, kernel in enumerate(work):
+                program.launch(kernel, 10, host_us=0 if index < 1000 else 10)
+            program.sync()
+        self.assertEqual(self.saves_us(program.trace, "k*=2x"), 15000)
+
+    def test_a_scope_with_no_gpu_work_is_faster_on_the_host(self):
+        program = Program()
+        schedule, kernel = program.step.scope("schedule"), program.step.kernel("k", **FULL)
+        for _ in program.steps():
+            with program.trace.running(schedule):
+                program.compute(400)
+            program.compute(8)
+            program.launch(kernel, 100)
+            program.sync()
+        self.assertEqual(self.saves_us(program.trace, "schedule=4x"), 300)
+
+    def test_values_are_taken_as_typed(self):
+        trace = diamond()
+        for text in "left=2", "left = 2 X", "left=2\u00d7", "left=2.0x":
+            self.assertEqual(self.saves_us(trace, text), 35, text)
+        self.assertEqual(self.saves_us(trace, "left=Gone"), 40)
+
+    def test_mistakes_are_refused(self):
+        path = self.write(diamond())
+        for text in "left", "left=", "=2x", "2x", "gone", "left=0x", "left=-2x", "left=fast":
+            self.assert_refused("takes GLOB=SPEEDUP", "headroom", path, "--what-if", text)
+        self.assert_refused("'lfet' matches no", "headroom", path, "--what-if", "lfet=2x")
+
+
+class HostItems(HeadroomCase):
+    def test_a_graph_saves_the_gaps_between_launches(self):
+        report = self.headroom(serial(kernels(*[10] * 10), host_us=30))
+        self.assertEqual((report["wall_ns"], report["floor_ns"]), (310 * US, 100 * US))
+        first = report["items"][0]
+        self.assertEqual((first["kind"], first["saves_ns"]), ("cuda_graph", 180 * US))
+
+    def test_a_busy_gpu_leaves_nothing_to_save(self):
+        report = self.headroom(serial(kernels(100, 300), host_us=5, syncs=False, count=30))
+        self.assertEqual((report["floor_ns"], report["items"]), (400 * US, []))
+
+    def test_each_cause_is_an_item_and_the_tracer_is_none(self):
+        program = Program()
+        trace, step = program.trace, program.step
+        loader, kernel = step.scope("DataLoader.next"), step.kernel("k", **FULL)
+        alloc = step.transfer("alloc", 64)
+        for _ in program.steps():
+            with trace.running(loader):
+                program.compute(500)
+            trace.host_span("tracer", 450 * US)
+            trace.host_span("compile", 400 * US)
+            trace.host_span("graph_build", 300 * US)
+            trace.host_call(alloc, 200 * US)
+            program.launch(kernel, 100, host_us=108)
+            program.sync()
+        self.assertEqual(
+            self.items(trace),
+            [
+                ("data_loader", "step/DataLoader.next", 500),
+                ("compile", "step", 400),
+                ("graph_build", "step", 300),
+                ("alloc", "step", 200),
+                ("host", "step", 100),
+                ("launch", "step", 8),
+            ],
+        )
+        self.assertEqual(self.headroom(trace)["tracer_ns"], 450 * US)
+
+    def test_host_code_before_an_upload_is_a_loader_only_if_no_range_marks_one(self):
+        for name, items in (
+            (
+                "DataLoader.next",
+                [("data_loader", "step/DataLoader.next", 500), ("host", "step/augment", 400)],
+            ),
+            ("read", [("data_loader", "step/read", 900)]),
+        ):
+            program = Program()
+            scopes = {program.step.scope(name): 500, program.step.scope("augment"): 400}
+            upload, kernel = program.step.copy("HtoD", 300_000), program.step.kernel("k", **FULL)
+            for _ in program.steps():
+                for scope, us in scopes.items():
+                    with program.trace.running(scope):
+                        program.compute(us)
+                program.launch(upload, 5, host_us=8)
+                program.launch(kernel, 100)
+                program.sync()
+            self.assertEqual(self.items(program.trace), [*items, ("launch", "step", 8)])
+
+    def test_remedies_for_the_same_gap_do_not_both_get_it(self):
+        """The gap after a sync goes with the sync, and most of it with the host's code."""
+        program = Program()
+        first, last = (program.step.kernel(name, **FULL) for name in ("first", "last"))
+        item = program.step.node("sync", "stream sync")
+        for _ in program.steps():
+            program.launch(first, 500)
+            program.sync(item)
+            program.launch(last, 100, host_us=200)
+            program.sync()
+        self.assertEqual(self.items(program.trace), [("sync", "step", 200)])
+        (finding,) = self.report("check", self.write(program.trace))[1]["findings"][:1]
+        self.assertEqual((finding["code"], finding["saves_ns"]), ("host_sync", 200 * US))
+
+
+class DeviceItems(HeadroomCase):
+    def test_casts_of_all_layers_are_one_item_and_check_agrees(self):
+        def work(step):
+            pairs = []
+            for layer in map(step.scope, ("layer 0", "layer 1")):
+                casts = [cast(layer, "f16", "f32"), cast(layer, "f32", "f16")]
+                chain(*casts, kind="sequence", count=8)
+                pairs += [(layer.kernel("gemm", **FULL), 100), (casts[0], 20), (casts[1], 10)]
+            return pairs
+
+        trace = serial(work)
+        self.assertEqual(self.items(trace), [("cast", "step/layer *", 60)])
+        findings = self.report("check", self.write(trace))[1]["findings"]
+        self.assertEqual([item["saves_ns"] for item in findings], [60 * US])
+
+    def test_a_cast_off_the_critical_path_is_no_item(self):
+        trace = diamond(lambda graph: cast(graph, "f16", "f32"))
+        self.assertEqual(self.items(trace), [])
+        self.assertIn("1 cast in step, with 30.0 us", self.text(0, "headroom", self.write(trace)))
+
+    def test_a_copy_on_the_device(self):
+        trace = serial(lambda step: [*kernels(100)(step), (step.copy("DtoD", 64, "device"), 40)])
+        self.assertEqual(self.items(trace), [("copy", "step", 40)])
+
+    def test_fusion_saves_the_fixed_cost_of_all_but_one_of_a_run(self):
+        self.assertEqual(self.items(serial(kernels(50, 2, 3, 4, 50, 2))), [("fusion", "step", 4)])
+
+    def test_only_a_tensor_core_kernel_with_narrow_loads_is_misaligned(self):
+        for name, items in (
+            ("cutlass_75_tensorop_bf16_s1688gemm_bf16_128x128_tn_align1", 1),
+            ("cutlass_80_tensorop_bf16_s16816gemm_bf16_128x128_tn_align8", 0),
+            ("cutlass_80_tensorop_i16832gemm_s8_128x128_tn_align16", 0),
+            ("cutlass_80_simt_sgemm_128x32_8x5_nn_align1", 0),
+        ):
+            trace = serial(lambda step, name=name: [(step.kernel(name, op="Matmul", **FULL), 400)])
+            self.assertEqual(self.items(trace), [("misaligned_matmul", "step", 300)] * items, name)
+
+    def test_a_small_grid_but_not_a_collectives(self):
+        for op, items in ("Attention", [("small_grid", "step", 184)]), ("Collective", []):
+            trace = serial(lambda step, op=op: [(step.kernel("k", grid=(4, 2, 1), op=op), 200)])
+            self.assertEqual(self.items(trace), items)
+
+    def test_an_upload_hides_behind_no_more_than_the_kernels(self):
+        for kernel_us, saves_us in (500, 300), (100, 100):
+            trace = serial(
+                lambda step, us=kernel_us: [(step.copy("HtoD", 64), 300), *kernels(us)(step)]
+            )
+            self.assertEqual(self.items(trace), [("overlap", "step", saves_us)])
+
+    def test_branches_that_ran_in_turn_could_overlap_if_both_fit(self):
+        for blocks, items in (40, [("overlap", "step", 30)]), (100, []):
+            trace = Builder()
+            step, graph = trace.eager.scope("step"), trace.graph("g")
+            left, right = (graph.kernel(name, grid=(blocks, 1, 1)) for name in ("left", "right"))
+            sync = step.node("sync", "stream sync")
+            for _ in range(8):
+                with trace.running(step):
+                    trace.replay(graph, {left: 70 * US, right: 30 * US}, under=step, call_ns=0)
+                    trace.now_ns -= 100 * US
+                    trace.host_call(sync, 100 * US)
+            self.assertEqual(self.items(trace), items)
+            self.assertEqual(self.saves_us(trace, "left=2x"), 35)
+
+
+class Floor(HeadroomCase):
+    def program(self, *declared_bytes):
+        """Scopes of 100 us each, on a GPU that moves 1 MB in 1 us."""
+        program = Program()
+        scopes = [program.step.scope(f"s{index}") for index in range(len(declared_bytes))]
+        work = [scope.kernel(f"k{scope.id}", **FULL) for scope in scopes]
+        for _ in program.steps():
+            for scope, kernel, size in zip(scopes, work, declared_bytes):
+                with program.trace.running(scope, bytes=size):
+                    program.launch(kernel, 100)
+            program.sync()
+        return program.trace
+
+    def floor(self, trace, *options):
+        report = self.headroom(trace, *options)
+        return report["floor_ns"] / US, report["floor_is_physical"], report["judged_share"]
+
+    def test_declared_work_has_a_physical_floor_and_is_an_item_far_below_its_roof(self):
+        trace = self.program(20_000_000, 80_000_000)
+        self.assertEqual(self.floor(trace), (100, True, 1))
+        self.assertEqual(self.items(trace), [("below_roof", "step/s0", 80)])
+        self.assertEqual(self.floor(trace, "--peak-gbps", "2TB/s"), (50, True, 1))
+
+    def test_other_work_keeps_its_time_and_the_report_says_so(self):
+        for sizes, floor in ((20_000_000, 0), (120, False, 0.5)), ((0, 0), (200, False, 0)):
+            trace = self.program(*sizes)
+            self.assertEqual(self.floor(trace), floor)
+            text = self.text(0, "headroom", self.write(trace))
+            self.assertIn("no physical limit", text)
+            self.assertIn("graphagent_describe_brick", text)
+
+    def test_a_scope_that_beats_its_roof_is_not_judged(self):
+        trace = self.program(500_000_000)
+        self.assertEqual(self.floor(trace), (100, False, 0))
+        self.assertIn("beat their roof", self.text(0, "headroom", self.write(trace)))
+
+    def test_replays_that_were_only_counted_predict_nothing(self):
+        trace = Builder()
+        step, graph = trace.eager.scope("step"), trace.graph("g")
+        graph.kernel("k")
+        for _ in range(8):
+            with trace.running(step):
+                trace.replay(graph, under=step)
+                trace.now_ns += 100 * US
+        report = self.headroom(trace)
+        self.assertEqual((report["floor_ns"], report["items"]), (None, []))
+        self.assert_refused("cannot predict", "headroom", self.write(trace), "--what-if", "k=2x")
+
+
+class Output(HeadroomCase):
+    def test_csv_has_its_header_with_no_items(self):
+        text = self.text(0, "headroom", self.write(diamond()), "--csv")
+        (header,) = csv.reader(text.splitlines())
+        self.assertLessEqual({"kind", "scope", "saves_ns", "advice"}, set(header))
+
+    def test_names_stay_text(self):
+        trace = serial(lambda step: [(step.scope(HOSTILE).kernel(HOSTILE), 200)])
+        text = self.text(0, "headroom", self.write(trace))
+        self.assertIn("small_grid", text)
+        self.assertNotIn("\x1b", text)
+
+    def test_the_summary_has_the_first_three(self):
+        path = product.fixture("train")
+        top = self.report("report", path)[1]["headroom"]
+        self.assertEqual(top, self.headroom(path)["items"][:3])
+        self.assertRegex(self.text(0, "report", path), r"Headroom +data_loader ~3\d\.\d ms")
+
+
+class RealPairs(HeadroomCase):
+    """docs/commands/headroom.md has these figures."""
+
+    def real(self, name, *options):
+        return self.headroom(product.fixture(name), *options)
+
+    def item(self, report, kind):
+        return next(item for item in report["items"] if item["kind"] == kind)
+
+    def assert_near(self, predicted_ns, measured_ns):
+        self.assertAlmostEqual(predicted_ns, measured_ns, delta=0.25 * measured_ns)
+
+    def test_a_graph_saves_llama_what_was_predicted(self):
+        eager, replayed = self.real("llama-eager"), self.real("llama")
+        self.assertEqual(eager["items"][0]["kind"], "cuda_graph")
+        self.assert_near(eager["items"][0]["saves_ns"], eager["wall_ns"] - replayed["wall_ns"])
+        self.assertNotIn("cuda_graph", [item["kind"] for item in replayed["items"]])
+
+    def test_the_loader_saves_its_time_and_the_vocabulary_is_found(self):
+        report = self.real("train")
+        self.assertEqual(report["items"][0]["kind"], "data_loader")
+        self.assert_near(report["items"][0]["saves_ns"], 37.9e6)
+        self.assertIn("lm_head", self.item(report, "misaligned_matmul")["scope"])
+
+    def test_more_host_work_is_the_first_item_and_saves_what_was_planted(self):
+        slow, fast = self.real("server-ranges-slow-host"), self.real("server-ranges")
+        self.assertEqual(slow["items"][0]["kind"], "host")
+        added_ns = slow["items"][0]["alone_ns"] - self.item(fast, "host")["alone_ns"]
+        self.assert_near(added_ns, 600 * US)
+
+    def test_a_planted_copy_is_found_and_mostly_hidden_behind_the_host(self):
+        report = self.real("server-ranges-copy", "--kind", "bs=64")
+        copy = self.item(report, "copy")
+        self.assertRegex(copy["scope"], r"/layers\.2\.self_attn\.attn$")
+        self.assertLess(copy["saves_ns"], 182 * US)
+        mended = self.real("server-ranges", "--kind", "bs=64")
+        self.assertAlmostEqual(
+            report["floor_ns"], mended["floor_ns"], delta=0.02 * mended["floor_ns"]
+        )
+
+    def test_casts_behind_a_slow_host_save_far_less_than_they_take(self):
+        for name, supposition, gpu_us in (
+            ("mlx-upcast", "AsType*=gone", 81),
+            ("generate-upcast", "triton_poi_fused__to_copy_15=gone", 16),
+        ):
+            (item,) = self.real(name, "--what-if", supposition)["suppositions"]
+            self.assert_near(item["gpu_ns"], gpu_us * US)
+            self.assertLess(item["saves_ns"], item["gpu_ns"] / 2, name)
+
+    def test_the_floor_has_the_time_that_a_float32_layer_adds(self):
+        floors = [
+            self.real(
+                name,
+            )["floor_ns"]
+            for name in ("mlx", "mlx-upcast")
+        ]
+        self.assertGreater(floors[1] - floors[0], 38 * US)  # its matmuls, without the casts
+        self.assertLess(floors[1] - floors[0], 122 * US)
+
+    def test_check_gives_the_same_gains(self):
+        kinds = {"launch_bound": "cuda_graph", "loader_bound": "data_loader", "host_bound": "host"}
+        for name in "llama-eager", "train", "generate", "mlx", "server-ranges-slow-host":
+            report = self.real(name)
+            findings = self.report("check", product.fixture(name), "--kind", "1")[1]["findings"]
+            advice = [finding for finding in findings if finding["code"] in kinds]
+            self.assertTrue(advice, name)
+            for finding in advice:
+                item = self.item(report, kinds[finding["code"]])
+                self.assertEqual(
+                    (finding["saves_ns"], finding["scope"]), (item["alone_ns"], item["scope"])
+                )
+
+    def test_every_real_step_is_predicted(self):
+        for name in (
+            "flax",
+            "llama-no-overlap",
+            "loss-outside-modules",
+            "server",
+            "server-other-mix",
+        ):
+            report = self.real(name)
+            self.assertLess(0.8 * report["step"]["busy_ns"], report["floor_ns"], name)
+            self.assertLessEqual(report["floor_ns"], report["step"]["busy_ns"], name)

@@ -1,0 +1,229 @@
+#include "analysis/headroom/headroom.h"
+
+#include "base/units.h"
+#include "trace/names.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Each costs two passes over the forecast, so only those that remove most are tried. */
+    MAX_TRIED_REMEDIES = 48
+};
+
+/* Of the wall time. */
+static const double least_listed_share = 0.001;
+
+static const char *counted(double count, const char *one, const char *many, struct arena *arena)
+{
+    int64_t whole = known_round(fmax(count, 1));
+    return arena_format(arena, "%s %s", count_text(whole).text, whole == 1 ? one : many);
+}
+
+static const char *work_problem(const struct remedy *remedy, const struct trace *trace,
+                                struct arena *arena)
+{
+    const struct node *work = remedy->work;
+    const char *runs = counted(remedy->count, "operation", "operations", arena);
+    switch (remedy->kind) {
+    case REMEDY_DEPENDENCY:
+        return arena_format(arena, "a gap before %s, such as %s", runs, work->short_name);
+    case REMEDY_FUSION:
+        return arena_format(arena, "%s after another tiny one",
+                            counted(remedy->count, "tiny kernel", "tiny kernels", arena));
+    case REMEDY_CAST:
+        return counted(remedy->count, "cast", "casts", arena);
+    case REMEDY_COPY:
+        return arena_format(arena, "%s on the device, by %s",
+                            counted(remedy->count, "copy", "copies", arena), work->short_name);
+    case REMEDY_MISALIGNED_MATMUL:
+        return arena_format(arena, "%s, assumed to run %.0f times as fast if aligned",
+                            counted(remedy->count, "matmul", "matmuls", arena),
+                            alignment_speedup(trace, work));
+    case REMEDY_SMALL_GRID:
+        return arena_format(arena, "%s in only %s, assumed to scale to all SMs", work->short_name,
+                            counted(node_blocks(work), "block", "blocks", arena));
+    case REMEDY_OVERLAP:
+        return arena_format(arena, "%s that could run beside others, such as %s", runs,
+                            work->short_name);
+    default:
+        return arena_format(arena, "%s under half of the roof, by the declared FLOPs and bytes",
+                            runs);
+    }
+}
+
+static const char *problem_of(const struct remedy *remedy, const struct trace *trace,
+                              struct arena *arena)
+{
+    static const char *const activities[REMEDY_KIND_COUNT] = {
+        [REMEDY_DATA_LOADER] = "in the data loader",
+        [REMEDY_HOST] = "of host code",
+        [REMEDY_GRAPH_BUILD] = "building or updating graphs",
+        [REMEDY_ALLOC] = "allocating and freeing",
+        [REMEDY_COMPILE] = "compiling",
+    };
+    if (remedy->work)
+        return work_problem(remedy, trace, arena);
+    if (remedy->kind == REMEDY_CUDA_GRAPH)
+        return counted(remedy->count, "launch", "launches", arena);
+    if (remedy->kind == REMEDY_LAUNCH)
+        return "launch calls, and the time until their work starts";
+    if (remedy->kind == REMEDY_SYNC)
+        return arena_format(arena, "%s with more of the step still to launch",
+                            counted(remedy->count, "sync", "syncs", arena));
+    return arena_format(arena, "%s %s", duration_text(known_round(remedy->removed_ns)).text,
+                        remedy->is_inferred ? "before a batch's upload, inferred to be loading"
+                                            : activities[remedy->kind]);
+}
+
+/* Makes the change in `*delays_ns`. */
+static void delays_change(const struct forecast *forecast, double **delays_ns,
+                          const struct delay_edits *change)
+{
+    double *changed_ns = delays_create(forecast, *delays_ns, change);
+    free(*delays_ns);
+    *delays_ns = changed_ns;
+}
+
+static void floor_find(struct headroom *headroom, const struct least_time *least_times)
+{
+    const struct forecast *forecast = headroom->forecast;
+    struct delay_edits all = {0};
+    for (size_t i = 0; i < headroom->remedies.count; i++) {
+        const struct delay_edits *change = &headroom->remedies.items[i].change;
+        for (size_t k = 0; k < change->count; k++)
+            delay_edit(&all, change->edits[k].delay, change->edits[k].ns);
+    }
+    double *delays_ns = delays_create(forecast, forecast->measured_ns, &all);
+    double *floor_ns = memory_array(forecast->delay_count, sizeof *floor_ns);
+    for (size_t i = 0; i < forecast->delay_count; i++)
+        floor_ns[i] = fmin(delays_ns[i], 0);
+    double busy_ns = 0, judged_ns = 0;
+    for (size_t i = 0; i < forecast->work_count; i++) {
+        const struct timed_work *work = &forecast->work[i];
+        floor_ns[work->run_delay] = fmin(delays_ns[work->run_delay], least_times[i].ns);
+        double ns = work->weight * forecast->measured_ns[work->run_delay];
+        busy_ns += ns;
+        judged_ns += isnan(least_times[i].ns) ? 0 : ns;
+        headroom->has_unjudged_declaration |= least_times[i].scope && isnan(least_times[i].ns);
+    }
+    headroom->floor_ns =
+        fmin(round(forecast_wall_ns(forecast, floor_ns)), headroom->profile->wall_ns);
+    headroom->judged_share = busy_ns > 0 ? judged_ns / busy_ns : 0;
+    free(floor_ns);
+    free(delays_ns);
+    free(all.edits);
+}
+
+static int remedy_order(const struct remedy *left, const struct remedy *right)
+{
+    return ORDER_BY(COMPARE(left->kind, right->kind), COMPARE(left->scope, right->scope),
+                    COMPARE(left->work, right->work));
+}
+
+static int by_removed(const void *left_item, const void *right_item)
+{
+    const struct remedy *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(right->work == NULL, left->work == NULL),
+                    COMPARE(right->removed_ns, left->removed_ns), remedy_order(left, right));
+}
+
+static int by_saving(const void *left_item, const void *right_item)
+{
+    const struct headroom_item *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(right->saves_ns, left->saves_ns),
+                    remedy_order(left->remedy, right->remedy));
+}
+
+static void items_try(struct headroom *headroom, double least_ns)
+{
+    struct remedy_list *list = &headroom->remedies;
+    qsort(list->items, list->count, sizeof *list->items, by_removed);
+    headroom->items = arena_array(&headroom->arena, MAX_TRIED_REMEDIES, sizeof *headroom->items);
+    for (size_t i = 0; i < list->count && i < MAX_TRIED_REMEDIES; i++) {
+        const struct remedy *remedy = &list->items[i];
+        double ns = round(forecast_saving_ns(headroom->forecast, &remedy->change));
+        if (ns >= least_ns)
+            headroom->items[headroom->count++] =
+                (struct headroom_item){remedy, .alone_ns = ns, .saves_ns = ns};
+        else if (remedy->work && remedy->removed_ns >= least_ns && headroom->hidden_count++ == 0)
+            headroom->hidden.remedy = remedy;
+    }
+    qsort(headroom->items, headroom->count, sizeof *headroom->items, by_saving);
+}
+
+/* Two remedies may remove the same time, or shorten two paths of which the longer decides. So each
+ * is made on top of those before it, and keeps no more than it gains there. */
+static void items_share_out(struct headroom *headroom, double least_ns)
+{
+    const struct forecast *forecast = headroom->forecast;
+    double *delays_ns = delays_create(forecast, forecast->measured_ns, &(struct delay_edits){0});
+    double wall_ns = forecast->wall_ns, left_ns = headroom->profile->wall_ns - headroom->floor_ns;
+    size_t kept = 0;
+    for (size_t i = 0; i < headroom->count; i++) {
+        struct headroom_item item = headroom->items[i];
+        delays_change(forecast, &delays_ns, &item.remedy->change);
+        double shorter_ns = forecast_wall_ns(forecast, delays_ns);
+        item.saves_ns = fmin(fmin(item.alone_ns, round(wall_ns - shorter_ns)), left_ns);
+        wall_ns = shorter_ns;
+        left_ns -= item.saves_ns;
+        if (item.saves_ns >= least_ns)
+            headroom->items[kept++] = item;
+    }
+    headroom->count = kept;
+    qsort(headroom->items, headroom->count, sizeof *headroom->items, by_saving);
+    free(delays_ns);
+}
+
+static void item_describe(struct headroom_item *item, struct headroom *headroom)
+{
+    const struct remedy *remedy = item->remedy;
+    item->scope = remedy->scope_glob ? remedy->scope_glob
+                  : remedy->scope    ? node_scope_path(remedy->scope)
+                                     : "";
+    item->problem = problem_of(remedy, headroom->profile->steps->trace, &headroom->arena);
+}
+
+static void items_find(struct headroom *headroom)
+{
+    const struct forecast *forecast = headroom->forecast;
+    struct remedy_list *list = &headroom->remedies;
+    for (enum remedy_kind kind = 0; kind <= REMEDY_SYNC; kind++)
+        APPEND(list->items, list->count, list->capacity) = host_remedy_make(forecast, kind, NULL);
+    struct least_time *least_times = least_times_create(forecast, &headroom->peaks);
+    work_remedies_add(list, forecast, least_times, &headroom->arena);
+    floor_find(headroom, least_times);
+    free(least_times);
+
+    double least_ns = fmax(least_listed_share * headroom->profile->wall_ns, 1);
+    items_try(headroom, least_ns);
+    items_share_out(headroom, least_ns);
+    for (size_t i = 0; i < headroom->count; i++)
+        item_describe(&headroom->items[i], headroom);
+    if (headroom->hidden_count > 0)
+        item_describe(&headroom->hidden, headroom);
+}
+
+struct headroom *headroom_create(const struct step_profile *profile, const struct peaks *peaks,
+                                 int64_t most_executions, struct error *err)
+{
+    struct forecast *forecast = forecast_create(profile, most_executions, err);
+    if (!forecast)
+        return NULL;
+    struct headroom *headroom = memory_array(1, sizeof *headroom);
+    *headroom = (struct headroom){profile, forecast, *peaks, NAN, NAN};
+    if (!forecast->obstacle)
+        items_find(headroom);
+    return headroom;
+}
+
+void headroom_free(struct headroom *headroom)
+{
+    if (!headroom)
+        return;
+    for (size_t i = 0; i < headroom->remedies.count; i++)
+        free(headroom->remedies.items[i].change.edits);
+    free(headroom->remedies.items);
+    forecast_free(headroom->forecast);
+    arena_free(&headroom->arena);
+    free(headroom);
+}

@@ -1,0 +1,174 @@
+#include "base/units.h"
+#include "report/caveats.h"
+#include "report/header.h"
+#include "report/headroom_table.h"
+#include "report/reports.h"
+
+#include <inttypes.h>
+
+enum {
+    ROWS = 5
+};
+
+static struct quantity time_text(double ns)
+{
+    return duration_text(known_round(ns));
+}
+
+static bool is_floor_physical(const struct headroom *headroom)
+{
+    return headroom->judged_share >= 1;
+}
+
+static void floor_add(struct section *root, const struct headroom *headroom)
+{
+    double wall_ns = headroom->profile->wall_ns, floor_ns = headroom->floor_ns;
+    field_duration(root, "wall_ns", "Wall", known_round(wall_ns));
+    field_duration(root, "floor_ns", NULL, known_round(floor_ns));
+    field_flag(root, "floor_is_physical", is_floor_physical(headroom));
+    field_real(root, "judged_share", NULL, TYPE_SHARE, headroom->judged_share);
+    field_duration(root, "tracer_ns", NULL, known_round(headroom->forecast->tracer_ns));
+    if (isnan(floor_ns))
+        return;
+
+    struct field *floor = field_parts(root, "Floor");
+    field_join(floor, "%s", time_text(floor_ns).text);
+    if (is_floor_physical(headroom))
+        field_join(floor, "at the device's peaks, for the declared FLOPs and bytes");
+    else if (headroom->judged_share > 0)
+        field_join(floor, "no physical limit: only %s of the busy time has a roof",
+                   percent_text(headroom->judged_share).text);
+    else
+        field_join(floor, "no physical limit: it rests on the kernels' measured times");
+
+    double listed_ns = 0;
+    for (size_t i = 0; i < headroom->count; i++)
+        listed_ns += headroom->items[i].saves_ns;
+    struct field *room = field_parts(root, "Headroom");
+    field_join(room, "%s (%s)", time_text(wall_ns - floor_ns).text,
+               percent_text((wall_ns - floor_ns) / wall_ns).text);
+    field_join(room, "%s in the list", time_text(listed_ns).text);
+    if (headroom->forecast->tracer_ns >= 1)
+        field_join(room, "~%s is the tracer's own cost",
+                   time_text(headroom->forecast->tracer_ns).text);
+}
+
+static void supposition_add(struct section *row, const struct supposition *item)
+{
+    field_name(row, "glob", "what if", item->glob);
+    field_real(row, "speedup", NULL, TYPE_NUMBER, isinf(item->speedup) ? NAN : item->speedup);
+    field_flag(row, "gone", isinf(item->speedup));
+    field_name(row, NULL, "were",
+               isinf(item->speedup) ? "gone" : document_format(row, "%gx as fast", item->speedup));
+    field_duration(row, "gpu_ns", "GPU time", known_round(item->gpu_ns));
+    field_duration(row, "host_ns", item->host_ns > 0 ? "host time" : NULL,
+                   known_round(item->host_ns));
+    field_duration(row, "saves_ns", "saves", known_round(item->saves_ns))->is_estimated = true;
+}
+
+static void what_if_add(struct section *root, const struct what_if *what_if, double wall_ns)
+{
+    if (what_if->count == 0) {
+        field_null(root, "what_if");
+        return;
+    }
+    struct section *object = section_add(root, "what_if", NULL);
+    field_duration(object, "wall_ns", NULL, known_round(what_if->wall_ns));
+    field_duration(object, "saves_ns", NULL, known_round(what_if->saves_ns));
+    struct field *line = field_parts(root, "Predicted");
+    line->element.style = STYLE_BOLD;
+    field_join(line, "%s a step", time_text(what_if->wall_ns).text);
+    field_join(line, "%s %s (%s)", time_text(fabs(what_if->saves_ns)).text,
+               what_if->saves_ns < 0 ? "more" : "less",
+               percent_text(fabs(what_if->saves_ns) / wall_ns).text);
+    struct section *table =
+        table_add(root, "suppositions", "", (struct table_options){.is_csv = true});
+    for (size_t i = 0; i < what_if->count; i++)
+        supposition_add(row_add(table), &what_if->items[i]);
+}
+
+static void item_add(struct section *row, const struct headroom_item *item, double wall_ns)
+{
+    const struct remedy *remedy = item->remedy;
+    sentence_add(row, STYLE_BOLD, "%s: %s", remedy_code(remedy->kind), item->problem);
+    struct field *saves = field_parts(row, "  saves");
+    field_join(saves, "up to %s a step", time_text(item->saves_ns).text);
+    field_join(saves, "%s of its wall time", percent_text(item->saves_ns / wall_ns).text);
+    if (item->alone_ns > 1.05 * item->saves_ns)
+        field_join(saves, "%s by itself", time_text(item->alone_ns).text);
+    field_name(row, NULL, "  scope", *item->scope ? item->scope : "(outside any scope)");
+    if (remedy->file)
+        field_join(field_parts(row, "  line"), "%s:%" PRId64, remedy->file,
+                   known_or(remedy->line, 0));
+    headroom_item_keys_add(row, item, "  advice");
+}
+
+static void unjudged_notes_add(struct section *notes, const struct headroom *headroom)
+{
+    const struct step_profile *profile = headroom->profile;
+    const struct peaks *peaks = &headroom->peaks;
+    if (!is_floor_physical(headroom))
+        note_add(notes,
+                 "not judged: how near %s kernels are to the device's limits. That needs a "
+                 "scope's FLOPs and bytes, which graphagent_describe_brick() declares",
+                 headroom->judged_share > 0 ? "the other" : "the");
+    if (headroom->has_unjudged_declaration)
+        note_add(notes, "not judged: scopes that beat their roof, or whose peak is unknown. Give "
+                        "--precision, --peak-tflops or --peak-gbps");
+    if (headroom->judged_share > 0)
+        note_add(notes, "the roof is %s (%s) and %s (%s)",
+                 rate_text(peaks->flops.per_s, "FLOP/s").text, peaks->flops.source,
+                 rate_text(peaks->bytes.per_s, "B/s").text, peaks->bytes.source);
+    if (profile->has_whole_replays)
+        note_add(notes, "not judged: the work in replays that were timed as a whole. Record with "
+                        "--mode full");
+    if (profile->has_untimed_work)
+        note_add(notes, "some work has no time, and is taken for idle time");
+}
+
+static void notes_add(struct section *notes, const struct headroom *headroom)
+{
+    const struct step_profile *profile = headroom->profile;
+    if (headroom->forecast->obstacle) {
+        note_add(notes, "nothing can be predicted for this step: %s", headroom->forecast->obstacle);
+        return;
+    }
+    if (profile->kind->source == SOURCE_NONE)
+        note_add(notes, "nothing repeats, so the figures are of the whole run, with its start-up");
+    const struct headroom_item *hidden = &headroom->hidden;
+    if (headroom->hidden_count > 0)
+        note_add(notes,
+                 "%zu more would save next to nothing now, as the work is off the critical path or "
+                 "hidden behind the host. The largest is %s: %s%s%s, with %s of GPU time",
+                 headroom->hidden_count, remedy_code(hidden->remedy->kind), hidden->problem,
+                 *hidden->scope ? " in " : "", hidden->scope,
+                 time_text(hidden->remedy->removed_ns).text);
+    if (headroom->forecast->has_inferred_wait)
+        note_add(notes, "the host makes no sync, and is inferred to wait for the GPU");
+    if (profile->lacks_launch_times)
+        note_add(notes, "the trace lacks the times of its launches, so they are estimated");
+    unjudged_notes_add(notes, headroom);
+}
+
+struct document *headroom_document(const struct headroom *headroom, const struct what_if *what_if,
+                                   const struct report_options *options)
+{
+    const struct step_profile *profile = headroom->profile;
+    struct document *document = document_create("headroom", options);
+    struct section *root = &document->root;
+    step_header_add(root, profile);
+    floor_add(root, headroom);
+    what_if_add(root, what_if, profile->wall_ns);
+
+    struct section *table =
+        table_add(root, "items", what_if->count == 0 ? "" : NULL,
+                  (struct table_options){.rows = ROWS, .is_csv = true, .as_paragraphs = true});
+    item_add(table_sample_row(table), &(struct headroom_item){&(struct remedy){0}, "", ""}, 1);
+    for (size_t i = 0; i < headroom->count; i++)
+        item_add(row_add(table), &headroom->items[i], profile->wall_ns);
+
+    struct section *notes = section_add(root, NULL, "");
+    notes_add(notes, headroom);
+    caveats_add(notes, profile->steps->trace);
+    return document;
+}
