@@ -59,6 +59,13 @@ class Command(unittest.TestCase):
         self.assertIn("`report` on 10,000 executions, replayed | at most 1 s |", done.stdout)
         self.assertNotIn("not measured", done.stdout)
 
+    def test_each_kineto_file_is_imported_and_judged(self):
+        options = ["--sections", "importing", "--effort", 0.01, "--timeout", 120]
+        done = bench("--prefix", product.PREFIX, *options)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("`import` of 2 MB, replayed | at most 10 s |", done.stdout)
+        self.assertNotIn("not measured", done.stdout)
+
     def test_every_report_runs_on_the_synthetic_graph_and_can_be_printed_again(self):
         options = ["--sections", "scaling", "--nodes", 400, "--timeout", 120, "-o", self.folder]
         done = bench("--prefix", product.PREFIX, *options)

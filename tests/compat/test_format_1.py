@@ -32,6 +32,7 @@ class Format1(released.FolderCase):
     def test_every_verb_opens_it_the_newer_ones_too(self):
         listing = self.output("--help").partition("\nVerbs:\n")[2].partition("\n\n")[0]
         verbs = set(re.findall(r"^  (\S+)", listing, re.MULTILINE)) - {"control", "record"}
+        verbs.remove("import")  # it reads other tools' files
         verbs.remove("annotate")  # it prints nothing
         self.output("annotate", "db.sqlite", "-o", "annotated.sqlite")
         self.assertIn("stats", verbs)

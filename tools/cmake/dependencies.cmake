@@ -21,6 +21,7 @@ find_static_library(sqlite3 sqlite3.h libsqlite3-dev m Threads::Threads ${CMAKE_
 find_static_library(iberty libiberty/demangle.h libiberty-dev)
 find_static_library(pcre2-8 pcre2.h libpcre2-dev Threads::Threads)
 find_static_library(jansson jansson.h libjansson-dev m)
+find_static_library(yajl_s yajl/yajl_parse.h libyajl-dev)
 find_static_library(zstd zstd.h libzstd-dev Threads::Threads)
 find_static_library(lz4 lz4.h liblz4-dev)
 find_path(UTHASH_INCLUDE uthash.h REQUIRED)

@@ -26,7 +26,8 @@ add_graphexport_layer(outline model/outline graphexport_step)
 add_graphexport_layer(analysis analysis graphexport_layers)
 add_graphexport_layer(report report graphexport_analysis graphexport_outline)
 add_graphexport_layer(export export graphexport_report static::z)
-add_graphexport_layer(cmd cmd graphexport_export)
+add_graphexport_layer(import import graphexport_trace agent_trace static::yajl_s static::z)
+add_graphexport_layer(cmd cmd graphexport_export graphexport_import)
 
 # Members left out of an initializer are meant to be zero.
 target_compile_options(graphexport_base PUBLIC -Wno-missing-field-initializers)

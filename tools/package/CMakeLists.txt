@@ -30,7 +30,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright DESTINATION share/d
         COMPONENT runtime)
 # The notices of the libraries that are shipped, as the build host's packages give them.
 foreach(package libdw-dev libiberty-dev libjansson-dev liblz4-dev libmd-dev libpcre2-dev
-        libsqlite3-dev libxxhash-dev libzstd-dev uthash-dev zlib1g-dev)
+        libsqlite3-dev libxxhash-dev libyajl-dev libzstd-dev uthash-dev zlib1g-dev)
     if(EXISTS /usr/share/doc/${package}/copyright)
         file(REAL_PATH /usr/share/doc/${package}/copyright notice)
         string(REGEX REPLACE "-dev$" "" library ${package})

@@ -16,7 +16,7 @@ require_quickstart_tools() {
     apt_require gcc g++ libc6-dev cmake ninja-build pkg-config python3 check graphviz sqlite3 file \
         dpkg-dev help2man libsqlite3-dev libjansson-dev libiberty-dev libpcre2-dev libzstd-dev \
         liblz4-dev libxxhash-dev uthash-dev libmd-dev libdw-dev libelf-dev zlib1g-dev liblzma-dev \
-        libbz2-dev
+        libbz2-dev libyajl-dev
 }
 
 require_interop_tools() {

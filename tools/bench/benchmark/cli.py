@@ -19,7 +19,18 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Callable, Protocol
 
-from . import endurance, engines, files, host, overhead, reading, report, scaling, tracers
+from . import (
+    endurance,
+    engines,
+    files,
+    host,
+    importing,
+    overhead,
+    reading,
+    report,
+    scaling,
+    tracers,
+)
 from .session import Json, Product, Session
 
 
@@ -40,6 +51,7 @@ SECTIONS: dict[str, Section] = {
     "endurance": endurance,
     "scaling": scaling,
     "reading": reading,
+    "importing": importing,
 }
 QUICK_TRACERS = ("none", "floor", "full", "sample:100", "graph")
 QUICK_EFFORT = 0.65
@@ -170,6 +182,7 @@ def missing_files(session: Session, sections: list[str]) -> list[Path]:
         "endurance": [product.workloads, product.floor, product.agent, product.graphexport],
         "scaling": [product.graphexport],
         "reading": [product.graphexport, product.agent],
+        "importing": [product.graphexport],
     }
     return [path for name in sections for path in needs[name] if not path.exists()]
 
@@ -199,7 +212,7 @@ def leave_out_absent(session: Session, sections: list[str]) -> list[str]:
         absent += [name for name in sections if name == "files"]
     for names in (session.tracers, session.workloads, sections):
         names[:] = [name for name in names if name not in absent]
-    return absent if set(sections) - {"scaling", "reading"} else []
+    return absent if set(sections) - {"scaling", "reading", "importing"} else []
 
 
 def benchmark(options: argparse.Namespace, scratch: Path) -> int:

@@ -11,40 +11,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_same_file(const char *left_path, const char *right_path)
-{
-    struct stat left, right;
-    return stat(left_path, &left) == 0 && stat(right_path, &right) == 0 &&
-           left.st_dev == right.st_dev && left.st_ino == right.st_ino;
-}
-
-/* SQLite would apply a log that an earlier file of this name has left. */
-static bool logs_check(const char *path, struct error *err)
-{
-    static const char *const suffixes[] = {"-wal", "-journal"};
-    for (size_t i = 0; i < ARRAY_COUNT(suffixes); i++) {
-        char *name = memory_format("%s%s", path, suffixes[i]);
-        if (access(name, F_OK) == 0)
-            error_set(err, "will not write %s: %s exists, so a program may be writing it", path,
-                      name);
-        free(name);
-    }
-    return !error_is_set(err);
-}
-
 static bool output_check(const struct arguments *arguments, const char *path, struct error *err)
 {
     if (!path || !*path)
         return error_set(err, "annotate writes a copy: give its name with -o NEW");
-    if (path_is_stream(path) || path_is_folder(path))
-        return error_set(err, "cannot write %s: -o must name a regular file", path);
-    if (is_same_file(path, arguments->operands[0]))
+    if (path_is_same_file(path, arguments->operands[0]))
         return error_set(err, "will not overwrite %s: it is the trace itself; give -o another name",
                          path);
-    if (access(path, F_OK) == 0 && !argument_flag(arguments, "force"))
-        return error_set(err, "%s exists; --force replaces it", path);
-    trace_name_note(path);
-    return logs_check(path, err);
+    return trace_output_check(path, argument_flag(arguments, "force"), err);
 }
 
 static const char *volatile draft_in_progress;

@@ -78,6 +78,6 @@ struct command {
 
 extern const struct command verb_record, verb_control, verb_report, verb_tree, verb_stats,
     verb_critical_path, verb_headroom, verb_diff, verb_check, verb_ranks, verb_source, verb_graph,
-    verb_export, verb_annotate;
+    verb_export, verb_annotate, verb_import;
 
 #endif

@@ -35,4 +35,10 @@ void trace_name_note(const char *path);
 /* Whether `path` is no place for a file: stdout, a device or a pipe. */
 bool path_is_stream(const char *path);
 
+/* False if either does not exist. */
+bool path_is_same_file(const char *left_path, const char *right_path);
+
+/* Whether a trace may be written to `path`. */
+bool trace_output_check(const char *path, bool may_replace, struct error *err);
+
 #endif

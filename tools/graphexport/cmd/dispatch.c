@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 const struct command *const verbs[] = {
-    &verb_record,        &verb_control,  &verb_report, &verb_tree,     &verb_stats,
-    &verb_critical_path, &verb_headroom, &verb_diff,   &verb_check,    &verb_ranks,
-    &verb_source,        &verb_graph,    &verb_export, &verb_annotate, NULL,
+    &verb_record,        &verb_import,   &verb_control,  &verb_report, &verb_tree,  &verb_stats,
+    &verb_critical_path, &verb_headroom, &verb_diff,     &verb_check,  &verb_ranks, &verb_source,
+    &verb_graph,         &verb_export,   &verb_annotate, NULL,
 };
 
 /* A line with no verb gets that of the first of these flags that it holds, or else `report`. */

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -24,6 +25,62 @@ struct file {
     bool has_log, has_log_index, has_journal;
 };
 
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, extension) == 0;
+}
+
+enum file_type file_type_of(const char *path, const unsigned char *start, size_t length)
+{
+    static const char magic[] = "SQLite format 3";
+    if (memcmp(start, magic, length < sizeof magic ? length : sizeof magic) == 0)
+        return FILE_SQLITE;
+    if (has_extension(path, ".nsys-rep") || has_extension(path, ".qdrep"))
+        return FILE_NSIGHT_REPORT;
+    if (length >= 2 && start[0] == 0x1f && start[1] == 0x8b)
+        return FILE_GZIP;
+    size_t first = 0;
+    while (first + 1 < length && isspace(start[first]))
+        first++;
+    return start[first] == '{' || start[first] == '[' ? FILE_JSON : FILE_OTHER;
+}
+
+/* The path as one word of a shell's command. The caller frees it. */
+static char *shell_word(const char *path)
+{
+    char *word;
+    FILE *stream = memory_stream_open(&word);
+    fputs(*path == '-' ? "./" : "", stream);
+    for (const char *next = path; *next; next++) {
+        bool is_plain =
+            isalnum((unsigned char)*next) || *next & 0x80 || strchr("/._-+=:,@%", *next);
+        fprintf(stream, is_plain ? "%c" : "\\%c", *next);
+    }
+    memory_stream_close(stream);
+    return word;
+}
+
+bool nsight_report_refuse(const char *path, struct error *err)
+{
+    char *word = shell_word(path);
+    error_set(err,
+              "%s is in Nsight Systems' own format; run `nsys export --type sqlite -o "
+              "export.sqlite %s`, then `graphexport import export.sqlite -o imported.sqlite`",
+              path, word);
+    free(word);
+    return false;
+}
+
+bool importable_file_refuse(const char *path, const char *description, struct error *err)
+{
+    char *word = shell_word(path);
+    error_set(err, "%s is not a trace: it is %s run `graphexport import %s -o imported.sqlite`",
+              path, description, word);
+    free(word);
+    return false;
+}
+
 static bool header_read(struct file *file, const char *path, struct error *err)
 {
     struct stat status;
@@ -39,10 +96,16 @@ static bool header_read(struct file *file, const char *path, struct error *err)
     fclose(stream);
     file->size_bytes = status.st_size;
 
-    static const char magic[] = "SQLite format 3";
     if (length == 0)
         return error_set(err, "%s is not a trace: it is empty", path);
-    if (memcmp(file->header, magic, length < sizeof magic ? length : sizeof magic) != 0)
+    enum file_type type = file_type_of(path, file->header, length);
+    if (type == FILE_NSIGHT_REPORT)
+        return nsight_report_refuse(path, err);
+    if (type == FILE_JSON)
+        return importable_file_refuse(path, "JSON; if torch.profiler wrote it,", err);
+    if (type == FILE_GZIP)
+        return importable_file_refuse(path, "gzipped; if it is another profiler's,", err);
+    if (type != FILE_SQLITE)
         return error_set(err, "%s is not a trace: it is not a SQLite file", path);
     if (length < HEADER_BYTES)
         return error_set(err, "%s is truncated: it ends inside its header", path);

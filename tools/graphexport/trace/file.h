@@ -4,12 +4,29 @@
 
 #include "base/error.h"
 
+#include <stddef.h>
+
 /* How the file must be reached, which depends on how its writer left it. */
 enum access {
     ACCESS_SHARED,    /* with locks, beside a writer if there is one */
     ACCESS_IMMUTABLE, /* in WAL mode with no log: SQLite would otherwise create one */
     ACCESS_LOG_ONLY,  /* a log but no index, so no writer: the index is built in memory */
 };
+
+enum file_type {
+    FILE_OTHER,
+    FILE_SQLITE,
+    FILE_JSON,
+    FILE_GZIP,
+    FILE_NSIGHT_REPORT, /* .nsys-rep, or the older .qdrep */
+};
+
+/* By its first bytes, of which there must be one, and its name. */
+enum file_type file_type_of(const char *path, const unsigned char *start, size_t length);
+
+/* These set the command that makes a trace of such a file, and return false. */
+bool nsight_report_refuse(const char *path, struct error *err);
+bool importable_file_refuse(const char *path, const char *description, struct error *err);
 
 /* Refuses what is no whole SQLite file. Returns the path with its links resolved, which the caller
  * frees, or NULL. */

@@ -3,6 +3,7 @@
 #include "base/known.h"
 #include "base/memory.h"
 #include "trace/connection.h"
+#include "trace/file.h"
 #include "trace/formats.h"
 
 #include <inttypes.h>
@@ -91,10 +92,7 @@ static int version_read(sqlite3 *db, const char *path, struct error *err)
     bool is_ours = first_integer(prepare(db, "PRAGMA application_id")) == APPLICATION_ID;
     int64_t version = first_integer(prepare(db, "PRAGMA user_version"));
     if (!is_ours && is_nsight_export(db))
-        error_set(err,
-                  "%s is not a trace: it is an Nsight Systems export; "
-                  "record the program with `graphexport record`",
-                  path);
+        importable_file_refuse(path, "an Nsight Systems export;", err);
     else if (!is_ours)
         error_set(err, "%s is not a trace: it is another program's SQLite file", path);
     else if (version > trace_format_count)

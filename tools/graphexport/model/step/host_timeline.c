@@ -114,7 +114,9 @@ static void replay_launches_add(struct host_timeline *timeline)
         timeline->replay_return_ns[i] = return_ns;
         if (!is_known(return_ns))
             continue;
-        int64_t traced_ns = earlier_ns(launch->host_ns + UNTRACED_REPLAY_CALL_NS, return_ns);
+        int64_t traced_ns = run->is_imported
+                                ? return_ns /* another tool's cost is unknown */
+                                : earlier_ns(launch->host_ns + UNTRACED_REPLAY_CALL_NS, return_ns);
         activity_add(&timeline->calls, (struct host_activity){launch->host_ns, traced_ns,
                                                               IDLE_LAUNCH, launch->node, 1});
         activity_add(&timeline->calls,

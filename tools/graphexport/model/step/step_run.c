@@ -250,8 +250,9 @@ static bool host_spans_load(struct step_run *run, const struct trace *trace, str
 bool step_run_read(struct step_run *run, const struct steps *steps, const struct step_span *span,
                    struct error *err)
 {
-    *run = (struct step_run){.span = span};
     const struct trace *trace = steps->trace;
+    *run =
+        (struct step_run){.span = span, .is_imported = trace_meta(trace, "imported_from") != NULL};
     return scope_runs_of_span(&run->scope_runs, steps, span, err) &&
            launches_load(run, trace, err) && executions_load(run, trace, err) &&
            host_calls_load(run, trace, err) && waits_load(run, trace, err) &&

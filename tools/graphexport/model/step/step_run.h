@@ -61,6 +61,7 @@ struct step_run {
     struct wait *waits;
     struct host_span *host_spans; /* those that overlap its wall time */
     size_t execution_count, launch_count, host_call_count, wait_count, host_span_count;
+    bool is_imported; /* so our tracer did not run */
 };
 
 /* Reads only that step's rows. Call step_run_free() also after a failure. */
