@@ -15,6 +15,7 @@ typedef uint16_t argument;
 
 struct api_call;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the tables fill it by position */
 struct hook {
     CUpti_CallbackId id;
     CUpti_CallbackId per_thread_id; /* of its _ptsz or _ptds form, which has the same parameters */

@@ -64,13 +64,15 @@ static void steps_add(const char *path)
         trace_close(trace);
         return;
     }
-    if (layers_add(trace, MAX_LAYERED_EAGER_RUNS, &err) &&
-        annotation_find_steps(&annotation, trace, &err) && size_check(annotation.steps, &err) &&
-        annotation_read_busy_times(&annotation, MAX_READ_EXECUTIONS, &err)) {
+    bool is_found = layers_add(trace, MAX_LAYERED_EAGER_RUNS, &err) &&
+                    annotation_find_steps(&annotation, trace, &err) &&
+                    size_check(annotation.steps, &err) &&
+                    annotation_read_busy_times(&annotation, MAX_READ_EXECUTIONS, &err);
+    if (is_found) {
         trace_release(trace);
         annotation_write(&annotation, path, &err);
     }
-    if (error_is_set(&err))
+    if (!is_found || error_is_set(&err))
         message_print("the steps are not stored in %s: %s; reports do not need them, and "
                       "`graphexport annotate` stores them for SQL",
                       path, err.message);
