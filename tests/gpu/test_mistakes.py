@@ -6,6 +6,8 @@ import unittest
 import gpu
 import product
 
+EXCLUSIVE = True  # another process on the GPU hides what a mistake costs
+
 
 class Mistakes(unittest.TestCase):
     maxDiff = None
