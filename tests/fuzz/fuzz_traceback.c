@@ -4,11 +4,6 @@
 
 #include "fuzz.h"
 
-void queue_push_diagnostic(enum diagnostic code, uint64_t count, const char *format, ...)
-{
-    (void)code, (void)count, (void)format;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     char *line = rest_as_text((struct input){bytes, size});
