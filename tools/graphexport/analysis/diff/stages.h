@@ -17,8 +17,7 @@ struct pair_list {
 };
 
 /* Fills the runs, whose traces are set, with steps that correspond. */
-bool runs_load(struct diff_run runs[SIDE_COUNT], const struct diff_options *options,
-               struct error *err);
+bool runs_load(struct diff_run runs[], const struct diff_options *options, struct error *err);
 
 /* Makes a comparison of each two sides that are of one kind, and at least one. */
 void kinds_pair(struct diff *diff);
