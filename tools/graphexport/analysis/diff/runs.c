@@ -90,7 +90,7 @@ static bool sides_create(struct diff_run *run, const struct graph *graph, struct
     return succeeded;
 }
 
-bool runs_load(struct diff_run runs[], const struct diff_options *options, struct error *err)
+bool runs_load(struct diff_run *runs, const struct diff_options *options, struct error *err)
 {
     const char *const *globs = options->step_globs;
     if (options->graphs && (globs[SIDE_A] || globs[SIDE_B]))

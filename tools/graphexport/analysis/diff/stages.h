@@ -16,8 +16,8 @@ struct pair_list {
     size_t count, capacity;
 };
 
-/* Fills the runs, whose traces are set, with steps that correspond. */
-bool runs_load(struct diff_run runs[], const struct diff_options *options, struct error *err);
+/* Fills both runs, whose traces are set, with steps that correspond. */
+bool runs_load(struct diff_run *runs, const struct diff_options *options, struct error *err);
 
 /* Makes a comparison of each two sides that are of one kind, and at least one. */
 void kinds_pair(struct diff *diff);
