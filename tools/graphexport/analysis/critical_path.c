@@ -1,5 +1,6 @@
 #include "analysis/critical_path.h"
 
+#include "base/sort.h"
 #include "base/units.h"
 #include "model/step/busy.h"
 #include "model/step/description.h"
@@ -113,15 +114,10 @@ static void sums_set(struct critical_path *path)
 static size_t interval_find(const struct idle_interval *intervals, size_t count,
                             size_t device_index, int64_t ns)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ORDER_BY(COMPARE(intervals[middle].device_index, device_index),
-                     COMPARE(intervals[middle].start_ns, ns)) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low;
+    PARTITION_POINT(low, count, i,
+                    ORDER_BY(COMPARE(intervals[i].device_index, device_index),
+                             COMPARE(intervals[i].start_ns, ns)) < 0);
     return low;
 }
 

@@ -32,4 +32,19 @@ static inline int integer_compare(const void *left, const void *right)
     return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
+/* Binary search: sets `result` to the first `index` below `count` for which `is_before` is false,
+ * or to `count`. All indexes for which it is true must come first. */
+#define PARTITION_POINT(result, count, index, is_before) \
+    do {                                                 \
+        size_t low_ = 0, high_ = (count);                \
+        while (low_ < high_) {                           \
+            size_t index = low_ + (high_ - low_) / 2;    \
+            if (is_before)                               \
+                low_ = (index) + 1;                      \
+            else                                         \
+                high_ = (index);                         \
+        }                                                \
+        (result) = low_;                                 \
+    } while (0)
+
 #endif

@@ -1,5 +1,7 @@
 #include "model/step/host_timeline.h"
 
+#include "base/sort.h"
+
 #include <stdlib.h>
 
 enum {
@@ -55,14 +57,9 @@ static void track_finish(struct host_track *track)
 static int64_t latest_return_ns(const struct step_run *run, int64_t execution_id,
                                 int64_t scope_run_id)
 {
-    size_t low = 0, high = run->host_call_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (run->host_calls[middle].next_execution_id <= execution_id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low;
+    PARTITION_POINT(low, run->host_call_count, i,
+                    run->host_calls[i].next_execution_id <= execution_id);
     const struct scope_run *scope = scope_run_find(&run->scope_runs, scope_run_id);
     return earlier_ns(low < run->host_call_count ? run->host_calls[low].start_ns : UNKNOWN,
                       scope ? scope->end_ns : UNKNOWN);
@@ -182,14 +179,8 @@ void host_timeline_free(struct host_timeline *timeline)
 const struct host_activity *host_track_at(const struct host_track *track, int64_t ns,
                                           int64_t *until_ns)
 {
-    size_t low = 0, high = track->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (track->items[middle].end_ns <= ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low;
+    PARTITION_POINT(low, track->count, i, track->items[i].end_ns <= ns);
     if (low == track->count)
         return NULL;
     const struct host_activity *next = &track->items[low];

@@ -1,5 +1,7 @@
 #include "model/step/scope_runs.h"
 
+#include "base/sort.h"
+
 #include <stdlib.h>
 
 enum {
@@ -86,14 +88,8 @@ void scope_runs_free(struct scope_runs *runs)
 
 size_t scope_runs_lower_bound(const struct scope_runs *runs, int64_t id)
 {
-    size_t low = 0, high = runs->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (runs->items[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low;
+    PARTITION_POINT(low, runs->count, i, runs->items[i].id < id);
     return low;
 }
 
@@ -170,14 +166,8 @@ bool scope_runs_of_span(struct scope_runs *runs, const struct steps *steps,
 
 const struct scope_run *scope_run_at(const struct scope_runs *runs, int64_t ns, int64_t *until_ns)
 {
-    size_t low = 0, high = runs->timeline_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (runs->timeline[middle]->start_ns <= ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low;
+    PARTITION_POINT(low, runs->timeline_count, i, runs->timeline[i]->start_ns <= ns);
     *until_ns = low < runs->timeline_count ? runs->timeline[low]->start_ns : INT64_MAX;
     const struct scope_run *run = low > 0 ? runs->timeline[low - 1] : NULL;
     while (run && is_known(run->end_ns) && run->end_ns <= ns)

@@ -1,5 +1,7 @@
 #include "model/step/find/anchor.h"
 
+#include "base/sort.h"
+
 #include <stdlib.h>
 
 enum {
@@ -77,14 +79,8 @@ struct anchors anchors_list(struct symbols *symbols, struct turn part, struct ar
 
 static size_t lower_bound(struct anchor anchor, size_t event)
 {
-    size_t low = 0, high = anchor.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (anchor.at[middle] < event)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low;
+    PARTITION_POINT(low, anchor.count, i, anchor.at[i] < event);
     return low;
 }
 

@@ -1,6 +1,7 @@
 #include "model/step/find/ranges.h"
 
 #include "base/hash.h"
+#include "base/sort.h"
 #include "model/step/find/words.h"
 
 #include <stdlib.h>
@@ -80,14 +81,9 @@ static bool leaves_little_out(const struct symbols *symbols, const struct family
 /* How many inferred turns have their middle before the event. */
 static size_t turns_before(const struct turns *turns, size_t event)
 {
-    size_t low = 0, high = turns->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if ((turns->items[middle].first + turns->items[middle].end - 1) / 2 < event)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low;
+    PARTITION_POINT(low, turns->count, i,
+                    (turns->items[i].first + turns->items[i].end - 1) / 2 < event);
     return low;
 }
 
