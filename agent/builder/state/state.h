@@ -32,9 +32,13 @@ struct builder {
         struct function *by_symbol;
         int64_t count;
     } functions;
-    struct kernel_identity {   /* symbols/kernel_identity.c */
-        struct module *loaded; /* oldest first */
+    struct kernel_identity { /* symbols/kernel_identity.c */
+        struct module_index {
+            struct module_list *by_id, *by_kernel;
+        } modules;
         struct image *images;
+        struct module *held_modules; /* with a blob; oldest first, as are the images */
+        struct image *held_images;
         struct handle *handles, *unowned_handles;
         uint64_t image_count;
         size_t held_bytes;

@@ -2,9 +2,9 @@
 
 #include "base/compare.h"
 
-static uint64_t hash_name(const char *name)
+uint64_t kernel_name_hash(const char *symbol)
 {
-    return XXH3_64bits(name, strlen(name));
+    return XXH3_64bits(symbol, strlen(symbol));
 }
 
 DEFINE_COMPARATOR(compare_kernels, struct module_kernel, name_hash)
@@ -22,7 +22,8 @@ struct module *module_new(struct oom_guard *oom, uint64_t id, struct blob blob)
     for (uint32_t i = 0; i < cubin.symbol_count; i++) {
         struct cubin_symbol symbol = cubin_symbol(&cubin, i);
         if (symbol.is_kernel)
-            APPEND(oom, module->kernels) = (struct module_kernel){hash_name(symbol.name), 0, i};
+            APPEND(oom, module->kernels) =
+                (struct module_kernel){kernel_name_hash(symbol.name), 0, i};
     }
     if (module->kernels.count)
         qsort(module->kernels.items, module->kernels.count, sizeof *module->kernels.items,
@@ -39,7 +40,7 @@ void module_free(struct module *module)
 
 struct module_kernel *module_kernel(const struct module *module, const char *symbol)
 {
-    struct module_kernel wanted = {.name_hash = hash_name(symbol)};
+    struct module_kernel wanted = {.name_hash = kernel_name_hash(symbol)};
     if (!module->kernels.count)
         return NULL;
     return bsearch(&wanted, module->kernels.items, module->kernels.count, sizeof wanted,

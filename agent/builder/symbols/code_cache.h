@@ -6,10 +6,17 @@
 #include "code/ptx.h"
 #include "event/event.h"
 
+/* A module's place in a list of module_index.h. */
+struct module_link {
+    struct module *module;
+    struct module_link *prev, *next;
+};
+
 struct module_kernel {
     uint64_t name_hash;
     uint64_t code_hash; /* 0 until it is asked for */
     uint32_t symbol;    /* its index in the cubin */
+    struct module_link in_own_image, in_any_image;
 };
 
 struct module {
@@ -20,7 +27,8 @@ struct module {
     struct cubin cubin; /* likewise */
     bool had_lines;
     ARRAY(struct module_kernel) kernels; /* by name_hash */
-    struct module *prev, *next;
+    struct module_link by_id;
+    struct module *prev, *next; /* while it has its blob */
 };
 
 struct image {
@@ -31,8 +39,11 @@ struct image {
     struct packed_ptx ptx;
     uint64_t ptx_hash; /* 0 until the PTX is released */
     struct handle *handles;
+    struct image *prev, *next; /* while it has its blob */
     UT_hash_handle hh;
 };
+
+uint64_t kernel_name_hash(const char *symbol);
 
 /* Takes over the blob. NULL unless it is a readable cubin. */
 struct module *module_new(struct oom_guard *oom, uint64_t id, struct blob blob);

@@ -3,6 +3,7 @@
 #include "builder/symbols/code_cache.h"
 #include "builder/symbols/functions.h"
 #include "builder/symbols/line_info.h"
+#include "builder/symbols/module_index.h"
 
 /* How much memory the cubins and PTX may take while they wait for their kernels to run. */
 enum {
@@ -51,19 +52,24 @@ static void handles_remove_all(struct kernel_identity *identity, struct image *i
         handle_remove(identity, handle);
 }
 
-static struct module *module_with_id(const struct kernel_identity *identity, uint64_t id)
+/* For a module or an image that is about to lose its blob, if it still has one. */
+static void stop_holding_module(struct kernel_identity *identity, struct module *module)
 {
-    /* It is nearly always the newest, which the list's head points back to. */
-    for (struct module *module = identity->loaded ? identity->loaded->prev : NULL; module;
-         module = module == identity->loaded ? NULL : module->prev)
-        if (module->id == id)
-            return module;
-    return NULL;
+    if (module->blob.size)
+        DL_DELETE(identity->held_modules, module);
+    identity->held_bytes -= module->blob.size;
+}
+
+static void stop_holding_image(struct kernel_identity *identity, struct image *image)
+{
+    if (image->blob.size)
+        DL_DELETE(identity->held_images, image);
+    identity->held_bytes -= image->blob.size;
 }
 
 static char *release_image_ptx(struct kernel_identity *identity, struct image *image)
 {
-    identity->held_bytes -= image->blob.size;
+    stop_holding_image(identity, image);
     return image_release_ptx(image);
 }
 
@@ -71,15 +77,13 @@ static void keep_to_budget(struct builder *builder)
 {
     struct kernel_identity *identity = &builder->kernel_identity;
     size_t budget = builder->options.wants_lines ? BUDGET_WITH_LINES_BYTES : BUDGET_BYTES;
-    for (struct module *module = identity->loaded; module && identity->held_bytes > budget;
-         module = module->next) {
-        identity->held_bytes -= module->blob.size;
-        if (module->blob.size)
-            module_release_cubin(module);
+    while (identity->held_modules && identity->held_bytes > budget) {
+        struct module *oldest = identity->held_modules;
+        stop_holding_module(identity, oldest);
+        module_release_cubin(oldest);
     }
-    for (struct image *image = identity->images; image && identity->held_bytes > budget;
-         image = image->hh.next)
-        free(release_image_ptx(identity, image));
+    while (identity->held_images && identity->held_bytes > budget)
+        free(release_image_ptx(identity, identity->held_images));
 }
 
 static void load_module(struct builder *builder, const struct event *event)
@@ -91,7 +95,8 @@ static void load_module(struct builder *builder, const struct event *event)
     if (!module)
         return;
     module->checksum = event->code.checksum;
-    DL_APPEND(identity->loaded, module);
+    module_index_add(builder->oom, &identity->modules, module);
+    DL_APPEND(identity->held_modules, module);
     identity->held_bytes += blob.size;
     keep_to_budget(builder);
 }
@@ -101,8 +106,8 @@ static void unload_module(struct kernel_identity *identity, struct module *modul
     handles_remove_all(identity, NULL); /* any of them may be this module's, and be reused */
     if (!module)
         return;
-    DL_DELETE(identity->loaded, module);
-    identity->held_bytes -= module->blob.size;
+    module_index_remove(&identity->modules, module);
+    stop_holding_module(identity, module);
     module_free(module);
 }
 
@@ -113,7 +118,7 @@ static void unload_image(struct kernel_identity *identity, uint64_t key)
         return;
     handles_remove_all(identity, image);
     HASH_DEL(identity->images, image);
-    identity->held_bytes -= image->blob.size;
+    stop_holding_image(identity, image);
     blob_release(&image->blob);
     free(image);
 }
@@ -123,9 +128,9 @@ static void note_call(struct oom_guard *oom, struct kernel_identity *identity, s
                       const struct event *event)
 {
     struct module *module =
-        event->code.has_module ? module_with_id(identity, event->code.module) : NULL;
+        event->code.has_module ? module_with_id(&identity->modules, event->code.module) : NULL;
     if (module && image)
-        module->image = image->serial;
+        module_index_claim(oom, &identity->modules, module, image->serial);
 
     struct handle *handle = TABLE_FIND(identity->handles, event->code.handle);
     if (handle && handle->image == image)
@@ -149,6 +154,8 @@ static void load_image(struct builder *builder, const struct event *event)
         (struct packed_ptx){event->code.packing, cursor_new(image->blob.bytes, image->blob.size),
                             event->code.unpacked_size};
     TABLE_ADD(builder->oom, identity->images, image);
+    if (image->blob.size)
+        DL_APPEND(identity->held_images, image);
     identity->held_bytes += image->blob.size;
     note_call(builder->oom, identity, image, event);
     keep_to_budget(builder);
@@ -163,7 +170,7 @@ void kernel_identity_consume(struct builder *builder, const struct event *event)
         load_module(builder, event);
         break;
     case EVENT_MODULE_UNLOADED:
-        unload_module(identity, module_with_id(identity, event->code.module));
+        unload_module(identity, module_with_id(&identity->modules, event->code.module));
         break;
     case EVENT_IMAGE_LOADED:
         load_image(builder, event);
@@ -202,44 +209,41 @@ struct match {
     bool is_unanimous;
 };
 
-/* Searches the modules that `image` has claimed, or all modules if `image` is NULL. */
+/* Searches the modules that have `image` for theirs, as far as the first that disagrees. */
 static struct match match_symbol(const struct kernel_identity *identity, const char *symbol,
-                                 const uint64_t *image)
+                                 uint64_t image)
 {
     struct match match = {.is_unanimous = true};
-    for (struct module *module = identity->loaded; module; module = module->next) {
-        struct module_kernel *kernel =
-            !image || module->image == *image ? module_kernel(module, symbol) : NULL;
-        if (!kernel)
-            continue;
+    for (const struct module_link *link = modules_with_kernel(&identity->modules, symbol, image);
+         link && match.is_unanimous; link = link->next) {
+        struct module_kernel *kernel = module_kernel(link->module, symbol);
         if (!match.count++) {
-            match.module = module;
+            match.module = link->module;
             match.kernel = kernel;
         }
-        match.is_unanimous &=
-            module_code_hash(module, kernel) == module_code_hash(match.module, match.kernel);
+        match.is_unanimous =
+            module_code_hash(link->module, kernel) == module_code_hash(match.module, match.kernel);
     }
     return match;
 }
 
-static struct match find_code(struct kernel_identity *identity, const char *symbol,
-                              struct image *image)
+static struct match find_code(struct builder *builder, const char *symbol, struct image *image)
 {
-    static const uint64_t unclaimed = 0;
+    struct kernel_identity *identity = &builder->kernel_identity;
     struct match match = {0};
     if (image)
-        match = match_symbol(identity, symbol, &image->serial);
+        match = match_symbol(identity, symbol, image->serial);
     if (match.count || identity->has_missed_module || (!image && identity->has_started_late))
         return match;
-    match = match_symbol(identity, symbol, image ? &unclaimed : NULL);
+    match = match_symbol(identity, symbol, image ? NO_IMAGE : ANY_IMAGE);
     if (image && match.count == 1)
-        match.module->image = image->serial;
+        module_index_claim(builder->oom, &identity->modules, match.module, image->serial);
     return match;
 }
 
 static struct function *identify(struct builder *builder, const char *symbol, struct image *image)
 {
-    struct match match = find_code(&builder->kernel_identity, symbol, image);
+    struct match match = find_code(builder, symbol, image);
     char *ptx = image ? release_image_ptx(&builder->kernel_identity, image) : NULL;
     uint64_t loaded_ptx_hash = image ? image->ptx_hash : 0;
     line_info_add_ptx(builder, loaded_ptx_hash, ptx);

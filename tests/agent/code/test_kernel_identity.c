@@ -50,15 +50,20 @@ static void load_library(uint32_t image)
     send((struct event){EVENT_HANDLE_FOUND, .code = {.handle = image + KERNEL, .original = image}});
 }
 
-static void load_module(uint32_t image, size_t padding_bytes)
+static void load_module_as(uint32_t id, uint32_t image, size_t padding_bytes)
 {
     size_t size;
     unsigned char *bytes = fixture_read(file_of(image), &size);
     struct blob blob = {calloc(1, size + padding_bytes), size + padding_bytes, free};
     memcpy(blob.bytes, bytes, size);
     free(bytes);
-    send((struct event){EVENT_MODULE_LOADED, .code = {blob, .checksum = image, .module = image}});
+    send((struct event){EVENT_MODULE_LOADED, .code = {blob, .checksum = id, .module = id}});
 } /* NOLINT(clang-analyzer-unix.Malloc): the builder has taken the blob */
+
+static void load_module(uint32_t image, size_t padding_bytes)
+{
+    load_module_as(image, image, padding_bytes);
+}
 
 static uint64_t launch(const char *symbol, uint64_t handle)
 {
@@ -113,6 +118,29 @@ START_TEST(a_reused_handle_gets_the_new_code)
     send((struct event){EVENT_MODULE_UNLOADED, .code.module = FIRST});
     load_module(SECOND, 0);
     ck_assert_uint_eq(launch("scale", STRAY), hash_in(SECOND, "scale"));
+}
+END_TEST
+
+/* As a JIT compiler makes them: each image has a module of its own, with the same kernels' names.
+ */
+START_TEST(thousands_of_modules_keep_their_own_code)
+{
+    enum {
+        COUNT = 3000
+    };
+    const uint64_t hashes[] = {hash_in(FIRST, "scale"), hash_in(SECOND, "scale")};
+    for (uint32_t i = 0; i < COUNT; i++) { /* together they pass the budget */
+        uint32_t image = 2 * (STRAY + i);
+        load_library(image);
+        load_module_as(image, i % 2 ? SECOND : FIRST, 32 << 10);
+        ck_assert_uint_eq(launch("scale", image + KERNEL), hashes[i % 2]);
+    }
+    ck_assert_uint_eq(launch("scale", STRAY), 0);
+    for (uint32_t i = 0; i < COUNT; i += 2)
+        send((struct event){EVENT_MODULE_UNLOADED, .code.module = 2 * (STRAY + i)});
+    ck_assert_uint_eq(launch("scale", STRAY), hashes[1]);
+    for (uint32_t i = 0; i < COUNT; i++)
+        ck_assert_uint_eq(launch("caller", 2 * (STRAY + i) + KERNEL) != 0, i % 2);
 }
 END_TEST
 
@@ -177,6 +205,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, two_unclaimed_modules_give_a_hash_only_where_they_agree);
     tcase_add_test(tests, a_module_loaded_during_a_look_up_is_claimed);
     tcase_add_test(tests, a_reused_handle_gets_the_new_code);
+    tcase_add_test(tests, thousands_of_modules_keep_their_own_code);
     tcase_add_loop_test(tests, the_only_module_seen_is_not_trusted_if_others_were_missed, 0, 3);
     tcase_add_test(tests, a_module_over_the_budget_keeps_its_hashes);
     tcase_add_test(tests, samples_find_their_kernel_after_its_module_is_gone);
