@@ -174,6 +174,7 @@ class Library(unittest.TestCase):
             {name for name in names if f"int {name}(" not in header},
             {
                 "GRAPHAGENT_1",
+                "GRAPHAGENT_2",
                 "InitializeInjection",
                 "InitializeInjectionNvtx2",
                 "InitializeInjectionNvtxExtension",
