@@ -1,11 +1,16 @@
-# The released header shows that old programs still run, and today's that they still compile.
-foreach(header released current)
+# A released header shows that old programs still run, and today's that they still compile.
+file(GLOB releases RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/released CONFIGURE_DEPENDS released/*)
+foreach(header ${releases} current)
     add_executable(compat_caller_${header} caller.c)
     target_link_libraries(compat_caller_${header} PRIVATE agent)
     set_target_properties(compat_caller_${header} PROPERTIES
         RUNTIME_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})
 endforeach()
-target_include_directories(compat_caller_released BEFORE PRIVATE released)
+foreach(release ${releases})
+    string(MAKE_C_IDENTIFIER RELEASE_${release} macro)
+    target_compile_definitions(compat_caller_${release} PRIVATE ${macro})
+    target_include_directories(compat_caller_${release} BEFORE PRIVATE released/${release})
+endforeach()
 
 # A reader whose current format is next_format.sql. Its objects come before the library's.
 set(parts ${PROJECT_SOURCE_DIR}/schema/tables.sql ${PROJECT_SOURCE_DIR}/schema/code.sql

@@ -47,6 +47,10 @@ static void call_every_function(void)
     EXPECT(graphagent_clear(), 0);
     run_layer();
     run_layer();
+#ifndef RELEASE_0_1_0
+    EXPECT(graphagent_push_scope("load"), 0);
+    EXPECT(graphagent_pop(), 0);
+#endif
     EXPECT(graphagent_flush(), 0);
     EXPECT(graphagent_export_dot("graph"), 0);
     EXPECT(graphagent_record_kernel(NULL), -EINVAL);

@@ -1,4 +1,4 @@
-"""The files under released/, and how to observe in any build what they hold of the released one."""
+"""The files under released/, and how to observe in any build what they hold of a released one."""
 
 import functools
 import json
@@ -6,6 +6,7 @@ import lzma
 import os
 import re
 import shlex
+import shutil
 import sqlite3
 import subprocess
 import tempfile
@@ -20,24 +21,75 @@ import shape
 FOLDER = Path(__file__).resolve().parent / "released"
 FIXTURE = product.TESTS / "fixtures" / "format-1.sqlite"
 QUERIES = product.TESTS.parent / "schema" / "queries"
-CALLER = product.PROGRAMS / "compat_caller_released"
+CALLER = product.PROGRAMS / "compat_caller_0.1.0"
 
 
 def player(recording):
     return [product.PROGRAMS / "play", product.TESTS / "recordings" / f"{recording}.rec.zst"]
 
 
-# How each released/NAME.sqlite.xz was recorded: the options of `record`, a program, its variables.
-RECIPES = {
-    "bricks": ([], [CALLER], {}),
-    "mistakes": ([], player("mistakes"), {}),
-    "rank0": ([], player("torch_ranks.0"), {"RANK": "0"}),
-    "rank1": ([], player("torch_ranks.1"), {"RANK": "1"}),
-    "sampled": (["--mode", "sample:4"], player("example"), {}),
-    "source": (["--lines", "--stacks"], player("source"), {}),
-    "streams": ([], player("eager_order"), {}),
-    "whole": (["--mode", "graph"], player("replays_whole"), {}),
-}
+@dataclass
+class Release:
+    version: str
+    # How a trace was recorded, if that needs no GPU: the options of `record`, a program, variables.
+    recipes: dict
+
+    @property
+    def folder(self):
+        return FOLDER / self.version
+
+    def trace_names(self):
+        return sorted(path.name.partition(".")[0] for path in self.folder.glob("*.sqlite.xz"))
+
+    def record(self, name, folder):
+        options, program, variables = self.recipes[name]
+        path = folder / f"{name}.sqlite"
+        command = [product.GRAPHEXPORT, "record", "-o", path, *options, "--", *program]
+        place = product.TESTS.parent if "--lines" in options else folder  # has the source files
+        run(command, place, **variables).check_returncode()
+        return path
+
+    def sections(self, name):
+        """The lines under each [heading] of a file, less comments."""
+        found = {}
+        for line in (self.folder / name).read_text("utf-8").splitlines():
+            if heading := re.fullmatch(r"\[(.+)\]", line):
+                lines = found[heading[1]] = []
+            elif line and not line.startswith("#"):
+                lines.append(line)
+        return found
+
+    def shapes(self, name):
+        def parse(line):
+            place, _, words = line.partition("  ")
+            return place, set(filter(None, words.strip().split(" | ")))
+
+        return {heading: dict(map(parse, lines)) for heading, lines in self.sections(name).items()}
+
+
+RELEASES = [
+    Release(
+        "0.1.0",
+        {
+            "bricks": ([], [CALLER], {}),
+            "mistakes": ([], player("mistakes"), {}),
+            "rank0": ([], player("torch_ranks.0"), {"RANK": "0"}),
+            "rank1": ([], player("torch_ranks.1"), {"RANK": "1"}),
+            "sampled": (["--mode", "sample:4"], player("example"), {}),
+            "source": (["--lines", "--stacks"], player("source"), {}),
+            "streams": ([], player("eager_order"), {}),
+            "whole": (["--mode", "graph"], player("replays_whole"), {}),
+        },
+    ),
+    Release(
+        "0.2.0",
+        {
+            "mlx": ([], player("mlx"), {}),
+            "orderings": ([], player("orderings"), {}),
+            "triton": (["--lines"], player("triton_steps"), {}),
+        },
+    ),
+]
 
 # Made-up changes, for what these recordings lack.
 EDITED = {
@@ -57,6 +109,9 @@ EDITED = {
 # The first pattern that matches names the kind of an output.
 KINDS = {
     "npz": rb"PK\x03\x04",
+    "trace": rb"SQLite format 3\0",
+    "png": rb"\x89PNG",
+    "pdf": rb"%PDF",
     "html": rb"(?i)<!doctype html",
     "svg": rb"(?s)(<\?xml|<svg).*</svg>\s*\Z",
     "dot": rb"(?s)digraph .*\}\s*\Z",
@@ -89,18 +144,11 @@ def run(command, folder, **variables):
     )
 
 
-def record(name, folder):
-    options, program, variables = RECIPES[name]
-    command = [product.GRAPHEXPORT, "record", "-o", f"{name}.sqlite", *options, "--", *program]
-    run(command, folder, **variables).check_returncode()
-    return folder / f"{name}.sqlite"
-
-
 @functools.cache
 def trace_bytes():
     traces = {"db": FIXTURE.read_bytes()}
-    for name in RECIPES:
-        traces[name] = lzma.decompress((FOLDER / f"{name}.sqlite.xz").read_bytes())
+    for path in FOLDER.glob("*/*.sqlite.xz"):
+        traces[path.name.partition(".")[0]] = lzma.decompress(path.read_bytes())
     for name, (original, sql) in EDITED.items():
         with tempfile.NamedTemporaryFile(buffering=0) as file:
             file.write(traces[original])
@@ -111,29 +159,13 @@ def trace_bytes():
 
 
 def unpack_traces(folder):
-    """Puts the released traces into `folder`, the fixture as db.sqlite, and returns their paths."""
+    """Puts all released traces into `folder`, the fixture as db.sqlite, and returns their paths."""
     for name, data in trace_bytes().items():
         (folder / f"{name}.sqlite").write_bytes(data)
+    for path in FIXTURE.parent.glob("decode.*.gz"):  # other profilers' files
+        shutil.copy(path, folder)
+    (folder / "own.rules").write_text("rename  ^layer  =>  block\n")
     return sorted(folder.glob("*.sqlite"))
-
-
-def sections(name):
-    """The lines under each [heading] of a file, less comments."""
-    found = {}
-    for line in (FOLDER / name).read_text("utf-8").splitlines():
-        if heading := re.fullmatch(r"\[(.+)\]", line):
-            lines = found[heading[1]] = []
-        elif line and not line.startswith("#"):
-            lines.append(line)
-    return found
-
-
-def shapes(name):
-    def parse(line):
-        place, _, words = line.partition("  ")
-        return place, set(filter(None, words.strip().split(" | ")))
-
-    return {heading: dict(map(parse, lines)) for heading, lines in sections(name).items()}
 
 
 @dataclass

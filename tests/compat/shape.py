@@ -19,7 +19,7 @@ from collections import defaultdict
 VOCABULARY = {
     *("aligned_by", "bound", "by", "cat", "cause", "code", "direction", "evidence", "key", "kind"),
     *("line_table", "memory", "origin", "per", "precision", "severity", "status", "through"),
-    *("timing", "verdict"),
+    *("source", "state", "table", "timing", "verdict"),
 }
 TYPES = {
     bool: "boolean",
@@ -64,11 +64,12 @@ def of_json(documents):
 
 
 def of_tables(tables):
-    """Each table is its column names and its rows. A column's position is part of its place."""
+    """Each table is its column names and its rows. A column's position is part of its place,
+    unless several tables are joined under a column `table`, as the trace decides which they are."""
     shape = defaultdict(set)
     for names, rows in tables:
         for position, name in enumerate(names):
-            words = shape[f"{position + 1}:{name}"]
+            words = shape[name if names[0] == "table" else f"{position + 1}:{name}"]
             for value in {row[position] for row in rows}:
                 words |= words_for(name, value)
     return shape
@@ -95,6 +96,10 @@ def of_npz(archives):
     return shape
 
 
+def terms_in(words):
+    return {word for word in words if word[0] == '"'}
+
+
 def breaks(released, current):
     """What a program written for the `released` shape would miss in the `current` one."""
     found = []
@@ -103,7 +108,7 @@ def breaks(released, current):
             found.append(f"{place} is gone")
             continue
         now = current[place]
-        terms, new_terms = ({word for word in side if word[0] == '"'} for side in (words, now))
+        terms, new_terms = terms_in(words), terms_in(now)
         types, new_types = words - terms - NO_VALUE, now - new_terms - NO_VALUE
         allowed = types | ({"integer"} if "real" in types else set())
         if types and (not new_types or new_types - allowed):

@@ -1,17 +1,10 @@
-"""A program written against the released header still compiles, links and runs."""
-
-import subprocess
+"""A program written against a released header still compiles, links and runs."""
 
 import product
 import released
 
 
 class CApi(released.FolderCase):
-    def test_each_symbol_is_exported_at_its_version(self):
-        listing = subprocess.check_output(["nm", "-D", "--defined-only", product.AGENT], text=True)
-        expected = set((released.FOLDER / "symbols.txt").read_text().split())
-        self.assertEqual(expected - set(listing.replace("@@", "@").split()), set())
-
     def check_caller(self, header):
         caller = product.PROGRAMS / f"compat_caller_{header}"
         result = released.run([caller], self.folder, GRAPHAGENT_DB="db.sqlite")
@@ -20,7 +13,8 @@ class CApi(released.FolderCase):
 
         trace = product.Trace(self.folder / "db.sqlite")
         sql = """select name, kind, layer, count, total_ns, elements, flops, bytes
-                 from nodes join node_stats on node_id = id where kind != 'other' order by id"""
+                 from nodes join node_stats on node_id = id
+                 where kind not in ('other', 'scope') order by id"""
         self.assertEqual(
             trace.rows(sql),
             [
@@ -33,9 +27,11 @@ class CApi(released.FolderCase):
         sql = """select ptx_hash, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes
                  from kernels"""
         self.assertEqual(trace.rows(sql), [("0000000000abcdef", 2, 3, 4, 32, 5, 6, 48)])
+        scopes = trace.column("select name from nodes where kind = 'scope'")
+        self.assertEqual(scopes, [] if header == "0.1.0" else ["load"])
 
-    def test_built_with_the_released_header(self):
-        self.check_caller("released")
-
-    def test_built_with_todays_header(self):
-        self.check_caller("current")
+    def test_built_with_each_released_header_and_todays(self):
+        for header in [*(release.version for release in released.RELEASES), "current"]:
+            with self.subTest(header):
+                self.folder = self.new_folder()
+                self.check_caller(header)

@@ -117,6 +117,18 @@ class Variables(released.FolderCase):
         for name in "LINES", "STACKS", "PC_SAMPLING":
             self.assertTrue(effects(**{name: True})[name], name)
 
+    def test_counters(self):
+        """The player has none, so the attempt is what shows."""
+        self.assertIn(
+            "counters_unavailable", self.trace(player("example"), COUNTERS=True).diagnostics()
+        )
+
+    def test_window_mode(self):
+        for mode, stored in ("window", "window:50ms/10s"), ("window:0.02s/1min", "window:20ms/60s"):
+            trace = self.trace([CALLER, 1], MODE=mode)
+            self.assertEqual(trace.meta()["mode"], stored)
+            self.assertEqual(trace.column("select id from windows"), [1])
+
     def test_max_nodes(self):
         self.assertIn("nodes_folded", self.trace([CALLER], MAX_NODES=1).diagnostics())
 

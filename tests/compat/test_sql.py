@@ -1,20 +1,33 @@
 """The released views and ready queries have their columns, in order, with values of their types."""
 
+import product
 import released
 import shape
 
-SHAPES = released.shapes("sql.txt")
-
 
 class Sql(released.FolderCase):
-    def assert_shapes(self, traces):
-        for name, expected in SHAPES.items():
-            with self.subTest(name):
-                self.assertEqual(shape.breaks(expected, released.shape_of_sql(name, traces)), [])
+    def assert_shapes(self, trace_of):
+        for release in released.RELEASES:
+            traces = [trace_of(release, name) for name in release.trace_names()]
+            for name, expected in release.shapes("sql.txt").items():
+                with self.subTest(f"{name} of {release.version}"):
+                    current = released.shape_of_sql(name, traces)
+                    self.assertEqual(shape.breaks(expected, current), [])
 
     def test_on_new_traces(self):
-        self.assert_shapes([released.record(name, self.folder) for name in released.RECIPES])
+        """One that needs a GPU is copied into today's tables and views instead."""
+        released.unpack_traces(self.folder)
+        new = self.new_folder()
+
+        def trace_of(release, name):
+            if name in release.recipes:
+                return release.record(name, new)
+            old, copy = self.folder / f"{name}.sqlite", new / f"{name}.sqlite"
+            product.graphexport("annotate", old, "-o", copy).check_returncode()
+            return copy
+
+        self.assert_shapes(trace_of)
 
     def test_on_released_traces(self):
         released.unpack_traces(self.folder)
-        self.assert_shapes([self.folder / f"{name}.sqlite" for name in released.RECIPES])
+        self.assert_shapes(lambda release, name: self.folder / f"{name}.sqlite")

@@ -30,6 +30,13 @@ def graphexport(*arguments, **options):
 
 
 @functools.cache
+def verbs():
+    """All that `graphexport --help` lists."""
+    listing = graphexport("--help").stdout.partition("\nVerbs:\n")[2].partition("\n\n")[0]
+    return [line.split()[0] for line in listing.splitlines()]
+
+
+@functools.cache
 def fixture(name):
     """The path of tests/fixtures/NAME.sqlite.xz, unpacked once. Never change that file."""
     folder = tempfile.mkdtemp(prefix="graphagent-fixture-")
