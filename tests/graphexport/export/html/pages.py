@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import re
 import tempfile
 import unittest
 from pathlib import Path
@@ -50,6 +51,10 @@ def decoder(slow_layer=2, extra_cast=False, gemm_ns=60_000):
         with trace.running(step):
             trace.replay(graph, {embed: (0, 11_000 + 1000 * run), **timings}, under=step)
     return trace
+
+
+def words(text):
+    return re.sub(r"\s+", " ", text.replace("µs", "us")).strip()
 
 
 class ExportCase(unittest.TestCase):
@@ -118,6 +123,17 @@ class PageCase(ExportCase):
     def table(self, key):
         """The rows of one of the report's tables."""
         return self.page.each(f"[data-key={key}] tr", "[...e.cells].map((c) => c.textContent)")[1:]
+
+    def assert_has_text(self, text, what):
+        """Each line of a report's text is in the head of the page, but for labels and bars."""
+        parts = "#report :is(h2, tr, dt, dd, p, li), h1, #subtitle"
+        script = "e.cells ? [...e.cells].map((c) => c.textContent).join(' ') : e.textContent"
+        shown = words(" ".join(self.page.each(parts, script)))
+        for line in text.splitlines():
+            line = re.sub(
+                r"^(note:|warning:|Program|Run|Wall) (?!time)|[█▉▊▋▌▍▎▏]|^ *… .*", "", line
+            )
+            self.assertTrue(words(line) in shown, f"{what}: {line}")
 
     def group(self):
         """The names of the selected group's nodes."""

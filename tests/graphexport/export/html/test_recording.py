@@ -1,36 +1,64 @@
 # tier: interop
 """The pages of real runs: recordings played through the agent, and the fixtures."""
 
-import re
-
 import product
 from pages import PageCase, recorded
 
 
-def words(text):
-    return re.sub(r"\s+", " ", text.replace("µs", "us")).strip()
-
-
 class SameAsTextTest(PageCase):
     def test_the_page_has_every_line_of_report_headroom_and_check(self):
-        rows = "#report :is(tr, dt, dd, p, li), h1, #subtitle"
-        script = "e.cells ? [...e.cells].map((c) => c.textContent).join(' ') : e.textContent"
         paths = [product.fixture(name) for name in ("llama", "train", "llama-sampled-0.1.0")]
         paths += map(
             recorded, ("mistakes", "source", "batch_sizes", "torch_train", "torch_ranks.0")
         )
         for path in paths:
             self.show(path)
-            shown = words(" ".join(self.page.each(rows, script)))
             for verb in ("report", "headroom", "check"):
                 text = product.graphexport(verb, path, "--top", "100").stdout
                 if verb == "check":
                     text = text.partition("\n\n")[2]  # the rest tells of the program's file
-                for line in text.splitlines():
-                    line = re.sub(
-                        r"^(note:|warning:|Program|Run|Wall) |[█▉▊▋▌▍▎▏]|^ *… .*", "", line
-                    )
-                    self.assertTrue(words(line) in shown, f"{path.name}, {verb}: {line}")
+                self.assert_has_text(text, f"{path.name}, {verb}")
+
+
+class LegibilityTest(PageCase):
+    def test_no_two_cells_of_a_table_run_together(self):
+        self.show(product.fixture("llama"))
+        box = "((r) => (r.selectNodeContents(c), r.getBoundingClientRect()))(new Range())"
+        for width in (1440, 700):
+            self.resize(width, 900)
+            script = f"[...e.querySelectorAll('.number')].map((c) => {box}).filter((b) => b.width)"
+            rows = self.page.each(".listing tr", f"{script}.map((b) => [b.left, b.right])")
+            gaps = [right[0] - left[1] for row in rows for left, right in zip(row, row[1:])]
+            self.assertGreater(min(gaps), 11)
+
+    def test_no_line_ends_between_a_figure_and_its_unit(self):
+        self.show(product.fixture("llama"))
+        script = """[...e.textContent.matchAll(/\\d [µnm]s\\b/g)].map(({ index }) => {
+            const walker = document.createTreeWalker(e, NodeFilter.SHOW_TEXT), range = new Range();
+            for (let start = 0, node; (node = walker.nextNode()); start += node.length) {
+                if (start <= index) range.setStart(node, Math.min(index - start, node.length));
+                if (start < index + 4) range.setEnd(node, Math.min(index + 4 - start, node.length));
+            }
+            return range.getBoundingClientRect().height;
+        })"""
+        for width in range(400, 480, 10):
+            self.resize(width, 900)
+            heights = [own for line in self.page.each("#summary dd", script) for own in line]
+            self.assertLess(max(heights), 25)
+
+    def test_a_column_that_only_hidden_rows_have_appears_with_them(self):
+        self.show(product.fixture("llama"))
+        shown = "[data-key=kernels] th", "e.offsetWidth > 0 && e.textContent"
+        self.assertNotIn("bandwidth", self.page.each(*shown))
+        self.page.click("[data-key=kernels] .more")
+        self.assertIn("bandwidth", self.page.each(*shown))
+
+    def test_an_import_is_named_once(self):
+        path = self.folder / "imported.sqlite"
+        kineto = product.TESTS / "fixtures" / "decode.kineto.json.gz"
+        self.assertEqual(product.graphexport("import", kineto, "-o", path).returncode, 0)
+        self.show(path)
+        self.assertEqual(self.page.text(".heading").count("imported.sqlite"), 1)
 
 
 class MistakesTest(PageCase):

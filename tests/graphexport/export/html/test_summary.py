@@ -1,6 +1,9 @@
 # tier: interop
 """The head of the page: the report's own words, its plots, and where they lead."""
 
+import math
+
+import product
 from pages import PageCase, decoder
 from synthetic import Builder
 
@@ -19,6 +22,12 @@ def loop(walls_us):
     return trace
 
 
+def distance(one, other):
+    """Between two boxes of (left, right, top, bottom)."""
+    gaps = [max(one[i] - other[i + 1], other[i] - one[i + 1], 0) for i in (0, 2)]
+    return math.hypot(*gaps)
+
+
 class SummaryTest(PageCase):
     def test_it_opens_on_the_wall_time_as_one_bar_and_on_the_headroom(self):
         self.resize(1440, 800)
@@ -31,6 +40,10 @@ class SummaryTest(PageCase):
         self.assertEqual(self.page.texts("#wall .key button")[:2], ["work", "host"])
         self.assertRegex(self.page.texts("#headroom .entries p")[0], "^host: ")
         self.assertNotIn(False, self.in_sight("#wall .stack, #headroom .entries > :first-child"))
+
+    def test_the_key_names_all_busy_time_however_idle_the_step_is(self):
+        self.show(loop(10 * [40_000]))
+        self.assertEqual(self.page.texts("#wall [aria-label=Busy] li"), ["Busy", "work 100 µs"])
 
     def test_the_lines_and_tables_give_a_mean_step(self):
         self.show(decoder())
@@ -219,23 +232,51 @@ class StepsTest(PageCase):
         self.assertEqual(self.bars("stream 7"), [[None, "gemm100000", 0, 100_000]])
         self.assertEqual(self.in_sight("#timeline canvas"), [True])
 
+    def test_a_row_of_another_kind_leads_to_its_timeline_and_its_idle_colours_are_named(self):
+        self.show(product.fixture("llama"))
+        self.page.click("#kinds tr.row", "eager")
+        self.assertEqual(self.page.text("#timeline option:checked"), "eager")
+        self.assertEqual(self.in_sight("#timeline canvas"), [True])
+        colours = set(self.page.each("#kinds .stack > :not(:first-child)", "e.style.background"))
+        self.assertEqual(set(self.page.each("#kinds .swatch", "e.style.background")), colours)
+
 
 class RooflineTest(PageCase):
-    def test_a_kernel_lies_under_its_roof_by_its_flops_and_bytes(self):
-        """Both do 1 FLOP a byte, where the roof is 1 TFLOP/s: one at it, and one at a tenth."""
+    def show_kernels(self, kernels):
+        """Each is (name, FLOPs, ns), and moves 100 MB."""
         trace = Builder()
         step = trace.eager.scope("step")
-        kernels = {step.kernel("fast"): 100_000, step.kernel("slow"): 1_000_000}
-        for kernel in kernels:
-            own = {"flops": 10**8, "bytes": 10**8, "compute_dtype": "bfloat16", "is_first": 1}
+        times = {}
+        for name, flops, ns in kernels:
+            kernel = step.kernel(name)
+            times[kernel] = ns
+            own = {"flops": flops, "bytes": 10**8, "compute_dtype": "bfloat16", "is_first": 1}
             trace.add("operator_rows", id=kernel.id, name="aten::mm", **own)
             own = {"operator_id": kernel.id, "default_id": kernel.id, "is_main": 1, "varies": 0}
             trace.add("kernel_operator_rows", node_id=kernel.id, **own)
         for _ in range(5):
             with trace.running(step):
-                for kernel, ns in kernels.items():
+                for kernel, ns in times.items():
                     trace.execute(kernel, ns)
         self.show(trace, "--peak-gbps", "1000", "--peak-tflops", "100")
+
+    def test_a_name_keeps_clear_of_the_points_of_other_kernels(self):
+        """The neighbour is moved across the place in which the name would stand."""
+        box = "(({left, right, top, bottom}) => [left, right, top, bottom])"
+        box += "(e.getBoundingClientRect())"
+        for factor in (1.3, 1.4, 1.5, 1.6):
+            flops = round(factor * 10**8)
+            self.show_kernels([("large", 10**8, 900_000), ("near", flops, round(factor * 500_000))])
+            own, other = self.page.each("#roofline .point", box)
+            name = self.page.each("#roofline .name", box)[
+                self.page.texts("#roofline .name").index("large")
+            ]
+            self.assertLess(distance(name, own) + 4, distance(name, other), factor)
+
+    def test_a_kernel_lies_under_its_roof_by_its_flops_and_bytes(self):
+        """Both do 1 FLOP a byte, where the roof is 1 TFLOP/s: one at it, and one at a tenth."""
+        self.show_kernels([("fast", 10**8, 100_000), ("slow", 10**8, 1_000_000)])
+        self.assertIn("slope: 1.00 TB/s", self.page.text("#roofline .about"))
         slow, fast = self.page.each("#roofline .point", "[e.cx.baseVal.value, e.cy.baseVal.value]")
         script = "[e.textContent, Number(e.getAttribute('x')), e.getAttribute('y') - 4]"
         ticks = {text: (x, y) for text, x, y in self.page.each("#roofline text", script)}

@@ -126,6 +126,13 @@ class TableTest(PageCase):
         self.page.click("#table [type=checkbox]")
         self.assertEqual(len(self.rows()), 18)
 
+    def test_a_row_tells_of_launches_outside_any_scope(self):
+        trace = Builder()
+        graph = trace.graph("g")
+        trace.replay(graph, {graph.scope("FFN").kernel("gemm"): 100, graph.kernel("gemm"): 900})
+        self.show(trace)
+        self.assertEqual(self.rows()[0][:2], ["gemm", "2× (no scope), FFN"])
+
     def test_a_row_takes_its_mean_from_the_nodes_that_were_timed(self):
         trace = Builder()
         trace.execute(trace.eager.kernel("large"), 100_000_000)
@@ -170,6 +177,9 @@ class SearchTest(PageCase):
             ("model.layers.1", "2 nodes"),
             ("self_attn.q_proj", "12 nodes"),
             ("layers.5/self_attn", "2 nodes"),
+            ("model/model.layers.*/model.layers.*.self_attn", "24 nodes"),
+            ("layers.*.self_attn.k_proj", "12 nodes"),
+            ("*.mlp", "0 nodes"),
             ("(", "0 nodes"),
         ]:
             self.assertEqual(self.found(query), count, query)
@@ -222,6 +232,15 @@ class DetailsTest(PageCase):
             self.page.texts("#details .hot p")[:3],
             ["75.0% /src/gemm.cu:42", "sum += a * b;", "wait 100.0%"],
         )
+
+    def test_the_parts_of_the_time_lie_past_a_scope_that_has_all_of_it(self):
+        trace = Builder()
+        trace.eager.scope("setup")
+        step = trace.eager.scope("step")
+        trace.execute(step.kernel("large"), 300)
+        trace.execute(step.kernel("small"), 100)
+        self.show(trace)
+        self.assertEqual(self.page.texts("#details .parts li"), ["large75.0%", "small25.0%"])
 
     def test_host_time_says_what_it_is_of(self):
         trace = Builder()

@@ -11,6 +11,7 @@ const AXIS_PX = 18;
 const GUTTER_PX = 96;
 const BAR_FONT = "11px system-ui, sans-serif";
 const MIN_BAR_PX = 0.75;
+const MIN_LABEL_PX = 20; // enough for a layer's index
 const ZOOM_STEP = 2;
 const MIN_WINDOW_NS = 50;
 
@@ -22,9 +23,11 @@ function hatchTile(colour) {
     return tile;
 }
 
+// A subclass has describe(bar), which gives the further lines of the bar's tooltip.
 class BarChart {
     // `isTimeline` gives it a time axis and names for its rows.
     constructor(panel, isTimeline) {
+        this.panel = panel;
         this.canvas = panel.querySelector("canvas");
         this.left = isTimeline ? GUTTER_PX : 0;
         this.top = isTimeline ? AXIS_PX : 0;
@@ -182,11 +185,6 @@ class BarChart {
         else tooltipHide();
     }
 
-    // Further lines for a bar's tooltip.
-    describe(bar) {
-        return [bar.item.path, durationText(bar.end - bar.start)];
-    }
-
     draw() {
         const { canvas } = this;
         this.drawnWidth = canvas.clientWidth;
@@ -272,7 +270,7 @@ class BarChart {
                 pen.fillRect(...box);
             }
             if (bar.isThin) continue;
-            if (width > 28) {
+            if (width > MIN_LABEL_PX) {
                 pen.globalAlpha = isRelated ? 1 : 0.75;
                 paint("--text");
                 const label = fitted(bar.title ?? bar.item.title, width - 8, BAR_FONT);

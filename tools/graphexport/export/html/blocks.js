@@ -1,6 +1,7 @@
 // Lays out the blocks of any report, as report/render_blocks.c gives them. It words nothing itself.
-/* global html, link, panelBar, countText, clipped, withMicro, jump, timeline */
-/* exported linesDraw, noteDraw, entriesDraw, gridDraw, tableDraw, moreButton, isNote */
+/* global html, link, panelBar, unbroken, countText, clipped, withMicro, jump, timeline */
+/* exported linesOf, isNote, lineText, linesDraw, noteDraw, notesDraw, showerOf, entriesDraw,
+   gridDraw, tableDraw, moreButton, omittedDraw */
 "use strict";
 
 const MAX_TEXT_LENGTH = 600;
@@ -8,8 +9,12 @@ const FIRST_ROWS = 6;
 const SHORT_CELL_LENGTH = 16; // a column of no longer text is never cut
 const MAX_NARROW_COLUMNS = 8; // in half the page's width; a long one counts twice
 
+function linesOf(document) {
+    return (document?.blocks ?? []).flatMap((block) => block.lines ?? []);
+}
+
 function lineText({ text, remark }) {
-    return withMicro(clipped(remark ? `${text} ${remark}` : text, MAX_TEXT_LENGTH));
+    return unbroken(withMicro(clipped(remark ? `${text} ${remark}` : text, MAX_TEXT_LENGTH)));
 }
 
 function isNote({ kind }) {
@@ -18,6 +23,10 @@ function isNote({ kind }) {
 
 function noteDraw(line) {
     return html("li", { class: line.kind }, lineText(line));
+}
+
+function notesDraw(lines) {
+    return html("ul", { class: "notes" }, lines.map(noteDraw));
 }
 
 function linesDraw(lines) {
@@ -54,7 +63,8 @@ function moreButton(elements, count) {
 }
 
 function omittedDraw({ omitted, remark }) {
-    const text = `The page leaves out the last ${countText(omitted)}${remark ? `, ${remark}` : ""}.`;
+    const rest = remark ? `, ${remark}` : "";
+    const text = `The page leaves out the last ${countText(omitted)}${rest}.`;
     return omitted > 0 && html("p", { class: "notice" }, withMicro(text));
 }
 
@@ -71,41 +81,45 @@ function entriesDraw(block, firstCount) {
     ];
 }
 
-function cellDraw(cell, column, isLink) {
+// A column with no label holds remarks on the figures, and not names.
+function cellDraw(cell, { label, is_figure: isFigure, classes }, isLink) {
     if (typeof cell !== "string")
         return html("td", { class: "meter" }, html("div", { style: `width: ${100 * cell}%` }));
-    if (column.is_figure) return html("td", { class: "number" }, withMicro(cell));
-    const text = clipped(cell, MAX_TEXT_LENGTH);
-    const element = html(
-        "td",
-        { class: `${column.isLong ? "long" : ""} ${column.is_path ? "path" : ""}` },
-        isLink ? link(text) : html("bdi", { dir: "ltr" }, text),
-    );
-    element.title = element.textContent;
-    return element;
+    if (isFigure) return html("td", { class: classes }, withMicro(cell));
+    const text = clipped(label ? cell : withMicro(cell), MAX_TEXT_LENGTH);
+    const content = isLink ? link(text) : html("bdi", { dir: "ltr" }, text);
+    return html("td", { class: classes, title: content.textContent }, content);
 }
 
-function columnsOf(block) {
-    return block.columns.map((column, index) => ({
-        ...column,
-        isLong: block.rows.some(({ cells }) => cells[index]?.length > SHORT_CELL_LENGTH),
-    }));
+// A column that only later rows have, such as the bandwidth of a small copy, appears with those.
+function columnsOf({ columns, rows }) {
+    return columns.map((column, index) => {
+        const cells = rows.map((row) => row.cells[index]);
+        const isLong = cells.some((cell) => cell?.length > SHORT_CELL_LENGTH);
+        const isLater = cells.slice(0, FIRST_ROWS).every((cell) => cell === "" || cell === "-");
+        const flags = {
+            number: column.is_figure,
+            path: column.is_path,
+            long: isLong && !column.is_figure,
+            later: isLater,
+        };
+        const classes = Object.keys(flags).filter((name) => flags[name]);
+        return { ...column, isLong, classes: classes.join(" ") };
+    });
 }
 
-// A table of cells.
-function gridDraw(block) {
+// A table of cells. `showerOfRow` is as showerOf().
+function gridDraw(block, showerOfRow = showerOf) {
     const columns = columnsOf(block);
     const rows = block.rows.map((row) => {
-        const show = showerOf(row);
+        const show = showerOfRow(row);
         return html(
             "tr",
             { class: show && "row", title: row.remark, onclick: () => show?.() },
             row.cells.map((cell, index) => cellDraw(cell, columns[index], show && index === 0)),
         );
     });
-    const headings = columns.map(({ label, is_figure: isFigure }) =>
-        html("th", { class: isFigure ? "number" : null }, label),
-    );
+    const headings = columns.map(({ label, classes }) => html("th", { class: classes }, label));
     return [
         html("div", { class: "listing" }, html("table", {}, html("tr", {}, headings), rows)),
         moreButton(rows, FIRST_ROWS),

@@ -1,18 +1,25 @@
 // A comparison of two runs: its figures and changes, and what they mean for each item.
-/* global find, html, fill, panelBar, durationText, bytesText, percentText, countText, counted,
-   signedText, clipped, dotted, report, sumOf, state, jump, moreButton */
+/* global find, html, fill, panelBar, durationText, percentText, signedText, withMicro, report,
+   sumOf, tablesJoin, state, jump, linesOf, isNote, lineText, linesDraw, notesDraw, showerOf,
+   tableDraw, moreButton, omittedDraw */
 /* exported changeOf, changeFacts, counterpartOf */
 "use strict";
 
 const FIRST_CHANGES = 12;
 const MAX_CHANGES = 200;
-const MAX_MESSAGE_LENGTH = 400;
+const CHANGE_TABLES = ["changes", "times", "idle"];
 
+// Versions of a graph are compared as one. This leads from an item of the others to that one's.
+const standIns = new Map();
 const counterparts = new Map(); // from an item of either run to the same one in the other
 const impacts = new Map(); // from an item to what changed of it and in it
 
 function counterpartOf(item) {
-    return counterparts.get(item);
+    return counterparts.get(standIns.get(item) ?? item);
+}
+
+function impactOf(item) {
+    return impacts.get(standIns.get(item) ?? item);
 }
 
 function toneOf(delta) {
@@ -21,7 +28,7 @@ function toneOf(delta) {
 
 // What the listed changes in these items do to a step; null if there are none.
 function changeOf(items) {
-    const own = items.map((item) => impacts.get(item)).filter(Boolean);
+    const own = items.map(impactOf).filter(Boolean);
     if (own.length === 0) return null;
     const deltaNs = sumOf(own, (impact) => impact.deltaNs);
     const badge =
@@ -36,7 +43,7 @@ function changeFacts(item) {
     const change = changeOf([item]);
     const other = counterpartOf(item);
     const isBefore = item.graph.run.index === 0;
-    const { own = [], inner = [] } = impacts.get(item) ?? {};
+    const { own = [], inner = [] } = impactOf(item) ?? {};
     return [
         [
             isBefore ? "Mean after" : "Mean before",
@@ -59,24 +66,27 @@ function itemsOf({ before, after }) {
     return [before, after].map((id, side) => report.runs[side].itemByNode.get(id));
 }
 
-// Scopes correspond where their work does and their names agree.
-function pairsRecord(pairs) {
-    const join = (left, right) => {
-        if (!counterparts.has(left)) counterparts.set(left, right);
-        if (!counterparts.has(right)) counterparts.set(right, left);
-    };
+// Leads from one piece of work to another, and likewise from its graph and from the scopes around
+// it, as far as their names agree. What an item leads to first stays.
+function correspondenceAdd(map, from, to) {
+    if (!from || !to) return;
+    const add = (key, value) => map.has(key) || map.set(key, value);
+    add(from.graph.root, to.graph.root);
+    do {
+        add(from, to);
+        [from, to] = [from.parent, to.parent];
+    } while (from.parent && to.parent && from.title === to.title);
+}
+
+function correspondencesRecord({ pairs, stand_ins: standInsBySide }) {
     for (const [before, after] of pairs) {
-        let [left, right] = itemsOf({ before, after });
-        if (left && right) join(left.graph.root, right.graph.root);
-        for (
-            let isSame = left && right;
-            isSame;
-            isSame = left.parent && right.parent && left.title === right.title
-        ) {
-            join(left, right);
-            [left, right] = [left.parent, right.parent];
-        }
+        const [left, right] = itemsOf({ before, after });
+        correspondenceAdd(counterparts, left, right);
+        correspondenceAdd(counterparts, right, left);
     }
+    for (const { index, itemByNode } of report.runs)
+        for (const [id, standInId] of standInsBySide[index])
+            correspondenceAdd(standIns, itemByNode.get(id), itemByNode.get(standInId));
 }
 
 // The change is that of `item` itself if `isOwn`, and lies inside of all that hold it.
@@ -109,144 +119,90 @@ function impactsRecord(changes) {
     }
 }
 
-function tile(name, figure, ...about) {
-    return html(
-        "div",
-        { class: "tile panel" },
-        html("p", { class: "muted clip" }, name),
-        html("strong", { class: "clip" }, figure),
-        html("p", { class: "about" }, about),
-    );
-}
-
-function measureTile(name, { before, after, noise, slowdown_percent: percent }) {
-    if (percent == null) return null;
+// It has a colour only beyond the noise.
+function shiftDraw(name, { before, after, noise, slowdown_percent: percent }) {
     const isClear = noise != null && Math.abs(after - before) > noise;
-    const verdict =
-        noise == null
-            ? "too few steps to tell the noise"
-            : `${isClear ? "beyond" : "within"} the noise of ${durationText(noise)}`;
-    return tile(
-        name,
-        html(
-            "span",
-            { class: isClear ? toneOf(percent) : null },
-            signedText(percent / 100, percentText),
-        ),
-        `${durationText(before)} → ${durationText(after)}`,
-        html("br", {}),
-        verdict,
+    const figure = signedText(percent / 100, percentText);
+    return (
+        percent != null && [
+            html("strong", {}, html("span", { class: isClear ? toneOf(percent) : null }, figure)),
+            ` ${name}`,
+        ]
     );
 }
 
-function tallyTile(name, tallies, format) {
-    const [before, after] = ["before", "after"].map(
-        (side) => sumOf(tallies, (tally) => tally[side]) ?? 0,
-    );
-    return tile(name, signedText(after - before, format), `${format(before)} → ${format(after)}`);
+// Shows the change in the run that is open, if that has the work. Idle time lies in no work.
+function changeShower(row) {
+    const { values, cells } = row;
+    if (!values.nodes) return showerOf(row);
+    const places = report.runs.map((run) => {
+        const items = values.nodes.map((node) => itemsOf(node)[run.index]);
+        return run.placeAdd(cells.at(-1), items.filter(Boolean));
+    });
+    return places.some(Boolean) && (() => jump(places[state.run.index] ?? places.find(Boolean)));
 }
 
-// Shows the change in the run that is open, if that has the work.
-function changeEntry(change, namesStep) {
-    const sides = [0, 1].map((side) =>
-        change.nodes.map((node) => itemsOf(node)[side]).filter(Boolean),
-    );
-    const title = dotted(
-        change.text,
-        change.scope,
-        change.layers && `layers ${change.layers}`,
-        namesStep && `in a step of ${change.step}`,
-    );
-    const places = sides.map((items, side) => report.runs[side].placeAdd(title, items));
-    const show = () => jump(places[state.run.index] ?? places.find(Boolean));
-    const { before, after } = change.gpu_ns;
-    const remark = dotted(
-        change.detail,
-        ["time", "idle"].includes(change.kind) &&
-            `${durationText(before)} → ${durationText(after)}`,
-    );
+// The cells are the effect, if any change of the table has one, and the change.
+function changeEntry(row) {
+    const { values, cells, remark } = row;
+    const onclick = changeShower(row);
     return html(
         "li",
         {},
-        html(
-            "b",
-            { class: `number effect ${toneOf(change.effect_ns)}` },
-            change.effect_ns != null && signedText(change.effect_ns, durationText),
-        ),
-        html("span", { class: "chip" }, change.kind.replaceAll("_", " ")),
+        cells.length > 1 &&
+            html("b", { class: `number effect ${toneOf(values.effect_ns)}` }, withMicro(cells[0])),
         html(
             "div",
             {},
-            clipped(title, MAX_MESSAGE_LENGTH),
-            html("p", { class: "muted" }, clipped(remark, MAX_MESSAGE_LENGTH)),
+            lineText({ text: cells.at(-1) }),
+            remark && html("p", { class: "muted" }, lineText({ text: remark })),
         ),
-        places.some(Boolean) && html("button", { onclick: show }, "Show"),
+        onclick && html("button", { onclick }, "Show"),
     );
 }
 
-// Idle time lies in no work, so it marks none.
-function idleChange(idle) {
-    const time = { before: idle.before_ns, after: idle.after_ns };
-    return { ...idle, kind: "idle", nodes: [], gpu_ns: time };
+function changesDraw({ heading, rows }) {
+    const entries = rows.slice(0, MAX_CHANGES).map(changeEntry);
+    return html(
+        "div",
+        { class: "panel" },
+        panelBar(heading),
+        html("ul", { class: "entries" }, entries),
+        moreButton(entries, FIRST_CHANGES),
+        omittedDraw({ omitted: rows.length - entries.length }),
+    );
 }
 
+// Its warnings head the page, with those of the runs.
 function diffDraw(diff) {
-    const changes = [...diff.changes, ...diff.times, ...diff.idle.map(idleChange)];
-    const remark = (text) => html("li", { class: "muted" }, text);
-    const copied = diff.bytes.filter((tally) => tally.name.startsWith("copied"));
-    const entries = changes
-        .slice(0, MAX_CHANGES)
-        .map((change) => changeEntry(change, diff.kinds.length > 1));
-    const names = report.runs.map((run) => run.name).join(" → ");
+    const tables = tablesJoin(diff);
+    const isOfChanges = ({ key }) => CHANGE_TABLES.includes(key);
+    const lines = linesOf(diff);
     fill(
         find("#changes"),
         html(
-            "p",
-            { class: "muted" },
-            dotted(
-                names,
-                `a step is ${diff.after.description}`,
-                diff.before.description !== diff.after.description &&
-                    `before, ${diff.before.description}`,
-            ),
-        ),
-        html(
-            "div",
-            { class: "tiles" },
-            measureTile("Wall time", diff.wall_ns),
-            measureTile("GPU busy", diff.busy_ns),
-            tallyTile("Operations", diff.ops, countText),
-            tallyTile("Casts", diff.casts, countText),
-            tallyTile("Bytes copied", copied, bytesText),
-        ),
-        html(
             "div",
             { class: "panel" },
-            panelBar(
-                "Changes",
-                dotted(
-                    diff.same_structure
-                        ? "the same structure"
-                        : `${counted(diff.changes.length, "change")} of structure`,
-                    `${counted(diff.times.length + diff.idle.length, "change")} of time`,
-                    diff.too_slow && "slower than --max-slowdown allows",
-                ),
-            ),
-            html("ul", { class: "entries" }, entries),
-            moreButton(entries, FIRST_CHANGES),
             html(
-                "ul",
-                { class: "entries" },
-                diff.widening && remark(diff.widening.text),
-                changes.length > MAX_CHANGES &&
-                    remark(`And ${changes.length - MAX_CHANGES} more, which diff --json lists.`),
+                "p",
+                { class: "headline" },
+                shiftDraw("wall time", diff.wall_ns),
+                shiftDraw("GPU busy time", diff.busy_ns),
             ),
+            linesDraw(lines.filter((line) => !isNote(line))),
+            notesDraw(lines.filter(({ kind }) => kind === "note")),
+        ),
+        tables.filter(isOfChanges).map(changesDraw),
+        html(
+            "div",
+            { class: "cards" },
+            tables.filter((table) => !isOfChanges(table)).map((table) => tableDraw(table)),
         ),
     ).hidden = false;
 }
 
 if (report.diff) {
-    pairsRecord(report.diff.pairs);
+    correspondencesRecord(report.diff);
     impactsRecord([...report.diff.changes, ...report.diff.times]);
     diffDraw(report.diff);
 }

@@ -45,9 +45,7 @@ function shareList(title, parts) {
                         html(
                             "li",
                             { class: "share", style: `--part: ${100 * share}%` },
-                            item
-                                ? link(name, () => select(item))
-                                : html("span", { class: "clip" }, name),
+                            link(name, () => select(item)),
                             html("span", { class: "number" }, percentText(share)),
                         ),
                     ),
@@ -155,8 +153,8 @@ function distributionOf(item) {
     const medianNs = (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
     const basis =
         sorted.length < item.timedCount
-            ? `A sample: ${countText(sorted.length)} of ${countText(item.timedCount)} measured runs.`
-            : `All ${countText(sorted.length)} measured runs.`;
+            ? `A sample: ${countText(sorted.length)} of ${countText(item.timedCount)}`
+            : `All ${countText(sorted.length)}`;
     return section(
         "Durations",
         html(
@@ -175,7 +173,7 @@ function distributionOf(item) {
             ),
         ),
         scale(durationText(least), `median ${durationText(medianNs)}`, durationText(most)),
-        html("p", { class: "remark muted" }, basis),
+        html("p", { class: "remark muted" }, `${basis} measured runs.`),
     );
 }
 
@@ -212,10 +210,12 @@ function instancesOf(item) {
 
 // Where its time goes, past any scopes that only wrap one other. Equal layers count as one part.
 function partsOf(item) {
-    let outer = item;
-    while (outer.children.length === 1 && outer.children[0].span > 1) outer = outer.children[0];
+    const timedIn = (outer) => outer.children.filter((inner) => inner.totalNs > 0);
+    let children = timedIn(item);
+    while (children.length === 1 && timedIn(children[0]).length > 0)
+        children = timedIn(children[0]);
     const parts = new Map();
-    for (const child of outer.children.filter((inner) => inner.totalNs > 0)) {
+    for (const child of children) {
         const part = parts.get(child.first) ?? { child, count: 0, totalNs: 0 };
         parts.set(child.first, {
             ...part,

@@ -1,7 +1,7 @@
 // Builds elements. Strings become text nodes: nothing on the page is ever parsed as markup.
 /* global printable */
-/* exported find, html, svg, fill, link, swatch, panelBar, notice, fitted, tooltipShow, tooltipHide,
-   tooltipOf, isHatched, paintOf, onKeys */
+/* exported find, html, svg, fill, link, nameDraw, swatch, idleLegend, panelBar, notice, unbroken,
+   textWidth, fitted, tooltipShow, tooltipHide, tooltipOf, isHatched, paintOf, onKeys */
 "use strict";
 
 function find(selector) {
@@ -36,6 +36,11 @@ function link(text, onclick) {
     return html("button", { class: "link", onclick }, text);
 }
 
+// A link if it leads somewhere.
+function nameDraw(text, onclick) {
+    return onclick ? link(text, onclick) : html("span", { class: "clip" }, text);
+}
+
 // Idle time is hatched, so that it is never taken for work of a like colour.
 function isHatched(colour) {
     return colour.startsWith("--idle-");
@@ -47,6 +52,14 @@ function paintOf(colour) {
 
 function swatch(colour) {
     return html("span", { class: "swatch", style: paintOf(colour) });
+}
+
+// The items of a legend. A cause may be listed many times.
+function idleLegend(causes) {
+    return [
+        causes.length > 0 && html("li", {}, "Idle for"),
+        [...new Set(causes)].map((cause) => html("li", {}, swatch(`--idle-${cause}`), cause)),
+    ];
 }
 
 function panelBar(title, about) {
@@ -63,17 +76,28 @@ function notice(panel, text) {
     fill(panel.querySelector(".notice"), text).hidden = !text;
 }
 
+// The text, in which no line ends between a figure and its unit, or inside of an --option.
+function unbroken(text) {
+    return text
+        .split(/(\d (?:[nµm]?s|[kMGTP]?(?:B|FLOP)(?:\/s)?)\b|--[a-z-]{1,24})/)
+        .map((part, index) => (index % 2 ? html("span", { class: "unbroken" }, part) : part));
+}
+
 const ruler = document.createElement("canvas").getContext("2d");
+
+function textWidth(text, font) {
+    ruler.font = font;
+    return ruler.measureText(text).width;
+}
 
 // As much of the text as fits into `width` pixels in this font. A layer keeps its index.
 function fitted(text, width, font) {
-    ruler.font = font;
     const shown = printable(text.slice(0, 200));
-    if (ruler.measureText(shown).width <= width) return shown;
+    if (textWidth(shown, font) <= width) return shown;
     const index = /^\D{1,24}(\d{1,3})$/.exec(shown)?.[1] ?? "";
     const letters = [...shown].slice(0, Math.ceil(width / 4));
     const shortened = () => `${letters.join("")}…${index}`;
-    while (letters.length > 0 && ruler.measureText(shortened()).width > width) letters.pop();
+    while (letters.length > 0 && textWidth(shortened(), font) > width) letters.pop();
     return letters.length > 1 ? shortened() : index;
 }
 

@@ -284,7 +284,7 @@ class GraphView {
         if (!diagram) return "This graph is empty.";
         if (!report.layouts) return `No picture: ${report.layout_error}.`;
         if (diagram.layout == null)
-            return "No picture: the trace has too many different scopes. Export with --graph or --scope.";
+            return "No picture: the trace has too many different scopes. Use --graph or --scope.";
         return (
             view.edges_left_out > 0 &&
             `Not drawn, to keep this readable: ${counted(view.edges_left_out, "edge")}.`

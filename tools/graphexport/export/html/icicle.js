@@ -4,11 +4,6 @@
 "use strict";
 
 class Icicle extends BarChart {
-    constructor(panel) {
-        super(panel, false);
-        this.panel = panel;
-    }
-
     showGraph() {
         const { root, facts, work } = state.graph;
         const rows = [];
@@ -51,5 +46,5 @@ class Icicle extends BarChart {
     }
 }
 
-const icicle = new Icicle(find("#icicle"));
+const icicle = new Icicle(find("#icicle"), false);
 addView(icicle);

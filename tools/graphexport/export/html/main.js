@@ -3,7 +3,7 @@
    selectFromAddress, addView, counterpartOf, details, HEADER_LABELS */
 "use strict";
 
-const RUN_NAMES = ["Before", "After"];
+const RUN_NAMES = ["A: Before", "B: After"]; // as diff's lines call them
 const THEME_KEY = "graphagent-theme";
 
 const darkPreference = matchMedia("(prefers-color-scheme: dark)");
@@ -66,11 +66,11 @@ addView({
             .filter(({ label }) => HEADER_LABELS.includes(label))
             .map(({ text }) => text);
         fill(find("#title"), program);
-        fill(
-            find("#subtitle"),
-            dotted(name, ...facts, meta.host, meta.rank && `rank ${meta.rank}`),
-        );
+        const file = !program.endsWith(name) && name; // an import has no other program
+        const rank = meta.rank && `rank ${meta.rank}`;
+        fill(find("#subtitle"), dotted(file, ...facts, meta.host, rank));
         for (const line of find(".heading").children) line.title = line.textContent;
+        fill(find("#run-name"), dotted(RUN_NAMES[index], name)).hidden = !report.diff;
         runButtons.forEach((button, own) => button.setAttribute("aria-pressed", own === index));
         fill(
             find("#graphs"),

@@ -1,6 +1,6 @@
 // The page's data as objects: runs hold graphs, and a graph is a tree of items.
 /* global find */
-/* exported report, legend, sumOf, meanOf, largestOf */
+/* exported report, legend, sumOf, meanOf, largestOf, tablesJoin, tableOf */
 "use strict";
 
 const SERIES_COUNT = 8;
@@ -147,6 +147,20 @@ class Graph {
     }
 }
 
+// Gives each row of the document's tables its `values`, which are its object in the document's
+// JSON. Returns the tables.
+function tablesJoin(document) {
+    const tables = (document?.blocks ?? []).filter((block) => block.rows);
+    for (const { key, rows } of tables)
+        rows.forEach((row, index) => (row.values = document[key]?.[index] ?? {}));
+    return tables;
+}
+
+// The table that has this key in the document's JSON.
+function tableOf(document, key) {
+    return document?.blocks.find((block) => block.rows && block.key === key);
+}
+
 class Run {
     constructor(data, index) {
         Object.assign(this, data, { index, itemByNode: new Map() });
@@ -156,17 +170,13 @@ class Run {
         this.graphById = new Map(this.graphs.map((graph) => [graph.id, graph]));
         this.places = [];
         for (const document of [this.summary, this.headroom, this.check])
-            for (const block of document?.blocks ?? [])
-                block.rows?.forEach((row, index) => {
-                    row.values = document[block.key]?.[index] ?? {};
-                    row.place = this.placeOfRow(row, block);
-                });
-        this.findings = this.tableOf(this.check, "findings")?.rows ?? [];
+            for (const table of tablesJoin(document))
+                for (const row of table.rows) row.place = this.placeOfRow(row, table);
+        this.findings = tableOf(this.check, "findings")?.rows ?? [];
     }
 
-    // The table that has this key in the document's JSON, as report/render_blocks.c gives it.
-    tableOf(document, key) {
-        return document?.blocks.find((block) => block.rows && block.key === key);
+    kindNamed(name) {
+        return this.kinds.find((kind) => kind.name === name);
     }
 
     // A place is where a part of the report leads: one item or a group. Null if it has no items.

@@ -88,21 +88,49 @@ bool page_write(FILE *out, const struct run *run, struct error *err)
     return page_finish(out, runs, json_null(), &layouts, err);
 }
 
-/* What `diff --json` prints, and `pairs`: [node id in A, node id in B] for each piece of work that
- * both runs have. */
-static json_t *diff_json(const struct diff *diff)
+static void id_pair_add(json_t *pairs, const struct node *left, const struct node *right)
 {
-    json_t *object =
-        document_json(diff_document(diff, &(struct report_options){.format = REPORT_JSON}));
+    json_array_append_new(pairs, json_pack("[oo]", json_known(left->id), json_known(right->id)));
+}
+
+/* [node id in A, node id in B] for each piece of work that both runs have. */
+static json_t *pairs_json(const struct diff *diff)
+{
     json_t *pairs = json_array();
     for (size_t i = 0; i < diff->comparison_count; i++) {
         const struct diff_side *side = diff->comparisons[i].sides[SIDE_B];
         for (const struct work *work = side->work; work < side->work + side->work_count; work++)
             if (work->match)
-                json_array_append_new(pairs, json_pack("[oo]", json_known(work->match->node->id),
-                                                       json_known(work->node->id)));
+                id_pair_add(pairs, work->match->node, work->node);
     }
-    json_object_set_new(object, "pairs", pairs);
+    return pairs;
+}
+
+/* [node id, id of the node that is compared in its place] for the work of a graph's other
+ * versions. */
+static json_t *stand_ins_json(const struct diff *diff, enum side_name name)
+{
+    json_t *pairs = json_array();
+    for (size_t i = 0; i < diff->comparison_count; i++) {
+        const struct diff_side *side = diff->comparisons[i].sides[name];
+        for (size_t k = 0; k < side->trace->node_count; k++) {
+            const struct node *node = &side->trace->nodes[k];
+            if (side->by_node[k] && side->by_node[k]->node->graph != node->graph)
+                id_pair_add(pairs, node, side->by_node[k]->node);
+        }
+    }
+    return pairs;
+}
+
+/* With all rows, as the page marks the work of every change. */
+static json_t *diff_json(const struct diff *diff)
+{
+    json_t *object =
+        document_blocks_json(diff_document(diff, &(struct report_options){.top = REPORT_ALL_ROWS}));
+    json_object_set_new(object, "pairs", pairs_json(diff));
+    json_object_set_new(
+        object, "stand_ins",
+        json_pack("[oo]", stand_ins_json(diff, SIDE_A), stand_ins_json(diff, SIDE_B)));
     return object;
 }
 

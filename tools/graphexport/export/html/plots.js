@@ -1,6 +1,6 @@
 // Plots of points: the steps' wall times over the run, and the kernels against the device's peaks.
-/* global find, html, svg, fill, swatch, panelBar, fitted, tooltipOf, durationText, rateText,
-   percentText, countText, counted, dotted, largestOf, jump, timeline */
+/* global find, html, svg, fill, swatch, panelBar, textWidth, fitted, tooltipOf, durationText,
+   rateText, percentText, countText, counted, dotted, largestOf, tableOf, jump, timeline */
 /* exported historyDraw, rooflineDraw */
 "use strict";
 
@@ -9,11 +9,12 @@ const PLOT_FONT = "11px system-ui, sans-serif";
 const MAX_TICKS = 6;
 const WHOLE_SHARE = 0.95; // under which a rate is a lower bound, as in model/step/roofline.c
 const NAME_PX = 170;
-const NAMED_KERNELS = 5;
+const NAME_CLEARANCE_PX = 10; // from other points, so that it is clear whose name it is
+const MAX_NAMES = 5; // of the first points that have room for one
 const LEAST_KERNEL_SHARE = 0.002; // a lesser one would only stretch the axes
 const MARK_COLOURS = {
     steady: "--busy-0",
-    "other kind": "--busy-2",
+    "other kind": "--series-3",
     slow: "--critical",
     "warm-up": "--warn",
     paused: "--edge",
@@ -49,29 +50,32 @@ function plotSvg(width, { x, y, lines, points }) {
     const tickText = (axis, tick) => axis.text(tick).replace(/\.0+ /, " ");
     const grid = (d) => svg("path", { class: "grid", d });
 
-    // A name goes beside or above its place. One that would hide something is left to the tooltip.
-    const taken = points.map((point) => [across(point.x) - 3, across(point.x) + 3, down(point.y)]);
-    const label = (name, places) => {
-        const words = fitted(name, NAME_PX, PLOT_FONT);
-        const size = 6.5 * words.length;
+    // A name goes beside, under or above its point. One that has no room is left to the tooltip.
+    const taken = points.map((point) => {
+        const reach = point.radius + NAME_CLEARANCE_PX;
+        return [across(point.x) - reach, across(point.x) + reach, down(point.y), point];
+    });
+    const label = (owner, places) => {
+        const words = fitted(owner.name, NAME_PX, PLOT_FONT);
         const isFree = ([from, to, top]) =>
             from > PLOT.left &&
             to <= width &&
             taken.every(
-                (other) => other[1] < from || other[0] > to || Math.abs(other[2] - top) > 11,
+                ([start, end, middle, other]) =>
+                    other === owner || end < from || start > to || Math.abs(middle - top) > 11,
             );
-        const place = places(size).find(isFree);
+        const place = places(textWidth(words, PLOT_FONT)).find(isFree);
         if (!place) return null;
         taken.push(place);
         return text("name middle", (place[0] + place[1]) / 2, place[2] + 4, words);
     };
-    const lineLabel = ({ name, points: ends }) =>
-        label(name, (size) =>
-            [-10, 10, -22].map((shift) => [right - size, right, down(ends.at(-1)[1]) + shift]),
-        );
-    const pointLabel = ({ name, radius, ...point }) => {
-        const [left, top, gap] = [across(point.x), down(point.y), radius + 3];
-        return label(name, (size) => [
+    const lineLabel = (line) => {
+        const top = down(line.points.at(-1)[1]);
+        return label(line, (size) => [-10, 10, -22].map((dy) => [right - size, right, top + dy]));
+    };
+    const pointLabel = (point) => {
+        const [left, top, gap] = [across(point.x), down(point.y), point.radius + 3];
+        return label(point, (size) => [
             [left + gap, left + gap + size, top],
             [left - gap - size, left - gap, top],
             [left - size / 2, left + size / 2, top + gap + 6],
@@ -87,9 +91,9 @@ function plotSvg(width, { x, y, lines, points }) {
         const style = `fill: var(${colour})`;
         return svg(tag, {
             ...shape,
-            class: "point",
+            class: show ? "point leads" : "point",
             style,
-            onclick: show,
+            onclick: () => show?.(),
             ...tooltipOf(...tooltip),
         });
     };
@@ -113,7 +117,10 @@ function plotSvg(width, { x, y, lines, points }) {
         ),
         [...points].sort((left, other) => other.radius - left.radius).map(dot),
         lines.filter((line) => line.name).map(lineLabel),
-        points.filter((point) => point.name).map(pointLabel),
+        points
+            .map((point) => point.name && pointLabel(point))
+            .filter(Boolean)
+            .slice(0, MAX_NAMES),
     );
 }
 
@@ -155,7 +162,7 @@ function historyPlot({ history: steps, kinds }) {
             y: wallNs,
             radius: mark === "steady" && steps.length > 60 ? 2 : 3.5,
             colour: MARK_COLOURS[mark],
-            show: () => timeline.showKind(step.kind),
+            show: timeline.showerOfKind(step.kind),
             tooltip: [
                 `Step ${countText(number)}: ${durationText(maxNs)}`,
                 dotted(mark, kinds.find(({ index }) => index === step.kind)?.name),
@@ -179,7 +186,7 @@ function historyDraw(run) {
     plotShow(find("#history"), "Wall time over the run", about, plot, legend);
 }
 
-function kernelPoint({ values, place }, rank, x, y, colour) {
+function kernelPoint({ values, place }, x, y, colour) {
     const { roofline: point } = values;
     const mark = point.known_share < WHOLE_SHARE ? ">" : point.estimated ? "~" : "";
     return {
@@ -187,8 +194,8 @@ function kernelPoint({ values, place }, rank, x, y, colour) {
         y,
         colour,
         radius: 3 + 9 * Math.sqrt(values.share),
-        name: rank < NAMED_KERNELS && values.short_name,
-        show: () => jump(place),
+        name: values.short_name,
+        show: place && (() => jump(place)),
         tooltip: [
             values.short_name,
             `${durationText(values.gpu_ns)}, ${percentText(values.share)} of the GPU time`,
@@ -197,16 +204,16 @@ function kernelPoint({ values, place }, rank, x, y, colour) {
                 point.bytes_per_s > 0 && mark + rateText(point.bytes_per_s, "B/s"),
                 point.roof_share != null && `${mark}${percentText(point.roof_share)} of roof`,
             ),
-            dotted(point.bound && `bound: ${point.bound}`, `from: ${point.source}`),
+            dotted(point.bound && `bound: ${point.bound}`, `source: ${point.source}`),
         ],
     };
 }
 
 // Each precision that the kernels use has a roof, in whose colour they are.
 function rooflinePlot(rows, peaks, colourOf) {
-    const points = rows.map((row, rank) => {
+    const points = rows.map((row) => {
         const { flops_per_byte: x, flops_per_s: y, precision } = row.values.roofline;
-        return kernelPoint(row, rank, x, y, colourOf(precision));
+        return kernelPoint(row, x, y, colourOf(precision));
     });
     const used = new Set(rows.map(({ values }) => values.roofline.precision));
     const roofs = Object.entries(peaks.flops_per_s_by_precision)
@@ -232,9 +239,9 @@ function rooflinePlot(rows, peaks, colourOf) {
 }
 
 function bandwidthPlot(rows, { bytes_per_s: peak }) {
-    const points = rows.map((row, rank) => {
+    const points = rows.map((row) => {
         const { gpu_ns: ns, runs, roofline } = row.values;
-        return kernelPoint(row, rank, ns / runs, roofline.bytes_per_s, "--busy-0");
+        return kernelPoint(row, ns / runs, roofline.bytes_per_s, "--busy-0");
     });
     const x = logAxis(
         "time of one run",
@@ -254,7 +261,7 @@ function bandwidthPlot(rows, { bytes_per_s: peak }) {
 // A kernel whose FLOPs are unknown has no place under a roofline, so it has a plot of its own.
 function rooflineDraw(run) {
     const { peaks } = run.summary;
-    const rows = (run.tableOf(run.summary, "kernels")?.rows ?? []).filter(
+    const rows = (tableOf(run.summary, "kernels")?.rows ?? []).filter(
         ({ values }) =>
             values.roofline?.bytes_per_s > 0 &&
             values.share >= LEAST_KERNEL_SHARE &&
@@ -265,14 +272,15 @@ function rooflineDraw(run) {
     const [computing, moving] = [rows.filter(hasFlops), rows.filter((row) => !hasFlops(row))];
     const about = (list) => {
         const sources = new Set(list.map(({ values }) => values.roofline.source));
-        return `kernels, sized by their time · from: ${[...sources].join(", ")}`;
+        return `kernels, sized by GPU time · source: ${[...sources].join(", ")}`;
     };
+    const slope = rateText(peaks.bytes_per_s, "B/s");
     const precisions = [...new Set(computing.map(({ values }) => values.roofline.precision))];
     const colourOf = (precision) => `--busy-${[0, 2, 3, 1][precisions.indexOf(precision) % 4]}`;
     plotShow(
         find("#roofline"),
         "Roofline",
-        about(computing),
+        dotted(about(computing), peaks.bytes_per_s > 0 && `slope: ${slope}`),
         computing.length > 0 ? rooflinePlot(computing, peaks, colourOf) : null,
         precisions.map((precision) => [precision ?? "other precisions", colourOf(precision)]),
     );

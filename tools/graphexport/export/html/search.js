@@ -2,9 +2,12 @@
 /* exported matchesIn */
 "use strict";
 
-// A number in the text is whole: layers.1 does not find layers.10.
+// A number in the text is whole: layers.1 does not find layers.10. The reports write layers.* for
+// the same scope of every layer, so a * stands for any number too.
 function finderOf(text) {
-    const escaped = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    const escaped = text
+        .replace(/[\\^$.+?()[\]{}|]/g, "\\$&")
+        .replaceAll("*", "(?:\\*|(?<!\\d)\\d+)");
     const pattern = new RegExp(
         escaped.replace(/^\d/, "(?<!\\d)$&").replace(/\d$/, "$&(?!\\d)"),
         "i",

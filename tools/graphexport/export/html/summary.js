@@ -1,6 +1,7 @@
 // The head of the page: what `report`, `headroom` and `check` say, each part in its place.
-/* global find, html, fill, panelBar, report, state, addView, linesDraw, noteDraw, isNote,
-   entriesDraw, tableDraw, moreButton, wallDraw, kindsDraw, historyDraw, rooflineDraw */
+/* global find, html, fill, panelBar, report, state, addView, linesOf, isNote, linesDraw,
+   noteDraw, notesDraw, entriesDraw, tableDraw, moreButton, wallDraw, kindsDraw, historyDraw,
+   rooflineDraw, tableOf */
 /* exported HEADER_LABELS */
 "use strict";
 
@@ -10,34 +11,28 @@ const FIRST_REMEDIES = 3;
 const FIRST_FINDINGS = 12;
 const WHOLE_RUN_TABLES = ["graphs", undefined];
 
-function linesOf(document) {
-    return (document?.blocks ?? []).flatMap((block) => block.lines ?? []);
-}
-
 // Those that the summary does not have too.
 function ownNotes(document) {
     const known = new Set(linesOf(state.run.summary).map(({ text }) => text));
     return linesOf(document).filter((line) => isNote(line) && !known.has(line.text));
 }
 
-function notesDraw(lines) {
-    return html("ul", { class: "notes" }, lines.map(noteDraw));
-}
-
-// A diff has its own and those of both runs. A filter counts, as whoever gets the page has not seen
-// the command that made it.
+// A diff has its own and those of both runs, some of which it repeats. A filter counts, as whoever
+// gets the page has not seen the command that made it.
 function warningsDraw() {
-    const ofRuns = report.runs.flatMap(({ name, summary }) =>
-        linesOf(summary)
+    const warningsOf = (document) =>
+        linesOf(document)
             .filter(({ kind, label }) => kind === "warning" || label === "Filter")
-            .map(({ label, text }) => (label ? `Exported with ${text}` : text))
-            .map((text) => ({ kind: "warning", text: report.diff ? `${name}: ${text}` : text })),
+            .map(({ label, text }) => (label ? `Exported with ${text}` : text));
+    const ofRuns = report.runs.flatMap(({ name, summary }) =>
+        warningsOf(summary).map((text) => ({ text, prefix: report.diff ? `${name}: ` : "" })),
     );
-    const ofDiff = (report.diff?.notes ?? []).map(({ severity, message }) => ({
-        kind: severity,
-        text: message,
-    }));
-    const warnings = [...ofRuns, ...ofDiff].map(noteDraw);
+    const ofDiff = warningsOf(report.diff).filter(
+        (own) => !ofRuns.some(({ text }) => own.endsWith(text)),
+    );
+    const warnings = [...ofRuns.map(({ prefix, text }) => prefix + text), ...ofDiff].map((text) =>
+        noteDraw({ kind: "warning", text }),
+    );
     const more = moreButton(warnings, FIRST_WARNINGS);
     fill(find("#warnings"), warnings, more && html("li", {}, more));
 }
@@ -53,7 +48,7 @@ function summaryDraw(run) {
 }
 
 function headroomDraw(run) {
-    const items = run.tableOf(run.headroom, "items");
+    const items = tableOf(run.headroom, "items");
     const said = new Set(linesOf(run.summary).map(({ label }) => label));
     said.delete("Headroom");
     const lines = linesOf(run.headroom).filter((line) => !isNote(line) && !said.has(line.label));
@@ -67,7 +62,7 @@ function headroomDraw(run) {
 }
 
 function findingsDraw(run) {
-    const findings = run.tableOf(run.check, "findings");
+    const findings = tableOf(run.check, "findings");
     const verdict = linesOf(run.check).find(({ kind }) => kind === "sentence");
     fill(
         find("#findings"),

@@ -6,6 +6,8 @@
 const TABLE_ROW_PX = 26; // as in page.css
 const SPARE_ROWS = 10;
 const MAX_OTHER_GRAPHS = 4;
+const MAX_NAMED_SCOPES = 4;
+const NO_SCOPE = "(no scope)";
 
 // One node, or all that launch the same kernel, the one with most time first.
 class Row {
@@ -22,13 +24,13 @@ class Row {
 
     get place() {
         const scopes = new Set(
-            this.items
-                .map(({ first }) => first.parent)
-                .filter((outer) => outer.parent)
-                .map((outer) => outer.title),
+            this.items.map(({ first: { parent } }) => (parent.parent ? parent.title : NO_SCOPE)),
         );
-        if (this.items.length > 1)
-            return `${this.items.length}× ${[...scopes].slice(0, 4).join(", ")}`;
+        if (this.items.length > 1) {
+            const names = [...scopes].slice(0, MAX_NAMED_SCOPES);
+            if (scopes.size > names.length) names.push("…");
+            return `${this.items.length}× ${names.join(", ")}`;
+        }
         return this.item.ancestors
             .slice(1)
             .slice(-2)

@@ -1,7 +1,7 @@
 // One step or replay: its layers, its critical path, its streams, why the GPU was idle, and what
 // the host did meanwhile. Times count from the step's start.
-/* global find, html, fill, swatch, notice, durationText, clipped, dotted, state, select, jump,
-   addView, BarChart */
+/* global find, html, fill, idleLegend, notice, unbroken, durationText, clipped, dotted, state,
+   select, jump, addView, BarChart */
 /* exported timeline */
 "use strict";
 
@@ -126,13 +126,14 @@ class StepBars {
     get caveats() {
         const leftOut = this.executions.length - this.work.length;
         const meanNs = this.run.kinds.find(({ index }) => index === this.kind)?.wall_ns;
+        const differing = (words, ownNs, usualNs) =>
+            usualNs > UNSTEADY_RATIO * ownNs &&
+            `${words} ${durationText(ownNs)}, and the mean is ${durationText(usualNs)}`;
         return dotted(
             this.remark,
-            meanNs > UNSTEADY_RATIO * this.wall_ns &&
-                `Steps differ: this one takes ${durationText(this.wall_ns)}, and the mean is ${durationText(meanNs)}`,
+            differing("Steps differ: this one takes", this.wall_ns, meanNs),
             leftOut > 0 && `Outside --graph or --scope, and so not drawn: ${leftOut}`,
-            this.mean_ns > UNSTEADY_RATIO * this.summed_ns &&
-                `Runs differ: this one has ${durationText(this.summed_ns)} of GPU work, and the mean is ${durationText(this.mean_ns)}`,
+            differing("Runs differ: the GPU work of this one takes", this.summed_ns, this.mean_ns),
             this.idle_estimated && this.idle.length > 0 && "The causes of idle time are estimated",
             this.hasDeeperScopes && `The host's scopes are drawn ${MAX_HOST_LEVELS} levels deep`,
         );
@@ -142,7 +143,6 @@ class StepBars {
 class Timeline extends BarChart {
     constructor(panel) {
         super(panel, true);
-        this.panel = panel;
         this.choice = panel.querySelector("select");
         this.choice.addEventListener("change", () => this.open(this.choice.selectedIndex));
         this.step = null;
@@ -186,13 +186,9 @@ class Timeline extends BarChart {
         const least = step.all.reduce((ns, bar) => Math.min(ns, bar.start), 0);
         const most = step.all.reduce((ns, bar) => Math.max(ns, bar.end), step.wall_ns ?? 1);
         this.show(step.rows, Math.max(most, 1), least);
-        fill(this.panel.querySelector(".about"), step.work.length > 0 && step.caption);
-        const causes = new Set(step.idle.map(([, , , , cause]) => cause));
-        fill(
-            this.panel.querySelector(".legend"),
-            causes.size > 0 && html("li", {}, "Idle for"),
-            [...causes].map((cause) => html("li", {}, swatch(`--idle-${cause}`), cause)),
-        );
+        fill(this.panel.querySelector(".about"), step.work.length > 0 && unbroken(step.caption));
+        const causes = step.idle.map(([, , , , cause]) => cause);
+        fill(this.panel.querySelector(".legend"), idleLegend(causes));
         notice(
             this.panel,
             dotted(step.caveats, least < 0 && "The shaded time belongs to other steps on the GPU"),
@@ -208,26 +204,24 @@ class Timeline extends BarChart {
         select((graph ?? state.graph).root);
     }
 
-    hasKind(kind) {
-        return state.run.timelines.some((own) => own.kind === kind);
+    // -1 if that kind of step has no timeline.
+    indexOfKind(kind) {
+        return state.run.timelines.findIndex((own) => kind != null && own.kind === kind);
     }
 
-    showKind(kind) {
-        if (!this.hasKind(kind)) return;
-        this.open(state.run.timelines.findIndex((own) => own.kind === kind));
-        jump(null, "#timeline");
+    // What shows a step of that kind; null if the page has none.
+    showerOfKind(kind) {
+        const index = this.indexOfKind(kind);
+        const show = () => {
+            this.open(index);
+            jump(null, "#timeline");
+        };
+        return index >= 0 ? show : null;
     }
 
     // Shows a step of the kind with this name, by default the main one. `place` may be null.
     showIdle(place, kindName) {
-        const { kinds, timelines } = state.run;
-        const kind = kinds.find(({ name }) => name === kindName)?.index;
-        this.showStep(
-            Math.max(
-                timelines.findIndex((own) => kind != null && own.kind === kind),
-                0,
-            ),
-        );
+        this.showStep(Math.max(this.indexOfKind(state.run.kindNamed(kindName)?.index), 0));
         this.fit();
         jump(place, "#timeline");
     }

@@ -1,12 +1,13 @@
 // A step's wall time as one bar of busy parts and idle causes, and the kinds of step side by side.
-/* global find, html, fill, link, swatch, panelBar, tooltipOf, durationText, percentText, counted,
-   dotted, sumOf, jump, moreButton, gridDraw, paintOf, timeline */
+/* global find, html, fill, nameDraw, swatch, idleLegend, panelBar, tooltipOf, durationText,
+   percentText, counted, dotted, sumOf, tableOf, jump, moreButton, gridDraw, showerOf, paintOf,
+   timeline */
 /* exported wallDraw, kindsDraw */
 "use strict";
 
 const BUSY_PARTS = 4;
 const FIRST_KINDS = 6;
-const LEAST_NAMED_SHARE = 0.005;
+const LEAST_NAMED_SHARE = 0.005; // of the busy time, or of the idle time
 
 // A part is {name, ns, colour, isEstimated}, and may lead somewhere with `show`.
 function busyPart({ busy_ns: ns, estimated }) {
@@ -16,7 +17,7 @@ function busyPart({ busy_ns: ns, estimated }) {
 // Those that the report's line "Busy" names, if they make up the whole.
 function busyParts(run) {
     const { step, phases } = run.summary;
-    const rowsOf = (key) => run.tableOf(run.summary, key)?.rows ?? [];
+    const rowsOf = (key) => tableOf(run.summary, key)?.rows ?? [];
     const hasOps = rowsOf("ops")[0]?.place?.main.facts.op;
     const rows = rowsOf(hasOps ? "ops" : "kernels");
     const all =
@@ -24,7 +25,7 @@ function busyParts(run) {
             ? phases.map(({ name, source, busy_ns: ns }) => ({
                   name: source === "inferred" && name !== "other" ? `${name} (inferred)` : name,
                   ns,
-                  show: () => timeline.showKind(run.kinds[0].index),
+                  show: timeline.showerOfKind(run.kinds[0].index),
               }))
             : rows.map(({ values, place }) => ({
                   name: values.short_name + (isMixed(step, values) ? " (eager)" : ""),
@@ -78,8 +79,9 @@ function stackDraw(parts, wallNs, fullNs) {
     );
 }
 
-function keyDraw(title, parts, wallNs) {
-    const named = parts.filter(({ ns }) => ns >= LEAST_NAMED_SHARE * wallNs);
+function keyDraw(title, parts) {
+    const leastNs = LEAST_NAMED_SHARE * sumOf(parts, ({ ns }) => ns);
+    const named = parts.filter(({ ns }) => ns > leastNs);
     return (
         named.length > 0 &&
         html(
@@ -91,7 +93,7 @@ function keyDraw(title, parts, wallNs) {
                     "li",
                     {},
                     swatch(colour),
-                    show ? link(name, show) : html("span", { class: "clip" }, name),
+                    nameDraw(name, show),
                     " ",
                     html("b", {}, durationText(ns, isEstimated)),
                 ),
@@ -102,7 +104,7 @@ function keyDraw(title, parts, wallNs) {
 
 // Each cause leads to the timeline, and to the scope in which most of it lies.
 function causesLink(run, parts) {
-    const rows = run.tableOf(run.summary, "idle")?.rows ?? [];
+    const rows = tableOf(run.summary, "idle")?.rows ?? [];
     return parts.map((part) => {
         const largest = rows.find(({ values }) => values.cause === part.name);
         return { ...part, show: () => timeline.showIdle(largest?.place) };
@@ -132,38 +134,34 @@ function wallDraw(run) {
             " GPU busy",
         ),
         stackDraw([...busy, ...idle], step.wall_ns, step.wall_ns),
-        html(
-            "div",
-            { class: "keys" },
-            keyDraw("Busy", busy, step.wall_ns),
-            keyDraw("Idle", idle, step.wall_ns),
-        ),
+        html("div", { class: "keys" }, keyDraw("Busy", busy), keyDraw("Idle", idle)),
     );
 }
 
 function kindsDraw(run) {
     const kinds = run.kinds.filter(hasBar);
-    const others = run.tableOf(run.summary, "other_steps");
+    const others = tableOf(run.summary, "other_steps");
     const longestNs = Math.max(...kinds.map((kind) => kind.wall_ns));
     const rows = kinds.map((kind) => {
         const idle = idleParts(kind, kind.idle_causes, kind.idle_estimated);
-        const show = () => timeline.showKind(kind.index);
         return html(
             "li",
-            {},
-            timeline.hasKind(kind.index)
-                ? link(kind.name, show)
-                : html("span", { class: "clip" }, kind.name),
+            { class: "kind" },
+            nameDraw(kind.name, timeline.showerOfKind(kind.index)),
             html("span", { class: "number muted" }, counted(kind.count, "step")),
             html("span", { class: "number" }, durationText(kind.wall_ns)),
             html("div", {}, stackDraw([busyPart(kind), ...idle], kind.wall_ns, longestNs)),
         );
     });
+    const causes = kinds.flatMap((kind) => kind.idle_causes.map(({ cause }) => cause));
+    const showerOfRow = (row) =>
+        timeline.showerOfKind(run.kindNamed(row.values.name)?.index) ?? showerOf(row);
     fill(
         find("#kinds"),
         panelBar("Kinds of step", "the wall time of a mean step: busy, then idle by cause"),
         html("ul", {}, rows),
         moreButton(rows, FIRST_KINDS),
-        others && gridDraw(others),
+        html("ul", { class: "legend" }, idleLegend(causes)),
+        others && gridDraw(others, showerOfRow),
     ).hidden = kinds.length < 2;
 }
