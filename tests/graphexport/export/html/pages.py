@@ -126,7 +126,7 @@ class PageCase(ExportCase):
 
     def assert_has_text(self, text, what):
         """Each line of a report's text is in the head of the page, but for labels and bars."""
-        parts = "#report :is(h2, tr, dt, dd, p, li), h1, #subtitle"
+        parts = "#report :is(h2, tr, dt, dd, p, li), #changes li > *, h1, #subtitle"
         script = "e.cells ? [...e.cells].map((c) => c.textContent).join(' ') : e.textContent"
         shown = words(" ".join(self.page.each(parts, script)))
         for line in text.splitlines():

@@ -62,6 +62,30 @@ class HostileNameTest(PageCase):
                 self.assertEqual(len(self.boxes()), 1)
                 self.assertEqual(self.page.texts("#injected") + self.page.problems, [])
 
+    def test_names_stay_text_in_the_headroom_the_kinds_and_a_diff(self):
+        def write(name, path, gemm_ns):
+            trace = Builder()
+            step = trace.eager.scope("step")
+            kinds = []
+            for size, kernel in [("bs=1", "gemv"), ("bs=8", "gemm")]:
+                scope = step.scope(f"{name} {size}")
+                kinds.append((scope, scope.scope(name), scope.kernel(kernel)))
+            for scope, wait, kernel in [kinds[int(index)] for index in 3 * "0001101"]:
+                with trace.running(step), trace.running(scope):
+                    with trace.running(wait):
+                        trace.now_ns += 300_000
+                    trace.execute(kernel, gemm_ns)
+            return trace.write(self.folder / path)
+
+        page = self.folder / "page.html"
+        for name in (MARKUP, "<i>\"a\" &amp; 'b' 注意力"):
+            paths = write(name, "a.sqlite", 100_000), write(name, "b.sqlite", 200_000)
+            graphexport("diff", *paths, "--html", "-o", page)
+            self.page.open(page)
+            for part in ("#changes .entries", "#headroom", "#kinds", "[data-key=idle]", "#table"):
+                self.assertIn(name, " ".join(self.page.texts(part)), part)
+            self.assertEqual(self.page.texts("#injected, i"), [])
+
     def test_a_name_of_100_kb_neither_recurs_in_each_layer_nor_widens_the_page(self):
         name = f"void big<{'T, ' * 34_000}int>()"
         trace = Builder()

@@ -349,6 +349,21 @@ class NavigationTest(PageCase):
         self.assertEqual(self.page.text("#details h2"), "graph 1: decode")
         self.assertEqual(self.in_sight("[data-key=categories] th")[0], True)
 
+    def test_back_undoes_a_jump_that_selects_nothing_new(self):
+        self.resize(1440, 800)
+        self.show(product.fixture("llama"))
+        for selector, text in [("#wall button", "host"), ("header nav button", "Kernels")]:
+            self.page.click(selector, text)
+            self.assertEqual(self.in_sight("#wall .stack"), [False])
+            self.page.back()
+            self.assertEqual(self.in_sight("#wall .stack"), [True])
+
+    def test_idle_time_in_no_scope_is_not_faded_by_an_earlier_selection(self):
+        self.show(product.fixture("llama"))
+        self.page.click("#table tr.row")
+        self.page.click("#wall button", "host")
+        self.assertEqual(self.page.text("#details h2"), "graph 1")
+
     def test_what_the_address_names_in_vain_is_said(self):
         page = self.export(decoder())
         for fragment, what in [

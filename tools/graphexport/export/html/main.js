@@ -1,5 +1,5 @@
 // The header, the theme and the keys that work everywhere. Starts the page.
-/* global find, html, fill, onKeys, clipped, dotted, counted, report, state, select,
+/* global find, html, fill, onKeys, clipped, dotted, counted, report, state, select, jump,
    selectFromAddress, addView, counterpartOf, details, HEADER_LABELS */
 "use strict";
 
@@ -97,7 +97,7 @@ find("#graphs").addEventListener("change", (event) =>
 find("#theme").addEventListener("click", themeToggle);
 find("#help-open").addEventListener("click", () => find("#help").showModal());
 for (const button of document.querySelectorAll("header [data-target]"))
-    button.addEventListener("click", () => find(button.dataset.target).scrollIntoView());
+    button.addEventListener("click", () => jump(null, button.dataset.target));
 addEventListener("popstate", selectFromAddress);
 onKeys(document.body, {
     1: () => find("#timeline canvas").focus(),

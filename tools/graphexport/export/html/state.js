@@ -55,18 +55,22 @@ function stateShow(item, { marked = [], group = null }) {
         if (isDue) views.forEach((view) => view[method]?.());
 }
 
-function addressWrite(isNewEntry) {
+function addressOfSelection() {
     const address = new URLSearchParams();
     if (report.runs.length > 1) address.set("run", state.run.index);
     address.set("graph", state.graph.id);
     if (state.selected.nodeId != null) address.set("node", state.selected.nodeId);
     if (state.group) address.set("group", state.group.index);
-    if (location.hash === `#${address}`) return;
+    return `#${address}`;
+}
+
+// Back undoes a new entry: both its selection and how far it scrolled.
+function addressWrite(isNewEntry) {
     // A notebook's frame shares the notebook's history, and a bare "#..." would lead to its
     // address.
     const write = isNewEntry && window === window.top ? "pushState" : "replaceState";
     try {
-        history[write](null, "", `${location.href.split("#")[0]}#${address}`);
+        history[write](null, "", location.href.split("#")[0] + addressOfSelection());
     } catch {
         // Browsers refuse this many times a second, as when a key is held down.
     }
@@ -75,17 +79,22 @@ function addressWrite(isNewEntry) {
 // The options are `marked`, `group`, and `isStep` for a move by key, which Back does not undo.
 function select(item, options = {}) {
     stateShow(item, options);
-    addressWrite(!options.isStep);
+    if (location.hash !== addressOfSelection()) addressWrite(!options.isStep);
 }
 
-// Selects a place of the report, and brings a view of it into sight.
+function viewReveal(view) {
+    tooltipHide();
+    find(view).scrollIntoView({ block: view === "#graph" ? "nearest" : "start" });
+}
+
+// Selects a place of the report, unless that is null, and brings a view into sight.
 function jump(place, view = "#graph") {
     if (place) {
         const { items, main } = place;
-        select(nearestOf(items, main), { group: items.length > 1 ? place : null });
+        stateShow(nearestOf(items, main), { group: items.length > 1 ? place : null });
     }
-    tooltipHide();
-    find(view).scrollIntoView({ block: view === "#graph" ? "nearest" : "start" });
+    addressWrite(true);
+    viewReveal(view);
 }
 
 // The address names a selection, as in #graph=1&node=42, so that a link can lead to it.
@@ -105,7 +114,7 @@ function selectFromAddress() {
     const isFirst = !state.run;
     stateShow(item ?? group?.main ?? graph.root, { group });
     if (missing.length === 0) addressWrite(false);
-    if (missing.length === 0 && isFirst && item) jump(null);
+    if (missing.length === 0 && isFirst && item) viewReveal("#graph");
     fill(
         find("#address"),
         `This page has no ${missing.join(" and no ")}, which its address asks for. `,

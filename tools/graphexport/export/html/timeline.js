@@ -144,7 +144,7 @@ class Timeline extends BarChart {
     constructor(panel) {
         super(panel, true);
         this.choice = panel.querySelector("select");
-        this.choice.addEventListener("change", () => this.open(this.choice.selectedIndex));
+        this.choice.addEventListener("change", () => select(this.open(this.choice.selectedIndex)));
         this.step = null;
     }
 
@@ -195,13 +195,20 @@ class Timeline extends BarChart {
         );
     }
 
-    // Shows a step, and the graph in which most of its work lies.
+    // Shows a step. Returns what to select with it: the graph in which most of its work lies.
     open(index) {
         this.showStep(index);
         const { work, graph_id: id } = this.step;
         const graph = state.run.graphById.get(id) ?? work[work.length >> 1]?.item.graph;
         this.isChosen = true;
-        select((graph ?? state.graph).root);
+        return (graph ?? state.graph).root;
+    }
+
+    // Brings all of a step into sight. Without a `place`, nothing in it is selected.
+    jumpTo(index, place) {
+        const root = this.open(index);
+        this.fit();
+        jump(place ?? { items: [root] }, "#timeline");
     }
 
     // -1 if that kind of step has no timeline.
@@ -212,18 +219,12 @@ class Timeline extends BarChart {
     // What shows a step of that kind; null if the page has none.
     showerOfKind(kind) {
         const index = this.indexOfKind(kind);
-        const show = () => {
-            this.open(index);
-            jump(null, "#timeline");
-        };
-        return index >= 0 ? show : null;
+        return index >= 0 ? () => this.jumpTo(index) : null;
     }
 
     // Shows a step of the kind with this name, by default the main one. `place` may be null.
     showIdle(place, kindName) {
-        this.showStep(Math.max(this.indexOfKind(state.run.kindNamed(kindName)?.index), 0));
-        this.fit();
-        jump(place, "#timeline");
+        this.jumpTo(Math.max(this.indexOfKind(state.run.kindNamed(kindName)?.index), 0), place);
     }
 
     // The host may begin a step while the GPU is still at those before it.
