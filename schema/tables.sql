@@ -317,7 +317,8 @@ CREATE TABLE step_rows (
     state    INTEGER NOT NULL,    -- 0 steady, 1 warm-up, 2 paused, 3 incomplete
     start_ns INTEGER,             -- when the host had begun it and the GPU had ended the last
     wall_ns  INTEGER,             -- up to the next one's start
-    busy_ns  INTEGER              -- of its busiest device; NULL if not measured, or not read
+    busy_ns  INTEGER,             -- of its busiest device; NULL if not measured, or not read
+    exposed_communication_ns INTEGER -- summed over the devices; NULL also if a replay was timed whole
 );
 
 -- The last two tables spare reports the search for a long run's steps. Other runs leave them empty.

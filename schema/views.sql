@@ -140,7 +140,7 @@ SELECT s.id, k.name AS kind, CASE k.source WHEN 1 THEN 'range' ELSE 'inferred' E
        s.state = 0 AS steady, s.start_ns, s.wall_ns, s.busy_ns,
        CASE s.state WHEN 0 THEN 'steady' WHEN 1 THEN 'warm-up' WHEN 2 THEN 'paused'
                     ELSE 'incomplete' END AS state,
-       s.kind_id AS kind_number
+       s.kind_id AS kind_number, s.exposed_communication_ns
 FROM step_rows AS s
 JOIN step_kind_rows AS k ON k.id = s.kind_id
 WHERE k.source != 0;

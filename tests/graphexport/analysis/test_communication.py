@@ -2,7 +2,7 @@
 
 import json
 
-from product import graphexport
+from product import Trace, graphexport
 from reports import Case, column
 from synthetic import Builder
 
@@ -54,6 +54,26 @@ class Report(Case):
         gather = self.json("report", "--scope", "gather")
         self.assertEqual(gather["communication"]["exposed_ns"], 200)
 
+    def test_each_step_has_its_own_in_sql_and_in_the_timeline(self):
+        step = self.trace.eager.scope("step")
+        gemm, reduce = step.kernel("gemm"), collective(step)
+        exposed_ns = [200, 200, 0, 350, 200, 100]
+        for ns in exposed_ns:
+            start_ns = self.trace.now_ns
+            with self.trace.running(step):
+                self.trace.execute(gemm, 1000, start_ns)
+                self.trace.execute(reduce, 300 + ns, start_ns + 700, stream=8)
+        self.assertEqual(self.stored(), exposed_ns)
+        events = json.loads(graphexport("export", self.db, "--perfetto").stdout)["traceEvents"]
+        steps = [event["args"] for event in events if "state" in event.get("args", {})]
+        self.assertEqual([args["exposed_communication_ns"] for args in steps], exposed_ns)
+
+    def stored(self):
+        path = self.db.with_name("annotated.sqlite")
+        self.text("annotate", "-o", path)
+        rows = Trace(path).rows("select exposed_communication_ns from steps order by id")
+        return [ns for (ns,) in rows]
+
     def test_collectives_that_overlap_share_the_time(self):
         first, second = (collective(self.trace.eager.scope(name)) for name in "ab")
         self.trace.execute(first, 100, start_ns=1000)
@@ -77,11 +97,13 @@ class Report(Case):
     def test_counted_replays_are_estimated_from_measured_ones(self):
         self.replays(2)
         self.assertEqual(self.json("report")["communication"]["exposed_ns"], 70)
+        self.assertEqual(self.stored(), [70, 70, None, None, None, None])
 
     def test_it_is_unknown_in_replays_that_were_timed_as_a_whole(self):
         self.replays(0, whole_ns=170)
         self.assertIsNone(self.json("report")["communication"]["exposed_ns"])
         self.assertRegex(self.text("report"), "Exposed +unknown")
+        self.assertEqual(self.stored(), 6 * [None])
 
     def test_a_program_with_no_collective_has_no_line(self):
         self.trace.execute(self.trace.eager.kernel("gemm"), 100)

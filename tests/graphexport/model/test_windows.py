@@ -129,7 +129,7 @@ class Windows(Case):
         self.assertRegex(text, r"Windows +4, 4 of them with this step .* longest stall 4(\.0+)? us")
         self.assertRegex(text, r"\n +3 .* slowest\n")
 
-    def test_steps_that_run_side_by_side_get_means_as_most_add_no_time(self):
+    def test_steps_that_run_side_by_side_share_their_time(self):
         trace = Windowed("side by side").trace
         graph = trace.graph("decode")
         kernel, step = graph.kernel("gemm"), trace.eager.scope("step")
@@ -146,9 +146,9 @@ class Windows(Case):
             trace.append("window_rows", **times, end_ns=trace.now_ns, last_work_ns=trace.now_ns)
         path = trace.write(self.folder / "threads.sqlite")
         report = json.loads(product.graphexport("report", path, "--json").stdout)
-        self.assertEqual([row["median_wall_ns"] for row in report["windows"]], [None, None])
         for row, wall_ns in zip(report["windows"], (100_000, 200_000)):
-            self.assertAlmostEqual(row["wall_ns"] / wall_ns, 1, delta=0.03)
+            for key in "wall_ns", "median_wall_ns":
+                self.assertAlmostEqual(row[key] / wall_ns, 1, delta=0.03)
 
     def test_windows_shorter_than_a_step_give_no_step_and_say_why(self):
         report, _ = self.serve(0, "modules", "step", turns_in_window=0.6)

@@ -2,23 +2,13 @@
 
 #include "model/step/busy.h"
 #include "model/step/data_loss.h"
+#include "model/step/time_shares.h"
 #include "trace/timing.h"
 
 #include <stdlib.h>
 
 enum {
     MAX_EXECUTIONS = 1000 * 1000
-};
-
-struct work_span {
-    int64_t start_ns, end_ns; /* integer_compare() sorts by the first */
-    size_t device_index;
-    bool is_communication;
-};
-
-/* Where the time that a device's spans have covered so far ends. */
-struct covered {
-    int64_t all_ns, other_ns;
 };
 
 /* The part of the device's span that lies between the work of two windows. */
@@ -55,6 +45,9 @@ static void device_times_add(struct run_totals *totals, const struct trace *trac
     for (size_t i = 0; i < trace->graph_count; i++)
         if (known_or(trace->graphs[i].timed_launch_count, 0) < trace->graphs[i].launch_count)
             totals->idle_ns = UNKNOWN;
+    for (size_t i = 0; i < trace->node_count; i++)
+        if (node_has_untimed_runs(&trace->nodes[i]))
+            totals->idle_ns = UNKNOWN;
     if (trace_lost_times(trace))
         totals->idle_ns = UNKNOWN;
 }
@@ -76,38 +69,13 @@ static void node_sums_add(struct run_totals *totals, const struct trace *trace)
         known_add(known_add(totals->eager_ns, totals->replayed_ns), totals->unknown_timing_ns);
 }
 
-/* Returns how much the span adds to the time that is covered. */
-static int64_t cover(int64_t *covered_ns, const struct work_span *span)
-{
-    int64_t added_ns = later_ns(span->end_ns - later_ns(*covered_ns, span->start_ns), 0);
-    *covered_ns = later_ns(*covered_ns, span->end_ns);
-    return added_ns;
-}
-
-static int64_t exposed_ns(struct work_span *spans, size_t count, size_t device_count)
-{
-    struct covered *covered = memory_array(device_count + 1, sizeof *covered);
-    for (size_t i = 0; i <= device_count; i++)
-        covered[i] = (struct covered){UNKNOWN, UNKNOWN};
-    qsort(spans, count, sizeof *spans, integer_compare);
-    int64_t sum_ns = 0;
-    for (const struct work_span *span = spans; span < spans + count; span++) {
-        struct covered *device = &covered[span->device_index];
-        int64_t other_ns = span->is_communication ? 0 : cover(&device->other_ns, span);
-        sum_ns = known_add(sum_ns, cover(&device->all_ns, span) - other_ns);
-    }
-    free(covered);
-    return sum_ns;
-}
-
 static bool communication_measure(struct run_totals *totals, const struct trace *trace,
                                   struct error *err)
 {
-    bool communicates = false;
+    bool communicates = trace_communicates(trace);
     int64_t executions = 0;
     for (size_t n = 0; n < trace->node_count; n++) {
         const struct node *node = &trace->nodes[n];
-        communicates |= node_is_collective(node) && node->stats.count != 0;
         executions = known_add(executions, node_is_gpu_work(node) ? node->stats.timed_count : 0);
     }
     totals->exposed_communication_ns = communicates ? UNKNOWN : 0;
@@ -116,7 +84,7 @@ static bool communication_measure(struct run_totals *totals, const struct trace 
         !text_compare(trace_meta(trace, "mode"), "graph"))
         return true;
 
-    struct work_span *spans = NULL;
+    struct time_claim *claims = NULL;
     size_t count = 0, capacity = 0;
     struct query query = query_begin(trace, "SELECT node_id, start_ns, duration_ns, device "
                                             "FROM executions");
@@ -124,14 +92,13 @@ static bool communication_measure(struct run_totals *totals, const struct trace 
         const struct node *node = query_node(&query, 0);
         int64_t start_ns = query_time_ns(&query, 1, -STEP_MAX_NS);
         int64_t end_ns = end_ns_of(start_ns, query_time_ns(&query, 2, 0));
-        if (node && is_known(end_ns) && (node->kind == NODE_KERNEL || node_is_collective(node)))
-            APPEND(spans, count, capacity) = (struct work_span){
-                start_ns, end_ns, device_index_of(trace, query_integer(&query, 3)),
-                node_is_collective(node)};
+        if (node && is_known(end_ns))
+            APPEND(claims, count, capacity) = exposure_claim(
+                node, device_index_of(trace, query_integer(&query, 3)), start_ns, end_ns);
     }
-    if (spans)
-        totals->exposed_communication_ns = exposed_ns(spans, count, trace->device_count);
-    free(spans);
+    if (claims)
+        totals->exposed_communication_ns = known_round(time_share_out(claims, count));
+    free(claims);
     return query_end(&query, err);
 }
 

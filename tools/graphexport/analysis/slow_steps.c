@@ -1,6 +1,7 @@
 #include "analysis/slow_steps.h"
 
 #include "analysis/breakdown.h"
+#include "model/step/kind_times.h"
 
 #include <stdlib.h>
 
@@ -88,7 +89,7 @@ static int by_wall(const void *left_item, const void *right_item)
 {
     const struct step_span *left = *(const struct step_span *const *)left_item;
     const struct step_span *right = *(const struct step_span *const *)right_item;
-    return ORDER_BY(COMPARE(left->wall_ns, right->wall_ns), COMPARE(left, right));
+    return ORDER_BY(COMPARE(left->share_ns, right->share_ns), COMPARE(left, right));
 }
 
 static bool profiles_compare(struct slow_steps *slow, const struct steps *steps,
@@ -101,7 +102,6 @@ static bool profiles_compare(struct slow_steps *slow, const struct steps *steps,
                       : NULL;
     if (!usual)
         return false;
-    slow->wall_ns = slow->profile->wall_ns;
     double least_ns = fmax(least_part * (slow->wall_ns - usual->wall_ns), 1);
     if (!slow->profile->has_untimed_work && !usual->has_untimed_work) {
         idle_compare(slow, usual, least_ns);
@@ -114,9 +114,9 @@ static bool profiles_compare(struct slow_steps *slow, const struct steps *steps,
 bool step_is_slow(const struct step_span *span)
 {
     const struct step_kind *kind = span->kind;
-    return kind->count >= MIN_STEPS && is_known(span->wall_ns) &&
-           span->wall_ns >= kind->p95_wall_ns &&
-           (double)span->wall_ns > slow_ratio * (double)kind->median_wall_ns;
+    return kind->count >= MIN_STEPS && is_known(span->share_ns) &&
+           span->share_ns >= kind->p95_wall_ns &&
+           (double)span->share_ns > slow_ratio * (double)kind->median_wall_ns;
 }
 
 bool slow_steps_find(struct slow_steps *slow, const struct steps *steps,
@@ -133,7 +133,9 @@ bool slow_steps_find(struct slow_steps *slow, const struct steps *steps,
     }
     if (slow->count > 0)
         qsort(sorted, count, sizeof *sorted, by_wall);
-    bool succeeded = slow->count == 0 || profiles_compare(slow, steps, sorted, count, err);
+    slow->wall_ns = spans_mean_ns(sorted + count - slow->count, slow->count);
+    bool succeeded = slow->count == 0 || steps->run_side_by_side ||
+                     profiles_compare(slow, steps, sorted, count, err);
     free(sorted);
     return succeeded;
 }

@@ -21,7 +21,7 @@ struct slow_steps {
     size_t count; /* 0 if no step is much slower than the median */
     double wall_ns;
     struct excess excesses[MAX_EXCESSES]; /* largest first; small ones are left out */
-    size_t excess_count;
+    size_t excess_count;          /* 0 if steps run side by side, as then none holds just its own */
     struct step_profile *profile; /* holds the names of files */
 };
 

@@ -1,13 +1,11 @@
 #include "analysis/window_trend.h"
 
-#include "model/step/busy.h"
 #include "model/step/kind_times.h"
 
 #include <stdlib.h>
 
 enum {
-    MAX_READ_STEPS = 500,
-    OVERLAP_DIVISOR = 20, /* the median bears one overlapping step in so many */
+    MAX_READ_STEPS = 500
 };
 
 /* Behind a deep launch queue, a window's steps may start long after its end. */
@@ -17,36 +15,15 @@ static bool has_begun(const struct window *window, const struct step_span *span)
            known_or(span->last_work_ns, span->start_ns) >= window->first_work_ns;
 }
 
-/* A step that mostly ran beside the one before is left with only the rest as its wall time, which
- * may be none. The mean of such times is true, but their median says nothing. */
-static bool steps_overlap(const struct step_span *const *spans, size_t count)
-{
-    size_t overlap_count = 0;
-    for (size_t i = 0; i < count; i++)
-        overlap_count += is_known(spans[i]->first_work_ns) &&
-                         spans[i]->start_ns - spans[i]->first_work_ns > spans[i]->wall_ns;
-    return overlap_count > count / OVERLAP_DIVISOR;
-}
-
-static int64_t mean_wall_ns(const struct step_span *const *spans, size_t count)
-{
-    int64_t mean_ns = 0;
-    size_t rest_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        mean_ns += spans[i]->wall_ns / (int64_t)count;
-        rest_ns += (size_t)spans[i]->wall_ns % count;
-    }
-    return mean_ns + (int64_t)(rest_ns / count);
-}
-
 /* Returns the median of `spans`, which it reorders. */
 static const struct step_span *item_fill(struct window_steps *item, const struct step_span **spans,
                                          size_t count)
 {
     item->count = count;
-    item->max_wall_ns = spans_select(spans, count, count - 1)->wall_ns;
+    item->wall_ns = known_round(spans_mean_ns(spans, count));
+    item->max_wall_ns = spans_select(spans, count, count - 1)->share_ns;
     const struct step_span *median = spans_select(spans, count, (count - 1) / 2);
-    item->wall_ns = median->wall_ns;
+    item->median_wall_ns = median->share_ns;
     return median;
 }
 
@@ -55,7 +32,7 @@ static void item_note(struct window_trend *trend, const struct window_steps *ite
     trend->with_steps_count++;
     trend->first = trend->first ? trend->first : item;
     trend->last = item;
-    if (!trend->slowest || item->wall_ns > trend->slowest->wall_ns)
+    if (!trend->slowest || item->median_wall_ns > trend->slowest->median_wall_ns)
         trend->slowest = item;
 }
 
@@ -81,7 +58,8 @@ bool window_trend_find(struct window_trend *trend, const struct steps *steps,
         return true;
     trend->items = memory_array(trend->count, sizeof *trend->items);
     for (size_t i = 0; i < trend->count; i++) {
-        trend->items[i] = (struct window_steps){&trace->windows[i], 0, UNKNOWN, UNKNOWN, UNKNOWN};
+        trend->items[i] = (struct window_steps){&trace->windows[i], 0, UNKNOWN, UNKNOWN, UNKNOWN,
+                                                {UNKNOWN, UNKNOWN}};
         trend->longest_stall_ns = later_ns(trend->longest_stall_ns, trace->windows[i].stall_ns);
     }
     if (kind->source == SOURCE_NONE)
@@ -93,7 +71,6 @@ bool window_trend_find(struct window_trend *trend, const struct steps *steps,
         if (is_known(kind->steady[i]->wall_ns))
             spans[count++] = kind->steady[i];
     steps_count(trend, spans, count);
-    trend->has_means = steps_overlap(spans, count);
 
     struct busy busy = {0};
     bool succeeded = true;
@@ -102,10 +79,9 @@ bool window_trend_find(struct window_trend *trend, const struct steps *steps,
         if (item->count == 0)
             continue;
         const struct step_span *median = item_fill(item, spans + first, item->count);
-        if (trend->has_means)
-            item->wall_ns = mean_wall_ns(spans + first, item->count);
-        else if (trend->with_steps_count % (trend->count / MAX_READ_STEPS + 1) == 0)
-            succeeded = step_busy_ns(&busy, steps, median, &item->busy_ns, err);
+        if (!steps->run_side_by_side &&
+            trend->with_steps_count % (trend->count / MAX_READ_STEPS + 1) == 0)
+            succeeded = step_times_read(&item->median, &busy, steps, median, err);
         item_note(trend, item);
     }
     busy_free(&busy);

@@ -3,14 +3,15 @@
 #ifndef GRAPHEXPORT_CMD_ANNOTATION_H
 #define GRAPHEXPORT_CMD_ANNOTATION_H
 
+#include "model/step/busy.h"
 #include "model/step/steps.h"
 #include "trace/writer.h"
 
 /* Borrows the trace. Starts zeroed. */
 struct annotation {
     struct steps *steps;
-    int64_t *busy_ns;  /* by step */
-    size_t read_count; /* of the steps whose busy time was sought */
+    struct step_times *times; /* by step */
+    size_t read_count;        /* of the steps whose busy time was sought */
 };
 
 bool annotation_find_steps(struct annotation *annotation, const struct trace *trace,

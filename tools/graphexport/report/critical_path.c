@@ -174,7 +174,7 @@ static void wall_add(struct section *section, const struct critical_path *path)
     const struct step_profile *own = path->profile, *mean = path->mean;
     time_add(section, "wall_ns", "Wall", path, own->wall_ns, mean->wall_ns);
     time_add(section, "busy_ns", "GPU busy", path, own->busy_ns, mean->busy_ns);
-    if (own->idle_count == 0 || own->has_untimed_work)
+    if (own->idle_count == 0)
         return;
     struct element *idle =
         &field_duration(section, NULL, "GPU idle", known_round(own->wall_ns - own->busy_ns))

@@ -135,8 +135,6 @@ static void unjudged_notes_add(struct section *notes, const struct headroom *hea
     if (profile->has_whole_replays)
         note_add(notes, "not judged: the work in replays that were timed as a whole. Record with "
                         "--mode full");
-    if (profile->has_untimed_work)
-        note_add(notes, "some work has no time, and is taken for idle time");
 }
 
 static void notes_add(struct section *notes, const struct headroom *headroom)

@@ -144,7 +144,9 @@ static void devices_add(struct section *section, const struct summary *summary)
         struct section *row = row_add(list);
         field_id(row, "id", NULL, trace->devices[i].id);
         field_duration(row, "busy_ns", NULL, known_round(busy_ns));
-        field_duration(row, "idle_ns", NULL, known_round(profile->wall_ns - busy_ns));
+        field_duration(row, "idle_ns", NULL,
+                       profile->has_untimed_work ? UNKNOWN
+                                                 : known_round(profile->wall_ns - busy_ns));
         if (trace->device_count > 1)
             field_join(line, "%" PRId64 " busy %s", trace->devices[i].id,
                        mean_time_text(busy_ns).text);
@@ -175,7 +177,7 @@ static void idle_line_add(struct section *section, const struct summary *summary
         struct section *row = row_add(list);
         field_name(row, "cause", NULL, idle_cause_name(largest));
         field_duration(row, "ns", NULL, known_round(ns));
-        if (rank < MAX_CAUSES && !profile->has_untimed_work && profile->read_count > 0 &&
+        if (rank < MAX_CAUSES && profile->read_count > 0 &&
             ns >= least_listed_part * profile->wall_ns)
             field_join(line, "%s %s%s", idle_cause_name(largest),
                        profile->is_idle_estimated || largest == IDLE_TRACER ? "~" : "",
@@ -352,7 +354,7 @@ static void idle_table_add(struct section *root, const struct summary *summary)
     bool has_places = root->element.document->options.is_unabridged;
     for (size_t i = 0; i < profile->idle_count && i < IDLE_ROWS; i++)
         has_places |= profile->idle[i].scope != profile->idle->scope || profile->idle[i].file;
-    bool is_in_text = has_places && !profile->has_untimed_work && !is_filtered(summary);
+    bool is_in_text = has_places && !is_filtered(summary);
     struct section *table =
         table_add(root, "idle", is_in_text ? "" : NULL,
                   (struct table_options){
@@ -456,6 +458,8 @@ void summary_step_notes_add(struct section *section, const struct summary *summa
     if (profile->read_count > 0 && profile->read_count < profile->step_count)
         note_add(section, "wall time is of all steps, and its parts are estimated from %s of them",
                  count_text((int64_t)profile->read_count).text);
+    if (profile->steps->run_side_by_side)
+        note_add(section, "steps run side by side, so each counts with its share of the time");
     if (profile->has_whole_replays)
         note_add(section, "replays were timed as a whole, so the gaps in them count as busy");
     if (profile->read_count == 0 && profile->idle_count > 0)
@@ -463,6 +467,6 @@ void summary_step_notes_add(struct section *section, const struct summary *summa
     if (profile->lacks_launch_times && profile->idle_count > 0)
         note_add(section,
                  "idle causes are estimated, as this trace lacks the times of launch calls");
-    if (summary->idle_ns[IDLE_TRACER] >= 0.05 * profile->wall_ns && !profile->has_untimed_work)
+    if (summary->idle_ns[IDLE_TRACER] >= 0.05 * profile->wall_ns)
         note_add(section, "`tracer` is the cost of recording, which an untraced run does not pay");
 }

@@ -10,22 +10,21 @@ enum {
 
 static double change_of(const struct window_trend *trend, const struct window_steps *item)
 {
-    return trend->first && trend->first->wall_ns > 0
-               ? known_real(item->wall_ns) / (double)trend->first->wall_ns - 1
+    return trend->first && trend->first->median_wall_ns > 0
+               ? known_real(item->median_wall_ns) / (double)trend->first->median_wall_ns - 1
                : NAN;
 }
 
-static void keys_add(struct section *row, const struct window_trend *trend,
-                     const struct window_steps *item)
+static void keys_add(struct section *row, const struct window_steps *item)
 {
     field_id(row, "id", NULL, item->window->id);
     field_duration(row, "start_ns", NULL, item->window->start_ns);
     field_duration(row, "end_ns", NULL, item->window->end_ns);
     field_count(row, "steps", NULL, (int64_t)item->count);
-    field_duration(row, "wall_ns", NULL, trend->has_means ? item->wall_ns : UNKNOWN);
-    field_duration(row, "median_wall_ns", NULL, trend->has_means ? UNKNOWN : item->wall_ns);
+    field_duration(row, "wall_ns", NULL, item->wall_ns);
+    field_duration(row, "median_wall_ns", NULL, item->median_wall_ns);
     field_duration(row, "max_wall_ns", NULL, item->max_wall_ns);
-    field_duration(row, "busy_ns", NULL, item->busy_ns);
+    field_duration(row, "busy_ns", NULL, item->median.busy_ns);
     field_duration(row, "stall_ns", NULL, item->window->stall_ns);
 }
 
@@ -35,10 +34,9 @@ static void columns_add(struct section *row, const struct window_trend *trend,
     field_id(row, NULL, "window", item->window->id);
     field_duration(row, NULL, "at", item->window->start_ns);
     field_count(row, NULL, "steps", (int64_t)item->count);
-    field_duration(row, NULL, trend->has_means ? "mean" : "median", item->wall_ns);
+    field_duration(row, NULL, "median", item->median_wall_ns);
     field_real(row, NULL, "change", TYPE_SHARE, change_of(trend, item))->is_difference = true;
-    if (!trend->has_means)
-        field_duration(row, NULL, "its busy", item->busy_ns);
+    field_duration(row, NULL, "its busy", item->median.busy_ns);
     field_duration(row, NULL, "max", item->max_wall_ns);
     field_name(row, NULL, "", item == trend->slowest ? "slowest" : "");
 }
@@ -63,7 +61,7 @@ void summary_windows_add(struct section *root, const struct window_trend *trend)
         return;
     struct section *list = list_add(root, "windows", NULL);
     for (size_t i = 0; i < trend->count; i++)
-        keys_add(row_add(list), trend, &trend->items[i]);
+        keys_add(row_add(list), &trend->items[i]);
 
     struct section *section = section_add(root, NULL, "");
     struct field *line = field_parts(section, "Windows");

@@ -169,6 +169,14 @@ bool node_is_collective(const struct node *node)
     return node_has_op(node, "Collective");
 }
 
+bool trace_communicates(const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->node_count; i++)
+        if (node_is_collective(&trace->nodes[i]) && trace->nodes[i].stats.count != 0)
+            return true;
+    return false;
+}
+
 struct cast node_cast(const struct node *node)
 {
     const struct operator_call *call = node->operator_call;

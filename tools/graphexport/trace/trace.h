@@ -269,10 +269,11 @@ int64_t trace_meta_integer(const struct trace *trace, const char *key);
 /* As the views spell it. */
 const char *edge_kind_name(enum edge_kind kind);
 
-bool node_is_scope(const struct node *node);      /* layer, brick or scope */
-bool node_is_owner(const struct node *node);      /* child_graph or conditional */
-bool node_is_gpu_work(const struct node *node);   /* kernel, copy or memset */
-bool node_is_collective(const struct node *node); /* work whose op is Collective */
+bool node_is_scope(const struct node *node);        /* layer, brick or scope */
+bool node_is_owner(const struct node *node);        /* child_graph or conditional */
+bool node_is_gpu_work(const struct node *node);     /* kernel, copy or memset */
+bool node_is_collective(const struct node *node);   /* work whose op is Collective */
+bool trace_communicates(const struct trace *trace); /* whether such work may have run */
 
 static inline bool node_has_op(const struct node *node, const char *op)
 {

@@ -211,6 +211,19 @@ class StepsTest(PageCase):
         heights = self.page.each("#history circle", "e.cy.baseVal.value")
         self.assertAlmostEqual((194 - heights[14]) / (194 - heights[0]), 1.5, places=3)
 
+    def test_each_step_has_its_exposed_communication(self):
+        trace = Builder()
+        step = trace.eager.scope("step")
+        gemm, reduce = step.kernel("gemm"), step.kernel("all_reduce", op="Collective")
+        exposed_ns = [2000, 2000, 3000, 1000, 2000]
+        for ns in exposed_ns:
+            with trace.running(step):
+                trace.execute(gemm, 100_000)
+                trace.execute(reduce, ns)
+        self.show(trace)
+        history = self.page.evaluate("state.run.history")
+        self.assertEqual([point["exposed_ns"] for point in history], exposed_ns)
+
     def test_a_long_run_has_few_points_and_keeps_its_one_slow_step(self):
         self.show(loop([*2000 * [400], 600, *1999 * [400]]))
         self.assertLess(len(self.page.texts("#history .point")), 410)

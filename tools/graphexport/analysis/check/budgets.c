@@ -1,5 +1,6 @@
 #include "analysis/check/budgets.h"
 
+#include "model/step/data_loss.h"
 #include "model/step/description.h"
 
 #include <stdlib.h>
@@ -12,9 +13,10 @@ static bool names_step(const char *glob, const struct step_kind *kind)
 }
 
 /* Whether the call stands for work or replays that ran, and have no time. */
-static bool lacks_time(const struct call *call)
+static bool lacks_time(const struct call *call, const struct step_profile *profile)
 {
-    return node_is_gpu_work(call->node) && call->runs != 0 && isnan(call->self_ns);
+    return call->runs != 0 && ((node_is_gpu_work(call->node) && isnan(call->self_ns)) ||
+                               (profile->has_untimed_work && node_has_untimed_runs(call->node)));
 }
 
 struct match_sums {
@@ -40,7 +42,7 @@ static struct match_sums matches_sum(const struct step_profile *profile, const c
         /* A replay that was timed as a whole has the time of its work. */
         bool is_in_timed_replay =
             call->launch && call->launch->self_ns >= 0 && matches[i] && !matches[i]->launch;
-        sums.lacks_time |= matches[i] && lacks_time(call) && !is_in_timed_replay;
+        sums.lacks_time |= matches[i] && lacks_time(call, profile) && !is_in_timed_replay;
     }
     free(matches);
     return sums;

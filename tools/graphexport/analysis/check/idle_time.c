@@ -34,8 +34,7 @@ static void advice_inspect(struct check_context *context, enum finding_kind kind
 void idle_inspect(struct check_context *context)
 {
     const struct step_profile *profile = context->profile;
-    if (profile->has_untimed_work || /* the GPU may have been busy with that */
-        (profile->kind->count < 2 && profile->kind != profile->steps->chosen))
+    if (profile->kind->count < 2 && profile->kind != profile->steps->chosen)
         return;
     advice_inspect(context, FINDING_LAUNCH_BOUND, REMEDY_CUDA_GRAPH,
                    "the GPU finishes each before the host has made the next");

@@ -52,7 +52,7 @@ static struct span_list best_spans_list(const struct step_kind *kind)
 
 static double wall_of(const struct step_span *span)
 {
-    return known_real(span->wall_ns);
+    return known_real(span->share_ns);
 }
 
 static double elapsed_of(const struct step_span *span)
@@ -234,7 +234,8 @@ static void figures_set(struct diff_side *side, struct slices *slices, struct sp
     }
     for (size_t i = 0; i < IDLE_CAUSE_COUNT; i++)
         side->idle_by_cause[i] =
-            figure_create(side->idle_by_cause[i].mean, &slices->idle_by_cause[i]);
+            figure_create(profile->has_untimed_work ? NAN : side->idle_by_cause[i].mean,
+                          &slices->idle_by_cause[i]);
     for (size_t i = 0; i < side->idle_count; i++)
         side->idle[i].time = figure_create(side->idle[i].time.mean, &slices->idle[i]);
     for (size_t i = 0; i < side->work_count; i++) {

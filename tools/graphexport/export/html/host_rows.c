@@ -18,14 +18,11 @@ static json_t *place_json(const struct idle_time *time)
     return text;
 }
 
-/* Work that has no time would look like a gap. */
 static json_t *idle_json(const struct step_profile *profile, const struct step_run *run,
                          int64_t origin_ns)
 {
     const struct trace *trace = profile->steps->trace;
     json_t *rows = json_array();
-    if (run->span->detail == LAUNCH_COUNTED || run->span->lacks_times || trace->device_count == 0)
-        return rows;
     size_t count;
     struct idle_interval *all = step_idle_create(profile, run, &count);
     for (size_t i = 0; i < count; i++) {

@@ -167,6 +167,8 @@ function historyPlot({ history: steps, kinds }) {
                 `Step ${countText(number)}: ${durationText(maxNs)}`,
                 dotted(mark, kinds.find(({ index }) => index === step.kind)?.name),
                 step.start_ns != null && `${durationText(step.start_ns)} into the run`,
+                step.exposed_ns != null &&
+                    `${durationText(step.exposed_ns)} of communication that no compute hides`,
                 count > 1 &&
                     `the longest of ${counted(count, "step")} of mean ${durationText(wallNs)}`,
             ],

@@ -88,11 +88,11 @@ static json_t *meta_json(const struct trace *trace)
     return meta;
 }
 
-static void steps_add(json_t *object, const struct summary *summary)
+static void steps_add(json_t *object, const struct summary *summary, struct error *err)
 {
     const struct steps *steps = summary->times->steps;
     json_object_set_new(object, "kinds", kinds_json(summary->times));
-    json_object_set_new(object, "history", history_json(steps));
+    json_object_set_new(object, "history", history_json(steps, err));
     json_object_set_new(object, "timelines", timelines_json(summary->times, summary->selection));
 }
 
@@ -139,7 +139,7 @@ json_t *run_json(const struct run *run, struct layouts *layouts, struct error *e
         json_object_set_new(object, "graphs", graphs);
         json_object_set_new(object, "functions", functions_json(trace, run->selection, err));
         documents_add(object, &builder, err);
-        steps_add(object, summary);
+        steps_add(object, summary, err);
     }
     durations_free(&builder.durations);
     summary_free(summary);

@@ -1,10 +1,12 @@
 #include "export/html/steps.h"
 
 #include "analysis/slow_steps.h"
+#include "model/step/busy.h"
 
 enum {
     MAX_KINDS = 200,
-    MAX_COLUMNS = 400, /* of points */
+    MAX_COLUMNS = 400,                /* of points */
+    MAX_READ_EXECUTIONS = 500 * 1000, /* for the points' exposed communication */
 };
 
 enum mark {
@@ -23,12 +25,20 @@ struct point {
     const struct step_span *longest;
 };
 
+struct history {
+    const struct steps *steps;
+    json_t *points;
+    int64_t most_executions; /* of a step that is read; UNKNOWN if none is */
+    struct busy *busy;
+    struct error *err;
+};
+
 static void kind_add(json_t *kinds, const struct step_profile *profile)
 {
     if (!profile || json_array_size(kinds) >= MAX_KINDS)
         return;
     double idle_ns[IDLE_CAUSE_COUNT] = {0};
-    for (size_t i = 0; i < profile->idle_count && !profile->has_untimed_work; i++)
+    for (size_t i = 0; i < profile->idle_count; i++)
         idle_ns[profile->idle[i].cause] += profile->idle[i].ns;
     json_t *causes = json_array();
     for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
@@ -72,22 +82,32 @@ static enum mark mark_of(const struct steps *steps, const struct step_span *span
     }
 }
 
-static json_t *point_json(const struct steps *steps, const struct point *point, enum mark mark)
+static int64_t exposed_ns(const struct history *history, const struct step_span *span)
+{
+    struct step_times times = {UNKNOWN, UNKNOWN};
+    if (span->execution_count <= history->most_executions)
+        step_times_read(&times, history->busy, history->steps, span, history->err);
+    return times.exposed_ns;
+}
+
+static json_t *point_json(const struct history *history, const struct point *point, enum mark mark)
 {
     static const char *const names[MARK_COUNT] = {
         [MARK_STEADY] = "steady", [MARK_OTHER_KIND] = "other kind",
         [MARK_SLOW] = "slow",     [MARK_WARM_UP] = "warm-up",
         [MARK_PAUSED] = "paused", [MARK_INCOMPLETE] = "incomplete"};
     const struct step_span *span = point->longest;
-    return json_pack("{ss sI so sI so so sI}", "mark", names[mark], "count",
-                     (json_int_t)point->count, "wall_ns",
-                     json_known(known_round(point->sum_ns / (double)point->count)), "number",
-                     (json_int_t)(span - steps->spans) + 1, "max_ns", json_known(span->wall_ns),
-                     "start_ns", json_known(span->start_ns), "kind", (json_int_t)span->kind->index);
+    return json_pack(
+        "{ss sI so sI so so so sI}", "mark", names[mark], "count", (json_int_t)point->count,
+        "wall_ns", json_known(known_round(point->sum_ns / (double)point->count)), "number",
+        (json_int_t)(span - history->steps->spans) + 1, "max_ns", json_known(span->share_ns),
+        "start_ns", json_known(span->start_ns), "exposed_ns", json_known(exposed_ns(history, span)),
+        "kind", (json_int_t)span->kind->index);
 }
 
-static void column_add(json_t *history, const struct steps *steps, size_t first, size_t count)
+static void column_add(const struct history *history, size_t first, size_t count)
 {
+    const struct steps *steps = history->steps;
     struct point points[MARK_COUNT] = {0};
     for (size_t i = first; i < first + count && i < steps->span_count; i++) {
         const struct step_span *span = &steps->spans[i];
@@ -95,21 +115,25 @@ static void column_add(json_t *history, const struct steps *steps, size_t first,
             continue;
         struct point *point = &points[mark_of(steps, span)];
         point->count++;
-        point->sum_ns += (double)span->wall_ns;
-        if (!point->longest || span->wall_ns > point->longest->wall_ns)
+        point->sum_ns += (double)span->share_ns;
+        if (!point->longest || span->share_ns > point->longest->share_ns)
             point->longest = span;
     }
     for (enum mark mark = 0; mark < MARK_COUNT; mark++)
         if (points[mark].longest)
-            json_array_append_new(history, point_json(steps, &points[mark], mark));
+            json_array_append_new(history->points, point_json(history, &points[mark], mark));
 }
 
-json_t *history_json(const struct steps *steps)
+json_t *history_json(const struct steps *steps, struct error *err)
 {
-    json_t *history = json_array();
     size_t per_column = (steps->span_count + MAX_COLUMNS - 1) / MAX_COLUMNS;
+    struct busy busy = {0};
+    struct history history = {steps, json_array(), UNKNOWN, &busy, err};
+    if (trace_communicates(steps->trace))
+        history.most_executions = (int64_t)(MAX_READ_EXECUTIONS * per_column / steps->span_count);
     for (size_t i = 0; steps->chosen->source != SOURCE_NONE && i < steps->span_count;
          i += per_column)
-        column_add(history, steps, i, per_column);
-    return history;
+        column_add(&history, i, per_column);
+    busy_free(&busy);
+    return history.points;
 }

@@ -11,7 +11,8 @@ json_t *kinds_json(const struct node_times *times);
 
 /* A new array of the steps' wall times, in order, and empty if nothing repeats. In a long run, a
  * point stands for neighbours of one `mark`: steady, slow, other kind, warm-up, paused or
- * incomplete. It has their `count` and mean, and the `number`, start and kind of the longest. */
-json_t *history_json(const struct steps *steps);
+ * incomplete. It has their `count` and mean, and the `number`, start, kind and exposed
+ * communication of the longest. */
+json_t *history_json(const struct steps *steps, struct error *err);
 
 #endif

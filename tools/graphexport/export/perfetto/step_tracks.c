@@ -11,7 +11,7 @@ enum {
 };
 
 static void step_write(struct timeline *timeline, const struct steps *steps,
-                       const struct step_span *span)
+                       const struct step_span *span, int64_t exposed_ns)
 {
     static const char *const states[] = {[STEP_STEADY] = "steady",
                                          [STEP_WARM_UP] = "warm-up",
@@ -22,8 +22,9 @@ static void step_write(struct timeline *timeline, const struct steps *steps,
         .name = span->kind->name,
         .start_ns = span->start_ns,
         .end_ns = span->start_ns + span->wall_ns,
-        .arguments = json_pack("{sI ss}", "number", (json_int_t)(span - steps->spans) + 1, "state",
-                               states[span->state]),
+        .arguments = json_pack("{sI ss so*}", "number", (json_int_t)(span - steps->spans) + 1,
+                               "state", states[span->state], "exposed_communication_ns",
+                               is_known(exposed_ns) ? json_known(exposed_ns) : NULL),
     };
     tracks_write_step(&timeline->tracks, &slice);
 }
@@ -60,13 +61,18 @@ static void idle_write(struct timeline *timeline, const struct step_profile *pro
 }
 
 static bool span_write(struct timeline *timeline, const struct step_profile *profile,
-                       const struct step_span *span, struct error *err)
+                       const struct step_span *span, bool communicates, struct error *err)
 {
-    step_write(timeline, profile->steps, span);
-    if (span->detail == LAUNCH_COUNTED || span->lacks_times || timeline->trace->device_count == 0)
+    if (!step_span_is_timed(span) || timeline->trace->device_count == 0) {
+        step_write(timeline, profile->steps, span, UNKNOWN);
         return true;
+    }
     struct step_run run;
     if (step_run_read(&run, profile->steps, span, err)) {
+        struct busy busy = {0};
+        step_write(timeline, profile->steps, span,
+                   communicates ? step_times_of(&busy, timeline->trace, &run).exposed_ns : UNKNOWN);
+        busy_free(&busy);
         idle_write(timeline, profile, &run);
         counters_write(timeline, &run);
     }
@@ -79,6 +85,7 @@ bool steps_write(struct timeline *timeline, const struct steps *steps, struct er
     struct step_profile *profile =
         step_profile_of(steps, &(const struct step_span *){steps->spans}, 1, err);
     struct progress progress = progress_begin("writing steps", (int64_t)steps->span_count);
+    bool communicates = trace_communicates(steps->trace);
     const struct time_window *window = &timeline->window;
     for (size_t i = window->first_span; profile && i < steps->span_count &&
                                         i <= window->last_span && timeline_is_writable(timeline);
@@ -86,7 +93,7 @@ bool steps_write(struct timeline *timeline, const struct steps *steps, struct er
         const struct step_span *span = &steps->spans[i];
         progress_update(&progress, (int64_t)i);
         if (time_window_has(window, span->start_ns, span->wall_ns) &&
-            !span_write(timeline, profile, span, err))
+            !span_write(timeline, profile, span, communicates, err))
             break;
     }
     progress_end(&progress);

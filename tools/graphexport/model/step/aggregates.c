@@ -1,6 +1,7 @@
 #include "model/step/aggregates.h"
 
 #include "model/step/busy.h"
+#include "model/step/data_loss.h"
 
 enum {
     /* A whole run of more executions is summed up from the aggregates. */
@@ -42,7 +43,8 @@ static void aggregate_add(struct step_profile *profile, struct call_sums *calls,
     bool is_sum = node_is_scope(node) || node_is_owner(node);
     bool is_launch = node->kind == NODE_GRAPH_LAUNCH || node_is_overflow(node);
     double ns = part * known_real(is_launch ? stats->self_ns : node_estimated_ns(node));
-    profile->has_untimed_work |= node_is_gpu_work(node) && isnan(ns) && !launch;
+    profile->has_untimed_work |=
+        !launch && (node_has_untimed_runs(node) || (node_is_gpu_work(node) && isnan(ns)));
     if (is_sum || isnan(ns) || (is_launch && ns == 0))
         return;
     call_sum_add_time(sum, profile, 1, ns, ns);

@@ -1,5 +1,7 @@
 #include "model/step/busy.h"
 
+#include "model/step/time_shares.h"
+
 #include <stdlib.h>
 
 /* A graph node's latest execution. Launch ids are unique, so those of other steps do no harm. */
@@ -209,28 +211,29 @@ static void device_charge(struct busy *busy, const struct boundary *boundaries, 
     gap_add(busy, (struct gap){device_index, now_ns, step_end_ns, NULL});
 }
 
-static bool is_collective(const struct busy_interval *interval)
+static const struct node *node_of(const struct busy_interval *interval)
 {
-    return interval->execution && node_is_collective(interval->execution->node);
+    return interval->execution ? interval->execution->node : NULL;
 }
 
-/* As device_charge(), but the time is shared among collectives, and only while no other kernel or
- * whole replay runs. */
-static void device_expose(const struct boundary *boundaries, size_t count)
+static void intervals_expose(struct busy *busy)
 {
-    size_t collective_count = 0, compute_count = 0;
-    double share_ns = 0;
-    for (const struct boundary *at = boundaries; at < boundaries + count; at++) {
-        if (collective_count > 0 && compute_count == 0)
-            share_ns += (double)(at->ns - at[-1].ns) / (double)collective_count;
-        const struct execution *execution = at->interval->execution;
-        if (is_collective(at->interval)) {
-            collective_count = at->is_start ? collective_count + 1 : collective_count - 1;
-            at->interval->exposed_ns += at->is_start ? -share_ns : share_ns;
-        } else if (!execution || execution->node->kind == NODE_KERNEL) {
-            compute_count = at->is_start ? compute_count + 1 : compute_count - 1;
-        }
+    bool communicates = false;
+    for (size_t i = 0; i < busy->interval_count && !communicates; i++)
+        communicates =
+            node_of(&busy->intervals[i]) && node_is_collective(node_of(&busy->intervals[i]));
+    busy->exposed_ns = 0;
+    if (!communicates)
+        return;
+    struct time_claim *claims = memory_array(busy->interval_count, sizeof *claims);
+    for (size_t i = 0; i < busy->interval_count; i++) {
+        const struct busy_interval *work = &busy->intervals[i];
+        claims[i] = exposure_claim(node_of(work), work->device_index, work->start_ns, work->end_ns);
     }
+    busy->exposed_ns = time_share_out(claims, busy->interval_count);
+    for (size_t i = 0; i < busy->interval_count; i++)
+        busy->intervals[i].exposed_ns = claims[i].share_ns;
+    free(claims);
 }
 
 void busy_charge(struct busy *busy, const struct step_span *span)
@@ -255,9 +258,9 @@ void busy_charge(struct busy *busy, const struct step_span *span)
         while (end < count && boundaries[end].device_index == boundaries[first].device_index)
             end++;
         device_charge(busy, boundaries + first, end - first, span->start_ns, step_end_ns);
-        device_expose(boundaries + first, end - first);
     }
     free(boundaries);
+    intervals_expose(busy);
 }
 
 /* Work that the program reported counts only if there is no other. */
@@ -274,19 +277,29 @@ static int64_t busiest_ns(const struct busy *busy, const struct trace *trace,
     return known_round(most_ns);
 }
 
-bool step_busy_ns(struct busy *busy, const struct steps *steps, const struct step_span *span,
-                  int64_t *busy_ns, struct error *err)
+struct step_times step_times_of(struct busy *busy, const struct trace *trace,
+                                const struct step_run *run)
 {
-    *busy_ns = UNKNOWN;
-    if (span->detail == LAUNCH_COUNTED || span->lacks_times)
+    if (!step_span_is_timed(run->span))
+        return (struct step_times){UNKNOWN, UNKNOWN};
+    busy_list(busy, trace, run);
+    busy_charge(busy, run->span);
+    return (struct step_times){
+        .busy_ns = busiest_ns(busy, trace, run),
+        .exposed_ns = run->span->detail == LAUNCH_NODES ? known_round(busy->exposed_ns) : UNKNOWN,
+    };
+}
+
+bool step_times_read(struct step_times *times, struct busy *busy, const struct steps *steps,
+                     const struct step_span *span, struct error *err)
+{
+    *times = (struct step_times){UNKNOWN, UNKNOWN};
+    if (!step_span_is_timed(span))
         return true;
     struct step_run run;
     bool succeeded = step_run_read(&run, steps, span, err);
-    if (succeeded) {
-        busy_list(busy, steps->trace, &run);
-        busy_charge(busy, span);
-        *busy_ns = busiest_ns(busy, steps->trace, &run);
-    }
+    if (succeeded)
+        *times = step_times_of(busy, steps->trace, &run);
     step_run_free(&run);
     return succeeded;
 }

@@ -28,6 +28,7 @@ struct busy {
     struct busy_interval *intervals;
     struct gap *gaps; /* of the devices that have intervals */
     size_t interval_count, gap_count;
+    double exposed_ns;   /* of all intervals */
     bool has_false_ends; /* some ends could not be true, and the next start was taken instead */
 
     size_t interval_capacity, gap_capacity;
@@ -51,10 +52,17 @@ void busy_charge(struct busy *busy, const struct step_span *span);
 
 void busy_free(struct busy *busy);
 
-/* Reads one step, and sets `*busy_ns` to the time of its busiest device; to UNKNOWN if some of its
- * work was not measured. `busy` only saves allocations from one step to the next. */
-bool step_busy_ns(struct busy *busy, const struct steps *steps, const struct step_span *span,
-                  int64_t *busy_ns, struct error *err);
+/* Of one step. Both are UNKNOWN if some of its work was not measured. */
+struct step_times {
+    int64_t busy_ns;    /* of its busiest device */
+    int64_t exposed_ns; /* of its collectives; also UNKNOWN if a replay was timed as a whole */
+};
+
+/* For these two, `busy` only saves allocations from one step to the next. */
+struct step_times step_times_of(struct busy *busy, const struct trace *trace,
+                                const struct step_run *run);
+bool step_times_read(struct step_times *times, struct busy *busy, const struct steps *steps,
+                     const struct step_span *span, struct error *err);
 
 /* In trace.devices, and 0 for an id that is not there. */
 size_t device_index_of(const struct trace *trace, int64_t device);

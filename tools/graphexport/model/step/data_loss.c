@@ -36,6 +36,13 @@ bool trace_lost_times(const struct trace *trace)
     return trace_diagnostic(trace, "work_untimed") || trace_diagnostic(trace, "records_lost");
 }
 
+bool node_has_untimed_runs(const struct node *node)
+{
+    bool is_work = node_is_gpu_work(node) || (node->kind == NODE_OTHER && !node_is_overflow(node));
+    return is_work && node->graph->id == 0 &&
+           known_or(node->stats.timed_count, 0) < node->stats.count;
+}
+
 bool graph_lost_times(const struct trace *trace, const struct graph *graph)
 {
     if (!trace_lost_times(trace))

@@ -19,6 +19,10 @@ bool trace_has_open_ranges(const struct trace *trace);
 /* Whether work ran that should have a time and has none. Sampling does not count. */
 bool trace_lost_times(const struct trace *trace);
 
+/* Whether it is eager work that ran at least once with no time. That need be no loss: CUPTI does
+ * not time a prefetch, or the kernels that the device launches. */
+bool node_has_untimed_runs(const struct node *node);
+
 /* Likewise, for the measured replays of one CUDA graph. */
 bool graph_lost_times(const struct trace *trace, const struct graph *graph);
 

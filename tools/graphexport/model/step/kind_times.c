@@ -1,12 +1,59 @@
 #include "model/step/kind_times.h"
 
 #include "base/hash.h"
+#include "model/step/scope_runs.h"
+#include "model/step/time_shares.h"
 
 #include <stdlib.h>
 
+enum {
+    OVERLAP_DIVISOR =
+        20 /* the 95th percentile bears one step in so many that runs beside another */
+};
+
+/* Whether it ran mostly beside the step before, which left it far less wall time than its own. A
+ * prefetch also starts early, but takes no time from its step. */
+static bool runs_beside_previous(const struct step_span *span)
+{
+    return is_known(span->wall_ns) && is_known(span->start_ns) && is_known(span->first_work_ns) &&
+           is_known(span[-1].wall_ns) && span->start_ns - span->first_work_ns > span->wall_ns &&
+           4 * span->wall_ns <= 3 * span[-1].wall_ns;
+}
+
+static struct time_claim claim_of(const struct step_span *span)
+{
+    int64_t end_ns = end_ns_of(span->start_ns, span->wall_ns);
+    if (!is_known(end_ns))
+        return (struct time_claim){0};
+    return (struct time_claim){
+        .start_ns = earlier_ns(span->start_ns, span->first_work_ns),
+        .end_ns = span->wall_ns > 0 ? end_ns : earlier_ns(end_ns, span->last_work_ns),
+    };
+}
+
+void steps_share_time(struct steps *steps)
+{
+    size_t beside_count = 0;
+    for (size_t i = 0; i < steps->span_count; i++) {
+        steps->spans[i].share_ns = steps->spans[i].wall_ns;
+        beside_count += i > 0 && runs_beside_previous(&steps->spans[i]);
+    }
+    steps->run_side_by_side = beside_count > steps->span_count / OVERLAP_DIVISOR;
+    if (!steps->run_side_by_side)
+        return;
+    struct time_claim *claims = memory_array(steps->span_count, sizeof *claims);
+    for (size_t i = 0; i < steps->span_count; i++)
+        claims[i] = claim_of(&steps->spans[i]);
+    time_share_out(claims, steps->span_count);
+    for (size_t i = 0; i < steps->span_count; i++)
+        if (is_known(steps->spans[i].wall_ns))
+            steps->spans[i].share_ns = known_round(claims[i].share_ns);
+    free(claims);
+}
+
 static bool is_shorter(const struct step_span *left, const struct step_span *right)
 {
-    return left->wall_ns != right->wall_ns ? left->wall_ns < right->wall_ns : left < right;
+    return left->share_ns != right->share_ns ? left->share_ns < right->share_ns : left < right;
 }
 
 static void spans_swap(const struct step_span **left, const struct step_span **right)
@@ -36,15 +83,29 @@ const struct step_span *spans_select(const struct step_span **spans, size_t coun
     return spans[rank];
 }
 
+double spans_mean_ns(const struct step_span *const *spans, size_t count)
+{
+    double sum_ns = 0;
+    for (size_t i = 0; i < count; i++)
+        sum_ns += known_real(spans[i]->share_ns);
+    return count > 0 ? sum_ns / (double)count : NAN;
+}
+
+/* Of steps that run side by side, one with less than its share does not hold its own work. */
+static int unfitness_of(const struct step_span *span)
+{
+    return 2 * step_span_flaws(span) + (span->wall_ns < span->share_ns);
+}
+
 static const struct step_span *typical_find(const struct step_kind *kind,
                                             const struct step_span **scratch)
 {
     size_t count = 0;
     for (size_t i = 0; i < kind->count; i++) {
-        int flaws = step_span_flaws(kind->steady[i]);
-        if (count > 0 && flaws < step_span_flaws(scratch[0]))
+        int unfitness = unfitness_of(kind->steady[i]);
+        if (count > 0 && unfitness < unfitness_of(scratch[0]))
             count = 0;
-        if (count == 0 || flaws == step_span_flaws(scratch[0]))
+        if (count == 0 || unfitness == unfitness_of(scratch[0]))
             scratch[count++] = kind->steady[i];
     }
     return count > 0 ? spans_select(scratch, count, (count - 1) / 2) : NULL;
@@ -52,30 +113,18 @@ static const struct step_span *typical_find(const struct step_kind *kind,
 
 static void walls_measure(struct step_kind *kind, const struct step_span **timed)
 {
-    kind->wall_ns = kind->median_wall_ns = kind->p95_wall_ns = UNKNOWN;
-    kind->min_wall_ns = kind->max_wall_ns = UNKNOWN;
-    kind->wall_deviation_ns = NAN;
+    kind->median_wall_ns = kind->p95_wall_ns = kind->max_wall_ns = UNKNOWN;
     size_t count = 0;
-    double sum = 0, squares = 0;
-    for (size_t i = 0; i < kind->count; i++) {
-        int64_t wall_ns = kind->steady[i]->wall_ns;
-        if (!is_known(wall_ns))
-            continue;
-        kind->min_wall_ns = count == 0 || wall_ns < kind->min_wall_ns ? wall_ns : kind->min_wall_ns;
-        kind->max_wall_ns = wall_ns > kind->max_wall_ns ? wall_ns : kind->max_wall_ns;
-        timed[count++] = kind->steady[i];
-        sum += (double)wall_ns;
-    }
+    for (size_t i = 0; i < kind->count; i++)
+        if (is_known(kind->steady[i]->share_ns))
+            timed[count++] = kind->steady[i];
+    kind->wall_ns = known_round(spans_mean_ns(timed, count));
     if (count == 0)
         return;
-    double mean = sum / (double)count;
-    for (size_t i = 0; i < count; i++)
-        squares += ((double)timed[i]->wall_ns - mean) * ((double)timed[i]->wall_ns - mean);
-    kind->wall_ns = known_round(mean);
-    kind->wall_deviation_ns = count > 1 ? sqrt(squares / (double)(count - 1)) : NAN;
-    kind->p95_wall_ns = spans_select(timed, count, (count * 95 + 99) / 100 - 1)->wall_ns;
-    int64_t upper_ns = spans_select(timed, count, count / 2)->wall_ns;
-    int64_t lower_ns = spans_select(timed, count / 2 + 1, (count - 1) / 2)->wall_ns;
+    kind->max_wall_ns = spans_select(timed, count, count - 1)->share_ns;
+    kind->p95_wall_ns = spans_select(timed, count, (count * 95 + 99) / 100 - 1)->share_ns;
+    int64_t upper_ns = spans_select(timed, count, count / 2)->share_ns;
+    int64_t lower_ns = spans_select(timed, count / 2 + 1, (count - 1) / 2)->share_ns;
     kind->median_wall_ns = lower_ns + (upper_ns - lower_ns) / 2;
 }
 

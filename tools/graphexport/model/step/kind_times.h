@@ -4,11 +4,19 @@
 
 #include "model/step/step_types.h"
 
+/* Sets run_side_by_side and each span's share_ns. Of steps that run side by side, the first gets
+ * all of the wall time and the others little or none, so only the mean of such times is true. Each
+ * moment is then shared equally among the steps that are in flight, which keeps the sum. */
+void steps_share_time(struct steps *steps);
+
 /* Sets all of each kind from `steady` on, by the spans' kinds and states. */
 void kinds_measure(struct steps *steps);
 
-/* The step of that rank by wall time, from 0; unknown times come first. Reorders `spans`, so that
+/* The step of that rank by share_ns, from 0; unknown times come first. Reorders `spans`, so that
  * none before that rank is longer, and none after it shorter. Takes linear time. */
 const struct step_span *spans_select(const struct step_span **spans, size_t count, size_t rank);
+
+/* Of share_ns; NAN if one is unknown. */
+double spans_mean_ns(const struct step_span *const *spans, size_t count);
 
 #endif

@@ -393,7 +393,7 @@ static void profile_finish(struct profiler *profiler, double time_scale)
     }
     profile->busy_ns =
         busy_ns > 0 ? fmin(round(busy_ns), profile->wall_ns) : round(profile->charged_ns);
-    if (profile->wall_ns > profile->busy_ns)
+    if (profile->wall_ns > profile->busy_ns && !profile->has_untimed_work)
         profile->idle =
             idle_sums_list(&profiler->idle, busiest, profile->wall_ns - profile->busy_ns,
                            &profile->idle_count, &profile->arena);
@@ -466,6 +466,9 @@ void step_profile_free(struct step_profile *profile)
 struct idle_interval *step_idle_create(const struct step_profile *profile,
                                        const struct step_run *run, size_t *count)
 {
+    *count = 0;
+    if (!step_span_is_timed(run->span) || profile->steps->trace->device_count == 0)
+        return NULL;
     struct busy busy = {0};
     busy_list(&busy, profile->steps->trace, run);
     busy_charge(&busy, run->span);

@@ -17,8 +17,9 @@ struct step_profile *step_profile_of(const struct steps *steps,
 /* Takes NULL. */
 void step_profile_free(struct step_profile *profile);
 
-/* The idle time of one step, by device and then in order of time. A replay that was only counted
- * looks idle in it. The caller frees the result, which is NULL if `*count` is 0. */
+/* The idle time of one step, by device and then in order of time. There is none if some work has
+ * no time, as that would look like a gap. The caller frees the result, which is NULL if `*count` is
+ * 0. */
 struct idle_interval *step_idle_create(const struct step_profile *profile,
                                        const struct step_run *run, size_t *count);
 

@@ -58,7 +58,7 @@ struct step_profile {
      * the program only reported counts as busy if there is no other, and may exceed wall_ns. */
     double wall_ns, busy_ns;
     int64_t device;
-    struct idle_time *idle; /* largest first */
+    struct idle_time *idle; /* largest first; none if has_untimed_work */
     size_t idle_count;
 
     double *device_busy_ns; /* in the order of trace.devices */

@@ -41,6 +41,7 @@ struct step_span {
     /* It starts when the host has begun it and the GPU has finished the step before. Both are
      * UNKNOWN if it has only reported work. */
     int64_t start_ns, wall_ns;
+    int64_t share_ns; /* wall_ns, unless steps.run_side_by_side: see steps_share_time() */
     int64_t first_work_ns, last_work_ns; /* its work's first start and last end; may be UNKNOWN */
 
     struct id_range executions; /* the eager ones */
@@ -58,12 +59,11 @@ struct step_kind {
     const struct node *scope;  /* the range or scope of its typical step; may be NULL */
     const struct graph *graph; /* the largest that its typical step replays; may be NULL */
 
-    const struct step_span **steady; /* in order of time */
-    size_t count;                    /* of those; 0 if it only warmed up */
-    size_t left_out_count;           /* its other steps */
-    int64_t wall_ns;                 /* the mean */
-    int64_t median_wall_ns, p95_wall_ns, min_wall_ns, max_wall_ns;
-    double wall_deviation_ns; /* the sample standard deviation; NAN for one step */
+    const struct step_span **steady;                  /* in order of time */
+    size_t count;                                     /* of those; 0 if it only warmed up */
+    size_t left_out_count;                            /* its other steps */
+    int64_t wall_ns;                                  /* the mean */
+    int64_t median_wall_ns, p95_wall_ns, max_wall_ns; /* by share_ns */
 
     /* Of its best measured steady steps, that of median wall time: the one to draw, and to build a
      * DAG from. NULL if `count` is 0. */
@@ -80,7 +80,8 @@ struct steps {
     const struct step_kind *chosen; /* by the request; else the main kind, which is the first */
     bool is_unsettled;              /* no step was steady, so the main kind's others count */
 
-    bool is_long_run; /* so that finding its steps is worth saving; see stored_steps.h */
+    bool run_side_by_side; /* on several streams, so that one step's wall_ns says little */
+    bool is_long_run;      /* so that finding its steps is worth saving; see stored_steps.h */
 
     /* Where the program left its loop, or recording was off. No steady step holds such a pause. */
     bool has_warm_up_pause; /* one ended the warm-up */
@@ -94,6 +95,12 @@ struct steps {
 static inline int step_span_flaws(const struct step_span *span)
 {
     return 2 * (int)span->detail + span->lacks_times;
+}
+
+/* Whether the time that its work leaves is known to be idle. */
+static inline bool step_span_is_timed(const struct step_span *span)
+{
+    return span->detail != LAUNCH_COUNTED && !span->lacks_times;
 }
 
 /* Whether the steps follow each other with nothing between them. */

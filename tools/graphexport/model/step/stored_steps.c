@@ -8,7 +8,7 @@
 
 enum {
     /* Raise this when a change to find/ gives other steps. */
-    METHOD_VERSION = 3,
+    METHOD_VERSION = 4,
 
     STEP_ROW_BYTES = 28,
     EXTENT_ROW_BYTES = 64,
@@ -58,7 +58,8 @@ static void extents_store(const struct steps *steps, struct trace_writer *writer
     trace_writer_insert(writer, row, ARRAY_COUNT(row), NULL);
 }
 
-void steps_store(const struct steps *steps, const int64_t *busy_ns, struct trace_writer *writer)
+void steps_store(const struct steps *steps, const struct step_times *times,
+                 struct trace_writer *writer)
 {
     trace_writer_run(writer, "DELETE FROM step_kind_rows; DELETE FROM step_rows; "
                              "DELETE FROM step_extent_rows; DELETE FROM step_search_rows");
@@ -71,12 +72,13 @@ void steps_store(const struct steps *steps, const int64_t *busy_ns, struct trace
                          kind->graph ? kind->graph->id : UNKNOWN};
         trace_writer_insert(writer, row, ARRAY_COUNT(row), kind->name);
     }
-    trace_writer_prepare(writer, "INSERT INTO step_rows VALUES (?,?,?,?,?,?)");
+    trace_writer_prepare(writer, "INSERT INTO step_rows VALUES (?,?,?,?,?,?,?)");
     for (size_t i = 0; i < steps->span_count; i++) {
         const struct step_span *span = &steps->spans[i];
-        int64_t row[] = {(int64_t)i + 1, (int64_t)span->kind->index + 1,
-                         span->state,    span->start_ns,
-                         span->wall_ns,  busy_ns[i]};
+        int64_t row[] = {(int64_t)i + 1,     (int64_t)span->kind->index + 1,
+                         span->state,        span->start_ns,
+                         span->wall_ns,      times[i].busy_ns,
+                         times[i].exposed_ns};
         trace_writer_insert(writer, row, ARRAY_COUNT(row), NULL);
     }
     if (steps->is_long_run)
@@ -183,6 +185,7 @@ bool steps_load(struct steps *steps)
     struct error ignored = {0};
     if (search_load(steps, &ignored) && kinds_load(steps, &ignored) &&
         spans_load(steps, &ignored)) {
+        steps_share_time(steps);
         kinds_measure(steps);
         steps->is_long_run = true;
         if (steps->kinds->count > 0)

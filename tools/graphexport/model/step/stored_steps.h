@@ -5,11 +5,12 @@
 #ifndef GRAPHEXPORT_MODEL_STEP_STORED_STEPS_H
 #define GRAPHEXPORT_MODEL_STEP_STORED_STEPS_H
 
-#include "model/step/step_types.h"
+#include "model/step/busy.h"
 #include "trace/writer.h"
 
-/* Replaces the writer's steps with those of the program's loop. `busy_ns` is by span. */
-void steps_store(const struct steps *steps, const int64_t *busy_ns, struct trace_writer *writer);
+/* Replaces the writer's steps with those of the program's loop. `times` is by span. */
+void steps_store(const struct steps *steps, const struct step_times *times,
+                 struct trace_writer *writer);
 
 /* About how much that adds to the file. */
 int64_t steps_stored_bytes(const struct steps *steps);

@@ -3,6 +3,7 @@
 #include "model/step/data_loss.h"
 #include "model/step/find/waits.h"
 #include "model/step/find/whole_turns.h"
+#include "model/step/kind_times.h"
 
 #include <stdlib.h>
 
@@ -256,6 +257,7 @@ bool spans_create(struct steps *steps, const struct events *events, const struct
                          !turn_spans_windows(events, turns->items[i]);
         span->wall_ns = has_times ? end_ns - span->start_ns : UNKNOWN;
     }
+    steps_share_time(steps);
     window_warm_up_mark(steps, turns);
     bool is_ok = source == SOURCE_NONE || held_steps_mark(steps, err);
     if (source != SOURCE_NONE)

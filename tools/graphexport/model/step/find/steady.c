@@ -31,7 +31,7 @@ static void group_measure(struct group *group)
     for (size_t i = 0; i < group->count; i++)
         if (group->spans[i]->state == STEP_STEADY) {
             group->steady_count++;
-            group->steady_ns += (double)known_or(group->spans[i]->wall_ns, 0);
+            group->steady_ns += (double)known_or(group->spans[i]->share_ns, 0);
         }
 }
 
@@ -54,8 +54,8 @@ static struct usual_step usual_step_find(const struct group *group)
             usual.execution_count = later_ns(usual.execution_count, span->execution_count);
     }
     if (count > 0) {
-        usual.median_ns = spans_select(later, count, (count - 1) / 2)->wall_ns;
-        usual.p90_ns = spans_select(later, count, (count - 1) * 9 / 10)->wall_ns;
+        usual.median_ns = spans_select(later, count, (count - 1) / 2)->share_ns;
+        usual.p90_ns = spans_select(later, count, (count - 1) * 9 / 10)->share_ns;
     }
     free(later);
     return usual;
@@ -63,7 +63,7 @@ static struct usual_step usual_step_find(const struct group *group)
 
 static bool is_slow(const struct step_span *span, const struct usual_step *usual, double factor)
 {
-    double wall_ns = known_real(span->wall_ns), median_ns = known_real(usual->median_ns);
+    double wall_ns = known_real(span->share_ns), median_ns = known_real(usual->median_ns);
     return wall_ns > factor * median_ns && wall_ns > 1.25 * known_real(usual->p90_ns) &&
            wall_ns - median_ns > MIN_WARM_UP_EXCESS_NS;
 }
@@ -108,11 +108,11 @@ static void slow_first_steps_mark(struct steps *steps, const struct events *even
     for (size_t i = 0; i < steps->span_count; i++)
         lacks_wall &= !is_known(steps->spans[i].wall_ns) && !steps->spans[i].lacks_times;
     for (size_t i = 0; lacks_wall && i < steps->span_count; i++)
-        steps->spans[i].wall_ns = known_round(events_gpu_ns(events, turns->items[i]));
+        steps->spans[i].share_ns = known_round(events_gpu_ns(events, turns->items[i]));
     for (size_t i = 0; i < count; i++)
         leading_steps_mark(&groups[i], steps->has_warm_up_pause);
     for (size_t i = 0; lacks_wall && i < steps->span_count; i++)
-        steps->spans[i].wall_ns = UNKNOWN;
+        steps->spans[i].share_ns = UNKNOWN;
 }
 
 static void group_mark(struct group *group, enum step_state from, enum step_state to)

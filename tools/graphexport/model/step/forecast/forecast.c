@@ -213,6 +213,8 @@ static const char *obstacle_find(const struct step_profile *profile, int64_t mos
         return "it has no wall time";
     if (typical->detail == LAUNCH_COUNTED)
         return "its replays were only counted";
+    if (profile->has_untimed_work)
+        return "some of its work has no time, and may fill what looks idle";
     return step_size(profile) > (double)most_executions ? "it has too many operations" : NULL;
 }
 
