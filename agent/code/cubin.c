@@ -1,5 +1,7 @@
 #include "code/cubin.h"
 
+#include "common/text.h"
+
 #include <elf.h>
 #include <string.h>
 
@@ -182,7 +184,7 @@ static struct cursor function_literals(const struct cubin *cubin, uint32_t code_
         if (section_header(cubin, i).sh_info != code_section)
             continue;
         struct cubin_section section = cubin_section(cubin, i);
-        if (strncmp(section.name, LITERALS_PREFIX, strlen(LITERALS_PREFIX)) == 0)
+        if (starts_with(section.name, LITERALS_PREFIX))
             return section.data;
     }
     return cursor_new(NULL, 0);

@@ -1,5 +1,7 @@
 #include "code/device_launches.h"
 
+#include "common/text.h"
+
 #include <string.h>
 
 /* A kernel's section of attributes. One of them lists the driver's functions that it reaches. */
@@ -40,7 +42,7 @@ void device_launches_find(const struct cubin *cubin,
         any = launches_of_symbol(cubin_symbol(cubin, i));
     for (uint32_t i = 1; any && i < cubin->section_count; i++) {
         struct cubin_section section = cubin_section(cubin, i);
-        if (strncmp(section.name, INFO_PREFIX, strlen(INFO_PREFIX)) != 0)
+        if (!starts_with(section.name, INFO_PREFIX))
             continue;
         unsigned launches = launches_of_kernel(cubin, section.data);
         if (launches)

@@ -1,5 +1,7 @@
 #include "code/ptx.h"
 
+#include "common/text.h"
+
 #include <elf.h>
 #include <lz4.h>
 #include <stdlib.h>
@@ -43,12 +45,6 @@ enum {
 };
 
 #define CUBIN_PTX_PREFIX ".nv_debug_ptx_txt"
-
-/* Reads no further than the first byte that differs, as text may be shorter than a magic. */
-static bool starts_with(const void *bytes, const char *prefix)
-{
-    return strncmp(bytes, prefix, strlen(prefix)) == 0;
-}
 
 struct cursor ptx_image_bytes(const void *image)
 {
@@ -117,7 +113,7 @@ static enum code_status find_in_fatbin(struct cursor fatbin, unsigned architectu
 
 static bool begins_with(struct cursor image, const char *magic)
 {
-    return image.left >= strlen(magic) && starts_with(image.at, magic);
+    return image.left >= strlen(magic) && starts_with((const char *)image.at, magic);
 }
 
 enum code_status ptx_find(struct cursor image, unsigned architecture, struct packed_ptx *found)

@@ -1,5 +1,7 @@
 #include "common/value.h"
 
+#include "common/text.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -64,11 +66,6 @@ struct number {
     bool has_odd_comma; /* one that does not part groups of three digits */
     const char *unit;
 };
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
 
 static const char *digits_read(struct number *number, const char *text)
 {

@@ -1,5 +1,6 @@
 #include "hoststack/python_frames.h"
 
+#include "common/text.h"
 #include "hoststack/python_sampler.h"
 #include "queue/queue.h"
 
@@ -62,7 +63,7 @@ static bool write_traceback_line(FILE *frames, char *line)
     static const char before_name[] = " in ";
 
     char *end = strstr(line, before_line);
-    if (!end || strncmp(line, before_file, strlen(before_file)) != 0)
+    if (!end || !starts_with(line, before_file))
         return false;
     *end = '\0';
     uint64_t number = strtoull(end + strlen(before_line), &end, 10);

@@ -77,6 +77,15 @@ static bool start_threads(bool is_injected, const struct dwarf_plugin *dwarf_plu
     return false;
 }
 
+/* Commits all launches, and the times of finished work, as the process or its device is about to
+ * end. Unfinished work stays untimed. `ending` is NULL if the process goes on, and is stored only
+ * if no finished work is missing. Async-signal-safe. */
+static void session_salvage(const char *ending)
+{
+    if (is_running_here())
+        writer_salvage(flush_thread_salvage() ? ending : NULL);
+}
+
 static bool start_first(enum start_cause cause, const struct dwarf_plugin *dwarf_plugin)
 {
     bool is_injected = cause == CAUSE_INJECTION || install_is_named_by(CUDA_VARIABLE) ||
@@ -128,13 +137,6 @@ int session_flush(void)
     bool has_all_records = flush_thread_flush();
     int result = writer_flush();
     return result == 0 && !has_all_records ? -ETIMEDOUT : result;
-}
-
-/* `ended_by` promises that no finished work is missing. */
-void session_salvage(const char *ending)
-{
-    if (is_running_here())
-        writer_salvage(flush_thread_salvage() ? ending : NULL);
 }
 
 static void finish_device(void)

@@ -21,11 +21,6 @@ void session_finish_device_at_exit(void);
 /* 0 once finished work is in the file, else a negative errno value. */
 int session_flush(void);
 
-/* Commits all launches, and the times of finished work, as the process or its device is about to
- * end. Unfinished work stays untimed. `ending` is NULL if the process goes on. Async-signal-safe.
- */
-void session_salvage(const char *ending);
-
 /* CLOCK_REALTIME less the events' clock, at the start. */
 int64_t session_realtime_offset_ns(void);
 

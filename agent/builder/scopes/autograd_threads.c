@@ -1,8 +1,10 @@
 #include "builder/scopes/autograd_threads.h"
 
+#include "common/text.h"
+
 bool autograd_thread_has_name(const char *name)
 {
-    return strncmp(name, "pt_autograd_", strlen("pt_autograd_")) == 0;
+    return starts_with(name, "pt_autograd_");
 }
 
 /* Copies do not count, as a data loader's thread makes them too. */

@@ -3,6 +3,7 @@
 #include "builder/symbols/host_symbols.h"
 #include "code/cursor.h"
 #include "common/naming/naming.h"
+#include "common/text.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -132,8 +133,7 @@ static frame_list read_frames(struct builder *builder, const struct event *event
 static bool is_nameless(const struct stack_frame *frame)
 {
     const char *object = last_component(frame->object);
-    return object && strncmp(frame->function, object, strlen(object)) == 0 &&
-           frame->function[strlen(object)] == '+';
+    return object && starts_with(frame->function, object) && frame->function[strlen(object)] == '+';
 }
 
 /* nvcc gives each kernel a host function of the same name. That calls a stub whose name is

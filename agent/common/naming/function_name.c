@@ -19,16 +19,6 @@ size_t brackets_length(struct span text)
     return length;
 }
 
-static struct span span_from(struct span text, size_t offset)
-{
-    return (struct span){text.data + offset, text.size - offset};
-}
-
-static bool starts_with(struct span text, const char *prefix)
-{
-    return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
 struct function_name function_name_split(struct span name)
 {
     const struct span none = {name.data + name.size, 0};
@@ -42,7 +32,8 @@ struct function_name function_name_split(struct span name)
         struct span brackets = {name.data + at, brackets_length(span_from(name, at))};
         struct span rest = span_from(name, at + brackets.size);
         /* Brackets may belong to a namespace, a class or the return type. */
-        if (starts_with(rest, "::") || (c == '<' && starts_with(rest, " ") && rest.size > 1)) {
+        if (span_has_at(rest, 0, "::") ||
+            (c == '<' && span_has_at(rest, 0, " ") && rest.size > 1)) {
             at += brackets.size;
             continue;
         }

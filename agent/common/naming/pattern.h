@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 enum {
     PATTERN_MAX_GROUP = 9
@@ -54,5 +55,15 @@ enum match matcher_replace(struct matcher *matcher, const struct pattern *patter
 
 /* Without the white space at its ends. */
 struct span span_trim(struct span text);
+
+static inline struct span span_from(struct span text, size_t offset)
+{
+    return (struct span){text.data + offset, text.size - offset};
+}
+
+static inline bool span_has_at(struct span text, size_t offset, const char *part)
+{
+    return offset + strlen(part) <= text.size && !memcmp(text.data + offset, part, strlen(part));
+}
 
 #endif

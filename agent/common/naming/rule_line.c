@@ -26,16 +26,6 @@ static char char_at(struct span text, size_t offset)
     return text.data[offset];
 }
 
-static struct span span_from(struct span text, size_t offset)
-{
-    return (struct span){text.data + offset, text.size - offset};
-}
-
-static bool has_at(struct span text, size_t offset, const char *part)
-{
-    return offset + strlen(part) <= text.size && !memcmp(text.data + offset, part, strlen(part));
-}
-
 /* Takes the first `size` bytes of `text`. Neither part keeps white space at its ends. */
 static struct span take(struct span *text, size_t size)
 {
@@ -51,7 +41,7 @@ struct span rule_line_take(struct span *text)
         line.size++;
     *text = span_from(*text, line.size);
     if (text->size > 0)
-        *text = span_from(*text, has_at(*text, 0, "\r\n") ? 2 : 1);
+        *text = span_from(*text, span_has_at(*text, 0, "\r\n") ? 2 : 1);
     return line;
 }
 
@@ -85,9 +75,11 @@ static size_t comment_offset(struct span text)
 /* The length of "=>" there, or of a "->" or "→" that stands apart as it would; else 0. */
 static size_t arrow_length(struct span text, size_t offset)
 {
-    if (has_at(text, offset, "=>"))
+    if (span_has_at(text, offset, "=>"))
         return 2;
-    size_t length = has_at(text, offset, "->") ? 2 : has_at(text, offset, "\xe2\x86\x92") ? 3 : 0;
+    size_t length = span_has_at(text, offset, "->")             ? 2
+                    : span_has_at(text, offset, "\xe2\x86\x92") ? 3
+                                                                : 0;
     bool is_apart = is_blank(char_at(text, offset - 1)) || is_blank(char_at(text, offset + length));
     return is_apart ? length : 0;
 }
@@ -135,16 +127,16 @@ static const char separator_fault[] =
 /* What in a field with no quotes was probably meant as something else; NULL if nothing. */
 static const char *ambiguity_find(struct span field, bool may_hide_arrow)
 {
-    if (has_at(field, 0, "\xe2\x80\x9c") || has_at(field, 0, "\xe2\x80\x98"))
+    if (span_has_at(field, 0, "\xe2\x80\x9c") || span_has_at(field, 0, "\xe2\x80\x98"))
         return "a typographic quote: use a plain \"";
     for (size_t i = 1; i < field.size; i++) {
         bool starts_word = is_blank(field.data[i - 1]);
         if (starts_word && field.data[i] == '#' && is_letter(char_at(field, i + 1)))
             return "a comment needs a space after its \"#\"; if this is none, put it in quotes";
-        if (starts_word && (has_at(field, i, "// ") || has_at(field, i, "; ")))
+        if (starts_word && (span_has_at(field, i, "// ") || span_has_at(field, i, "; ")))
             return "a comment begins with \"# \"; if this is none, put it in quotes";
-        if (may_hide_arrow && ((has_at(field, i, "->") && is_capital(char_at(field, i + 2))) ||
-                               (starts_word && has_at(field, i, "= "))))
+        if (may_hide_arrow && ((span_has_at(field, i, "->") && is_capital(char_at(field, i + 2))) ||
+                               (starts_word && span_has_at(field, i, "= "))))
             return "write \"=>\" before a result; if this is none, put the pattern in quotes";
     }
     return NULL;

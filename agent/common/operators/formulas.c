@@ -1,12 +1,13 @@
 #include "common/operators/formulas.h"
 
+#include "common/text.h"
+
 #include <string.h>
 
 bool signature_is_one_of(const struct signature *signature, const char *names)
 {
     static const char prefix[] = "aten::";
-    if (signature->name_length <= strlen(prefix) ||
-        strncmp(signature->name, prefix, strlen(prefix)) != 0)
+    if (signature->name_length <= strlen(prefix) || !starts_with(signature->name, prefix))
         return false;
     const char *name = signature->name + strlen(prefix);
     size_t length = signature->name_length - strlen(prefix);

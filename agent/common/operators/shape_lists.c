@@ -1,5 +1,7 @@
 #include "common/operators/shape_lists.h"
 
+#include "common/text.h"
+
 #include <string.h>
 
 /* Some text, which is not terminated. */
@@ -99,7 +101,7 @@ static void tensor_list_write(struct text_writer *writer, struct item sizes, str
 bool signature_names_operator(const char *name)
 {
     const char *colons = name + strcspn(name, " ,.:");
-    return strncmp(colons, "::", 2) == 0 && !strstr(name, "autograd::");
+    return starts_with(colons, "::") && !strstr(name, "autograd::");
 }
 
 void signature_write_lists(struct text_writer *writer, struct shape_lists lists)
@@ -126,17 +128,10 @@ void signature_write_lists(struct text_writer *writer, struct shape_lists lists)
     }
 }
 
-/* What follows `label`; NULL if that is missing. */
-static const char *text_after(const char *text, const char *label)
-{
-    const char *found = strstr(text, label);
-    return found ? found + strlen(label) : NULL;
-}
-
 /* {'Module': 'model.norm', 'Inputs': [[1, 2048]]}, with either kind of quotes */
 static bool module_write(struct text_writer *writer, const char *name)
 {
-    if (!name[1] || strncmp(name + 2, "Module", strlen("Module")) != 0)
+    if (!name[1] || !starts_with(name + 2, "Module"))
         return false;
     bool is_json = name[1] == '"';
     const char *module = text_after(name, is_json ? "\": \"" : "': '");

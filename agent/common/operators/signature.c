@@ -1,5 +1,7 @@
 #include "common/operators/signature.h"
 
+#include "common/text.h"
+
 #include <string.h>
 
 #define MAX_INTEGER (INT64_MAX / 10 - 1)
@@ -12,11 +14,6 @@ static bool skip(const char **text, const char *wanted)
     bool is_there = strncmp(*text, wanted, length) == 0;
     *text += is_there ? length : 0;
     return is_there;
-}
-
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
 }
 
 /* Saturates, as slices end at INT64_MAX. */

@@ -1,5 +1,6 @@
 #include "source/cupti/search.h"
 
+#include "common/text.h"
 #include "config/install.h"
 
 #include <dirent.h>
@@ -77,7 +78,7 @@ static void *open_in_agent_wheels(const struct version *version)
         return NULL;
     void *library = NULL;
     for (const struct dirent *entry; !library && (entry = readdir(folder));)
-        if (strncmp(entry->d_name, "python", strlen("python")) == 0 &&
+        if (starts_with(entry->d_name, "python") &&
             snprintf(path, PATH_MAX, "%s/%s/site-packages/%s/%s", lib, entry->d_name,
                      version->wheel_folder, version->name) < PATH_MAX)
             library = dlopen(path, RTLD_NOW);

@@ -1,5 +1,6 @@
 #include "source/nvtx/xla_titles.h"
 
+#include "common/text.h"
 #include "queue/ranges.h"
 
 #include <errno.h>
@@ -21,14 +22,7 @@ static _Thread_local struct title *awaiting_instruction;
 /* What follows `prefix`, or NULL if `text` starts otherwise. */
 static const char *after(const char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
-/* What follows the first `key` in `text`, or NULL. */
-static const char *value_of(const char *text, const char *key)
-{
-    const char *found = strstr(text, key);
-    return found ? found + strlen(key) : NULL;
+    return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
 static bool is_title(const char *text)
@@ -61,10 +55,10 @@ static bool is_path(const char *op_name, size_t length)
 
 static void title_complete(struct title *title, const char *instruction)
 {
-    const char *hlo_op = value_of(title->text, "hlo_op=");
+    const char *hlo_op = text_after(title->text, "hlo_op=");
     if (!hlo_op || !is_instruction_of(instruction, hlo_op))
         return;
-    const char *path = value_of(instruction, "op_name=\"");
+    const char *path = text_after(instruction, "op_name=\"");
     size_t length = path ? strcspn(path, "\"\\") : 0;
     char *text;
     if (path && is_path(path, length) &&

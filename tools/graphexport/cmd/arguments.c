@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "cmd/options.h"
+#include "common/text.h"
 
 #include <getopt.h>
 #include <inttypes.h>
@@ -46,7 +47,7 @@ static bool option_add(struct arguments *arguments, const struct command_option 
     if (!value || !*value)
         return error_set(err, "%.*s needs a value: %s", (int)strcspn(word, "="), word,
                          option->value_name);
-    if (!equals && strncmp(value, "--", 2) == 0)
+    if (!equals && starts_with(value, "--"))
         return error_set(err, "%s needs a value: %s; if that is '%s', write --%s=%s", word,
                          option->value_name, value, option->name, value);
     arguments->given[arguments->given_count++] = (struct given_option){option, value};

@@ -1,5 +1,7 @@
 #include "import/api_calls.h"
 
+#include "common/text.h"
+
 #include <string.h>
 
 /* The first that matches counts. Nsight adds a version to each name, as in cudaFree_v3020. */
@@ -35,7 +37,7 @@ const struct api_meaning *api_meaning_of(const char *name)
 {
     name += strspn(name, "abcdefghijklmnopqrstuvwxyz");
     const struct api_meaning *meaning = meanings;
-    while (strncmp(name, meaning->prefix, strlen(meaning->prefix)) != 0)
+    while (!starts_with(name, meaning->prefix))
         meaning++;
     return meaning;
 }

@@ -2,6 +2,7 @@
 
 #include "base/known.h"
 #include "common/operators/shape_lists.h"
+#include "common/text.h"
 #include "import/kineto_json.h"
 #include "import/torch_ranges.h"
 
@@ -24,11 +25,6 @@ static const char *text_of(const struct kineto_value *value)
 static const char *interned(struct reader *reader, const struct kineto_value *value)
 {
     return foreign_intern(reader->file, text_of(value), value->length);
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* Nanoseconds since 1970 need 61 bits, which a double does not have. UNKNOWN for no number. */

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "common/operators/nccl.h"
 #include "common/rank.h"
+#include "common/text.h"
 #include "trace/connection.h"
 
 #include <sqlite3.h>
@@ -400,7 +401,7 @@ static void setting_read(struct reader *reader)
         variable_read(reader, value);
     else if (strcmp(name, "PROCESS_0:COMMAND") == 0)
         reader->command = memory_text(value);
-    else if (old && strlen(old) < MAX_NAME_BYTES && !strncmp(name, argument, strlen(argument)))
+    else if (old && strlen(old) < MAX_NAME_BYTES && starts_with(name, argument))
         reader->command = memory_format("%s %s", old, value);
     if (old != reader->command)
         free(old);

@@ -2,6 +2,7 @@
 
 #include "base/strbuf.h"
 #include "common/naming/function_name.h"
+#include "common/text.h"
 #include "trace/kernel_words.h"
 
 #include <ctype.h>
@@ -34,7 +35,7 @@ static const char *span_end(struct span span)
 
 static bool is_namespace(struct span word)
 {
-    return strncmp(span_end(word), "::", 2) == 0;
+    return starts_with(span_end(word), "::");
 }
 
 static void word_add(struct strbuf *text, struct span word)
@@ -174,7 +175,7 @@ static void arguments_add(struct strbuf *text, struct span arguments)
 static struct span namespace_before(const char *name, struct span function)
 {
     const char *start = function.data;
-    if (start - name >= 2 && strncmp(start - 2, "::", 2) == 0)
+    if (start - name >= 2 && starts_with(start - 2, "::"))
         for (start -= 2; start > name && is_word_byte(start[-1]);)
             start--;
     return (struct span){start, (size_t)(function.data - start)};

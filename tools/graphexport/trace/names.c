@@ -7,15 +7,11 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "common/text.h"
 
 const char *node_scope_path(const struct node *node)
 {
     return node->inner_path ? node->inner_path : node->path;
-}
-
-static bool is_digit(char character)
-{
-    return isdigit((unsigned char)character);
 }
 
 const char *layer_pattern(const struct node *node, struct arena *arena)

@@ -1,9 +1,9 @@
 #include "trace/peaks.h"
 
+#include "common/text.h"
 #include "trace/selection.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* Operations per multiprocessor and clock, with a fused multiply-add as two and sums in float32; 0
  * if unknown. The first row that fits holds, as some products have slower tensor cores. */
@@ -56,7 +56,7 @@ const char *precision_name(enum precision precision)
 enum precision dtype_precision(const char *dtype)
 {
     for (enum precision precision = 0; dtype && precision < PRECISION_COUNT; precision++)
-        if (strncmp(dtype, precisions[precision].name, strlen(precisions[precision].name)) == 0)
+        if (starts_with(dtype, precisions[precision].name))
             return precision;
     return PRECISION_COUNT;
 }

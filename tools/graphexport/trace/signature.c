@@ -1,14 +1,15 @@
 #include "trace/signature.h"
 
 #include "base/hash.h"
+#include "common/text.h"
 
 #include <ctype.h>
 
 /* A C++ kernel has parameters, and the numbers in a library's names are tile sizes. */
 static bool is_generated(const char *name)
 {
-    return (!strncmp(name, "triton_", strlen("triton_")) ||
-            !strncmp(name, "wrapped_", strlen("wrapped_")) || strstr(name, "fusion")) &&
+    return (starts_with(name, "triton_") || starts_with(name, "wrapped_") ||
+            strstr(name, "fusion")) &&
            !strchr(name, '(');
 }
 

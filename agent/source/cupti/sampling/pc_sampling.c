@@ -1,5 +1,6 @@
 #include "source/cupti/sampling/pc_sampling.h"
 
+#include "common/text.h"
 #include "config/settings.h"
 #include "queue/queue.h"
 #include "source/cupti/sampling/refusal.h"
@@ -221,7 +222,7 @@ static const char *reason_name(const struct sampler *sampler, uint32_t id)
     for (size_t i = 0; i < sampler->reason_count; i++) {
         const char *name = sampler->reason_names[i];
         if (sampler->reason_ids[i] == id && !strstr(name, NOT_ISSUED_SUFFIX) &&
-            strncmp(name, REASON_PREFIX, strlen(REASON_PREFIX)) == 0)
+            starts_with(name, REASON_PREFIX))
             return name + strlen(REASON_PREFIX);
     }
     return NULL;

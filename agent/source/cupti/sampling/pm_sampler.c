@@ -1,5 +1,6 @@
 #include "source/cupti/sampling/pm_sampler.h"
 
+#include "common/text.h"
 #include "queue/queue.h"
 #include "source/cupti/activity/records.h"
 #include "source/cupti/sampling/pm_api.h"
@@ -142,7 +143,7 @@ static bool chip_configure(struct chip *chip, uint32_t device)
 /* Turing and GA100 can only count the cycles of a clock, which are about a nanosecond each. */
 static int trigger_of(const struct chip *chip)
 {
-    bool has_no_timer = strncmp(chip->name, "TU", 2) == 0 || strcmp(chip->name, "GA100") == 0;
+    bool has_no_timer = starts_with(chip->name, "TU") || strcmp(chip->name, "GA100") == 0;
     return has_no_timer ? PM_TRIGGER_BY_CYCLES : PM_TRIGGER_BY_TIME;
 }
 

@@ -1,6 +1,7 @@
 #include "model/layers/work.h"
 
 #include "base/hash.h"
+#include "common/text.h"
 #include "trace/signature.h"
 
 unsigned op_traits(const struct node *node)
@@ -20,7 +21,7 @@ unsigned op_traits(const struct node *node)
         {"AsType", WORK_CAST},
     };
     /* cuBLAS's product of two vectors, of which a solver has many, applies no weights. */
-    if (node->kernel && strncmp(node->kernel->function->base_name, "dot_kernel", 10) == 0)
+    if (node->kernel && starts_with(node->kernel->function->base_name, "dot_kernel"))
         return 0;
     for (size_t i = 0; node->kernel && node->op && i < ARRAY_COUNT(ops); i++)
         if (strcmp(node->op, ops[i].op) == 0)

@@ -1,6 +1,7 @@
 #include "trace/naming/graphs.h"
 
 #include "base/key_table.h"
+#include "common/text.h"
 #include "trace/names.h"
 #include "trace/signature.h"
 
@@ -27,7 +28,7 @@ static const char *stem_of(const struct graph *graph, struct arena *arena)
     size_t length = strlen(name), end = length;
     while (end > 0 && isdigit((unsigned char)name[end - 1]))
         end--;
-    bool is_numbered = end < length && end > 2 && !strncmp(name + end - 2, " #", 2) &&
+    bool is_numbered = end < length && end > 2 && starts_with(name + end - 2, " #") &&
                        strcmp(name, graph->path) != 0;
     return is_numbered ? arena_format(arena, "%.*s", (int)(end - 2), name) : name;
 }

@@ -1,6 +1,7 @@
 #include "trace/naming/namesakes.h"
 
 #include "base/hash.h"
+#include "common/text.h"
 #include "trace/kernel_name.h"
 #include "trace/kernel_words.h"
 
@@ -62,7 +63,7 @@ static void word_advance(struct namesake *namesake, enum search search)
     for (const char *next = namesake->rest; *next;) {
         size_t whole = word_length(next, true);
         struct span word = {next, search == SEARCH_FIRST_DTYPE ? whole : word_length(next, false)};
-        bool is_namespace = !strncmp(next + whole, "::", 2);
+        bool is_namespace = starts_with(next + whole, "::");
         next += word.size ? word.size : 1;
         if (word.size && is_namespace == (search == SEARCH_NAMESPACES) &&
             (search != SEARCH_FIRST_DTYPE || (kernel_word_is_dtype(word) && *next != '*'))) {

@@ -1,6 +1,7 @@
 #include "trace/naming/scopes.h"
 
 #include "base/key_table.h"
+#include "common/text.h"
 #include "trace/naming/equal_work.h"
 #include "trace/query.h"
 #include "trace/schema.h"
@@ -330,7 +331,7 @@ static void graphs_follow(struct renaming *renaming, struct key_table *by_path)
         if (graph->error_path)
             graph->error_path = path_follow(renaming, by_path, graph->error_path);
         const char *path = path_follow(renaming, by_path, graph->path);
-        if (path != graph->path && !strncmp(graph->name, graph->path, strlen(graph->path)))
+        if (path != graph->path && starts_with(graph->name, graph->path))
             graph->name = graph->numbered_name =
                 *path ? path : arena_format(&trace->arena, "graph %lld", (long long)graph->id);
         graph->path = path;
