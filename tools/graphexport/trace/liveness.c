@@ -22,13 +22,27 @@ static bool process_runs_here(const struct trace *trace)
     return pid != getpid() && (access(link, F_OK) == 0 || errno == EACCES);
 }
 
+static struct trace *open_unless_written(const char *path, bool *has_writer)
+{
+    struct error err = {0};
+    *has_writer = writer_lock_is_held(path);
+    struct trace *trace = *has_writer ? NULL : trace_open(path, &err);
+    if (!trace || trace->complete || !process_runs_here(trace))
+        return trace;
+    *has_writer = true;
+    trace_close(trace);
+    return NULL;
+}
+
 bool trace_has_writer(const char *path)
 {
-    if (writer_lock_is_held(path))
-        return true;
-    struct error err = {0};
-    struct trace *trace = trace_open(path, &err);
-    bool has_writer = trace && !trace->complete && process_runs_here(trace);
-    trace_close(trace);
+    bool has_writer;
+    trace_close(open_unless_written(path, &has_writer));
     return has_writer;
+}
+
+struct trace *trace_open_ended(const char *path)
+{
+    bool has_writer;
+    return open_unless_written(path, &has_writer);
 }

@@ -8,4 +8,7 @@
  * none. The trace must not be open in this process. */
 bool trace_has_writer(const char *path);
 
+/* As trace_open(), but NULL if the trace has a writer, and with no word of why it failed. */
+struct trace *trace_open_ended(const char *path);
+
 #endif

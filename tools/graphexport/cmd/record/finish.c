@@ -50,7 +50,7 @@ static void annotation_write(const struct annotation *annotation, const char *pa
 static void steps_add(const char *path)
 {
     struct error err = {0};
-    struct trace *trace = trace_has_writer(path) ? NULL : trace_open(path, &err);
+    struct trace *trace = trace_open_ended(path);
     struct annotation annotation = {0};
     if (!trace || (!trace->complete && is_known(file_change_count(trace->db)))) {
         trace_close(trace);

@@ -13,14 +13,10 @@
 /* The pid of the writer; 0 unless the trace is one file that nobody writes. */
 static pid_t ended_writer_of(const char *path)
 {
-    struct error err = {0};
-    int64_t pid = 0;
-    if (!trace_has_writer(path) && !trace_file_has_log(path)) {
-        struct trace *trace = trace_open(path, &err);
-        pid = trace ? trace_meta_integer(trace, "pid") : 0;
-        trace_close(trace);
-    }
-    return pid > 0 && pid <= INT32_MAX ? (pid_t)pid : 0;
+    struct trace *trace = trace_open_ended(path);
+    int64_t pid = trace ? trace_meta_integer(trace, "pid") : 0;
+    trace_close(trace);
+    return pid > 0 && pid <= INT32_MAX && !trace_file_has_log(path) ? (pid_t)pid : 0;
 }
 
 /* Process ids rise from ours on, and may wrap around. */
