@@ -29,6 +29,17 @@ static inline int64_t known_add(int64_t left, int64_t right)
     return sum;
 }
 
+/* Each skips an unknown time. */
+static inline int64_t later_ns(int64_t left, int64_t right)
+{
+    return left > right ? left : right;
+}
+
+static inline int64_t earlier_ns(int64_t left, int64_t right)
+{
+    return !is_known(left) || (is_known(right) && right < left) ? right : left;
+}
+
 static inline double real_add(double left, double right)
 {
     return isnan(left) ? right : isnan(right) ? left : left + right;

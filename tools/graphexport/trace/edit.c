@@ -86,19 +86,14 @@ void edit_move(struct trace_edit *edit, const struct node *node, const struct no
     edit->has_moves = true;
 }
 
-static int64_t known_min(int64_t left, int64_t right)
-{
-    return !is_known(left) || (is_known(right) && right < left) ? right : left;
-}
-
 static void stats_add(struct node_stats *sum, const struct node_stats *part)
 {
     sum->count = known_add(sum->count, part->count);
     sum->timed_count = known_add(sum->timed_count, part->timed_count);
     sum->total_ns = known_add(sum->total_ns, part->total_ns);
     sum->self_ns = known_add(sum->self_ns, part->self_ns);
-    sum->min_ns = known_min(sum->min_ns, part->min_ns);
-    sum->max_ns = part->max_ns > sum->max_ns ? part->max_ns : sum->max_ns;
+    sum->min_ns = earlier_ns(sum->min_ns, part->min_ns);
+    sum->max_ns = later_ns(sum->max_ns, part->max_ns);
     sum->host_ns = known_add(sum->host_ns, part->host_ns);
     sum->elements = known_add(sum->elements, part->elements);
     sum->bytes = known_add(sum->bytes, part->bytes);

@@ -1,5 +1,6 @@
 #include "trace/moved_runs.h"
 
+#include "base/sort.h"
 #include "trace/connection.h"
 
 #include <sqlite3.h>
@@ -10,15 +11,9 @@ static const char *const function_names[RUN_TABLE_COUNT] = {"execution_node", "l
 
 const struct run_move *run_move_find(const struct moved_runs *moved, int64_t id)
 {
-    size_t low = 0;
-    for (size_t high = moved->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (moved->blocks[middle].first_id <= id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct run_block *block = low > 0 ? &moved->blocks[low - 1] : NULL;
+    size_t begun;
+    PARTITION_POINT(begun, moved->count, i, moved->blocks[i].first_id <= id);
+    const struct run_block *block = begun > 0 ? &moved->blocks[begun - 1] : NULL;
     int64_t offset;
     if (!block || __builtin_sub_overflow(id, block->first_id, &offset))
         return NULL;

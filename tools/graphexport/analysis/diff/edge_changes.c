@@ -1,6 +1,7 @@
 /* Dependencies that differ between work which both runs have. */
 #include "analysis/diff/stages.h"
 #include "base/hash.h"
+#include "base/sort.h"
 
 #include <stdlib.h>
 
@@ -35,15 +36,9 @@ const struct edge *edge_match(const struct diff_side *side, const struct edge *e
     const struct node *dst = match_node(side, edge->dst);
     if (!src || !dst)
         return NULL;
-    size_t low = 0;
-    for (size_t high = src->out_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (src->out[middle].dst->id < dst->id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < src->out_count && src->out[low].dst == dst ? &src->out[low] : NULL;
+    size_t at;
+    PARTITION_POINT(at, src->out_count, i, src->out[i].dst->id < dst->id);
+    return at < src->out_count && src->out[at].dst == dst ? &src->out[at] : NULL;
 }
 
 /* Edges are compared only for work that has exactly one match, which was launched in the same way:

@@ -64,15 +64,4 @@ static inline int64_t end_ns_of(int64_t start_ns, int64_t duration_ns)
     return is_known(start_ns) && is_known(duration_ns) ? start_ns + duration_ns : UNKNOWN;
 }
 
-/* Each skips an unknown time. */
-static inline int64_t later_ns(int64_t left, int64_t right)
-{
-    return left > right ? left : right;
-}
-
-static inline int64_t earlier_ns(int64_t left, int64_t right)
-{
-    return !is_known(left) || (is_known(right) && right < left) ? right : left;
-}
-
 #endif

@@ -204,9 +204,8 @@ static bool waits_load(struct step_run *run, const struct trace *trace, struct e
         APPEND(run->waits, run->wait_count, capacity) = (struct wait){
             .src = query_integer(&query, 0),
             .dst = query_integer(&query, 1),
-            .through_host = query_integer(&query, 2) == 1,
-            .src_node = trace_node(trace, query_integer(&query, 3)),
-            .dst_node = trace_node(trace, query_integer(&query, 4)),
+            .src_node = trace_node(trace, query_integer(&query, 2)),
+            .dst_node = trace_node(trace, query_integer(&query, 3)),
         };
     }
     return query_end(&query, err);

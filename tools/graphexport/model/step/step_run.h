@@ -49,7 +49,6 @@ struct host_span {
  * step, and after `dst`: a wait for a value can be launched before its write. */
 struct wait {
     int64_t src, dst;
-    bool through_host;
     const struct node *src_node, *dst_node; /* in a replay; NULL if the end is all of it */
 };
 

@@ -1,6 +1,7 @@
 /* The device's part of a step. A task is ready when its dependencies have ended, starts a gap after
  * that and a latency after its launch, and ends after its busy time. Of the gap and the latency,
  * only the one that decided the start was measured. The other is the step's median. */
+#include "base/sort.h"
 #include "model/step/forecast/builder.h"
 #include "model/step/host_timeline.h"
 
@@ -145,17 +146,12 @@ static void wait_link(struct device_tasks *device, size_t index)
 {
     struct forecast_builder *builder = device->builder;
     const struct task *task = &device->tasks[index];
-    size_t low = task_launch(builder, task)->next_wait, high = builder->wait_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (builder->wait_moments[middle].end_ns + CLOCK_ERROR_NS < end_ns(task))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == builder->wait_count)
+    size_t first = task_launch(builder, task)->next_wait, passed;
+    PARTITION_POINT(passed, builder->wait_count - first, i,
+                    builder->wait_moments[first + i].end_ns + CLOCK_ERROR_NS < end_ns(task));
+    if (first + passed == builder->wait_count)
         return;
-    struct wait_moment *wait = &builder->wait_moments[low];
+    struct wait_moment *wait = &builder->wait_moments[first + passed];
     wait->awaited_ns = later_ns(wait->awaited_ns, end_ns(task));
     delay_add(builder, moment_of(device, index, ENDS), wait->moment, 0);
 }
