@@ -114,6 +114,12 @@ class DiffTest(PageCase):
         self.assertEqual(self.selection(), "layer 2/FFN/gemm")
         self.assertEqual(self.facts()["Mean"], "150 µs")
 
+    def test_the_header_fits_a_phone(self):
+        self.resize(400, 800)
+        self.compare(decoder(), decoder(), status=0)
+        self.assertTrue(self.page.evaluate("document.body.scrollWidth <= innerWidth"))
+        self.assertEqual(self.in_sight("h1, #runs button, #theme"), 4 * [True])
+
     def test_the_caveats_of_both_runs_are_shown(self):
         before = decoder()
         before.meta["complete"] = 0

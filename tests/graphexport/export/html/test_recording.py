@@ -53,6 +53,10 @@ class LegibilityTest(PageCase):
         self.page.click("[data-key=kernels] .more")
         self.assertIn("bandwidth", self.page.each(*shown))
 
+    def test_a_frame_of_a_call_stack_is_told_from_a_scope_of_its_name(self):
+        self.show(product.fixture("train"))
+        self.assertIn("_engine_run_backward | a caller on the host", self.boxes())
+
     def test_an_import_is_named_once(self):
         path = self.folder / "imported.sqlite"
         kineto = product.TESTS / "fixtures" / "decode.kineto.json.gz"

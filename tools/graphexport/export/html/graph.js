@@ -51,9 +51,15 @@ class Shape {
         return this.item.children.length > 0 || Boolean(this.item.target);
     }
 
+    // Why it has no GPU time.
+    get absence() {
+        if (this.item?.facts.kind === "function") return "a caller on the host";
+        return this.item?.runs === 0 ? "never ran" : "";
+    }
+
     // The time of one run of one instance, and the share of them all.
     get figures() {
-        if (this.totalNs == null) return this.item?.runs === 0 ? "never ran" : "";
+        if (this.totalNs == null) return this.absence;
         const meanNs = meanOf(this.members);
         const isEstimated = this.members.some((item) => item.estimated);
         return dotted(

@@ -98,8 +98,7 @@ static json_t *path_json(const struct critical_path *path, int64_t mean_ns)
     return timeline;
 }
 
-/* Where the step lies, which is more than from its first work to its last, and what the host did.
- */
+/* The step's bounds, which lie beyond its first work and its last, and what the host did. */
 static void host_side_add(struct timelines *timelines, json_t *timeline,
                           const struct critical_path *path, const struct step_run *run)
 {
