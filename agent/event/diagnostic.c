@@ -126,6 +126,9 @@ static const struct diagnostic_text texts[] = {
         {"work_estimated", NOTE,
          "CUPTI does not time some work, so it is taken to last for as long as its stream or the "
          "host then waited, and has no time if nothing did"},
+    [DIAGNOSTIC_END_DISCARDED] =
+        {"end_discarded", NOTE,
+         "a copy or memset has no time, as CUPTI had it end after the replay that waited for it"},
     [DIAGNOSTIC_WORK_UNSEEN] =
         {"work_unseen", NOTE,
          "the GPU's time for this call is not traced, so idle time may be too high and a critical "
