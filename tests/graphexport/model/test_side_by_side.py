@@ -7,7 +7,7 @@ from reports import Case
 
 
 class SideBySide(Case):
-    def rounds(self, lengths_ns, offsets_ns, scope=None):
+    def rounds(self, lengths_ns, offsets_ns, scope=None, idle_ns=0):
         """In each round, a stream replays the graph from each offset on, for the round's length."""
         trace, start_ns = self.trace, 10**6
         graph = trace.graph("decode")
@@ -21,7 +21,7 @@ class SideBySide(Case):
                         trace.now_ns = start_ns + offset_ns + 100
                 else:
                     trace.replay(graph, {kernel: length_ns}, stream=7 + stream)
-            start_ns += length_ns
+            start_ns += length_ns + idle_ns
 
     def assert_times(self, step, **expected_ns):
         for key, ns in expected_ns.items():
@@ -45,6 +45,13 @@ class SideBySide(Case):
         report = self.json("report")
         self.assert_times(report["step"], median_wall_ns=100_000, max_wall_ns=300_000)
         self.assert_times(report["slowest"], count=3, wall_ns=300_000)
+
+    def test_their_short_gaps_are_no_pauses_in_a_trace_that_was_paused(self):
+        self.trace.diagnostic("paused", "recording was off", "note")
+        self.rounds(100 * [300_000], (0, 200, 400), self.trace.eager.scope("step"), idle_ns=30_000)
+        report = self.json("report")
+        self.assertEqual(report["left_out"]["pauses"], 0)
+        self.assert_times(report["step"], wall_ns=110_000, max_wall_ns=130_000)
 
     def test_the_critical_path_is_of_a_step_that_holds_its_work(self):
         self.rounds(100 * [300_000], (0, 200, 400))

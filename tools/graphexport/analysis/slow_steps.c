@@ -134,7 +134,7 @@ bool slow_steps_find(struct slow_steps *slow, const struct steps *steps,
     if (slow->count > 0)
         qsort(sorted, count, sizeof *sorted, by_wall);
     slow->wall_ns = spans_mean_ns(sorted + count - slow->count, slow->count);
-    bool succeeded = slow->count == 0 || steps->run_side_by_side ||
+    bool succeeded = slow->count == 0 || kind->runs_side_by_side ||
                      profiles_compare(slow, steps, sorted, count, err);
     free(sorted);
     return succeeded;

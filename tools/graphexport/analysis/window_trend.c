@@ -79,7 +79,7 @@ bool window_trend_find(struct window_trend *trend, const struct steps *steps,
         if (item->count == 0)
             continue;
         const struct step_span *median = item_fill(item, spans + first, item->count);
-        if (!steps->run_side_by_side &&
+        if (!kind->runs_side_by_side &&
             trend->with_steps_count % (trend->count / MAX_READ_STEPS + 1) == 0)
             succeeded = step_times_read(&item->median, &busy, steps, median, err);
         item_note(trend, item);

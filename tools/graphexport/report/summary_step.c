@@ -458,7 +458,7 @@ void summary_step_notes_add(struct section *section, const struct summary *summa
     if (profile->read_count > 0 && profile->read_count < profile->step_count)
         note_add(section, "wall time is of all steps, and its parts are estimated from %s of them",
                  count_text((int64_t)profile->read_count).text);
-    if (profile->steps->run_side_by_side)
+    if (profile->kind->runs_side_by_side)
         note_add(section, "steps run side by side, so each counts with its share of the time");
     if (profile->has_whole_replays)
         note_add(section, "replays were timed as a whole, so the gaps in them count as busy");

@@ -38,8 +38,7 @@ void steps_share_time(struct steps *steps)
         steps->spans[i].share_ns = steps->spans[i].wall_ns;
         beside_count += i > 0 && runs_beside_previous(&steps->spans[i]);
     }
-    steps->run_side_by_side = beside_count > steps->span_count / OVERLAP_DIVISOR;
-    if (!steps->run_side_by_side)
+    if (beside_count <= steps->span_count / OVERLAP_DIVISOR)
         return;
     struct time_claim *claims = memory_array(steps->span_count, sizeof *claims);
     for (size_t i = 0; i < steps->span_count; i++)
@@ -115,9 +114,12 @@ static void walls_measure(struct step_kind *kind, const struct step_span **timed
 {
     kind->median_wall_ns = kind->p95_wall_ns = kind->max_wall_ns = UNKNOWN;
     size_t count = 0;
-    for (size_t i = 0; i < kind->count; i++)
-        if (is_known(kind->steady[i]->share_ns))
-            timed[count++] = kind->steady[i];
+    for (size_t i = 0; i < kind->count; i++) {
+        const struct step_span *span = kind->steady[i];
+        kind->runs_side_by_side |= span->share_ns != span->wall_ns;
+        if (is_known(span->share_ns))
+            timed[count++] = span;
+    }
     kind->wall_ns = known_round(spans_mean_ns(timed, count));
     if (count == 0)
         return;

@@ -4,7 +4,7 @@
 
 #include "model/step/step_types.h"
 
-/* Sets run_side_by_side and each span's share_ns. Of steps that run side by side, the first gets
+/* Sets each span's share_ns. Of steps that run side by side, the first gets
  * all of the wall time and the others little or none, so only the mean of such times is true. Each
  * moment is then shared equally among the steps that are in flight, which keeps the sum. */
 void steps_share_time(struct steps *steps);

@@ -41,7 +41,7 @@ struct step_span {
     /* It starts when the host has begun it and the GPU has finished the step before. Both are
      * UNKNOWN if it has only reported work. */
     int64_t start_ns, wall_ns;
-    int64_t share_ns; /* wall_ns, unless steps.run_side_by_side: see steps_share_time() */
+    int64_t share_ns; /* wall_ns, unless steps run side by side: see steps_share_time() */
     int64_t first_work_ns, last_work_ns; /* its work's first start and last end; may be UNKNOWN */
 
     struct id_range executions; /* the eager ones */
@@ -64,6 +64,7 @@ struct step_kind {
     size_t left_out_count;                            /* its other steps */
     int64_t wall_ns;                                  /* the mean */
     int64_t median_wall_ns, p95_wall_ns, max_wall_ns; /* by share_ns */
+    bool runs_side_by_side; /* with other steps, so that one step's wall_ns says little */
 
     /* Of its best measured steady steps, that of median wall time: the one to draw, and to build a
      * DAG from. NULL if `count` is 0. */
@@ -80,8 +81,7 @@ struct steps {
     const struct step_kind *chosen; /* by the request; else the main kind, which is the first */
     bool is_unsettled;              /* no step was steady, so the main kind's others count */
 
-    bool run_side_by_side; /* on several streams, so that one step's wall_ns says little */
-    bool is_long_run;      /* so that finding its steps is worth saving; see stored_steps.h */
+    bool is_long_run; /* so that finding its steps is worth saving; see stored_steps.h */
 
     /* Where the program left its loop, or recording was off. No steady step holds such a pause. */
     bool has_warm_up_pause; /* one ended the warm-up */

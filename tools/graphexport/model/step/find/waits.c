@@ -24,13 +24,18 @@ static int64_t median_of(int64_t *values, size_t count)
     return count > 0 ? values[(count - 1) / 2] : 0;
 }
 
-static double median_step_ns(const struct turn_times *times, size_t count)
+/* From one step's end to the next one's. Steps that run side by side end together, so each counts
+ * at least as long as its own work took. */
+static double median_step_ns(const struct steps *steps, const struct turn_times *times)
 {
+    size_t count = steps->span_count;
     int64_t lengths[MAX_SAMPLES];
     size_t length_count = 0;
     for (size_t i = 1; i < count; i += count / MAX_SAMPLES + 1)
         if (is_known(turn_end_ns(&times[i - 1])) && is_known(turn_end_ns(&times[i])))
-            lengths[length_count++] = turn_end_ns(&times[i]) - turn_end_ns(&times[i - 1]);
+            lengths[length_count++] =
+                later_ns(turn_end_ns(&times[i]) - turn_end_ns(&times[i - 1]),
+                         wait_ns(steps->spans[i].first_work_ns, steps->spans[i].last_work_ns));
     return (double)median_of(lengths, length_count);
 }
 
@@ -39,7 +44,7 @@ void pauses_find(struct steps *steps, struct turn_times *times)
     size_t count = steps->span_count, warm_up_count = 0;
     if (count < 3)
         return;
-    double median_ns = median_step_ns(times, count), usual_ns = median_ns * (double)count;
+    double median_ns = median_step_ns(steps, times), usual_ns = median_ns * (double)count;
     bool was_paused = trace_diagnostic(steps->trace, "paused") && !steps->trace->window_count;
     for (size_t i = 0; i < count; i++) {
         bool is_early = 4 * i <= count || (i <= 3 && 2 * i < count);
