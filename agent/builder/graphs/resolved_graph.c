@@ -55,7 +55,6 @@ struct resolved_graph *resolved_graph_new(struct builder *builder, const struct 
             .run = node->handle ? node_scopes_hold_run(builder, node->handle) : NULL,
             .operator_run = node_scopes_operator(builder, node->handle),
             .caller = call_site_of_handle(builder, node->handle),
-            .handle = node->handle,
             .owner = node->owner,
             .body = node->body,
             .first_edge = node->first_edge,

@@ -20,7 +20,6 @@ struct exec_node {
     struct call_site *caller;
     struct order_ops *order_ops; /* owned; NULL if it has none */
 
-    uint64_t handle;
     uint32_t owner, body, first_edge, edge_count;
     uint32_t first_owned, owned_count;
     bool is_sink, is_disabled;

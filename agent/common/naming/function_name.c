@@ -38,8 +38,7 @@ struct function_name function_name_split(struct span name)
             continue;
         }
         struct span path = {name.data + start, at - start};
-        return c == '<' ? (struct function_name){path, brackets, rest}
-                        : (struct function_name){path, none, span_from(name, at)};
+        return (struct function_name){path, c == '<' ? brackets : none};
     }
-    return (struct function_name){name, none, none};
+    return (struct function_name){name, none};
 }

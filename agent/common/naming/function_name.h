@@ -4,10 +4,10 @@
 
 #include "common/naming/pattern.h"
 
-/* Of "void ops::norm<float, 4>(float*)": "ops::norm", "<float, 4>" and "(float*)". The last two may
- * be empty. A name with no brackets is all path. */
+/* Of "void ops::norm<float, 4>(float*)": "ops::norm" and "<float, 4>". The second may be empty. A
+ * name with no brackets is all path. */
 struct function_name {
-    struct span path, arguments, parameters;
+    struct span path, arguments;
 };
 
 struct function_name function_name_split(struct span name);

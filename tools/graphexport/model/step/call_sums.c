@@ -163,10 +163,8 @@ static void call_count_add(struct step_profile *profile, const struct call *call
         [NODE_SYNC] = &profile->syncs,
     };
     double *counter = counters[call->node->kind];
-    if (!counter)
-        return;
-    *counter = real_snap(real_add(*counter, call->runs));
-    profile->has_uncounted |= isnan(call->runs);
+    if (counter)
+        *counter = real_snap(real_add(*counter, call->runs));
 }
 
 /* An eager scope that was added to the trace has no runs of its own, and ran as its content did. */

@@ -77,7 +77,6 @@ struct step_profile {
     bool lacks_launch_times; /* as format 1 does */
     bool has_whole_replays;  /* timed as a whole, so that the gaps in them count as busy */
     bool has_untimed_work;   /* some work was never measured, so times are too low */
-    bool has_uncounted;      /* some call's runs are unknown */
 
     struct call *calls; /* each after its parent; the roots are calls[0] and its siblings */
     size_t call_count;

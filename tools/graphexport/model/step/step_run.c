@@ -223,7 +223,7 @@ static int64_t first_host_span_id(struct query *query, int64_t last_id, int64_t 
     while (low < high) {
         int64_t middle = low + (high - low) / 2;
         query_bind(query, 1, middle);
-        if (query_next(query) && query_integer(query, 3) < start_ns)
+        if (query_next(query) && query_integer(query, 1) < start_ns)
             low = middle + 1;
         else
             high = middle;
@@ -253,13 +253,10 @@ static bool host_spans_load(struct step_run *run, const struct trace *trace, str
     for (int late_count = 0; late_count < HOST_SPAN_DISORDER && query_next(&query);) {
         struct host_span span = {
             .cause = cause_parse(query_text(&query, 0)),
-            .scope_run_id = query_integer(&query, 1),
-            .thread = query_integer(&query, 2),
-            .start_ns = query_time_ns(&query, 3, -STEP_MAX_NS),
-            .duration_ns = query_time_ns(&query, 4, 0),
-            .spent_ns = query_time_ns(&query, 5, 0),
-            .next_execution_id = query_integer(&query, 6),
-            .node = trace_node(trace, query_integer(&query, 7)),
+            .start_ns = query_time_ns(&query, 1, -STEP_MAX_NS),
+            .duration_ns = query_time_ns(&query, 2, 0),
+            .spent_ns = query_time_ns(&query, 3, 0),
+            .node = trace_node(trace, query_integer(&query, 4)),
         };
         span.spent_ns = earlier_ns(span.spent_ns, span.duration_ns);
         if (span.start_ns >= end_ns)

@@ -41,7 +41,7 @@ enum host_span_cause {
 /* Its times are known, and spent_ns is at most duration_ns. */
 struct host_span {
     enum host_span_cause cause;
-    int64_t scope_run_id, thread, start_ns, duration_ns, spent_ns, next_execution_id;
+    int64_t start_ns, duration_ns, spent_ns;
     const struct node *node; /* for HOST_SPAN_PYTHON the line that was sampled; may be NULL */
 };
 
