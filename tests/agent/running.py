@@ -2,11 +2,9 @@
 
 import os
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
-from product import AgentTrace
+from product import AgentTrace, temporary_folder
 
 SCOPES = """select iif(path = '', name, path || '/' || name) from nodes
             where kind in ('layer', 'brick', 'scope') order by id"""
@@ -14,9 +12,7 @@ SCOPES = """select iif(path = '', name, path || '/' || name) from nodes
 
 class ProgramCase(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        self.folder = temporary_folder(self.addCleanup)
         self.trace = AgentTrace(self.folder / "db.sqlite")
 
     def run_program(self, command, **variables):

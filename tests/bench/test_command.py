@@ -4,9 +4,7 @@
 import json
 import subprocess
 import sys
-import tempfile
 import unittest
-from pathlib import Path
 
 import product
 from bench_path import BENCH
@@ -20,9 +18,7 @@ def bench(*arguments):
 
 class Command(unittest.TestCase):
     def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
+        self.folder = product.temporary_folder(self.addCleanup)
 
     def assert_refused(self, message, *arguments):
         done = bench(*arguments)

@@ -23,7 +23,7 @@ class Floor(unittest.TestCase):
             session = Session(Product(product.PREFIX), output, cupti=cupti)
             launch = tracers.launch(session, "floor", output)
             done = subprocess.run(
-                [product.PROGRAMS / "play", product.TESTS / "recordings" / f"{name}.rec.zst"],
+                product.player(name),
                 env={**os.environ, **launch.environment},
                 capture_output=True,
                 text=True,

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+import manual
 import product
 
 sys.path.append(str(product.TESTS / "python"))
@@ -19,7 +20,7 @@ def symbols():
 
 def options():
     """Such as `tree --labels` and, for each of its choices, `tree --labels op`."""
-    for verb in product.verbs():
+    for verb in manual.VERBS:
         usage = product.graphexport(verb, "--help").stdout
         for flag, choices in re.findall(
             r"^  (?:-\w, )?(--[\w-]+)(?: ([a-z\d|]+\|\w+))?", usage, re.M

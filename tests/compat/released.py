@@ -17,15 +17,12 @@ from pathlib import Path
 
 import product
 import shape
+from product import player
 
 FOLDER = Path(__file__).resolve().parent / "released"
 FIXTURE = product.TESTS / "fixtures" / "format-1.sqlite"
 QUERIES = product.TESTS.parent / "schema" / "queries"
 CALLER = product.PROGRAMS / "compat_caller_0.1.0"
-
-
-def player(recording):
-    return [product.PROGRAMS / "play", product.TESTS / "recordings" / f"{recording}.rec.zst"]
 
 
 @dataclass
@@ -244,9 +241,7 @@ class FolderCase(unittest.TestCase):
     maxDiff = None
 
     def new_folder(self):
-        scratch = tempfile.TemporaryDirectory(prefix="graphagent-")
-        self.addCleanup(scratch.cleanup)
-        return Path(scratch.name)
+        return product.temporary_folder(self.addCleanup)
 
     def setUp(self):
         self.folder = self.new_folder()

@@ -5,6 +5,7 @@ import io
 import json
 import re
 
+import manual
 import product
 import released
 
@@ -37,7 +38,7 @@ class EveryFormat(Case):
         for name in "db", "counters", "operators", "pc_samples", "python", "triton", "windows":
             path = self.traces[name].path
             more = {"annotate": ["-o", f"{name}.copy"], "diff": [path], "export": ["--json"]}
-            for verb in sorted(set(product.verbs()) - {"control", "import", "record"}):
+            for verb in sorted(set(manual.VERBS) - {"control", "import", "record"}):
                 with self.subTest(f"{verb} {name}"):
                     self.assertTrue(
                         self.output(verb, path, *more.get(verb, [])) or verb == "annotate"

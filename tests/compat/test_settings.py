@@ -7,7 +7,8 @@ import time
 
 import product
 import released
-from released import CALLER, player
+from product import player
+from released import CALLER
 
 INJECTED = {"CUDA_INJECTION64_PATH": product.AGENT, "NVTX_INJECTION64_PATH": product.AGENT}
 OPTIONS = {"DB": "--output", "DOT_EVERY_BUILD": "--every-build"}

@@ -4,12 +4,11 @@ With GRAPHAGENT_TEST_REFRESH=1, outputs that are out of date are rewritten in th
 """
 
 import os
-import tempfile
 import unittest
-from pathlib import Path
 
 import examples
 import manual
+import product
 
 REFRESH = os.environ.get("GRAPHAGENT_TEST_REFRESH") == "1"
 
@@ -19,9 +18,7 @@ class Case(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory(prefix="graphagent-")
-        cls.addClassCleanup(folder.cleanup)
-        cls.shell = examples.Shell(Path(folder.name))
+        cls.shell = examples.Shell(product.temporary_folder(cls.addClassCleanup))
 
     def refreshed(self, name, text):
         """A command may fail only if the next one shows its status."""

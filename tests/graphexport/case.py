@@ -2,9 +2,7 @@
 
 import itertools
 import json
-import tempfile
 import unittest
-from pathlib import Path
 
 import product
 
@@ -19,9 +17,7 @@ class Case(unittest.TestCase):
     maxDiff = None
 
     def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
+        self.folder = product.temporary_folder(self.addCleanup)
         self.serials = itertools.count()
 
     def write(self, trace):

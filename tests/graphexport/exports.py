@@ -1,10 +1,8 @@
 """The synthetic trace and the conveniences that the tests of this folder share."""
 
-import tempfile
 import unittest
-from pathlib import Path
 
-from product import PROGRAMS, TESTS, graphexport
+from product import graphexport, player, temporary_folder
 from synthetic import Builder, chain
 
 HOSTILE_NAMES = (
@@ -20,9 +18,7 @@ HOSTILE_NAMES = (
 
 class Case(unittest.TestCase):
     def setUp(self):
-        temporary = tempfile.TemporaryDirectory()
-        self.addCleanup(temporary.cleanup)
-        self.folder = Path(temporary.name)
+        self.folder = temporary_folder(self.addCleanup)
         self.db = self.folder / "db.sqlite"
 
     def export(self, *arguments):
@@ -39,8 +35,7 @@ class Case(unittest.TestCase):
 
     def play(self, name):
         """Writes the trace of a recording from a real GPU."""
-        recording = TESTS / "recordings" / f"{name}.rec.zst"
-        self.export("record", "--force", "-o", self.db, "--", PROGRAMS / "play", recording)
+        self.export("record", "--force", "-o", self.db, "--", *player(name))
 
 
 def decoder(steps=3, **meta):

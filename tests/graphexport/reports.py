@@ -1,11 +1,9 @@
 """Runs the reports on a synthetic trace, for the tests of this folder."""
 
 import json
-import tempfile
 import unittest
-from pathlib import Path
 
-from product import graphexport
+from product import graphexport, temporary_folder
 from synthetic import Builder
 
 
@@ -13,9 +11,7 @@ class Case(unittest.TestCase):
     """Tests build `self.trace`; each report writes it first."""
 
     def setUp(self):
-        temporary = tempfile.TemporaryDirectory()
-        self.addCleanup(temporary.cleanup)
-        self.db = Path(temporary.name) / "db.sqlite"
+        self.db = temporary_folder(self.addCleanup) / "db.sqlite"
         self.trace = Builder()
 
     def run_report(self, verb, *options):

@@ -4,21 +4,18 @@ import json
 import re
 import shutil
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
-from product import graphexport
+from product import graphexport, temporary_folder
 from synthetic import Builder, chain
 
+REPORTS = "report", "tree", "stats", "critical-path", "headroom", "diff", "check", "ranks", "source"
 needs_graphviz = unittest.skipUnless(shutil.which("dot"), "needs Graphviz")
 
 
 class Case(unittest.TestCase):
     def setUp(self):
-        temporary = tempfile.TemporaryDirectory()
-        self.addCleanup(temporary.cleanup)
-        self.folder = Path(temporary.name).resolve()
+        self.folder = temporary_folder(self.addCleanup)
         self.db = self.folder / "db.sqlite"
 
     def output(self, *arguments, **options):

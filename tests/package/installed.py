@@ -5,7 +5,6 @@ import re
 import shlex
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import manual
@@ -14,7 +13,7 @@ import product
 CHECKOUT = product.TESTS.parent
 CONSUMER = Path(__file__).resolve().parent / "consumer"
 WHEEL_TOOLS = CHECKOUT / "build" / "env" / "manylinux"
-PLAY_EXAMPLE = [product.PROGRAMS / "play", product.TESTS / "recordings" / "example.rec.zst"]
+PLAY_EXAMPLE = product.player("example")
 EXAMPLE_KERNELS, EXAMPLE_EDGES, EXAMPLE_REPLAYS = 19, 24, 20
 
 
@@ -41,12 +40,6 @@ def build_setting(name):
     return match[1] if match else ""
 
 
-def temporary_folder(add_cleanup):
-    folder = tempfile.TemporaryDirectory(prefix="graphagent-")
-    add_cleanup(folder.cleanup)
-    return Path(folder.name).resolve()
-
-
 def pip_install(folder, *words):
     """Makes a virtual environment with no pip of its own, installs into it, and returns it."""
     run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
@@ -63,13 +56,13 @@ class InstalledTree:
 
     @classmethod
     def setUpClass(cls):
-        cls.prefix = cls.install(temporary_folder(cls.addClassCleanup))
+        cls.prefix = cls.install(product.temporary_folder(cls.addClassCleanup))
         cls.graphexport = cls.prefix / "bin" / "graphexport"
         cls.agent = cls.prefix / "lib" / "libagent.so"
         cls.documents = cls.prefix / "share" / "doc" / "graphagent"
 
     def setUp(self):
-        self.folder = temporary_folder(self.addCleanup)
+        self.folder = product.temporary_folder(self.addCleanup)
         self.trace = product.Trace(self.folder / "db.sqlite")
 
     def run_with_installed_agent(self, *command, **variables):

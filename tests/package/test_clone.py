@@ -13,8 +13,8 @@ from installed import (
     InstalledTree,
     build_setting,
     run,
-    temporary_folder,
 )
+from product import temporary_folder
 
 
 @unittest.skipUnless((CHECKOUT / ".git").exists(), "needs a git checkout")

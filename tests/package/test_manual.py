@@ -9,8 +9,9 @@ import subprocess
 import unittest
 
 import product
-from installed import CHECKOUT, run, temporary_folder
+from installed import CHECKOUT, run
 from manual import VERBS, options
+from product import temporary_folder
 
 PACKAGE = CHECKOUT / "tools" / "package"
 PAGES = product.PREFIX / "tools" / "package" / "man1"

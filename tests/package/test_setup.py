@@ -10,7 +10,8 @@ import subprocess
 import tarfile
 import unittest
 
-from installed import CHECKOUT, run, temporary_folder
+from installed import CHECKOUT, run
+from product import temporary_folder
 
 PROGRAMS = "awk curl dpkg dpkg-query env mkdir mv rm sed sha256sum sort uname"
 MICROMAMBA = shutil.which("micromamba") or shutil.which(CHECKOUT / "build/env/micromamba")

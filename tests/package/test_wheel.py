@@ -20,8 +20,8 @@ from installed import (
     build_setting,
     pip_install,
     run,
-    temporary_folder,
 )
+from product import temporary_folder
 
 if "GRAPHAGENT_TEST_PACKAGES" not in os.environ:
     raise unittest.SkipTest("needs the packages that `tools/check wheel` builds")

@@ -2,10 +2,7 @@
 
 import atexit
 import functools
-import shutil
 import sys
-import tempfile
-from pathlib import Path
 
 import product
 
@@ -14,17 +11,12 @@ sys.path.insert(0, str(PACKAGES))
 
 import graphagent as graphagent  # noqa: E402
 
-FOLDER = Path(tempfile.mkdtemp(prefix="graphagent-"))
-atexit.register(shutil.rmtree, FOLDER)
-
-
-def player(recording):
-    return [product.PROGRAMS / "play", product.TESTS / "recordings" / f"{recording}.rec.zst"]
+FOLDER = product.temporary_folder(atexit.register)
 
 
 @functools.cache
 def recorded(name):
     """The trace that `record` makes of a recording, under a name that a URI must escape."""
     path = FOLDER / f"{name} #1?.sqlite"
-    product.graphexport("record", "-o", path, "--", *player(name)).check_returncode()
+    product.graphexport("record", "-o", path, "--", *product.player(name)).check_returncode()
     return path

@@ -3,10 +3,8 @@
 import os
 import subprocess
 import sys
-import tempfile
 import textwrap
 import unittest
-from pathlib import Path
 
 import product
 from package import PACKAGES
@@ -17,9 +15,7 @@ class ProgramCase(unittest.TestCase):
     python = sys.executable
 
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        self.folder = product.temporary_folder(self.addCleanup)
         self.trace = product.AgentTrace(self.folder / "db.sqlite")
 
     def untraced(self, script, launcher=(), **variables):

@@ -8,18 +8,16 @@ import subprocess
 import tempfile
 import unittest
 from contextlib import closing
-from pathlib import Path
 from unittest import mock
 
 import product
-from package import graphagent, player, recorded
+from package import graphagent, recorded
+from product import player
 
 
 class Case(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        self.folder = product.temporary_folder(self.addCleanup)
 
 
 class Open(Case):

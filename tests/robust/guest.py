@@ -4,12 +4,10 @@ import os
 import sqlite3
 import struct
 import subprocess
-import tempfile
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import product
 
@@ -30,11 +28,6 @@ def habit(*words):
     return [product.PROGRAMS / "robust_habits", *words]
 
 
-def player(name, *faults):
-    recording = product.TESTS / "recordings" / f"{name}.rec.zst"
-    return [product.PROGRAMS / "play", *(f"--{fault}" for fault in faults), recording]
-
-
 def side_by_side(function, items, at_once=4):
     with ThreadPoolExecutor(at_once) as pool:
         return list(pool.map(function, items))
@@ -53,9 +46,7 @@ class Guest:
     """A process with the agent in it. `fault` is a kind of faults.c, its first and last call."""
 
     def __init__(self, case, command, env=None, fault=None, **options):
-        scratch = tempfile.TemporaryDirectory(prefix="graphagent-")
-        case.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
+        self.folder = product.temporary_folder(case.addCleanup)
         self.trace = product.AgentTrace(self.folder / "db.sqlite")
         environment = {
             **os.environ,

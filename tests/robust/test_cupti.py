@@ -2,7 +2,7 @@
 
 import guest
 import product
-from guest import player
+from product import player
 
 RECORDINGS = ("fork_join", "eager_order", "updates")
 DISORDERS = (

@@ -8,7 +8,8 @@ import tempfile
 
 import guest
 import product
-from guest import player, steps
+from guest import steps
+from product import player
 
 SIGNALS = (0, signal.SIGABRT, signal.SIGSEGV, signal.SIGTERM, signal.SIGINT, signal.SIGKILL)
 PLAYER_DEATHS = dict(zip(("_exit", "abort", "segv", "term", "int", "kill"), SIGNALS))

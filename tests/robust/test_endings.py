@@ -6,7 +6,8 @@ import unittest
 
 import guest
 import product
-from guest import OWN_STATUS, player
+from guest import OWN_STATUS
+from product import player
 
 TERMINATED = -signal.SIGTERM
 ENDINGS = {

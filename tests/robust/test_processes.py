@@ -49,7 +49,7 @@ class Endings(guest.GuestCase):
     def test_the_writer_frees_nothing_from_the_programs_heaps_which_such_an_exit_may_hold(self):
         for name in ("source", "triton_steps", "updates"):
             with self.subTest(name):
-                run = self.run_to_end(guest.player(name), fault=("locked_heap",))
+                run = self.run_to_end(product.player(name), fault=("locked_heap",))
                 self.assertEqual((run.status, run.stderr), (0, ""))
                 self.assertGreater(run.calls, 0)
                 self.assertEqual(run.failures, 0)

@@ -7,7 +7,8 @@ import tempfile
 
 import guest
 import product
-from guest import of_steps, player, steps
+from guest import of_steps, steps
+from product import player
 
 PROGRAM = steps(3, "flush", 400, "flush", 3)
 

@@ -5,7 +5,6 @@ import functools
 import json
 import lzma
 import os
-import shutil
 import sqlite3
 import subprocess
 import tempfile
@@ -29,19 +28,23 @@ def graphexport(*arguments, **options):
     )
 
 
-@functools.cache
-def verbs():
-    """All that `graphexport --help` lists."""
-    listing = graphexport("--help").stdout.partition("\nVerbs:\n")[2].partition("\n\n")[0]
-    return [line.split()[0] for line in listing.splitlines()]
+def player(recording, *faults):
+    """The command that plays tests/recordings/RECORDING.rec.zst."""
+    path = TESTS / "recordings" / f"{recording}.rec.zst"
+    return [PROGRAMS / "play", *(f"--{fault}" for fault in faults), path]
+
+
+def temporary_folder(add_cleanup):
+    """`add_cleanup` is a case's addCleanup or addClassCleanup, or atexit.register."""
+    folder = tempfile.TemporaryDirectory(prefix="graphagent-")
+    add_cleanup(folder.cleanup)
+    return Path(folder.name).resolve()
 
 
 @functools.cache
 def fixture(name):
     """The path of tests/fixtures/NAME.sqlite.xz, unpacked once. Never change that file."""
-    folder = tempfile.mkdtemp(prefix="graphagent-fixture-")
-    atexit.register(shutil.rmtree, folder)
-    path = Path(folder) / f"{Path(name).name}.sqlite"
+    path = temporary_folder(atexit.register) / f"{Path(name).name}.sqlite"
     path.write_bytes(lzma.decompress((TESTS / "fixtures" / f"{name}.sqlite.xz").read_bytes()))
     return path
 

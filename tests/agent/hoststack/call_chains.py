@@ -2,10 +2,8 @@
 
 import os
 import subprocess
-import tempfile
 import unittest
 from os.path import normpath
-from pathlib import Path
 
 import product
 
@@ -20,9 +18,7 @@ select function, file, line from chain join call_sites on node_id = id order by 
 
 class Case(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        self.folder = product.temporary_folder(self.addCleanup)
         self.trace = product.AgentTrace(self.folder / "db.sqlite")
 
     def trace_program(self, *command, stacks="1"):

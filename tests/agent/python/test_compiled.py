@@ -8,7 +8,6 @@ GRAPHAGENT_TEST_TORCH_PYTHON names a Python that has it. tests/gpu has the cases
 import json
 import os
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -42,9 +41,7 @@ class Compiled(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        cls.folder = Path(scratch.name)
+        cls.folder = product.temporary_folder(cls.addClassCleanup)
         # These share one cache, as a user's runs do.
         cls.first_untraced = cls.run_program("whole", is_traced=False)
         cls.cold = cls.run_program()

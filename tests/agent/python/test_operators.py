@@ -8,7 +8,6 @@ GRAPHAGENT_TEST_TORCH_PYTHON names a Python that has it. tests/gpu has the cases
 import json
 import os
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -25,12 +24,10 @@ class Operators(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        path = Path(scratch.name, "db.sqlite")
+        path = product.temporary_folder(cls.addClassCleanup) / "db.sqlite"
         cls.stderr = subprocess.run(
             [product.GRAPHEXPORT, "record", "--torch", "-o", path, "--", PYTHON, PROGRAM],
-            env={**os.environ, "TORCHINDUCTOR_CACHE_DIR": f"{scratch.name}/cache"},
+            env={**os.environ, "TORCHINDUCTOR_CACHE_DIR": f"{path.parent}/cache"},
             capture_output=True,
             text=True,
             check=True,

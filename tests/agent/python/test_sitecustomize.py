@@ -4,9 +4,7 @@ the hook's one line on stderr shows when it ran. tests/gpu has the cases with th
 import os
 import subprocess
 import sys
-import tempfile
 import unittest
-from pathlib import Path
 
 import product
 
@@ -16,9 +14,7 @@ HOOK_RAN = "graphagent: --torch gives no scopes: "
 
 class SiteCustomize(unittest.TestCase):
     def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
+        self.folder = product.temporary_folder(self.addCleanup)
         self.write("torch/__init__.py", "answer = 42")
 
     def write(self, name, text):

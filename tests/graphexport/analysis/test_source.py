@@ -1,9 +1,7 @@
 """graphexport source, on a synthetic trace."""
 
 import json
-import tempfile
 import unittest
-from pathlib import Path
 
 import product
 from synthetic import Builder, edge
@@ -62,9 +60,7 @@ def build():
 
 class Source(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.path = build().write(Path(folder.name) / "db.sqlite")
+        self.path = build().write(product.temporary_folder(self.addCleanup) / "db.sqlite")
 
     def source(self, *arguments, status=0):
         result = product.graphexport("source", self.path, *arguments)

@@ -8,19 +8,7 @@ import re
 import subprocess
 
 from product import GRAPHEXPORT, graphexport
-from samples import Case, decoder
-
-REPORTS = (
-    "report",
-    "tree",
-    "stats",
-    "critical-path",
-    "headroom",
-    "diff",
-    "check",
-    "ranks",
-    "source",
-)
+from samples import REPORTS, Case, decoder
 
 
 class CommandLine(Case):

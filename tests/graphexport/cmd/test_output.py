@@ -9,21 +9,10 @@ import subprocess
 import unittest
 
 from product import GRAPHEXPORT, graphexport
-from samples import Case, decoder
+from samples import REPORTS, Case, decoder, needs_graphviz
 
 NOBODY = 65534
-needs_graphviz = unittest.skipUnless(shutil.which("dot"), "needs Graphviz")
-REPORTS = (
-    "report",
-    "tree",
-    "stats",
-    "critical-path",
-    "headroom",
-    "diff db.sqlite",
-    "check",
-    "ranks",
-    "source",
-)
+REPORT_LINES = ["diff db.sqlite" if verb == "diff" else verb for verb in REPORTS]
 
 
 class Output(Case):
@@ -50,7 +39,7 @@ class Output(Case):
         self.assertEqual(os.listdir(self.folder), ["db.sqlite"])
 
     def test_the_extension_chooses_the_format(self):
-        for verb in REPORTS:
+        for verb in REPORT_LINES:
             with self.subTest(verb):
                 self.assertIsInstance(json.loads(self.files(verb, "a.JSON")["a.JSON"]), dict)
         for verb, name, start in [
@@ -75,7 +64,7 @@ class Output(Case):
         self.refuse("export", "a.txt", "export needs a format")
 
     def test_an_image_is_refused_by_a_verb_that_draws_none(self):
-        for line in *REPORTS, "stats --json", "export", "export --html", "--summary", "":
+        for line in *REPORT_LINES, "stats --json", "export", "export --html", "--summary", "":
             with self.subTest(line):
                 writes_dot = line.startswith(("diff", "critical-path"))
                 advice = "into `dot -Tpng`" if writes_dot else "`graphexport graph` writes --png"
@@ -100,7 +89,7 @@ class Output(Case):
 
     def test_a_folder_gets_a_file_named_after_the_verb(self):
         for line, names in [
-            *((verb, [verb.split()[0] + ".txt"]) for verb in REPORTS),
+            *((verb, [verb.split()[0] + ".txt"]) for verb in REPORT_LINES),
             ("stats --csv", ["stats.csv"]),
             ("export --perfetto", ["export.json"]),
             ("graph", ["graph_0.dot", "graph_1.dot"]),
@@ -123,7 +112,7 @@ class Output(Case):
 
     def test_a_device_is_written_as_it_is(self):
         (self.folder / "null").symlink_to(os.devnull)
-        for line in *REPORTS, "graph", "graph --one-step", "export --csr", "export --perfetto":
+        for line in *REPORT_LINES, "graph", "graph --one-step", "export --csr", "export --perfetto":
             with self.subTest(line):
                 self.assertEqual(self.files(line, "null"), {})
 

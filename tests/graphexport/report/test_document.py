@@ -8,7 +8,7 @@ import pty
 import subprocess
 
 from product import GRAPHEXPORT, fixture, graphexport
-from samples import Case, decoder
+from samples import REPORTS, Case, decoder
 from synthetic import Builder
 
 LONG = "nvjet_" + "x" * 70
@@ -36,8 +36,7 @@ class DocumentCase(Case):
         return list(csv.DictReader(io.StringIO(self.output(*words, "--csv"))))
 
     def reports(self):
-        verbs = "report", "tree", "stats", "critical-path", "headroom", "check", "source", "ranks"
-        return [(verb, self.db) for verb in verbs] + [("diff", self.db, self.db)]
+        return [(verb, self.db, self.db) if verb == "diff" else (verb, self.db) for verb in REPORTS]
 
 
 class Formats(DocumentCase):

@@ -49,11 +49,8 @@ class Agreement(unittest.TestCase):
         return json.loads(self.output(*words, "--json"))
 
     def played(self, name, *options):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        path = Path(folder.name) / "db.sqlite"
-        player = [product.PROGRAMS / "play", RECORDINGS / f"{name}.rec.zst"]
-        result = product.graphexport("record", "-o", path, *options, "--", *player)
+        path = product.temporary_folder(self.addCleanup) / "db.sqlite"
+        result = product.graphexport("record", "-o", path, *options, "--", *product.player(name))
         self.assertTrue(path.exists(), result.stderr)
         return path
 

@@ -1,11 +1,9 @@
 """Synthetic traces of a job's ranks, and what the tests of this folder share."""
 
 import json
-import tempfile
 import unittest
-from pathlib import Path
 
-from product import graphexport
+from product import graphexport, temporary_folder
 from synthetic import Builder, chain
 
 STEPS = 4
@@ -75,9 +73,7 @@ class Case(unittest.TestCase):
     maxDiff = None
 
     def setUp(self):
-        temporary = tempfile.TemporaryDirectory()
-        self.addCleanup(temporary.cleanup)
-        self.folder = Path(temporary.name).resolve()
+        self.folder = temporary_folder(self.addCleanup)
 
     def write(self, *traces):
         self.paths = [

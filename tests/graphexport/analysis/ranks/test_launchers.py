@@ -5,7 +5,7 @@ import os
 import product
 from jobs import Case
 
-PLAY = [product.PROGRAMS / "play", product.TESTS / "recordings" / "example.rec.zst"]
+PLAY = product.player("example")
 
 
 class Launchers(Case):
