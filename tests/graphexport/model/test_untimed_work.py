@@ -30,6 +30,13 @@ class UntimedWork(Case):
         self.assertEqual(report["gpu"]["idle_ns"], 11 * 900_000)
         self.assertEqual(self.json("headroom")["items"][0]["kind"], "host")
 
+    def test_estimated_work_can_be_named_in_a_budget_and_a_supposition(self):
+        launcher_loop(self.trace, "prefetch (estimated)", child_ns=1_000_000)
+        (budget,) = self.json("check", "--budget", "prefetch*=2ms")["budgets"]
+        self.assertEqual(budget["measured_ns"], 1_000_000)
+        (row,) = self.json("headroom", "--what-if", "prefetch*=2x")["suppositions"]
+        self.assertEqual((row["gpu_ns"], row["saves_ns"]), (1_000_000, 0))  # the host sets the pace
+
     def test_the_report_has_no_idle_time_for_a_step_or_the_run(self):
         for name, steps in ("device launches (estimated)", 12), ("prefetch", 12), ("prefetch", 1):
             with self.subTest(name, steps=steps):

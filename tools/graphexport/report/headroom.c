@@ -59,7 +59,7 @@ static void supposition_add(struct section *row, const struct supposition *item)
     field_flag(row, "gone", isinf(item->speedup));
     field_name(row, NULL, "were",
                isinf(item->speedup) ? "gone" : document_format(row, "%gx as fast", item->speedup));
-    field_duration(row, "gpu_ns", "GPU time", known_round(item->gpu_ns));
+    field_duration(row, "gpu_ns", "durations", known_round(item->gpu_ns));
     field_duration(row, "host_ns", item->host_ns > 0 ? "host time" : NULL,
                    known_round(item->host_ns));
     field_duration(row, "saves_ns", "saves", known_round(item->saves_ns))->is_estimated = true;

@@ -221,7 +221,7 @@ bool node_matches(const struct node *node, const char *glob)
 {
     if (node_is_scope(node))
         return scope_matches(node, glob);
-    return (node->kernel || node_is_gpu_work(node)) &&
+    return (node->kernel || node_is_gpu_work(node) || node->kind == NODE_OTHER) &&
            (glob_matches(glob, node->name) || glob_matches(glob, node->short_name) ||
             (node->kernel && glob_matches(glob, node->kernel->function->base_name)));
 }

@@ -48,7 +48,7 @@ bool selection_shows(const struct selection *selection, const struct node *node)
  * An equal text matches whatever brackets it holds. */
 bool scope_matches(const struct node *scope, const char *glob);
 
-/* Likewise of a scope, a copy or a memset, or of any of a kernel's names. */
+/* Likewise of a scope, a copy, a memset or other work, or of any of a kernel's names. */
 bool node_matches(const struct node *node, const char *glob);
 
 /* fnmatch(), or equality. */

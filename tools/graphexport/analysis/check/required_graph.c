@@ -57,7 +57,8 @@ static void subjects_find(struct requirement *requirement, const char *glob)
     for (size_t i = 0; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
         requirement->matches[i] = node->parent ? requirement->matches[node->parent->index] : NULL;
-        if (!requirement->matches[i] && !node->transfer && node_matches(node, glob))
+        if (!requirement->matches[i] && (node_is_scope(node) || node->kernel) &&
+            node_matches(node, glob))
             requirement->matches[i] = outermost[count++] = node;
     }
     qsort(outermost, count, sizeof(struct node *), by_name);
