@@ -5,7 +5,7 @@ PRAGMA application_id = 1195460436; -- "GAGT"
 PRAGMA user_version = 2;            -- the format version
 
 CREATE TABLE meta_rows (
-    key   TEXT PRIMARY KEY, -- see docs/schema.md for the keys
+    key   TEXT PRIMARY KEY, -- schema/README.md has the keys
     value                   -- text or a number
 ) WITHOUT ROWID;
 
@@ -80,7 +80,7 @@ CREATE TABLE node_rows (
     parent_id   INTEGER,             -- the enclosing scope, in the same graph; NULL at the top
     owner_id    INTEGER,             -- the enclosing child_graph or conditional
     body        INTEGER,             -- which body of a conditional owner, from 0
-    kind        TEXT NOT NULL,       -- see docs/schema.md
+    kind        TEXT NOT NULL,       -- see schema/README.md
     name        TEXT,                -- NULL for a kernel, which has its function's
     function_id INTEGER,             -- function_rows.id of a kernel
     inner_path  TEXT,                -- for a scope, the path of the nodes directly under it

@@ -1,4 +1,4 @@
--- The public views of a trace. Columns are explained in tables.sql, code.sql and docs/schema.md.
+-- The public views of a trace. Columns are explained in tables.sql, code.sql and README.md.
 -- A released view keeps its name and its columns.
 
 CREATE VIEW meta AS

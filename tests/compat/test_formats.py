@@ -71,6 +71,32 @@ class EveryFormat(Case):
                     trace.rows("select id, duration_ns from executions order by id"),
                 )
 
+    def test_a_reader_of_a_later_format_gives_the_same_reports(self):
+        for line in (
+            "db.sqlite --summary --json",
+            "db.sqlite --json",
+            "db.sqlite --csv --rows executions",
+            "db.sqlite --dot --one-step",
+            "streams.sqlite --perfetto",
+            "stats sampled.sqlite --json",
+            "critical-path rank1.sqlite --json",
+            "check mistakes.sqlite --json",
+            "diff db.sqlite whole.sqlite --json",
+            "ranks rank0.sqlite rank1.sqlite --json",
+            "source hot.sqlite planted --ptx --json",
+            "report windows.sqlite --json",
+            "headroom operators.sqlite --json",
+            "stats counters.sqlite --json",
+            "tree mlx.sqlite --json",
+        ):
+            with self.subTest(line):
+                now, later = (
+                    released.run([reader, *line.split()], self.folder)
+                    for reader in (product.GRAPHEXPORT, product.PROGRAMS / "next_graphexport")
+                )
+                self.assertTrue(later.stdout, later.stderr)
+                self.assertEqual((later.returncode, later.stdout), (now.returncode, now.stdout))
+
     def test_no_trace_names_a_machine(self):
         for name, trace in self.traces.items():
             self.assertEqual(trace.meta().get("host", "host"), "host")
@@ -86,28 +112,6 @@ class Format1(Case):
         rows = {view: len(trace.rows(f"select * from {view}")) for view in views}
         known = {"graphs": 2, "nodes": 119, "edges": 169, "executions": 463, "launches": 20}
         self.assertEqual({view: rows[view] for view in known}, known)
-
-    def test_a_reader_of_a_later_format_gives_the_same_reports(self):
-        for line in (
-            "db.sqlite --summary --json",
-            "db.sqlite --json",
-            "db.sqlite --csv --rows executions",
-            "db.sqlite --dot --one-step",
-            "streams.sqlite --perfetto",
-            "stats sampled.sqlite --json",
-            "critical-path rank1.sqlite --json",
-            "check mistakes.sqlite --json",
-            "diff db.sqlite whole.sqlite --json",
-            "ranks rank0.sqlite rank1.sqlite --json",
-            "source hot.sqlite planted --ptx --json",
-        ):
-            with self.subTest(line):
-                now, later = (
-                    released.run([reader, *line.split()], self.folder)
-                    for reader in (product.GRAPHEXPORT, product.PROGRAMS / "next_graphexport")
-                )
-                self.assertTrue(later.stdout, later.stderr)
-                self.assertEqual((later.returncode, later.stdout), (now.returncode, now.stdout))
 
     def test_the_summary_has_its_gpu_and_graph(self):
         summary = self.output("db.sqlite")
