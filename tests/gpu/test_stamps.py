@@ -19,6 +19,8 @@ SHAPES = CONDITIONAL_SHAPES | {
     "thread_south",
 }  # fmt: skip
 EVENT_SLACK_NS = 20_000  # the events also time the way into the graph and out of it
+# CUPTI has the GPU write its times to the host's memory, and a write can be held up on its way.
+LATE_SHARE, LATEST_NS = 0.005, 15_000
 
 
 def slack_ns(kernel):
@@ -43,13 +45,12 @@ class TrueTimes:
         self.assertEqual({launch.path for launch in self.oracle().timed_launches}, self.shapes)
 
     def test_kernels_last_as_long_as_they_stamped(self):
+        kernels = self.oracle().kernels
+        off = [k for k in kernels if not is_close(k.duration_ns, k.stamp.duration_ns, slack_ns(k))]
         self.assert_none(
-            [
-                kernel
-                for kernel in self.oracle().kernels
-                if not is_close(kernel.duration_ns, kernel.stamp.duration_ns, slack_ns(kernel))
-            ]
+            [k for k in off if not 0 < k.duration_ns - k.stamp.duration_ns < LATEST_NS]
         )
+        self.assertLessEqual(len(off), LATE_SHARE * len(kernels), off[:5])
 
     def test_kernels_start_when_they_stamped(self):
         self.assert_none([k for k in self.oracle().kernels if abs(k.start_error_ns) > MATCH_NS])

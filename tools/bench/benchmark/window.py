@@ -112,7 +112,8 @@ def run_engine(session: Session, name: str, command: str) -> Json:
 
 
 def measure(session: Session, data: Json) -> None:
-    for name in ["decode", *session.engines]:
+    decode = ["decode"] if WORKLOADS.keys() & set(session.workloads) else []
+    for name in [*decode, *session.engines]:
         try:
             if name in session.engines:
                 data[name] = run_engine(session, name, session.engines[name])
