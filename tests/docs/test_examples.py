@@ -24,8 +24,8 @@ class Case(unittest.TestCase):
         """A command may fail only if the next one shows its status."""
         commands = [example.command for example in examples.find(text)]
         results = self.shell.run(name, commands)
-        for command, result, following in zip(commands, results, [*commands[1:], None]):
-            if following != "echo $?":
+        for command, result, following in zip(commands, results, [*commands[1:], ""]):
+            if not following.startswith("echo $?"):
                 self.assertEqual(result.status, 0, f"{command}\n{result.output}")
         return examples.with_outputs(text, results)
 

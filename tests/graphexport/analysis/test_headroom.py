@@ -163,10 +163,24 @@ class DeviceItems(HeadroomCase):
             ("cutlass_75_tensorop_bf16_s1688gemm_bf16_128x128_tn_align1", 1),
             ("cutlass_80_tensorop_bf16_s16816gemm_bf16_128x128_tn_align8", 0),
             ("cutlass_80_tensorop_i16832gemm_s8_128x128_tn_align16", 0),
-            ("cutlass_80_simt_sgemm_128x32_8x5_nn_align1", 0),
+            ("cutlass_80_simt_dgemm_128x32_8x5_nn_align1", 0),
         ):
             trace = serial(lambda step, name=name: [(step.kernel(name, op="Matmul", **FULL), 400)])
             self.assertEqual(self.items(trace), [("misaligned_matmul", "step", 300)] * items, name)
+
+    def test_a_float32_matmul_on_cuda_cores_is_known_by_its_name(self):
+        for name, items in (
+            ("cutlass_80_simt_sgemm_128x32_8x5_nn_align1", 1),
+            ("sm80_xmma_gemm_f32f32_f32f32_f32_tn_n_tilesize128x64x8_stage3_ffma_aligna4", 1),
+            ("ampere_sgemm_128x64_nn", 1),
+            ("cutlass_80_simt_sfprop_optimized_128x128_8x4_nhwc", 1),
+            ("implicit_convolve_sgemm<__half, __half, 128, 5, 5, 3, 3, 3, 1>", 0),
+            ("cutlass_80_simt_dgemm_128x128_8x3_nn_align1", 0),
+            ("sm80_xmma_gemm_cf32cf32_f32f32_cf32_nn_n_tilesize32x32x8_stage3_ffma_aligna8", 0),
+            ("sm90_xmma_gemm_f32f32_tf32f32_f32_tn_n_tilesize128x128x32", 0),
+        ):
+            trace = serial(lambda step, name=name: [(step.kernel(name, op="Matmul", **FULL), 400)])
+            self.assertEqual(self.items(trace), [("tensor_cores", "step", 300)] * items, name)
 
     def test_a_small_grid_but_not_a_collectives(self):
         for op, items in ("Attention", [("small_grid", "step", 184)]), ("Collective", []):
@@ -223,7 +237,7 @@ class Floor(HeadroomCase):
             trace = self.program(*sizes)
             self.assertEqual(self.floor(trace), floor)
             text = self.text(0, "headroom", self.write(trace))
-            self.assertIn("no physical limit", text)
+            self.assertIn("not a physical limit", text)
             self.assertIn("graphagent_describe_brick", text)
 
     def test_a_scope_that_beats_its_roof_is_not_judged(self):
@@ -325,6 +339,19 @@ class RealPairs(HeadroomCase):
         self.assert_near(report["items"][0]["saves_ns"], 37.9e6)
         self.assertIn("lm_head", self.item(report, "misaligned_matmul")["scope"])
 
+    def test_float32_matmuls_are_the_first_item_with_or_without_shapes(self):
+        for name in "gpt2", "gpt2-torch":
+            item = self.real(name)["items"][0]
+            self.assertEqual(item["kind"], "tensor_cores")
+            self.assertRegex(item["problem"], "^147 matmuls")  # 3 for each of 4 * 12 + 1 weights
+            self.assertEqual("assumed" in item["problem"], name == "gpt2")
+            self.assert_near(item["saves_ns"], 179.5e6 - 64.9e6)
+            text = self.text(0, "headroom", product.fixture(name), "--top", 1)
+            self.assertRegex(text, r"scope +\(the whole step\)")
+
+    def test_a_loop_that_no_scope_names_has_no_name(self):
+        self.assertEqual(self.real("gpt2")["step"]["description"], "one turn of the inferred loop")
+
     def test_more_host_work_is_the_first_item_and_saves_what_was_planted(self):
         slow, fast = self.real("server-ranges-slow-host"), self.real("server-ranges")
         self.assertEqual(slow["items"][0]["kind"], "host")
@@ -374,13 +401,12 @@ class RealPairs(HeadroomCase):
                 )
 
     def test_every_real_step_is_predicted(self):
-        for name in (
-            "flax",
-            "llama-no-overlap",
-            "loss-outside-modules",
-            "server",
-            "server-other-mix",
-        ):
+        for name in "flax", "llama-no-overlap", "server", "server-other-mix":
             report = self.real(name)
             self.assertLess(0.8 * report["step"]["busy_ns"], report["floor_ns"], name)
             self.assertLessEqual(report["floor_ns"], report["step"]["busy_ns"], name)
+
+    def test_a_step_of_one_float32_matmul_has_a_floor_of_a_quarter(self):
+        report = self.real("loss-outside-modules")
+        self.assertEqual(report["items"][0]["kind"], "tensor_cores")
+        self.assertAlmostEqual(report["floor_ns"] / report["step"]["busy_ns"], 0.25, delta=0.01)

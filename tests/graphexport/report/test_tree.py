@@ -20,7 +20,7 @@ class Tree(Case):
                 "Filter  --graph '1'",
                 "",
                 "graph 1: decode",
-                "capture · 4 kernels · 10 replays · 1.04 us of GPU time a replay",
+                "origin: capture · 4 kernels · 10 replays · 1.04 us of GPU time a replay",
                 "",
                 "  GPU time  share     mean  runs",
                 "    400 ns   3.8%    40 ns    10  embed  grid 1 · block 128",

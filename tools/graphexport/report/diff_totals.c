@@ -7,6 +7,9 @@
 /* Text has no row for a time that moved by less than this part of the wall time. */
 #define MIN_ROW_PART 0.002
 
+/* Nor for an op that has less than this part in the change of the busy time. */
+#define MIN_OP_PART 0.1
+
 static const char allocation_note[] =
     "allocated bytes are the driver's: a caching allocator hides its own";
 
@@ -99,16 +102,30 @@ static struct section *text_row_add(const struct totals_table *table, const char
     return row;
 }
 
-static void time_row_add(const struct totals_table *table, const char *name, struct figure before,
+/* False if the time moved too little for a row. */
+static bool time_row_add(const struct totals_table *table, const char *name, struct figure before,
                          struct figure after)
 {
     struct shift shift = figure_shift(before, after);
     double least_ns = MIN_ROW_PART * table->comparison->sides[SIDE_A]->times[STEP_WALL].mean;
     if ((isnan(before.mean) && isnan(after.mean)) || fabs(shift.delta) < fmax(least_ns, 0.5))
-        return;
+        return false;
     struct section *row = text_row_add(table, name, TYPE_DURATION, before.mean, after.mean);
     field_real(row, NULL, "change", TYPE_DURATION, shift.delta)->is_difference = true;
     field_join(field_parts(row, ""), "%s", noise_text(row, shift));
+    return true;
+}
+
+/* The ops that account for a change in the busy time. */
+static void op_rows_add(const struct totals_table *table, struct shift busy)
+{
+    const struct total *totals = table->comparison->totals;
+    for (const struct total *op = totals; op < totals + table->comparison->total_count; op++) {
+        struct shift shift = figure_shift(op->busy[SIDE_A], op->busy[SIDE_B]);
+        if (shift_exceeds_noise(shift) && fabs(shift.delta) >= MIN_OP_PART * fabs(busy.delta))
+            time_row_add(table, document_format(table->rows, "  %s", op->name), op->busy[SIDE_A],
+                         op->busy[SIDE_B]);
+    }
 }
 
 static void time_rows_add(const struct totals_table *table)
@@ -118,7 +135,8 @@ static void time_rows_add(const struct totals_table *table)
     if (before->kind->count > 2 || after->kind->count > 2)
         time_row_add(table, "median wall time", before->times[STEP_MEDIAN_WALL],
                      after->times[STEP_MEDIAN_WALL]);
-    time_row_add(table, "GPU busy", before->times[STEP_BUSY], after->times[STEP_BUSY]);
+    if (time_row_add(table, "GPU busy", before->times[STEP_BUSY], after->times[STEP_BUSY]))
+        op_rows_add(table, figure_shift(before->times[STEP_BUSY], after->times[STEP_BUSY]));
     time_row_add(table, "GPU idle", before->times[STEP_IDLE], after->times[STEP_IDLE]);
     for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
         if (comparison_idle_has_moved(table->comparison, cause))

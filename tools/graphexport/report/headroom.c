@@ -30,15 +30,15 @@ static void floor_add(struct section *root, const struct headroom *headroom)
     struct field *floor = field_parts(root, "Floor");
     field_join(floor, "%s", mean_time_text(floor_ns).text);
     if (is_floor_physical(headroom))
-        field_join(floor, "all work at the device's peaks");
+        field_join(floor, "if all work ran at the device's peaks");
     else if (headroom->judged_share >= 0.9)
-        field_join(floor, "%s of the busy time at the device's peaks",
+        field_join(floor, "if %s of the work ran at the device's peaks",
                    percent_text(headroom->judged_share).text);
     else if (headroom->judged_share > 0)
-        field_join(floor, "no physical limit: only %s of the busy time has a roof",
+        field_join(floor, "not a physical limit: only %s of the busy time has a roof",
                    percent_text(headroom->judged_share).text);
     else
-        field_join(floor, "no physical limit: it rests on the kernels' measured times");
+        field_join(floor, "not a physical limit: it rests on the kernels' measured times");
 
     double listed_ns = 0;
     for (size_t i = 0; i < headroom->count; i++)
@@ -46,7 +46,7 @@ static void floor_add(struct section *root, const struct headroom *headroom)
     struct field *room = field_parts(root, "Headroom");
     field_join(room, "%s (%s)", mean_time_text(wall_ns - floor_ns).text,
                percent_text((wall_ns - floor_ns) / wall_ns).text);
-    field_join(room, "%s in the list", mean_time_text(listed_ns).text);
+    field_join(room, "%s of it in the list", mean_time_text(listed_ns).text);
     if (headroom->forecast->tracer_ns >= 1)
         field_join(room, "~%s is the tracer's own cost",
                    mean_time_text(headroom->forecast->tracer_ns).text);
@@ -86,6 +86,16 @@ static void what_if_add(struct section *root, const struct what_if *what_if, dou
         supposition_add(row_add(table), &what_if->items[i]);
 }
 
+/* A remedy that is one change for all of its work lies in the scope around that work. */
+static const char *scope_text(const struct headroom_item *item)
+{
+    if (*item->scope)
+        return item->scope;
+    enum remedy_kind kind = item->remedy->kind;
+    return kind == REMEDY_CUDA_GRAPH || kind == REMEDY_TENSOR_CORES ? "(the whole step)"
+                                                                    : "(outside any scope)";
+}
+
 static void item_add(struct section *row, const struct headroom_item *item, double wall_ns)
 {
     const struct remedy *remedy = item->remedy;
@@ -96,7 +106,7 @@ static void item_add(struct section *row, const struct headroom_item *item, doub
     field_join(saves, "%s of its wall time", percent_text(item->saves_ns / wall_ns).text);
     if (item->alone_ns > 1.05 * item->saves_ns)
         field_join(saves, "%s by itself", mean_time_text(item->alone_ns).text);
-    field_name(row, NULL, "  scope", *item->scope ? item->scope : "(outside any scope)");
+    field_name(row, NULL, "  scope", scope_text(item));
     if (remedy->file)
         field_join(field_parts(row, "  line"), "%s:%" PRId64, remedy->file,
                    known_or(remedy->line, 0));
@@ -123,8 +133,9 @@ static void unjudged_notes_add(struct section *notes, const struct headroom *hea
                  sources & FROM_COUNTERS ? "They were not sampled, or are bound by a link"
                  : sources & FROM_SHAPES
                      ? "`record --counters` measures them"
-                     : "`record --counters` measures them, `record --torch` takes their shapes, "
-                       "and graphagent_describe_brick() declares a scope's");
+                     : "For PyTorch, `record --torch` tells that from their shapes. For any "
+                       "program, `record --counters` measures it, and graphagent_describe_brick() "
+                       "declares a scope's work");
     if (sources == FROM_COUNTERS)
         note_add(notes, "not judged: FLOPs, and bytes that a kernel need not move. In PyTorch, "
                         "`record --torch` takes the shapes that tell them");

@@ -33,6 +33,16 @@ class RealPrograms(DiffCase):
         self.assertRegex(text, r"\AWall time ")
         return re.search(r"effect .*change\n(.*)", text)[1]
 
+    def test_the_ops_that_moved_the_busy_time_have_the_times_of_their_reports(self):
+        paths = fixture("gpt2-torch"), fixture("gpt2-torch-bf16")
+        rows = re.search(r"GPU busy.*\n((?:    .*\n)*)", self.text(1, "diff", *paths))[1]
+        rows = re.findall(r"(\w+) +([\d.]+) ms +([\d.]+) ms", rows)
+        self.assertEqual({op for op, *_ in rows}, {"Matmul", "Attention"})
+        for side, path in enumerate(paths):
+            ops = {row["name"]: row["gpu_ns"] for row in self.report("report", path)[1]["ops"]}
+            for op, *times_ms in rows:
+                self.assert_near(float(times_ms[side]) * 1e6, ops[op], 0.005)
+
     def test_programmatic_launch_is_one_change_and_a_speed_up(self):
         for sign, report in self.both_ways("llama-no-overlap", "llama"):
             (change,) = report["changes"]

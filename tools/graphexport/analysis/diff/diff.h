@@ -77,6 +77,7 @@ struct total {
     enum total_kind kind;
     const char *name;
     double amounts[SIDE_COUNT];
+    struct figure busy[SIDE_COUNT]; /* of an op; else zeroed */
 };
 
 /* Where the type that B's added casts convert to or from first appears in its step. */

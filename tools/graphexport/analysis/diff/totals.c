@@ -1,4 +1,4 @@
-/* Counts that need no pairing: operations, casts by dtype pair, and bytes. */
+/* Totals that need no pairing: operations with their time, casts by dtype pair, and bytes. */
 #include "analysis/diff/stages.h"
 
 #include <math.h>
@@ -10,13 +10,14 @@ struct total_list {
     size_t count, capacity;
 };
 
-static void total_add(struct total_list *list, enum total_kind kind, const char *name, int side,
-                      double amount)
+static struct total *total_add(struct total_list *list, enum total_kind kind, const char *name,
+                               int side, double amount)
 {
     if (list->count == 0 || list->items[list->count - 1].kind != kind ||
         text_compare(list->items[list->count - 1].name, name) != 0)
         APPEND(list->items, list->count, list->capacity) = (struct total){kind, name};
     list->items[list->count - 1].amounts[side] += amount;
+    return &list->items[list->count - 1];
 }
 
 /* NULL for work that has no bytes to count. */
@@ -47,7 +48,9 @@ static void work_count(struct total_list *list, const struct work *work, int sid
 {
     const struct node *node = work->node;
     double runs = counted_runs(work);
-    total_add(list, TOTAL_OPS, node_operation(node), side, runs);
+    struct total *op = total_add(list, TOTAL_OPS, node_operation(node), side, runs);
+    if (node_is_gpu_work(node))
+        figure_add(&op->busy[side], work->time, work->runs);
     if (work_is_cast(work)) {
         bool is_told = node_cast(node).src_dtype || node_cast(node).dst_dtype;
         total_add(list, TOTAL_CASTS,
@@ -91,8 +94,10 @@ void totals_count(struct comparison *comparison, struct arena *arena)
         if (by_name(last, &list.items[i]) != 0)
             list.items[count++] = list.items[i];
         else
-            for (int side = 0; side < SIDE_COUNT; side++)
+            for (int side = 0; side < SIDE_COUNT; side++) {
                 last->amounts[side] += list.items[i].amounts[side];
+                figure_add(&last->busy[side], list.items[i].busy[side], 1);
+            }
     }
     qsort(list.items, count, sizeof(struct total), by_difference);
     comparison->totals = arena_array(arena, count, sizeof(struct total));

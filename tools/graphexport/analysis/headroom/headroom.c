@@ -70,8 +70,11 @@ static const char *work_problem(const struct remedy *remedy, const struct trace 
                                    alignment_speedup(trace, work)),
                       arena));
     case REMEDY_TENSOR_CORES:
-        return arena_format(arena, "%s in float32, without tensor cores",
-                            matmuls_text(remedy, arena));
+        return arena_format(
+            arena, "%s in float32, without tensor cores%s", matmuls_text(remedy, arena),
+            remedy->is_inferred ? arena_format(arena, ", assumed to run %.0f times as fast on them",
+                                               tf32_speedup(trace, work))
+                                : "");
     case REMEDY_SMALL_GRID:
         return arena_format(arena, "%s in only %s for %" PRId64 " SMs, %s", work->short_name,
                             counted(node_blocks(work), "block", "blocks", arena),

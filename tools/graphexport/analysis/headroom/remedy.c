@@ -33,7 +33,8 @@ static const struct {
     [REMEDY_DEPENDENCY] = {"dependency",
                            "this work was launched, but started late: look for a host function, "
                            "an event or another process that it waits for"},
-    [REMEDY_FUSION] = {"fusion", "fuse each run into one kernel, by hand or with a compiler"},
+    [REMEDY_FUSION] = {"fusion", "make one kernel of each chain: call a fused operator, such as a "
+                                 "built-in GELU or norm, or use a compiler such as torch.compile"},
     [REMEDY_CAST] = {"cast", "keep one dtype in this scope: cast weights once at load time, and "
                              "look for float32 constants"},
     [REMEDY_COPY] = {"copy", "write the data where it is needed, in the layout that is needed, or "

@@ -13,6 +13,10 @@ enum {
 
 static const double small_grid_share = 0.25; /* of the multiprocessors */
 
+/* The peaks differ by up to 8, but a matmul of unknown shapes may be bound by memory before that.
+ */
+static const double max_tf32_speedup = 4;
+
 struct search {
     const struct forecast *forecast;
     const struct trace *trace;
@@ -39,6 +43,28 @@ double alignment_speedup(const struct trace *trace, const struct node *node)
         return 1;
     const struct device *device = trace_device(trace, node->device);
     return device && device->compute_major >= 9 ? 4 : 2;
+}
+
+/* As cuBLAS, cuDNN and CUTLASS name their float32 kernels for the CUDA cores. Some keep such a name
+ * for operands of another dtype, which they then add to it. */
+static bool is_float32_simt(const struct node *node)
+{
+    const char *name = node->name;
+    if (strstr(name, "half") || strstr(name, "fp16") || strstr(name, "bfloat16") ||
+        strstr(name, "double"))
+        return false;
+    return strstr(name, "sgemm") || strstr(name, "scudnn") || strstr(name, "_simt_s") ||
+           glob_matches("*_f32f32_f32f32_*_ffma*", name);
+}
+
+double tf32_speedup(const struct trace *trace, const struct node *node)
+{
+    if (!node->kernel || !node_multiplies_matrices(node) || !is_float32_simt(node))
+        return 1;
+    const struct device *device = trace_device(trace, node->device);
+    double ratio = peak_flops_per_s(trace, device, PRECISION_TF32) /
+                   peak_flops_per_s(trace, device, PRECISION_FLOAT32);
+    return ratio > 1 ? fmin(ratio, max_tf32_speedup) : 1;
 }
 
 static const char *pattern_of(struct search *search, const struct node *scope)
@@ -88,7 +114,8 @@ static struct delay_edits *change_of(struct search *search, enum remedy_kind kin
     remedy->busy_ns += work->weight * search->busy_ns;
     real_add_to(&remedy->least_ns, work->weight * search->least.ns);
     remedy->sources |= search->least.sources;
-    remedy->is_inferred |= isnan(search->least.ns);
+    remedy->is_inferred |=
+        isnan(kind == REMEDY_TENSOR_CORES ? search->least.tf32_ns : search->least.ns);
     return &remedy->change;
 }
 
@@ -166,11 +193,21 @@ static bool fusion_inspect(struct search *search)
     return true;
 }
 
-/* As cuBLAS, cuDNN and CUTLASS name their kernels for the CUDA cores. */
-static bool is_simt(const struct node *node)
+/* The time of the work at hand on tensor cores; NAN if they are not its remedy. Where no shapes
+ * give its FLOPs, its name must do. */
+static double tensor_cores_ns(const struct search *search)
 {
-    return strstr(node->name, "simt") || strstr(node->name, "ffma") ||
-           strstr(node->name, "sgemm") || strstr(node->name, "scudnn");
+    const struct node *node = search->work->node;
+    const struct least_time *least = &search->least;
+    if (!isnan(least->tf32_ns))
+        return least->tf32_ns < fmin(FAR_FROM_ROOF * search->busy_ns, least->ns) &&
+                       is_float32_simt(node)
+                   ? least->tf32_ns + search->fixed_ns
+                   : NAN;
+    double speedup = tf32_speedup(search->trace, node);
+    return speedup > 1 && !least->scope
+               ? fmax(fmax(search->busy_ns / speedup, least->floor_ns), SHORT_KERNEL_NS)
+               : NAN;
 }
 
 /* A slow kernel gets one remedy: for the first cause that shows, or else for being far from its
@@ -182,6 +219,7 @@ static void speed_inspect(struct search *search)
     const struct least_time *least = &search->least;
     double tuned_ns = least->tuned_ns + (least->scope ? 0 : search->fixed_ns);
     double speedup = alignment_speedup(search->trace, node);
+    double tf32_ns = tensor_cores_ns(search);
     double grid_share = node_grid_share(search->trace, node);
     if (grid_share <= small_grid_share && search->busy_ns >= MIN_SLOW_NS && work->runs_alone &&
         !node_is_collective(node))
@@ -190,9 +228,8 @@ static void speed_inspect(struct search *search)
     else if (speedup > 1)
         work_shorten(search, REMEDY_MISALIGNED_MATMUL, scope, 0,
                      isnan(tuned_ns) ? search->busy_ns / speedup : tuned_ns);
-    else if (least->tf32_ns < FAR_FROM_ROOF * search->busy_ns && least->tf32_ns < least->ns &&
-             is_simt(node))
-        work_shorten(search, REMEDY_TENSOR_CORES, scope, 0, least->tf32_ns + search->fixed_ns);
+    else if (!isnan(tf32_ns))
+        work_shorten(search, REMEDY_TENSOR_CORES, scope, 0, tf32_ns);
     else if (least->ns < FAR_FROM_ROOF * search->busy_ns && least->scope)
         work_shorten(search, REMEDY_BELOW_ROOF, least->scope, 0, tuned_ns);
     else if (least->ns < FAR_FROM_ROOF * search->busy_ns && !is_tiny(search->forecast, work) &&

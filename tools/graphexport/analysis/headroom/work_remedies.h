@@ -20,4 +20,8 @@ void work_remedies_add(struct remedy_list *list, const struct forecast *forecast
  * are. */
 double alignment_speedup(const struct trace *trace, const struct node *node);
 
+/* Likewise for one of unknown shapes, once TF32 is allowed; 1 if its name or its device tells of no
+ * gain. */
+double tf32_speedup(const struct trace *trace, const struct node *node);
+
 #endif

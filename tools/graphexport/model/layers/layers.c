@@ -47,7 +47,7 @@ static void notes_add(struct trace *trace)
                  "as under lazy evaluation (MLX, JAX), or on another thread");
     if (has_inferred_layers(trace))
         note_add(trace, "layers_inferred",
-                 "layers that no range names were inferred from the repeats in a step");
+                 "where no range marks the layers, they were inferred from the repeats in a step");
 }
 
 bool layers_add(struct trace *trace, int64_t max_eager_runs, struct error *err)

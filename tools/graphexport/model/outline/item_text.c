@@ -91,7 +91,7 @@ struct strbuf outline_facts(const struct outline *outline)
             strbuf_join(&facts, "%s of GPU time", duration_text(outline->graph_ns).text);
         return facts;
     }
-    strbuf_join(&facts, "%s%s", graph->failed ? "failed " : "", graph->origin);
+    strbuf_join(&facts, "%s%s", graph->failed ? "failed " : "origin: ", graph->origin);
     strbuf_join_count(&facts, (int64_t)graph->kernel_count, "kernel");
     if (graph->build_count > 1)
         strbuf_join(&facts, "built %s times", count_text(graph->build_count).text);

@@ -12,7 +12,9 @@ struct strbuf step_description(const struct step_kind *kind)
     if (kind->source == SOURCE_NONE) {
         strbuf_add(&text, "the whole run");
     } else if (kind->source == SOURCE_INFERRED) {
-        strbuf_add(&text, "one turn of the inferred loop '%.400s'", kind->name);
+        strbuf_add(&text, "one turn of the inferred loop");
+        if (strcmp(kind->name, NAMELESS_KIND) != 0)
+            strbuf_add(&text, " '%.400s'", kind->name);
     } else if (kind->source == SOURCE_REPLAY && graph) {
         strbuf_add(&text, "one replay of graph %" PRId64, graph->id);
         if (!graph_is_nameless(graph))

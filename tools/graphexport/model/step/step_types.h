@@ -50,6 +50,9 @@ struct step_span {
     int64_t execution_count; /* eager and replayed, at most */
 };
 
+/* The name of an eager loop that no scope names. */
+#define NAMELESS_KIND "eager"
+
 /* Steps of like structure. Its figures are of its steady steps, and UNKNOWN if they have no times.
  */
 struct step_kind {

@@ -37,7 +37,7 @@ static const char *graphs_text(const struct events *events, struct turn turn, si
 }
 
 /* "Model + backward + AdamW.step": the outermost scopes that open in an eager turn, if they are few
- * and hold most of its work; else "eager". */
+ * and hold most of its work; else NAMELESS_KIND. */
 static const char *scopes_text(const struct events *events, struct turn turn, struct arena *arena)
 {
     const struct scope_run *first = turn.first < turn.end ? event_run(events, turn.first) : NULL;
@@ -57,11 +57,11 @@ static const char *scopes_text(const struct events *events, struct turn turn, st
         if (!scope || index < count)
             continue;
         if (count == MAX_LISTED_SCOPES || is_known(node_marked_layer(scope)))
-            return "eager";
+            return NAMELESS_KIND;
         strbuf_add(&text, "%s%.100s", count > 0 ? " + " : "", scope->name);
         scopes[count++] = scope;
     }
-    return 2 * inside > turn.end - turn.first ? arena_text(arena, text.text) : "eager";
+    return 2 * inside > turn.end - turn.first ? arena_text(arena, text.text) : NAMELESS_KIND;
 }
 
 static const char *plain_name(const struct step_kind *kind, const struct events *events,
