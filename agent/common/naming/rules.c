@@ -172,6 +172,10 @@ static bool has_dollar_reference(const struct rule *rule, const char *text)
 
 static const char *result_fault(const struct rule *rule, const char *text)
 {
+    if (rule->kind == RULE_RENAME && !replacement_is_valid(rule, text))
+        return "a \"$\" names no group of the pattern: write $1 to $9, ${1} before a digit, or $$";
+    if (rule->kind == RULE_CAST && !dtype_is_valid(rule, text))
+        return "a \"$\" names no group of the pattern: write $1 to $9, a dtype, or ?";
     if (rule->role != RULES_OF_USER) /* the version that stored it may have allowed these */
         return NULL;
     if (rule->kind == RULE_RENAME || rule->kind == RULE_CAST)
@@ -191,11 +195,6 @@ static const char *group_fault(const struct rule *rule)
     }
     if (rule->kind == RULE_LAYER && pattern_group_count(rule->pattern) == 0)
         return "a layer's pattern needs a group around the index, as in ^stage(\\d+)$";
-    if (rule->kind == RULE_RENAME && !replacement_is_valid(rule, rule->results[0]))
-        return "a \"$\" names no group of the pattern: write $1 to $9, ${1} before a digit, or $$";
-    if (rule->kind == RULE_CAST &&
-        (!dtype_is_valid(rule, rule->results[0]) || !dtype_is_valid(rule, rule->results[1])))
-        return "a \"$\" names no group of the pattern: write $1 to $9, a dtype, or ?";
     return NULL;
 }
 

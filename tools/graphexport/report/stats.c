@@ -188,9 +188,10 @@ static void steps_note_add(struct section *notes, const struct stats *stats)
 {
     const struct steps *steps = stats->sampling.steps;
     int64_t count = 0;
-    for (size_t i = 0; steps && !is_known(stats->sampling.skip) && i < steps->kind_count; i++)
-        if (!stats->sampling.is_one_kind || &steps->kinds[i] == steps->chosen)
-            count += (int64_t)steps->kinds[i].left_out_count;
+    for (size_t i = 0; steps && !is_known(stats->sampling.skip) && i < steps->kind_count; i++) {
+        int64_t left_out = (int64_t)steps->kinds[i].left_out_count;
+        count += !stats->sampling.is_one_kind || &steps->kinds[i] == steps->chosen ? left_out : 0;
+    }
     field_count(notes, "left_out_steps", NULL, count);
     if (count > 0)
         note_add(notes, "%s step%s of warm-up or pauses %s kept apart; --skip 0 pools every run",

@@ -153,7 +153,10 @@ static size_t side_edges_compare(struct lone_edges *lone, const struct compariso
             continue;
         const struct work *src = side->by_node[edge->src->index];
         const struct work *dst = side->by_node[edge->dst->index];
-        lacking += !src->match || !dst->match;
+        if (!src->match || !dst->match) {
+            lacking++;
+            continue;
+        }
         if (!edge_is_comparable(side, edge) || edge_match(side, edge))
             continue;
         lacking++;

@@ -35,7 +35,7 @@ static void idle_write(struct timeline *timeline, const struct step_profile *pro
     size_t count;
     struct idle_interval *all = step_idle_create(profile, run, &count);
     int64_t gap_start_ns = 0;
-    for (const struct idle_interval *idle = all; idle < all + count; idle++) {
+    for (const struct idle_interval *idle = all; idle && idle < all + count; idle++) {
         if (idle == all || idle[-1].gap_end_ns != idle->gap_end_ns ||
             idle[-1].device_index != idle->device_index)
             gap_start_ns = idle->start_ns;

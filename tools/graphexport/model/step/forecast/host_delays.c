@@ -230,7 +230,8 @@ static void stretch_add(struct host_chain *chain, size_t index, int64_t end_ns)
 {
     struct forecast *forecast = chain->builder->forecast;
     const struct host_events *events = chain->events;
-    const struct host_event *event = index < events->count ? &events->items[index] : NULL;
+    bool is_last = index == events->count;
+    const struct host_event *event = is_last ? NULL : &events->items[index];
     struct host_stretch stretch = {forecast->part_count, .weight = chain->builder->step->weight};
     for (; chain->next_part < chain->part_count &&
            chain->parts[chain->next_part].gap_end_ns <= end_ns;
@@ -256,7 +257,7 @@ static void stretch_add(struct host_chain *chain, size_t index, int64_t end_ns)
         fmin(fmax(forecast->profile->wall_ns / LONG_STRETCH_DIVISOR, MIN_LONG_NS), MAX_SHORT_NS);
     stretch.is_between_launches = event && event->launch && index > 0 && event[-1].launch;
     stretch.feeds_input = stretch.is_long &&
-                          uploads_batch(chain->builder, events, event ? index : 0, stretch.ns) &&
+                          uploads_batch(chain->builder, events, is_last ? 0 : index, stretch.ns) &&
                           !has_role(forecast->profile, ROLE_DATA_LOADER);
     APPEND(forecast->stretches, forecast->stretch_count, forecast->stretch_capacity) = stretch;
 }
