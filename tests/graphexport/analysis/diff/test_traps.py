@@ -316,6 +316,13 @@ class Widening(DiffCase):
         found = self.widening(build, (1, 3))
         self.assertEqual((found["dtype"], found["name"], found["layer"]), ("float32", "scale", 1))
 
+    def test_a_type_that_only_unchanged_work_makes_is_not_new(self):
+        def build(layer):
+            narrow, widen = cast(layer, "float32", "bfloat16"), cast(layer, "bfloat16", "float32")
+            return [narrow, *block(layer), widen]
+
+        self.assertIsNone(self.widening(build, (1, 2, 3)))
+
     def test_without_scopes_the_work_before_it_tells_the_place(self):
         kernels = [("norm", "Norm", 1), ("a", "Matmul", 1), ("norm", "Norm", 1), ("b", "Matmul", 1)]
         after = [*kernels[:3], ("cast", "AsType", 1), kernels[3]]

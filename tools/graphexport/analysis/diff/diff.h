@@ -82,7 +82,7 @@ struct total {
 
 /* Where the type that B's added casts convert to or from first appears in its step. */
 struct widening {
-    const struct work *work; /* NULL if no cast was added */
+    const struct work *work; /* NULL if no cast was added, or B only narrows A's type */
     const char *dtype;       /* NULL if the kernels' names do not tell */
 
     /* The last unchanged kernel before it, if any, and which of the step's of that op it is. */

@@ -97,11 +97,15 @@ static size_t origin_find(const struct work_order *order, size_t cast)
 static struct widening widening_at(const struct work_order *order, size_t cast)
 {
     size_t origin = origin_find(order, cast), end = origin;
+    struct cast dtypes = node_cast(order->items[cast]->node);
+    const char *wider = wider_dtype(dtypes);
+    if (origin == cast && wider && wider != dtypes.dst_dtype)
+        return (struct widening){0}; /* A had the wider type too, and B narrows it: autocast */
     while (end > 0 && is_new(order->items[end - 1]))
         end--;
     struct widening widening = {
         .work = order->items[origin],
-        .dtype = wider_dtype(node_cast(order->items[cast]->node)),
+        .dtype = wider,
         .after = end > 0 ? order->items[end - 1] : NULL,
     };
     for (size_t i = 0; widening.after && i < order->count; i++)
@@ -118,9 +122,11 @@ bool widening_find(const struct diff *diff, struct comparison *comparison, struc
     bool *is_added = added_casts_mark(diff, comparison);
     struct work_order order = {0};
     bool succeeded = !is_added || order_read(&order, side, err);
-    for (size_t i = 0; i < order.count && !comparison->widening.work; i++)
-        if (is_added[order.items[i] - side->work])
-            comparison->widening = widening_at(&order, i);
+    size_t first = 0;
+    while (first < order.count && !is_added[order.items[first] - side->work])
+        first++;
+    if (first < order.count)
+        comparison->widening = widening_at(&order, first);
     free(order.items);
     free(is_added);
     return succeeded;
