@@ -23,6 +23,16 @@ def one(describe, us=100, name="k", **columns):
     return serial(lambda step: [(describe(step.kernel(name, **{**FULL, **columns})), us)])
 
 
+def backlog():
+    """Host-bound steps, of which those after one long kernel find the device behind."""
+    program = Program()
+    first, second = (shaped(program.step.kernel(name, **FULL), MB) for name in "ab")
+    for index, _ in enumerate(program.steps(12)):
+        program.launch(first, 50, host_us=100)
+        program.launch(second, 600 if index == 5 else 50, host_us=100, stream=8)
+    return program.trace
+
+
 def two_layers():
     """Each has a matmul at 60% of the bfloat16 peak, and a norm at 80% of the bandwidth."""
     program, layers = Program(), {}
@@ -241,12 +251,12 @@ class Headroom(RooflineCase):
         self.assertEqual((report["floor_ns"], report["items"]), (US, []))
 
     def test_steps_that_work_off_a_backlog_do_not_raise_the_floor(self):
-        program = Program()
-        first, second = (shaped(program.step.kernel(name, **FULL), MB) for name in "ab")
-        for index, _ in enumerate(program.steps(12)):
-            program.launch(first, 50, host_us=100)
-            program.launch(second, 600 if index == 5 else 50, host_us=100, stream=8)
-        self.assertLessEqual(self.json("headroom", program.trace)["floor_ns"], 2 * US)
+        self.assertLessEqual(self.json("headroom", backlog())["floor_ns"], 2 * US)
+
+    def test_steps_that_work_off_a_backlog_keep_their_work_and_are_named(self):
+        report = self.json("headroom", backlog(), "--what-if", "a=2x")
+        self.assertEqual(report["suppositions"][0]["gpu_ns"], 50 * US)
+        self.assertIn("count as saving nothing", self.text(0, "headroom", self.write(backlog())))
 
     def test_counters_alone_leave_flops_to_the_shapes(self):
         for describe, is_noted in (lambda k: k, True), (lambda k: shaped(k, MB, MB), False):

@@ -157,6 +157,11 @@ static void notes_add(struct section *notes, const struct headroom *headroom)
     }
     if (profile->kind->source == SOURCE_NONE)
         note_add(notes, "nothing repeats, so the figures are of the whole run, with its start-up");
+    if (headroom->forecast->dropped_weight > 0)
+        note_add(notes,
+                 "%s of the steps count as saving nothing: their launches, syncs and work do not "
+                 "account for their wall time",
+                 percent_text(headroom->forecast->dropped_weight).text);
     const struct headroom_item *hidden = &headroom->hidden;
     if (headroom->hidden_count > 0)
         note_add(notes,

@@ -191,6 +191,18 @@ static bool sample_add(struct forecast *forecast, struct error *err)
     return succeeded;
 }
 
+/* A dropped step did its work too, so the others' stands for it in counts and durations. */
+static void weights_spread(struct forecast *forecast)
+{
+    double kept_weight = 1 - forecast->dropped_weight;
+    for (size_t i = 0; i < forecast->work_count; i++)
+        forecast->work[i].weight /= kept_weight;
+    for (size_t i = 0; i < forecast->stretch_count; i++)
+        forecast->stretches[i].weight /= kept_weight;
+    for (size_t i = 0; i < forecast->wait_count; i++)
+        forecast->waits[i].weight /= kept_weight;
+}
+
 static double median_launch_ns(const struct forecast *forecast)
 {
     int64_t *lengths_ns = memory_array(forecast->stretch_count, sizeof *lengths_ns);
@@ -246,6 +258,7 @@ struct forecast *forecast_create(const struct step_profile *profile, int64_t mos
     if (forecast->obstacle)
         forecast->work_count = forecast->stretch_count = forecast->part_count =
             forecast->wait_count = 0;
+    weights_spread(forecast);
     forecast->launch_ns = median_launch_ns(forecast);
     return forecast;
 }
