@@ -60,3 +60,8 @@ void utf8_escape_invalid(char *out, const char *text)
     }
     *out = '\0';
 }
+
+size_t utf8_bom_size(const void *bytes, size_t size)
+{
+    return size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}

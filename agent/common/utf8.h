@@ -19,6 +19,9 @@ char *utf8_write(char *out, uint32_t code);
 /* The length of the longest prefix of `text` that is valid. */
 size_t utf8_valid_size(const char *text);
 
+/* The length of the byte order mark with which `size` bytes start: 3 or 0. */
+size_t utf8_bom_size(const void *bytes, size_t size);
+
 /* Copies `text` with each invalid byte spelled \xNN. `out` needs 4 * strlen(text) + 1 bytes. */
 void utf8_escape_invalid(char *out, const char *text);
 

@@ -1,6 +1,7 @@
 #include "common/naming/rules.h"
 
 #include "common/naming/rule_line.h"
+#include "common/utf8.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -222,9 +223,8 @@ static bool read_fields(const struct reader *reader, struct span text, struct ru
 static bool read_line(const struct reader *reader, struct span text, struct rule_set *set)
 {
     /* Files that were joined have a byte order mark at the start of each part. */
-    if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
-        text = (struct span){text.data + 3, text.size - 3};
-    text = span_trim(text);
+    size_t bom_size = utf8_bom_size(text.data, text.size);
+    text = span_trim((struct span){text.data + bom_size, text.size - bom_size});
     if (memchr(text.data, '\0', text.size)) {
         reader_fail(reader, "this is UTF-16 or binary data: save the file as UTF-8");
         return false;

@@ -1,5 +1,6 @@
 """`import` names the cause of a bad file, and neither leaves half a trace nor loses one."""
 
+import codecs
 import gzip
 import resource
 import signal
@@ -62,6 +63,15 @@ class Files(Case):
             with self.subTest(cause):
                 self.assert_refused(cause, "import", self.file(content), "-o", self.db)
                 self.assertEqual(self.written(), [])
+
+    def test_a_byte_order_mark_changes_nothing(self):
+        whole = self.write(kineto()).read_bytes()
+        reports = []
+        for content in (whole, codecs.BOM_UTF8 + whole):
+            self.assert_refused("`graphexport import", "report", self.file(content))
+            self.text(0, "import", self.file(content), "-o", self.db, "--force")
+            reports.append(self.text(0, "tree", self.db))
+        self.assertEqual(*reports)
 
     def test_a_report_prints_the_command(self):
         export = Nsight()

@@ -1,6 +1,7 @@
 #include "import/kineto_json.h"
 
 #include "base/memory.h"
+#include "common/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -232,8 +233,9 @@ static bool syntax_explain(yajl_handle json, const char *path, size_t offset, st
 static bool chunks_parse(yajl_handle json, struct source_file *source, struct error *err)
 {
     for (size_t offset = 0; source->size > 0; source_file_next(source, err)) {
-        if (yajl_parse(json, source->bytes, source->size) != yajl_status_ok)
-            return syntax_explain(json, source->path, offset, err);
+        size_t skipped = offset == 0 ? utf8_bom_size(source->bytes, source->size) : 0;
+        if (yajl_parse(json, source->bytes + skipped, source->size - skipped) != yajl_status_ok)
+            return syntax_explain(json, source->path, offset + skipped, err);
         offset += source->size;
     }
     if (!error_is_set(err) && yajl_complete_parse(json) != yajl_status_ok)

@@ -2,6 +2,7 @@
 
 #include "base/file_copy.h"
 #include "base/memory.h"
+#include "common/utf8.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -41,10 +42,10 @@ enum file_type file_type_of(const char *path, const unsigned char *start, size_t
         return FILE_NSIGHT_REPORT;
     if (length >= 2 && start[0] == 0x1f && start[1] == 0x8b)
         return FILE_GZIP;
-    size_t first = 0;
-    while (first + 1 < length && isspace(start[first]))
+    size_t first = utf8_bom_size(start, length);
+    while (first < length && isspace(start[first]))
         first++;
-    return start[first] == '{' || start[first] == '[' ? FILE_JSON : FILE_OTHER;
+    return first < length && (start[first] == '{' || start[first] == '[') ? FILE_JSON : FILE_OTHER;
 }
 
 /* The path as one word of a shell's command. The caller frees it. */
