@@ -177,7 +177,9 @@ class CommandLine(Case):
 
     def test_output_never_replaces_a_trace(self):
         before = self.db.read_bytes()
-        self.assert_refused([self.db, "--tree", "-o", self.db], "will not overwrite", self.db)
+        for suffix in ("", "-wal", "-shm", "-journal"):
+            path = f"{self.db}{suffix}"
+            self.assert_refused([self.db, "--tree", "-o", path], "will not overwrite", path)
         self.assertEqual(self.db.read_bytes(), before)
 
     def test_write_errors_are_reported(self):

@@ -29,6 +29,17 @@ static bool is_sqlite_file(const char *path)
     return false;
 }
 
+/* Whether SQLite keeps a file of this name beside a database that exists. */
+static bool is_sqlite_sidecar(const char *path)
+{
+    if (fnmatch("*-@(wal|shm|journal)", path, FNM_EXTMATCH) != 0)
+        return false;
+    char *database = memory_format("%.*s", (int)(strrchr(path, '-') - path), path);
+    bool exists = is_sqlite_file(database);
+    free(database);
+    return exists;
+}
+
 static bool wants_colour(FILE *file)
 {
     const char *refusal = getenv("NO_COLOR");
@@ -68,7 +79,7 @@ bool output_open(struct output *output, const char *path, struct error *err)
         output->colour = wants_colour(stdout);
         return true;
     }
-    if (is_sqlite_file(path))
+    if (is_sqlite_file(path) || is_sqlite_sidecar(path))
         return error_set(err, "will not overwrite %s: it is a SQLite file; give -o another name",
                          path);
     output->file = file_open(&output->draft, path);
