@@ -109,9 +109,6 @@ class Browser:
             self._press(key)
         self.settle()
 
-    def screenshot(self, path):
-        path.write_bytes(base64.b64decode(self._capture()["data"]))
-
 
 def _high_pipe():
     """A pipe whose ends are clear of the descriptors 3 and 4, on which Chromium expects them."""
@@ -192,9 +189,6 @@ class Chromium(Browser):
         text = key if len(key) == 1 else "\r" if key == "Enter" else ""
         self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text)
         self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
-
-    def _capture(self):
-        return self.call("Page.captureScreenshot")
 
     def resize(self, width, height):
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
@@ -325,9 +319,6 @@ class Firefox(Browser):
     def _press(self, key):
         value = dict(self.KEYS).get(key, key)
         self._perform("key", [{"type": kind, "value": value} for kind in ("keyDown", "keyUp")])
-
-    def _capture(self):
-        return self.call("browsingContext.captureScreenshot", context=self._tab)
 
     def resize(self, width, height):
         size = {"width": width, "height": height}

@@ -54,7 +54,7 @@ def decoder(slow_layer=2, extra_cast=False, gemm_ns=60_000):
 
 
 def words(text):
-    return re.sub(r"\s+", " ", text.replace("µs", "us")).strip()
+    return re.sub(r"\s+", " ", text).strip()
 
 
 class ExportCase(unittest.TestCase):

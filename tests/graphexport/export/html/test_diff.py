@@ -58,7 +58,7 @@ class DiffTest(PageCase):
         self.assertIn("may hide differences", text)
         text = re.sub(r"effect +change", "", text.replace("warning: A: ", "a.sqlite: "))
         self.assert_has_text(text, "diff")
-        self.assertEqual(self.table("kinds")[1][3:6], ["100 µs", "150 µs", "+50.0%"])
+        self.assertEqual(self.table("kinds")[1][3:6], ["100 us", "150 us", "+50.0%"])
         self.assertEqual(len(self.page.texts("#warnings li")), 1)
 
     def test_each_version_of_a_graph_has_the_marks(self):
@@ -67,7 +67,7 @@ class DiffTest(PageCase):
             self.page.open(self.folder / "page.html", f"#graph={graph}")
             self.page.click("#table tr.row", "gemm")
             facts = self.facts()
-            self.assertEqual((facts["Change"], facts["Mean before"]), ("+50.0 µs a step", "100 µs"))
+            self.assertEqual((facts["Change"], facts["Mean before"]), ("+50.0 us a step", "100 us"))
             self.page.press("r")
             self.assertEqual(self.selection(), "FFN/gemm")
 
@@ -75,19 +75,19 @@ class DiffTest(PageCase):
         self.compare(decoder(), decoder(extra_cast=True), status=1)
         totals = self.page.each("#changes tr", "[...e.cells].map((c) => c.textContent)")
         self.assertIn(["operations", "18", "22", "+4"], [row[:4] for row in totals])
-        self.assertEqual(self.page.texts("#changes .effect")[0], "+20.0 µs")
-        self.assertRegex(self.boxes()[1], r"^layer 0 … layer 3 .* \+20\.0 µs$")
+        self.assertEqual(self.page.texts("#changes .effect")[0], "+20.0 us")
+        self.assertRegex(self.boxes()[1], r"^layer 0 … layer 3 .* \+20\.0 us$")
         self.page.click("#changes li button")
         self.assertEqual(self.group(), 4 * ["cast"])
-        self.assertRegex(self.boxes(".selected")[0], r"new \+5\.00 µs$")
-        self.assertEqual(self.rows("[aria-selected=true]")[0][4], "new +20.0 µs")
+        self.assertRegex(self.boxes(".selected")[0], r"new \+5\.00 us$")
+        self.assertEqual(self.rows("[aria-selected=true]")[0][4], "new +20.0 us")
 
     def test_removed_work_is_shown_in_the_run_that_has_it(self):
         self.compare(decoder(extra_cast=True), decoder(), status=1)
-        self.assertRegex(self.boxes()[1], r"−20\.0 µs$")
+        self.assertRegex(self.boxes()[1], r"−20\.0 us$")
         self.page.click("#changes li button")
         self.assertEqual(self.page.text("#runs [aria-pressed=true]"), "A: Before")
-        self.assertRegex(self.boxes(".selected")[0], r"^cast .* gone −5\.00 µs$")
+        self.assertRegex(self.boxes(".selected")[0], r"^cast .* gone −5\.00 us$")
         self.page.press("r")
         self.assertEqual(self.selection(), "layer 0/FFN")
 
@@ -107,12 +107,12 @@ class DiffTest(PageCase):
         self.page.click("#table tr.row", "gemm")
         facts = self.facts()
         # It shares the 20 us that it overlaps with attend.
-        self.assertEqual((facts["Mean before"], facts["Mean"]), ("150 µs", "180 µs"))
-        self.assertEqual(facts["Change"], "+30.0 µs a step")
+        self.assertEqual((facts["Mean before"], facts["Mean"]), ("150 us", "180 us"))
+        self.assertEqual(facts["Change"], "+30.0 us a step")
         self.page.click("#runs button", "Before")
         self.assertEqual(self.page.text("#run-name"), "A: Before · a.sqlite")
         self.assertEqual(self.selection(), "layer 2/FFN/gemm")
-        self.assertEqual(self.facts()["Mean"], "150 µs")
+        self.assertEqual(self.facts()["Mean"], "150 us")
 
     def test_the_header_fits_a_phone(self):
         self.resize(400, 800)

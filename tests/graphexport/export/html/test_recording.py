@@ -33,7 +33,7 @@ class LegibilityTest(PageCase):
 
     def test_no_line_ends_between_a_figure_and_its_unit(self):
         self.show(product.fixture("llama"))
-        script = """[...e.textContent.matchAll(/\\d [µnm]s\\b/g)].map(({ index }) => {
+        script = """[...e.textContent.matchAll(/\\d [num]s\\b/g)].map(({ index }) => {
             const walker = document.createTreeWalker(e, NodeFilter.SHOW_TEXT), range = new Range();
             for (let start = 0, node; (node = walker.nextNode()); start += node.length) {
                 if (start <= index) range.setStart(node, Math.min(index - start, node.length));

@@ -32,7 +32,7 @@ class SummaryTest(PageCase):
     def test_it_opens_on_the_wall_time_as_one_bar_and_on_the_headroom(self):
         self.resize(1440, 800)
         self.show(loop(10 * [400]))
-        self.assertEqual(self.page.texts("#wall strong"), ["400 µs", "25.0%"])
+        self.assertEqual(self.page.texts("#wall strong"), ["400 us", "25.0%"])
         (whole,) = self.page.each("#wall .stack", "e.offsetWidth")
         widths = self.page.each("#wall .stack > *", "e.offsetWidth")
         self.assertAlmostEqual(sum(widths), whole, delta=2)
@@ -43,18 +43,18 @@ class SummaryTest(PageCase):
 
     def test_the_key_names_all_busy_time_however_idle_the_step_is(self):
         self.show(loop(10 * [40_000]))
-        self.assertEqual(self.page.texts("#wall [aria-label=Busy] li"), ["Busy", "work 100 µs"])
+        self.assertEqual(self.page.texts("#wall [aria-label=Busy] li"), ["Busy", "work 100 us"])
 
     def test_the_lines_and_tables_give_a_mean_step(self):
         self.show(decoder())
         lines = self.lines()
-        self.assertRegex(lines["Wall"], "^484 µs ")
-        self.assertEqual(self.page.texts("#wall strong"), ["484 µs", "99.1%"])  # 484.5, both ways
-        self.assertRegex(lines["Busy"], r"^480 µs \(99\.1%\)")
+        self.assertRegex(lines["Wall"], "^484 us ")
+        self.assertEqual(self.page.texts("#wall strong"), ["484 us", "99.1%"])  # 484.5, both ways
+        self.assertRegex(lines["Busy"], r"^480 us \(99\.1%\)")
         self.assertRegex(lines["Work"], "^18 kernels ")
-        self.assertEqual(self.table("kernels")[0][:3], ["gemm", "300 µs", "62.5%"])
-        self.assertEqual(self.table("layers")[0][:2], ["layer 2", "180 µs"])
-        self.assertEqual(self.table("graphs")[0][:4], ["1 decode", "18", "10", "480 µs"])
+        self.assertEqual(self.table("kernels")[0][:3], ["gemm", "300 us", "62.5%"])
+        self.assertEqual(self.table("layers")[0][:2], ["layer 2", "180 us"])
+        self.assertEqual(self.table("graphs")[0][:4], ["1 decode", "18", "10", "480 us"])
         self.assertEqual(self.page.text("h1"), "serve --batch 1")
         self.assertEqual(self.page.texts("#warnings li, #findings .entries li"), [])
 
@@ -64,9 +64,9 @@ class SummaryTest(PageCase):
         kernel = other.scope("setup").kernel("fill")
         trace.replay(other, {kernel: 7000})
         for option, value, figure in [
-            ("--scope", "Norm", "40.0 µs"),
-            ("--scope", "setup", "7.00 µs"),
-            ("--graph", "2", "7.00 µs"),
+            ("--scope", "Norm", "40.0 us"),
+            ("--scope", "setup", "7.00 us"),
+            ("--graph", "2", "7.00 us"),
         ]:
             self.show(trace, option, value)
             self.assertEqual([row[1] for row in self.table("kernels")], [figure])

@@ -17,9 +17,9 @@ class GraphTest(PageCase):
         self.assertEqual(
             self.boxes(),
             [
-                "embed | 15.5 µs · 3.2%",
-                "layer 0 … layer 3 | ×4 | 105 µs · 87.5% | 4 kernels ›",
-                "head | 44.5 µs · 9.3%",
+                "embed | 15.5 us · 3.2%",
+                "layer 0 … layer 3 | ×4 | 105 us · 87.5% | 4 kernels ›",
+                "head | 44.5 us · 9.3%",
             ],
         )
         self.assertEqual(len(self.page.texts("#graph .arrow")), 2)
@@ -37,10 +37,10 @@ class GraphTest(PageCase):
     def test_each_layer_shows_its_own_times_in_the_shared_layout(self):
         self.show(decoder())
         self.page.click("#graph .box", "layer 0", times=2)
-        self.assertIn("gemm | 50.0 µs · 10.4%", self.boxes())
+        self.assertIn("gemm | 50.0 us · 10.4%", self.boxes())
         self.page.press("]", "]")
         self.assertEqual(self.page.texts("#graph .trail button"), ["top", "layer 2"])
-        self.assertIn("gemm | 150 µs · 31.2%", self.boxes())
+        self.assertIn("gemm | 150 us · 31.2%", self.boxes())
 
     def test_layers_with_no_ranges_are_marked_as_inferred(self):
         trace = Builder()
@@ -51,7 +51,7 @@ class GraphTest(PageCase):
         for _ in range(3):
             trace.replay(graph, dict.fromkeys(kernels, 1000))
         self.show(trace)
-        self.assertEqual(self.boxes(), ["layer 0 … layer 4 | ×5 | 4.00 µs · 100.0% | inferred ›"])
+        self.assertEqual(self.boxes(), ["layer 0 … layer 4 | ×5 | 4.00 us · 100.0% | inferred ›"])
 
     def test_one_kernel_that_repeats_is_marked_as_inferred_too(self):
         trace = Builder()
@@ -60,7 +60,7 @@ class GraphTest(PageCase):
         chain(*kernels)
         trace.replay(graph, dict.fromkeys(kernels, 1000))
         self.show(trace)
-        self.assertEqual(self.boxes(), ["a | ×5 | 1.00 µs · 100.0% | inferred"])
+        self.assertEqual(self.boxes(), ["a | ×5 | 1.00 us · 100.0% | inferred"])
 
     def test_eager_boxes_without_edges_stand_in_launch_order(self):
         trace = Builder()
@@ -113,7 +113,7 @@ class GraphTest(PageCase):
     def test_scope_keeps_shares_of_the_whole_graph(self):
         self.show(decoder(), "--scope", "layer 2")
         self.assertEqual(
-            self.rows()[0], ["gemm", "layer 2/FFN", "10", "150 µs", "1.50 ms", "31.2%"]
+            self.rows()[0], ["gemm", "layer 2/FFN", "10", "150 us", "1.50 ms", "31.2%"]
         )
         self.assertEqual(len(self.rows()), 4)
         self.assertIn("not drawn: 14", self.page.text("#timeline .notice"))
@@ -122,7 +122,7 @@ class GraphTest(PageCase):
 class TableTest(PageCase):
     def test_launches_of_one_kernel_are_one_row(self):
         self.show(decoder())
-        self.assertEqual(self.rows()[0], ["gemm", "4× FFN", "40", "75.0 µs", "3.00 ms", "62.5%"])
+        self.assertEqual(self.rows()[0], ["gemm", "4× FFN", "40", "75.0 us", "3.00 ms", "62.5%"])
         self.page.click("#table [type=checkbox]")
         self.assertEqual(len(self.rows()), 18)
 
@@ -139,7 +139,7 @@ class TableTest(PageCase):
         for duration_ns in (1000, None):
             trace.execute(trace.eager.kernel("small"), duration_ns)
         self.show(trace)
-        self.assertEqual(self.rows()[1][2:], ["2", "1.00 µs", "1.00 µs", "<0.1%"])
+        self.assertEqual(self.rows()[1][2:], ["2", "1.00 us", "1.00 us", "<0.1%"])
 
     def test_a_heading_sorts_and_then_reverses(self):
         self.show(decoder())
@@ -203,11 +203,11 @@ class DetailsTest(PageCase):
         self.page.click("#table tr.row", "gemm")
         facts = self.facts()
         self.assertEqual(facts["GPU time"], "1.50 ms in all · 31.2%")
-        self.assertEqual(facts["Own duration"], "160 µs to 160 µs")
+        self.assertEqual(facts["Own duration"], "160 us to 160 us")
         self.assertEqual(facts["Shape"], "grid 32×4 · block 128")
         self.assertEqual(facts["Timeline"], "on the critical path")
         self.assertEqual(self.page.text("#details .source"), "/src/gemm.cu:41")
-        self.assertIn("Means from 50.0 µs to 150 µs, in layer 2", self.page.text("#details"))
+        self.assertIn("Means from 50.0 us to 150 us, in layer 2", self.page.text("#details"))
 
     def test_recorded_lines_and_hot_lines_are_listed(self):
         trace = decoder()
@@ -250,13 +250,13 @@ class DetailsTest(PageCase):
             with trace.running(scope):
                 trace.execute(kernel, 3000)
         self.page.open(self.export(trace), f"#node={scope.id}")
-        self.assertEqual(self.facts()["Host time"], "3.00 µs a run · 12.0 µs in all")
+        self.assertEqual(self.facts()["Host time"], "3.00 us a run · 12.0 us in all")
 
     def test_the_histogram_holds_every_run(self):
         self.show(decoder())
         self.page.click("#table tr.row", "embed")
         scale = self.page.texts("#details .scale span")
-        self.assertEqual(scale, ["11.0 µs", "median 15.5 µs", "20.0 µs"])
+        self.assertEqual(scale, ["11.0 us", "median 15.5 us", "20.0 us"])
         self.assertEqual(sum(self.page.each(".histogram div", "parseInt(e.title)")), 10)
         self.assertIn("All 10 measured runs.", self.page.text("#details"))
 
@@ -297,7 +297,7 @@ class SelectionTest(PageCase):
         down = (18 + 20 * names.index("stream 8") + 10) / (18 + 20 * len(names))
         self.page.click("#timeline canvas", across=across, down=down)
         self.assert_everywhere("layer 1/Attention/attend")
-        self.assertEqual(self.facts()["Timeline"], "40.0 µs of slack")
+        self.assertEqual(self.facts()["Timeline"], "40.0 us of slack")
 
     def test_the_critical_path_takes_the_slower_branch(self):
         self.show(decoder())
@@ -432,7 +432,7 @@ class KeyboardTest(PageCase):
         self.assertEqual(self.selection(), "layer 2/add")
         self.page.press("4", "End")
         self.assertEqual(self.selection(), "embed")
-        self.assertEqual(self.page.text("#spoken"), "embed · 15.5 µs")
+        self.assertEqual(self.page.text("#spoken"), "embed · 15.5 us")
 
     def test_the_theme_follows_the_system_until_it_is_switched_and_then_stays(self):
         self.page = self.browser_kind("dark")

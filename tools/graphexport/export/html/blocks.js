@@ -1,5 +1,5 @@
 // Lays out the blocks of any report, as report/render_blocks.c gives them. It words nothing itself.
-/* global html, link, panelBar, unbroken, countText, clipped, withMicro, jump, timeline */
+/* global html, link, panelBar, unbroken, countText, clipped, jump, timeline */
 /* exported linesOf, isNote, lineText, linesDraw, noteDraw, notesDraw, showerOf, entriesDraw,
    gridDraw, tableDraw, moreButton, omittedDraw */
 "use strict";
@@ -14,7 +14,7 @@ function linesOf(document) {
 }
 
 function lineText({ text, remark }) {
-    return unbroken(withMicro(clipped(remark ? `${text} ${remark}` : text, MAX_TEXT_LENGTH)));
+    return unbroken(clipped(remark ? `${text} ${remark}` : text, MAX_TEXT_LENGTH));
 }
 
 function isNote({ kind }) {
@@ -65,7 +65,7 @@ function moreButton(elements, count) {
 function omittedDraw({ omitted, remark }) {
     const rest = remark ? `, ${remark}` : "";
     const text = `The page leaves out the last ${countText(omitted)}${rest}.`;
-    return omitted > 0 && html("p", { class: "notice" }, withMicro(text));
+    return omitted > 0 && html("p", { class: "notice" }, text);
 }
 
 // A table of paragraphs.
@@ -81,12 +81,11 @@ function entriesDraw(block, firstCount) {
     ];
 }
 
-// A column with no label holds remarks on the figures, and not names.
-function cellDraw(cell, { label, is_figure: isFigure, classes }, isLink) {
+function cellDraw(cell, { is_figure: isFigure, classes }, isLink) {
     if (typeof cell !== "string")
         return html("td", { class: "meter" }, html("div", { style: `width: ${100 * cell}%` }));
-    if (isFigure) return html("td", { class: classes }, withMicro(cell));
-    const text = clipped(label ? cell : withMicro(cell), MAX_TEXT_LENGTH);
+    if (isFigure) return html("td", { class: classes }, cell);
+    const text = clipped(cell, MAX_TEXT_LENGTH);
     const content = isLink ? link(text) : html("bdi", { dir: "ltr" }, text);
     return html("td", { class: classes, title: content.textContent }, content);
 }

@@ -1,5 +1,5 @@
 // A comparison of two runs: its figures and changes, and what they mean for each item.
-/* global find, html, fill, panelBar, durationText, percentText, signedText, withMicro, report,
+/* global find, html, fill, panelBar, durationText, percentText, signedText, report,
    sumOf, tablesJoin, state, jump, linesOf, isNote, lineText, linesDraw, notesDraw, showerOf,
    tableDraw, moreButton, omittedDraw */
 /* exported changeOf, changeFacts, counterpartOf */
@@ -150,7 +150,7 @@ function changeEntry(row) {
         "li",
         {},
         cells.length > 1 &&
-            html("b", { class: `number effect ${toneOf(values.effect_ns)}` }, withMicro(cells[0])),
+            html("b", { class: `number effect ${toneOf(values.effect_ns)}` }, cells[0]),
         html(
             "div",
             {},

@@ -1,6 +1,6 @@
 // All that is known of the selected item.
 /* global find, html, fill, link, swatch, durationText, bytesText, percentText, countText, counted,
-   printable, clipped, dotted, withMicro, onKeys, sumOf, largestOf, state, select, addView,
+   printable, clipped, dotted, onKeys, sumOf, largestOf, state, select, addView,
    timeline, changeFacts, sourceOf */
 /* exported details, section */
 "use strict";
@@ -240,7 +240,7 @@ function findingsOf(item) {
         findings.length > 0 &&
         section(
             "Findings",
-            findings.map(({ lines }) => html("p", { class: "remark" }, withMicro(lines[0].text))),
+            findings.map(({ lines }) => html("p", { class: "remark" }, lines[0].text)),
         )
     );
 }
@@ -262,7 +262,7 @@ function groupDraw({ title, items: all }) {
     ]);
     const isEstimated = items.some((item) => item.estimated);
     return [
-        html("h2", {}, clipped(withMicro(title), 160)),
+        html("h2", {}, clipped(title, 160)),
         factList([
             ["Selected", counted(all.length, "node")],
             [

@@ -79,7 +79,7 @@ function notice(panel, text) {
 // The text, in which no line ends between a figure and its unit, or inside of an --option.
 function unbroken(text) {
     return text
-        .split(/(\d (?:[nµm]?s|[kMGTP]?(?:B|FLOP)(?:\/s)?)\b|--[a-z-]{1,24})/)
+        .split(/(\d (?:[num]?s|[kMGTP]?(?:B|FLOP)(?:\/s)?)\b|--[a-z-]{1,24})/)
         .map((part, index) => (index % 2 ? html("span", { class: "unbroken" }, part) : part));
 }
 

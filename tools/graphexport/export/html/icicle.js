@@ -1,6 +1,6 @@
 // GPU time by scope: each item is as wide as its time, under the one that holds it.
 /* global find, html, fill, swatch, notice, durationText, percentText, counted, dotted, legend,
-   withMicro, state, addView, BarChart */
+   state, addView, BarChart */
 "use strict";
 
 class Icicle extends BarChart {
@@ -21,7 +21,7 @@ class Icicle extends BarChart {
         if (root.totalNs > 0) place(root, 0);
         this.show(rows, root.totalNs);
         notice(this.panel, rows.length === 0 && "No node of this graph was timed.");
-        fill(this.panel.querySelector(".about"), dotted("over the whole run", withMicro(facts)));
+        fill(this.panel.querySelector(".about"), dotted("over the whole run", facts));
 
         const present = new Set(work.filter((item) => item.totalNs > 0).map((item) => item.series));
         const entries = [...legend].filter(([series]) => present.has(series));

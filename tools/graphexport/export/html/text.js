@@ -1,6 +1,6 @@
 // Quantities and names for people, as graphexport's other reports write them.
 /* exported durationText, bytesText, countText, counted, percentText, signedText, printable,
-   clipped, withMicro, dotted, rateText */
+   clipped, dotted, rateText */
 "use strict";
 
 const UNKNOWN_TEXT = "–";
@@ -26,7 +26,7 @@ function scaledText(value, units) {
 
 function durationText(ns, estimated = false) {
     const mark = estimated && Number.isFinite(ns) ? "~" : "";
-    return mark + scaledText(ns, ["ns", "µs", "ms", "s"]);
+    return mark + scaledText(ns, ["ns", "us", "ms", "s"]);
 }
 
 function bytesText(bytes) {
@@ -75,11 +75,6 @@ function printable(text) {
 
 function clipped(text, length) {
     return text.length > length ? `${[...text.slice(0, length)].slice(0, -1).join("")}…` : text;
-}
-
-// graphexport's own sentences keep to ASCII.
-function withMicro(text) {
-    return text.replace(/(\d) us\b/g, "$1 µs");
 }
 
 // Joins the parts that are there.
