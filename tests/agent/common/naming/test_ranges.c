@@ -184,10 +184,10 @@ static const struct {
              "norm2 attn_norm model.layers.0.self_attn.q_norm LlamaRMSNorm"},
     {"Attention",
      "QkvProjection Qkv RopeEmbedding Rope AttentionScore AttentionSoftmax Softmax "
-     "AttentionOutput OutputProjection OutProj self_attn q_proj rotary_emb "
+     "AttentionOutput OutputProjection OutProj self_attn q_proj rotary_emb BertSdpaSelfAttention "
      "model.layers.3.self_attn.o_proj megatron.core.transformer.attention.forward.qkv"},
     {"FFN", "GateProjection Gate UpProjection Up Activation SiLU GELU ReLU DownProjection Down "
-            "mlp gate_proj gate_up_proj model.layers.3.mlp.act_fn feed_forward"},
+            "mlp gate_proj gate_up_proj model.layers.3.mlp.act_fn feed_forward LlamaMLP"},
     {"Sparse", "SpMV SpMM FormatConvert"},
     {"FFT", "FFT1D FFT FFT2D"},
     {"Solver", "LUFactorize LU QRFactorize QR SVDCompute SVD"},
