@@ -176,6 +176,9 @@ class DeviceItems(HeadroomCase):
             ("cutlass_80_simt_sfprop_optimized_128x128_8x4_nhwc", 1),
             ("implicit_convolve_sgemm<__half, __half, 128, 5, 5, 3, 3, 3, 1>", 0),
             ("cutlass_80_simt_dgemm_128x128_8x3_nn_align1", 0),
+            ("volta_sgemm_int8_128x128_nt", 0),
+            ("cutlass_simt_s8_igemm_s8_128x128_32x2_nn_align1", 0),
+            ("sgemm_wmma_m16n16k8_mma4x2_warp2x4_stages_kernel", 0),
             ("sm80_xmma_gemm_cf32cf32_f32f32_cf32_nn_n_tilesize32x32x8_stage3_ffma_aligna8", 0),
             ("sm90_xmma_gemm_f32f32_tf32f32_f32_tn_n_tilesize128x128x32", 0),
         ):

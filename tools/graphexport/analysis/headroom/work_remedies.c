@@ -49,12 +49,14 @@ double alignment_speedup(const struct trace *trace, const struct node *node)
  * for operands of another dtype, which they then add to it. */
 static bool is_float32_simt(const struct node *node)
 {
+    static const char *const others[] = {"half", "fp16", "bfloat16", "double",
+                                         "int8", "tf32", "wmma"};
     const char *name = node->name;
-    if (strstr(name, "half") || strstr(name, "fp16") || strstr(name, "bfloat16") ||
-        strstr(name, "double"))
-        return false;
-    return strstr(name, "sgemm") || strstr(name, "scudnn") || strstr(name, "_simt_s") ||
-           glob_matches("*_f32f32_f32f32_*_ffma*", name);
+    for (size_t i = 0; i < ARRAY_COUNT(others); i++)
+        if (strstr(name, others[i]))
+            return false;
+    return strstr(name, "sgemm") || strstr(name, "scudnn") ||
+           glob_matches("*_simt_s[a-z]*", name) || glob_matches("*_f32f32_f32f32_*_ffma*", name);
 }
 
 double tf32_speedup(const struct trace *trace, const struct node *node)
