@@ -110,6 +110,14 @@ class Files(Case):
         self.assertEqual(self.written(), ["db.2.sqlite", "db.5.sqlite"])
         self.text(0, "ranks", *self.outputs.iterdir())
 
+    def test_ranks_fill_a_pattern_and_those_of_an_earlier_job_are_named(self):
+        ranks = [self.write(kineto(distributedInfo={"rank": rank})) for rank in (0, 1, 10)]
+        words = "-o", self.outputs / "job-%r.sqlite", "--force"
+        self.assertNotIn("warning", product.graphexport("import", *ranks, *words).stderr)
+        self.assertEqual(self.written(), ["job-0.sqlite", "job-1.sqlite", "job-10.sqlite"])
+        again = product.graphexport("import", *ranks[:2], *words)
+        self.assertIn("matches 1 file that this import did not write", again.stderr)
+
     def test_a_full_disk_leaves_nothing(self):
         def limit_files():
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

@@ -8,6 +8,7 @@
 #include "trace/moved_runs.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,16 +81,38 @@ static void child_import(void *state)
     }
 }
 
-/* Among several traces, job.sqlite becomes job.<rank>.sqlite. The caller frees the result. */
-static char *output_path_of(const struct job *job, size_t index)
+/* `rank` takes the place of %r. Without that, and among several traces, job.sqlite becomes
+ * job.<rank>.sqlite. The caller frees the result. */
+static char *rank_path(const struct job *job, const char *rank)
 {
-    const char *path = job->request.output_path, *name = basename(path);
+    const char *path = job->request.output_path, *name = basename(path), *mark = strstr(name, "%r");
+    if (mark)
+        return memory_format("%.*s%s%s", (int)(mark - path), path, rank, mark + 2);
     if (job->trace_count == 1)
         return memory_text(path);
     const char *dot = strrchr(name, '.');
     const char *extension = dot && dot != name ? dot : name + strlen(name);
-    return memory_format("%.*s.%" PRId64 "%s", (int)(extension - path), path,
-                         job->traces[index].rank, extension);
+    return memory_format("%.*s.%s%s", (int)(extension - path), path, rank, extension);
+}
+
+static char *output_path_of(const struct job *job, size_t index)
+{
+    struct strbuf rank = {0};
+    strbuf_add(&rank, "%" PRId64, known_or(job->traces[index].rank, 0));
+    return rank_path(job, rank.text);
+}
+
+/* A pattern such as job/db.*.sqlite would mix them with this job's. */
+static void other_ranks_warn(const struct job *job)
+{
+    char *pattern = rank_path(job, "[0-9]*");
+    glob_t found;
+    if (glob(pattern, GLOB_NOSORT, NULL, &found) == 0 && found.gl_pathc > job->trace_count)
+        message_print("warning: %s also matches %zu file%s that this import did not write", pattern,
+                      found.gl_pathc - job->trace_count,
+                      plural((int64_t)(found.gl_pathc - job->trace_count)));
+    globfree(&found);
+    free(pattern);
 }
 
 static bool output_check(const struct arguments *arguments, const char *path, struct error *err)
@@ -141,6 +164,8 @@ static void drafts_publish(const struct job *job, struct error *err)
         free(draft_path);
         free(path);
     }
+    if (!error_is_set(err))
+        other_ranks_warn(job);
 }
 
 /* No output gets its name until all of them are whole. */
@@ -190,7 +215,7 @@ const struct command verb_import = {
     .description =
         "FILE is Kineto's JSON or the output of `nsys export --type sqlite`, plain or gzipped.\n"
         "Several files, or several processes in one, are the ranks of a job: each gets a trace,\n"
-        "with its rank before DB's extension.",
+        "with its rank in the place of %r, or else before DB's extension.",
     .examples = "graphexport import trace.json.gz -o db.sqlite\n"
                 "graphexport import rank*.json -o job/",
     .min_operands = 1,
