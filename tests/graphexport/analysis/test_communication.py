@@ -68,6 +68,21 @@ class Report(Case):
         steps = [event["args"] for event in events if "state" in event.get("args", {})]
         self.assertEqual([args["exposed_communication_ns"] for args in steps], exposed_ns)
 
+    def test_the_next_steps_compute_hides_it_too(self):
+        step = self.trace.eager.scope("step")
+        gemm, reduce = step.kernel("gemm"), collective(step)
+        for index, length_ns in enumerate([100, 800, 100, 800, 100, 300]):
+            start_ns = 10**6 + 1000 * index
+            self.trace.now_ns = 100 * index  # the host runs far ahead
+            with self.trace.running(step):
+                self.trace.execute(gemm, 1000, start_ns)
+                self.trace.execute(reduce, length_ns, start_ns + 1000, stream=8)
+                self.trace.now_ns = 100 * index + 50
+        self.assertEqual(self.stored(), [0, 0, 0, 0, 0, 300])
+        report = self.json("report")
+        self.assertEqual(report["run"]["exposed_communication_ns"], 300)
+        self.assertEqual(report["communication"]["exposed_ns"], 300 / report["step"]["count"])
+
     def stored(self):
         path = self.db.with_name("annotated.sqlite")
         self.text("annotate", "-o", path)

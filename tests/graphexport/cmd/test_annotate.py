@@ -56,7 +56,9 @@ class Annotate(Stored):
         )
 
     def test_a_run_with_no_loop_has_no_rows(self):
-        self.assertEqual(self.annotated(self.write(loop(1))).rows("select * from steps"), [])
+        trace = Builder()
+        trace.execute(trace.eager.kernel("k"), 100)
+        self.assertEqual(self.annotated(self.write(trace)).rows("select * from steps"), [])
 
     def test_the_view_agrees_with_the_report(self):
         for name in "llama", "server", "train", "flax":

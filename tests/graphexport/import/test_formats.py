@@ -95,12 +95,12 @@ class FromKineto(Imported):
         return self.imported(file)
 
     def test_work_launched_before_the_profile_is_in_no_step(self):
-        self.assert_rows(
-            self.behind_its_host(3),
-            "select start_ns, wall_ns, busy_ns, state from steps",
-            [(420_000 + 580_000 * step, 580_000, 580_000, "steady") for step in range(3)],
-        )
-        self.assertIsNone(self.report("report", self.behind_its_host(1).path)[1]["step"])
+        for count in 3, 1:
+            self.assert_rows(
+                self.behind_its_host(count),
+                "select start_ns, wall_ns, busy_ns, state from steps",
+                [(420_000 + 580_000 * step, 580_000, 580_000, "steady") for step in range(count)],
+            )
 
     def test_one_pass_through_piecewise_graphs_is_no_loop(self):
         file = Kineto()

@@ -66,12 +66,33 @@ class SideBySide(Case):
         text = product.graphexport("diff", *paths, "--json").stdout
         self.assert_times(json.loads(text)["median_wall_ns"], before=100_000, after=120_000)
 
+    def test_each_of_two_kinds_has_its_share(self):
+        trace = self.trace
+        step = trace.eager.scope("step")
+        work = [
+            [(step.kernel(name), 500_000) for name in ("gemm", "softmax")],
+            [(step.kernel(name), 200_000) for name in ("conv", "relu", "pool")],
+        ]
+        for index in range(80):
+            start_ns = 10**6 * (1 + index // 2) + 30_000 * (index % 2)
+            trace.now_ns = 1000 * index
+            with trace.running(step):
+                for kernel, length_ns in work[index % 2]:
+                    trace.execute(kernel, length_ns, start_ns, stream=7 + index % 2)
+                    start_ns += length_ns
+                trace.now_ns = 1000 * index + 500
+        trace.now_ns = 41 * 10**6
+        for kind, share_ns in ("1", 700_000), ("2", 300_000):
+            keys = "wall_ns", "median_wall_ns", "busy_ns"
+            step = self.json("report", "--kind", kind)["step"]
+            self.assert_times(step, **dict.fromkeys(keys, share_ns))
+
     def test_a_prefetch_takes_nothing_from_a_slow_step(self):
         trace, step = self.trace, self.trace.eager.scope("step")
         upload, kernel = step.copy("HtoD", 4096), step.kernel("gemm")
         start_ns = 10**6
         for index in range(60):
-            length_ns = 400_000 if index == 40 else 100_000
+            length_ns = 400_000 if index % 10 == 5 else 100_000
             trace.now_ns = 1000 * index  # the host runs far ahead
             with trace.running(step):
                 trace.execute(upload, 1000, start_ns - 250_000, stream=8)

@@ -37,6 +37,23 @@ class Step(Case):
         self.assert_step("one run of 'main/step/brick'", 12, 10, "--step", "brick")
         self.assert_refused("'nowhere'", "summary", "--step", "nowhere")
 
+    def test_a_lone_range_that_is_called_a_step_is_one(self):
+        step = self.trace.eager.scope("ProfilerStep")
+        with self.trace.running(step):
+            self.trace.execute(step.kernel("k"), 30)
+        self.assert_step("one run of 'ProfilerStep'", 1, 30)
+
+    def test_turns_that_each_name_another_layer_are_doubted(self):
+        trace = self.trace
+        work = [trace.eager.kernel(name) for name in ("norm", "gemm", "add")]
+        for index in range(16):
+            layer = trace.eager.scope(f"layer {index}")
+            with trace.running(layer):
+                trace.execute(layer.kernel("all_gather"), 10)
+            for kernel in work:
+                trace.execute(kernel, 100)
+        self.assertIn("probably the layers of one pass", self.text("summary"))
+
     def test_a_step_that_waited_for_the_counters_is_not_steady(self):
         trace = self.trace
         trace.meta["counters"] = 1

@@ -437,6 +437,18 @@ static void rare_kind_warn(struct section *section, const struct summary *summar
                     percent_text(share).text);
 }
 
+/* As where FSDP's range around each all-gather is all that names the layers. */
+static bool steps_have_own_layers(const struct step_profile *profile)
+{
+    size_t count = 0;
+    for (const struct call *call = profile->calls; call < profile->calls + profile->call_count;
+         call++)
+        count += call->node->kind == NODE_LAYER && !call->node->inferred && call->runs > 0 &&
+                 call->node->stats.count == 1;
+    return profile->kind->source == SOURCE_INFERRED && count >= 3 &&
+           2 * count >= profile->step_count;
+}
+
 void summary_step_notes_add(struct section *section, const struct summary *summary)
 {
     const struct step_profile *profile = summary->profile;
@@ -451,6 +463,9 @@ void summary_step_notes_add(struct section *section, const struct summary *summa
     if (summary->time_share < 0.25)
         warning_add(section, "these steps hold only %s of the GPU time: `tree` shows all of it",
                     percent_text(summary->time_share).text);
+    if (steps_have_own_layers(profile))
+        warning_add(section, "each of these steps names another layer, so they are probably the "
+                             "layers of one pass: record several passes");
     rare_kind_warn(section, summary);
 
     if (profile->is_estimated)

@@ -2,6 +2,7 @@
 #include "base/progress.h"
 #include "export/perfetto/timeline.h"
 #include "model/step/busy.h"
+#include "model/step/concurrent_work.h"
 #include "model/step/profile.h"
 
 #include <stdlib.h>
@@ -68,7 +69,8 @@ static bool span_write(struct timeline *timeline, const struct step_profile *pro
         return true;
     }
     struct step_run run;
-    if (step_run_read(&run, profile->steps, span, err)) {
+    if (step_run_read(&run, profile->steps, span, err) &&
+        concurrent_work_read(&run, profile->steps, err)) {
         struct busy busy = {0};
         step_write(timeline, profile->steps, span,
                    communicates ? step_times_of(&busy, timeline->trace, &run).exposed_ns : UNKNOWN);

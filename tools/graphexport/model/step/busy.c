@@ -1,5 +1,6 @@
 #include "model/step/busy.h"
 
+#include "model/step/concurrent_work.h"
 #include "model/step/time_shares.h"
 
 #include <stdlib.h>
@@ -150,6 +151,38 @@ void busy_add_estimate(struct busy *busy, const struct launch *launch, size_t de
                                               .is_estimate = true});
 }
 
+static const struct node *node_of(const struct busy_interval *interval)
+{
+    return interval->execution ? interval->execution->node : NULL;
+}
+
+void busy_expose(struct busy *busy, const struct trace *trace, const struct step_run *run)
+{
+    bool communicates = false;
+    for (size_t i = 0; i < busy->interval_count && !communicates; i++)
+        communicates =
+            node_of(&busy->intervals[i]) && node_is_collective(node_of(&busy->intervals[i]));
+    busy->exposed_ns = 0;
+    if (!communicates)
+        return;
+    size_t count = busy->interval_count + run->concurrent_count;
+    struct time_claim *claims = memory_array(count, sizeof *claims);
+    for (size_t i = 0; i < busy->interval_count; i++) {
+        const struct busy_interval *work = &busy->intervals[i];
+        claims[i] = exposure_claim(node_of(work), work->device_index, work->start_ns, work->end_ns);
+    }
+    for (size_t i = 0; i < run->concurrent_count; i++) {
+        const struct execution *work = &run->concurrent[i];
+        claims[busy->interval_count + i] =
+            exposure_claim(work->node, device_index_of(trace, work->device), work->start_ns,
+                           work->start_ns + work->duration_ns);
+    }
+    time_share_out(claims, count);
+    for (size_t i = 0; i < busy->interval_count; i++)
+        busy->exposed_ns += busy->intervals[i].exposed_ns = claims[i].share_ns;
+    free(claims);
+}
+
 static int64_t clamp(int64_t ns, int64_t low_ns, int64_t high_ns)
 {
     return ns < low_ns ? low_ns : ns > high_ns ? high_ns : ns;
@@ -170,6 +203,7 @@ static void intervals_cut(struct busy *busy, int64_t start_ns, int64_t wall_ns)
         early.start_ns = early.end_ns - length_ns;
         early.shift_ns = early.end_ns - early_end_ns;
         early.duration_ns = 0;
+        early.exposed_ns = 0;
         interval_add(busy, early);
     }
 }
@@ -211,31 +245,6 @@ static void device_charge(struct busy *busy, const struct boundary *boundaries, 
     gap_add(busy, (struct gap){device_index, now_ns, step_end_ns, NULL});
 }
 
-static const struct node *node_of(const struct busy_interval *interval)
-{
-    return interval->execution ? interval->execution->node : NULL;
-}
-
-static void intervals_expose(struct busy *busy)
-{
-    bool communicates = false;
-    for (size_t i = 0; i < busy->interval_count && !communicates; i++)
-        communicates =
-            node_of(&busy->intervals[i]) && node_is_collective(node_of(&busy->intervals[i]));
-    busy->exposed_ns = 0;
-    if (!communicates)
-        return;
-    struct time_claim *claims = memory_array(busy->interval_count, sizeof *claims);
-    for (size_t i = 0; i < busy->interval_count; i++) {
-        const struct busy_interval *work = &busy->intervals[i];
-        claims[i] = exposure_claim(node_of(work), work->device_index, work->start_ns, work->end_ns);
-    }
-    busy->exposed_ns = time_share_out(claims, busy->interval_count);
-    for (size_t i = 0; i < busy->interval_count; i++)
-        busy->intervals[i].exposed_ns = claims[i].share_ns;
-    free(claims);
-}
-
 void busy_charge(struct busy *busy, const struct step_span *span)
 {
     int64_t step_end_ns = end_ns_of(span->start_ns, span->wall_ns);
@@ -260,7 +269,6 @@ void busy_charge(struct busy *busy, const struct step_span *span)
         device_charge(busy, boundaries + first, end - first, span->start_ns, step_end_ns);
     }
     free(boundaries);
-    intervals_expose(busy);
 }
 
 /* Work that the program reported counts only if there is no other. */
@@ -283,6 +291,7 @@ struct step_times step_times_of(struct busy *busy, const struct trace *trace,
     if (!step_span_is_timed(run->span))
         return (struct step_times){UNKNOWN, UNKNOWN};
     busy_list(busy, trace, run);
+    busy_expose(busy, trace, run);
     busy_charge(busy, run->span);
     return (struct step_times){
         .busy_ns = busiest_ns(busy, trace, run),
@@ -297,7 +306,8 @@ bool step_times_read(struct step_times *times, struct busy *busy, const struct s
     if (!step_span_is_timed(span))
         return true;
     struct step_run run;
-    bool succeeded = step_run_read(&run, steps, span, err);
+    bool succeeded =
+        step_run_read(&run, steps, span, err) && concurrent_work_read(&run, steps, err);
     if (succeeded)
         *times = step_times_of(busy, steps->trace, &run);
     step_run_free(&run);

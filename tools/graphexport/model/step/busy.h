@@ -43,6 +43,9 @@ void busy_list(struct busy *busy, const struct trace *trace, const struct step_r
 void busy_add_estimate(struct busy *busy, const struct launch *launch, size_t device_index,
                        int64_t start_ns, int64_t end_ns);
 
+/* Sets exposed_ns from the times at which the work really ran, so before busy_charge(). */
+void busy_expose(struct busy *busy, const struct trace *trace, const struct step_run *run);
+
 /* Cuts the intervals to the step's wall time, shares their overlaps equally, and lists the gaps.
  *
  * Work on another stream may run before the step starts, as a prefetch does. It is moved later by

@@ -11,12 +11,13 @@ enum {
         20 /* the 95th percentile bears one step in so many that runs beside another */
 };
 
-/* Whether it ran mostly beside the step before, which left it far less wall time than its own. A
- * prefetch also starts early, but takes no time from its step. */
+/* Whether it computed mostly beside the step before, which left it far less wall time than its
+ * own. A prefetch also starts early, but takes no time from its step. */
 static bool runs_beside_previous(const struct step_span *span)
 {
-    return is_known(span->wall_ns) && is_known(span->start_ns) && is_known(span->first_work_ns) &&
-           is_known(span[-1].wall_ns) && span->start_ns - span->first_work_ns > span->wall_ns &&
+    return is_known(span->wall_ns) && is_known(span->start_ns) &&
+           is_known(span->first_compute_ns) && is_known(span[-1].wall_ns) &&
+           span->start_ns - span->first_compute_ns > span->wall_ns &&
            4 * span->wall_ns <= 3 * span[-1].wall_ns;
 }
 
@@ -26,12 +27,12 @@ static struct time_claim claim_of(const struct step_span *span)
     if (!is_known(end_ns))
         return (struct time_claim){0};
     return (struct time_claim){
-        .start_ns = earlier_ns(span->start_ns, span->first_work_ns),
+        .start_ns = earlier_ns(span->start_ns, span->first_compute_ns),
         .end_ns = span->wall_ns > 0 ? end_ns : earlier_ns(end_ns, span->last_work_ns),
     };
 }
 
-void steps_share_time(struct steps *steps)
+bool steps_share_time(struct steps *steps)
 {
     size_t beside_count = 0;
     for (size_t i = 0; i < steps->span_count; i++) {
@@ -39,7 +40,7 @@ void steps_share_time(struct steps *steps)
         beside_count += i > 0 && runs_beside_previous(&steps->spans[i]);
     }
     if (beside_count <= steps->span_count / OVERLAP_DIVISOR)
-        return;
+        return false;
     struct time_claim *claims = memory_array(steps->span_count, sizeof *claims);
     for (size_t i = 0; i < steps->span_count; i++)
         claims[i] = claim_of(&steps->spans[i]);
@@ -48,6 +49,7 @@ void steps_share_time(struct steps *steps)
         if (is_known(steps->spans[i].wall_ns))
             steps->spans[i].share_ns = known_round(claims[i].share_ns);
     free(claims);
+    return true;
 }
 
 static bool is_shorter(const struct step_span *left, const struct step_span *right)
@@ -114,12 +116,17 @@ static void walls_measure(struct step_kind *kind, const struct step_span **timed
 {
     kind->median_wall_ns = kind->p95_wall_ns = kind->max_wall_ns = UNKNOWN;
     size_t count = 0;
+    double wall_ns = 0, share_ns = 0;
     for (size_t i = 0; i < kind->count; i++) {
         const struct step_span *span = kind->steady[i];
         kind->runs_side_by_side |= span->share_ns != span->wall_ns;
-        if (is_known(span->share_ns))
-            timed[count++] = span;
+        if (!is_known(span->share_ns))
+            continue;
+        timed[count++] = span;
+        share_ns += (double)span->share_ns;
+        wall_ns += known_real(span->wall_ns);
     }
+    kind->runs_beside_other_kinds = fabs(wall_ns - share_ns) > 0.1 * share_ns;
     kind->wall_ns = known_round(spans_mean_ns(timed, count));
     if (count == 0)
         return;

@@ -4,10 +4,10 @@
 
 #include "model/step/step_types.h"
 
-/* Sets each span's share_ns. Of steps that run side by side, the first gets
- * all of the wall time and the others little or none, so only the mean of such times is true. Each
+/* Sets each span's share_ns, and says whether the steps run side by side. The first then gets all
+ * of the wall time and the others little or none, so only the mean of such times is true. Each
  * moment is then shared equally among the steps that are in flight, which keeps the sum. */
-void steps_share_time(struct steps *steps);
+bool steps_share_time(struct steps *steps);
 
 /* Sets all of each kind from `steady` on, by the spans' kinds and states. */
 void kinds_measure(struct steps *steps);

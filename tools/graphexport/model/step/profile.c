@@ -2,6 +2,7 @@
 
 #include "model/step/aggregates.h"
 #include "model/step/collectives.h"
+#include "model/step/concurrent_work.h"
 #include "model/step/data_loss.h"
 #include "model/step/gap_causes.h"
 #include "model/step/idle_sums.h"
@@ -23,6 +24,9 @@ struct profiler {
     double *device_ns;  /* by device index */
     double reported_ns; /* of work that the program reported, which lies on no device's timeline */
     double launching_ns, total_weight;
+
+    /* The steps run beside other kinds: their work is charged whole, and scaled to share_ns. */
+    bool by_share;
 
     const struct step_run *run; /* the step being read */
     double weight;
@@ -290,7 +294,9 @@ static bool run_add(struct profiler *profiler, struct error *err)
     runs_count(profiler, &host);
     busy_list(&profiler->busy, profiler->trace, profiler->run);
     bool succeeded = estimates_add(profiler, &host, err);
-    busy_charge(&profiler->busy, profiler->run->span);
+    busy_expose(&profiler->busy, profiler->trace, profiler->run);
+    const struct step_span unbounded = {.start_ns = UNKNOWN, .wall_ns = UNKNOWN};
+    busy_charge(&profiler->busy, profiler->by_share ? &unbounded : profiler->run->span);
     intervals_add(profiler);
     gaps_add(profiler, &host);
     if (profiler->trace->device_count == 0)
@@ -327,6 +333,7 @@ static bool sample_add(struct profiler *profiler, const struct sampled_step *sam
         profiler->weight = sample[i].weight;
         bool is_skipped = false;
         succeeded = step_run_read(&run, profiler->profile->steps, sample[i].span, err) &&
+                    concurrent_work_read(&run, profiler->profile->steps, err) &&
                     (takes_untimed || untimed_replay_find(profiler, &is_skipped, err)) &&
                     (is_skipped || run_add(profiler, err));
         profiler->profile->is_estimated |= is_skipped;
@@ -352,11 +359,11 @@ static bool steps_add(struct profiler *profiler, const struct step_span *const *
     return succeeded;
 }
 
-static double mean_wall_ns(const struct step_span *const *spans, size_t count)
+static double mean_wall_ns(const struct step_span *const *spans, size_t count, bool by_share)
 {
     double sum_ns = 0, known_count = 0;
     for (size_t i = 0; i < count; i++) {
-        sum_ns += (double)known_or(spans[i]->wall_ns, 0);
+        sum_ns += (double)known_or(by_share ? spans[i]->share_ns : spans[i]->wall_ns, 0);
         known_count += is_known(spans[i]->wall_ns);
     }
     return known_count > 0 ? round(sum_ns / known_count) : NAN;
@@ -382,6 +389,8 @@ static void profile_finish(struct profiler *profiler, double time_scale)
     size_t busiest = 0;
     for (size_t i = 1; i < trace->device_count; i++)
         busiest = profiler->device_ns[i] > profiler->device_ns[busiest] ? i : busiest;
+    if (profiler->by_share)
+        time_scale = fmin(time_scale, profile->wall_ns / (scale * profiler->device_ns[busiest]));
     double busy_ns = scale * time_scale * profiler->device_ns[busiest];
     calls_build(profile, &profiler->calls, scale, time_scale);
     collectives_build(profile, &profiler->collectives, scale);
@@ -399,7 +408,7 @@ static void profile_finish(struct profiler *profiler, double time_scale)
                            &profile->idle_count, &profile->arena);
     profile->is_idle_estimated |= profile->is_estimated || profile->lacks_launch_times ||
                                   profile->has_whole_replays || profile->has_untimed_work ||
-                                  profiler->reported_ns > 0 ||
+                                  profiler->reported_ns > 0 || profiler->by_share ||
                                   profile->read_count < profile->step_count;
     profile->rooflines = call_rooflines_create(profile, &profile->arena);
     host_time_set(profile, scale * profiler->launching_ns);
@@ -410,12 +419,13 @@ struct step_profile *step_profile_of(const struct steps *steps,
                                      struct error *err)
 {
     const struct trace *trace = steps->trace;
+    bool by_share = count > 1 && spans[0]->kind->runs_beside_other_kinds;
     struct step_profile *profile = memory_array(1, sizeof *profile);
     *profile = (struct step_profile){
         .steps = steps,
         .kind = spans[0]->kind,
         .step_count = count,
-        .wall_ns = mean_wall_ns(spans, count),
+        .wall_ns = mean_wall_ns(spans, count, by_share),
     };
     profile->roles = scope_roles_create(trace);
     profile->lines = source_lines_load(trace, &profile->arena, err);
@@ -424,6 +434,7 @@ struct step_profile *step_profile_of(const struct steps *steps,
         .trace = trace,
         .calls = call_sums_make(trace),
         .estimates = {steps},
+        .by_share = by_share,
         .device_ns = memory_array(trace->device_count + 1, sizeof(double)),
     };
     bool is_aggregated = aggregates_are_needed(trace, spans[0]);

@@ -97,6 +97,7 @@ static bool rows_add(struct replay_estimate *sums, const struct steps *steps,
         if (succeeded && run.launch_count == 1 &&
             !launch_lacks_executions(steps->trace, run.launches)) {
             busy_list(&busy, steps->trace, &run);
+            busy_expose(&busy, steps->trace, &run);
             span.wall_ns = UNKNOWN;
             busy_charge(&busy, &span);
             if (busy.interval_count > 0) {

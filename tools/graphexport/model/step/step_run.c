@@ -296,6 +296,7 @@ void step_run_free(struct step_run *run)
     free(run->host_calls);
     free(run->waits);
     free(run->host_spans);
+    free(run->concurrent);
     scope_runs_free(&run->scope_runs);
     memset(run, 0, sizeof *run);
 }

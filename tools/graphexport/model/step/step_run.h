@@ -62,6 +62,11 @@ struct step_run {
     struct wait *waits;
     struct host_span *host_spans; /* those that overlap its wall time */
     size_t execution_count, launch_count, host_call_count, wait_count, host_span_count;
+
+    /* See concurrent_work.h. A replay that was timed as a whole has only times and a device. */
+    struct execution *concurrent;
+    size_t concurrent_count;
+
     bool is_imported; /* so our tracer did not run */
 };
 

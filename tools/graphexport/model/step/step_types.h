@@ -43,6 +43,7 @@ struct step_span {
     int64_t start_ns, wall_ns;
     int64_t share_ns; /* wall_ns, unless steps run side by side: see steps_share_time() */
     int64_t first_work_ns, last_work_ns; /* its work's first start and last end; may be UNKNOWN */
+    int64_t first_compute_ns;            /* the same for its kernels and replays */
 
     struct id_range executions; /* the eager ones */
     struct id_range launches, host_calls, scope_runs;
@@ -67,7 +68,8 @@ struct step_kind {
     size_t left_out_count;                            /* its other steps */
     int64_t wall_ns;                                  /* the mean */
     int64_t median_wall_ns, p95_wall_ns, max_wall_ns; /* by share_ns */
-    bool runs_side_by_side; /* with other steps, so that one step's wall_ns says little */
+    bool runs_side_by_side;       /* with other steps, so that one step's wall_ns says little */
+    bool runs_beside_other_kinds; /* so that even the mean of their wall_ns says little */
 
     /* Of its best measured steady steps, that of median wall time: the one to draw, and to build a
      * DAG from. NULL if `count` is 0. */

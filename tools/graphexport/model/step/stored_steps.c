@@ -8,7 +8,7 @@
 
 enum {
     /* Raise this when a change to find/ gives other steps. */
-    METHOD_VERSION = 4,
+    METHOD_VERSION = 5,
 
     STEP_ROW_BYTES = 28,
     EXTENT_ROW_BYTES = 64,
@@ -169,6 +169,7 @@ static bool spans_load(struct steps *steps, struct error *err)
             .detail = (enum launch_detail)column_within(&query, 4, LAUNCH_NODES, LAUNCH_COUNTED),
             .lacks_times = column_within(&query, 5, 0, 1),
             .first_work_ns = query_time_ns(&query, 6, -STEP_MAX_NS),
+            .first_compute_ns = query_time_ns(&query, 6, -STEP_MAX_NS), /* at the earliest */
             .last_work_ns = query_time_ns(&query, 7, -STEP_MAX_NS),
             .scope_run_id = query_integer(&query, 8),
             .execution_count = column_within(&query, 9, 0, INT64_C(1) << 40),
@@ -183,9 +184,9 @@ static bool spans_load(struct steps *steps, struct error *err)
 bool steps_load(struct steps *steps)
 {
     struct error ignored = {0};
+    /* Only the search knows whether steps that overlap do so with more than their copies. */
     if (search_load(steps, &ignored) && kinds_load(steps, &ignored) &&
-        spans_load(steps, &ignored)) {
-        steps_share_time(steps);
+        spans_load(steps, &ignored) && !steps_share_time(steps)) {
         kinds_measure(steps);
         steps->is_long_run = true;
         if (steps->kinds->count > 0)

@@ -130,7 +130,9 @@ static bool marks_loop(const struct contest *contest, const struct family *famil
 {
     struct symbols *symbols = contest->symbols;
     const struct turns *inferred = contest->inferred;
-    if (family->count < 2 || !leaves_little_out(symbols, family))
+    if (family->count == 1) /* as torch.profiler leaves with active=1 */
+        return family->is_called_step && inferred->count == 0 && marks_only_loop(symbols, family);
+    if (family->count == 0 || !leaves_little_out(symbols, family))
         return false;
     if (family->is_called_step)
         return true;

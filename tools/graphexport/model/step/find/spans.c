@@ -19,8 +19,10 @@ static void range_extend(struct id_range *range, int64_t id)
     range->last = id > range->last ? id : range->last;
 }
 
-static void event_add(struct step_span *span, struct turn_times *times, const struct event *event)
+static void event_add(struct step_span *span, struct turn_times *times, const struct events *events,
+                      size_t index)
 {
+    const struct event *event = &events->items[index];
     int64_t issued_ns = known_or(event->host_ns, event->start_ns);
     if (is_known(issued_ns) && is_known(turn_end_ns(times)))
         times->longest_gap_ns = later_ns(times->longest_gap_ns, issued_ns - turn_end_ns(times));
@@ -34,8 +36,10 @@ static void event_add(struct step_span *span, struct turn_times *times, const st
     span->execution_count += event->type == EVENT_EAGER ? 1 : event->execution_count;
     span->detail = event->detail > span->detail ? event->detail : span->detail;
     span->lacks_times |= event->lacks_time;
-    if (event->detail != LAUNCH_COUNTED)
-        span->first_work_ns = earlier_ns(span->first_work_ns, event->start_ns);
+    int64_t start_ns = event->detail == LAUNCH_COUNTED ? UNKNOWN : event->start_ns;
+    span->first_work_ns = earlier_ns(span->first_work_ns, start_ns);
+    if (event->type == EVENT_REPLAY || event_node(events, index)->kind == NODE_KERNEL)
+        span->first_compute_ns = earlier_ns(span->first_compute_ns, start_ns);
     times->host_end_ns = later_ns(times->host_end_ns, event->host_ns);
     times->work_end_ns = later_ns(times->work_end_ns, event->end_ns);
 }
@@ -56,6 +60,7 @@ static struct turn_times span_fill(struct step_span *span, const struct events *
 {
     *span = (struct step_span){
         .first_work_ns = UNKNOWN,
+        .first_compute_ns = UNKNOWN,
         .executions = no_ids,
         .launches = no_ids,
         .host_calls = no_ids,
@@ -71,7 +76,7 @@ static struct turn_times span_fill(struct step_span *span, const struct events *
             range_extend(&span->scope_runs, run->id);
         if (run && i == turn.first && source == SOURCE_INFERRED)
             range_extend(&span->scope_runs, first_own_run(events, turn)->id);
-        event_add(span, &times, &events->items[i]);
+        event_add(span, &times, events, i);
         if (turn.run && run && run->id >= turn.run->id)
             times.range_end_ns = times.work_end_ns;
     }
