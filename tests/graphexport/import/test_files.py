@@ -109,6 +109,8 @@ class Files(Case):
         self.text(0, "import", *ranks, "-o", self.db, "--force")
         self.assertEqual(self.written(), ["db.2.sqlite", "db.5.sqlite"])
         self.text(0, "ranks", *self.outputs.iterdir())
+        log = self.outputs / "db.2.sqlite-wal"
+        self.assert_refused("belongs to the SQLite file", "import", ranks[0], "-o", log)
 
     def test_ranks_fill_a_pattern_and_those_of_an_earlier_job_are_named(self):
         ranks = [self.write(kineto(distributedInfo={"rank": rank})) for rank in (0, 1, 10)]

@@ -29,8 +29,7 @@ static bool is_sqlite_file(const char *path)
     return false;
 }
 
-/* Whether SQLite keeps a file of this name beside a database that exists. */
-static bool is_sqlite_sidecar(const char *path)
+bool path_is_sqlite_sidecar(const char *path)
 {
     if (fnmatch("*-@(wal|shm|journal)", path, FNM_EXTMATCH) != 0)
         return false;
@@ -79,7 +78,7 @@ bool output_open(struct output *output, const char *path, struct error *err)
         output->colour = wants_colour(stdout);
         return true;
     }
-    if (is_sqlite_file(path) || is_sqlite_sidecar(path))
+    if (is_sqlite_file(path) || path_is_sqlite_sidecar(path))
         return error_set(err, "will not overwrite %s: it is a SQLite file; give -o another name",
                          path);
     output->file = file_open(&output->draft, path);

@@ -28,6 +28,9 @@ enum style {
  * lead to a regular file, which is open already. */
 bool path_is_stream(const char *path);
 
+/* Whether SQLite keeps a file of this name beside a database that exists. */
+bool path_is_sqlite_sidecar(const char *path);
+
 /* NULL and "-" mean stdout. Refuses to replace a SQLite file, which may be a trace. */
 bool output_open(struct output *output, const char *path, struct error *err);
 

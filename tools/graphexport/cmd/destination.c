@@ -177,6 +177,9 @@ bool path_is_same_file(const char *left_path, const char *right_path)
 
 bool trace_replacement_check(const char *path, struct error *err)
 {
+    if (path_is_sqlite_sidecar(path))
+        return error_set(err, "will not write %s: that name belongs to the SQLite file beside it",
+                         path);
     struct stat status;
     if (stat(path, &status) != 0)
         return true;

@@ -105,6 +105,8 @@ static char *output_path_of(const struct job *job, size_t index)
 /* A pattern such as job/db.*.sqlite would mix them with this job's. */
 static void other_ranks_warn(const struct job *job)
 {
+    if (strpbrk(job->request.output_path, "[*?\\")) /* it would match other names */
+        return;
     char *pattern = rank_path(job, "[0-9]*");
     glob_t found;
     if (glob(pattern, GLOB_NOSORT, NULL, &found) == 0 && found.gl_pathc > job->trace_count)
