@@ -86,6 +86,7 @@ class SideBySide(Case):
             keys = "wall_ns", "median_wall_ns", "busy_ns"
             step = self.json("report", "--kind", kind)["step"]
             self.assert_times(step, **dict.fromkeys(keys, share_ns))
+        self.assert_refused("beside steps of other kinds", "headroom", "--what-if", "gemm=2x")
 
     def test_a_prefetch_takes_nothing_from_a_slow_step(self):
         trace, step = self.trace, self.trace.eager.scope("step")

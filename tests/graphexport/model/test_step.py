@@ -42,6 +42,8 @@ class Step(Case):
         with self.trace.running(step):
             self.trace.execute(step.kernel("k"), 30)
         self.assert_step("one run of 'ProfilerStep'", 1, 30)
+        self.trace.execute(self.trace.eager.kernel("outside"), 30)
+        self.assertEqual(self.step()["source"], "none")
 
     def test_turns_that_each_name_another_layer_are_doubted(self):
         trace = self.trace

@@ -380,8 +380,7 @@ static void last_turn_add(struct search *search)
         turns_add(turns, rest);
 }
 
-/* Work that was launched before recording began is the end of a turn, whose layers may repeat. */
-static size_t first_placed_event(const struct events *events)
+size_t first_placed_event(const struct events *events)
 {
     size_t first = 0;
     while (first < events->count && unlaunched_timing(event_node(events, first)) == TIMING_UNKNOWN)

@@ -11,4 +11,8 @@
 /* Empty if nothing repeats. */
 struct turns loops_find(struct symbols *symbols);
 
+/* The first event after the work that was launched before recording began. That work is the end of
+ * a turn, whose layers may repeat. */
+size_t first_placed_event(const struct events *events);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/sort.h"
+#include "model/step/find/loop.h"
 #include "model/step/find/words.h"
 
 #include <stdlib.h>
@@ -118,12 +119,13 @@ static bool runs_are_called_tokens(const struct family *family)
 }
 
 /* With no inferred loop to go by, it must be one scope, and hold much of the work. */
-static bool marks_only_loop(const struct symbols *symbols, const struct family *family)
+static bool marks_only_loop(const struct symbols *symbols, const struct family *family,
+                            double least_share)
 {
     const struct member *first = family->members, *last = first + family->count - 1;
+    struct turn recorded = {first_placed_event(symbols->events), symbols->events->count};
     return !family->is_by_parent && strcmp(first->run->scope->name, last->run->scope->name) == 0 &&
-           4 * family->weight >=
-               turn_compute_weight(symbols, (struct turn){0, symbols->events->count});
+           family->weight >= least_share * turn_compute_weight(symbols, recorded);
 }
 
 static bool marks_loop(const struct contest *contest, const struct family *family)
@@ -131,13 +133,14 @@ static bool marks_loop(const struct contest *contest, const struct family *famil
     struct symbols *symbols = contest->symbols;
     const struct turns *inferred = contest->inferred;
     if (family->count == 1) /* as torch.profiler leaves with active=1 */
-        return family->is_called_step && inferred->count == 0 && marks_only_loop(symbols, family);
+        return family->is_called_step && inferred->count == 0 &&
+               marks_only_loop(symbols, family, 0.9);
     if (family->count == 0 || !leaves_little_out(symbols, family))
         return false;
     if (family->is_called_step)
         return true;
     if (inferred->count == 0)
-        return marks_only_loop(symbols, family);
+        return marks_only_loop(symbols, family, 0.25);
     size_t from = turns_before(inferred, family->members->first);
     size_t to = turns_before(inferred, family->members[family->count - 1].end);
     struct turn loop = {inferred->items->first, inferred->items[inferred->count - 1].end};

@@ -221,6 +221,8 @@ static const char *obstacle_find(const struct step_profile *profile, int64_t mos
     const struct step_span *typical = profile->kind->typical;
     if (trace_diagnostic(profile->steps->trace, "impossible_times"))
         return "the trace holds times that cannot be true";
+    if (profile->kind->runs_beside_other_kinds)
+        return "it runs beside steps of other kinds";
     if (!typical || !is_known(typical->start_ns) || typical->wall_ns <= 0)
         return "it has no wall time";
     if (typical->detail == LAUNCH_COUNTED)

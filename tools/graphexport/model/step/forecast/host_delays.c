@@ -238,9 +238,9 @@ static void stretch_add(struct host_chain *chain, size_t index, int64_t end_ns)
          chain->next_part++) {
         struct idle_time time = chain->parts[chain->next_part].time;
         /* A launch of a graph that waits for room in the queue looks like the tracer's cost. */
-        if ((event && event->is_blocked) || (chain->runs_free && time.cause == IDLE_TRACER))
+        if ((!is_last && event->is_blocked) || (chain->runs_free && time.cause == IDLE_TRACER))
             continue;
-        if (event && event->launch && !time.function) {
+        if (!is_last && event->launch && !time.function) {
             time.file = forecast->profile->lines[event->node->index].file;
             time.line = forecast->profile->lines[event->node->index].line;
         }
@@ -255,7 +255,7 @@ static void stretch_add(struct host_chain *chain, size_t index, int64_t end_ns)
     stretch.is_long =
         stretch.ns >=
         fmin(fmax(forecast->profile->wall_ns / LONG_STRETCH_DIVISOR, MIN_LONG_NS), MAX_SHORT_NS);
-    stretch.is_between_launches = event && event->launch && index > 0 && event[-1].launch;
+    stretch.is_between_launches = !is_last && event->launch && index > 0 && event[-1].launch;
     stretch.feeds_input = stretch.is_long &&
                           uploads_batch(chain->builder, events, is_last ? 0 : index, stretch.ns) &&
                           !has_role(forecast->profile, ROLE_DATA_LOADER);
