@@ -7,6 +7,7 @@ import gpu
 
 EXCLUSIVE = True  # the counters are the whole device's, and serve one process at a time
 MIB = 1 << 20
+BLURRED_NS = 2 * 1250  # a shorter kernel is marked if it shares a sample, as 4 MiB are on an H200
 WIDTH, FFN_WIDTH, KV_WIDTH, VOCABULARY, LAYERS = 2048, 8192, 512, 32000, 16
 PROJECTIONS = {
     **dict.fromkeys(["q_proj", "o_proj"], WIDTH * WIDTH),
@@ -38,13 +39,15 @@ class KnownBytes(unittest.TestCase):
         return values
 
     def test_each_read_has_its_own_bytes(self):
-        sql = f"select path, dram_read_bytes, shared from {SAMPLED} where path glob '*layer*read*'"
+        sql = f"""select path, dram_read_bytes, shared, node_counters.duration_ns from {SAMPLED}
+                  where path glob '*layer*read*'"""
         rows = self.trace.rows(sql)
         self.assertEqual(len(rows), 2 * 4 * 4)
-        for path, read_bytes, shared in rows:
+        for path, read_bytes, shared, duration_ns in rows:
             expected = int(re.search(r"read (\d+) MiB", path)[1]) * MIB
             self.assertAlmostEqual(read_bytes / expected, 1, delta=0.05, msg=path)
-            self.assertEqual(shared, 0, path)
+            if duration_ns >= BLURRED_NS:
+                self.assertEqual(shared, 0, path)
 
     def test_a_kernel_longer_than_the_first_windows_gets_a_longer_one(self):
         sql = f"select dram_read_bytes from {SAMPLED} where path = 'read 12 GiB'"

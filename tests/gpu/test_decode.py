@@ -10,6 +10,7 @@ import frameworks
 import gpu
 import product
 
+EXCLUSIVE = True  # another process's time slices would count as the kernels' time
 LAYERS, REPLAYS, CASTS = 16, 100, 6
 PLANTED = ["decode.py", "--steps", 20, "--casts", CASTS, "--cast-layer", 5]
 ONLY_CUDA_VARIABLE = {"CUDA_INJECTION64_PATH": product.AGENT, "GRAPHAGENT_DB": "db.sqlite"}
@@ -39,9 +40,9 @@ class Decode(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        cls.traced, cls.planted, cls.plain, cls.plain_short, cls.injected = frameworks.side_by_side(
-            lambda: gpu.traced("decode", ["decode.py"]),
-            lambda: gpu.traced("decode_casts", PLANTED),
+        cls.traced = gpu.traced("decode", ["decode.py"])
+        cls.planted = gpu.traced("decode_casts", PLANTED)
+        cls.plain, cls.plain_short, cls.injected = frameworks.side_by_side(
             lambda: live(["decode.py"]),
             lambda: live(["decode.py", "--steps", 20]),
             lambda: live(["decode.py"], env=ONLY_CUDA_VARIABLE),
@@ -91,7 +92,9 @@ class Decode(unittest.TestCase):
 
     def test_headroom_predicts_what_the_casts_cost(self):
         good, planted = (
-            json.loads(product.graphexport("headroom", run.trace.path, "--json").stdout)
+            json.loads(
+                product.graphexport("headroom", run.trace.path, "--json", "--top", "0").stdout
+            )
             for run in (self.traced, self.planted)
         )
         (casts,) = (item for item in planted["items"] if item["kind"] == "cast")

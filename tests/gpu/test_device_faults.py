@@ -8,6 +8,8 @@ import gpu
 import lives
 from product import graphexport
 
+# When several processes fault at once, one may hang in its sync, traced or not (driver 580).
+EXCLUSIVE = True
 GOOD_STEPS = 20
 WORK_NS = 100_000
 ERRORS = {
@@ -90,10 +92,9 @@ class Live(FaultCase):
             ("trap", "graph", "abort"): -signal.SIGABRT,
             ("assert", "eager", "unhooked"): -signal.SIGABRT,
         }
-        started = [lives.Life("_".join(words), ["device_faults", *words]) for words in cases]
-        for (words, status), life in zip(cases.items(), started):
+        for words, status in cases.items():
             with self.subTest(words):
-                run = life.ended()
+                run = lives.Life("_".join(words), ["device_faults", *words]).ended()
                 self.assertEqual(run.status, status, run.stderr)
                 self.assert_told(run, words[0], {"step/head": 1})
 
@@ -104,10 +105,9 @@ class Live(FaultCase):
 
     def test_a_replay_that_is_not_timed_by_nodes_is_named_as_a_whole(self):
         program = ["device_faults", "assert", "graph", "sync"]
-        modes = ("graph", "sample:7")
-        started = [lives.Life("fault", program, env={"GRAPHAGENT_MODE": mode}) for mode in modes]
-        for mode, life in zip(modes, started):
+        for mode in "graph", "sample:7":
             with self.subTest(mode):
+                life = lives.Life("fault", program, env={"GRAPHAGENT_MODE": mode})
                 found = report(life.ended())["fault"]
                 self.assertEqual(
                     (found["step"], counted(found["in_flight"])),
