@@ -1,5 +1,6 @@
 """Each released setting has its effect, as a variable of the agent and as an option of `record`."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -12,6 +13,8 @@ from released import CALLER
 
 INJECTED = {"CUDA_INJECTION64_PATH": product.AGENT, "NVTX_INJECTION64_PATH": product.AGENT}
 OPTIONS = {"DB": "--output", "DOT_EVERY_BUILD": "--every-build"}
+# Windows preload the gate, and AddressSanitizer wants to be loaded first.
+AFTER_THE_GATE = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
 RANK_VARIABLES = "RANK OMPI_COMM_WORLD_RANK PMIX_RANK PMI_RANK MV2_COMM_WORLD_RANK SLURM_PROCID"
 
 
@@ -24,7 +27,7 @@ class Variables(released.FolderCase):
     def trace(self, program, **settings):
         self.folder = self.new_folder()
         command, variables = self.command(program, {"DB": "db.sqlite", **settings})
-        result = released.run(command, self.folder, **variables)
+        result = released.run(command, self.folder, **variables, ASAN_OPTIONS=AFTER_THE_GATE)
         self.assertEqual(result.returncode, 0, result.stderr)
         return product.Trace(self.folder / "db.sqlite")
 
