@@ -258,6 +258,12 @@ class Headroom(RooflineCase):
         self.assertEqual(report["suppositions"][0]["gpu_ns"], 50 * US)
         self.assertIn("count as saving nothing", self.text(0, "headroom", self.write(backlog())))
 
+    def test_counters_that_missed_the_step_are_not_advised_again(self):
+        trace = one(lambda kernel: kernel)
+        self.assertIn("`record --counters`", self.text(0, "headroom", self.write(trace)))
+        trace.meta["counters"] = 1
+        self.assertIn("They were not sampled", self.text(0, "headroom", self.write(trace)))
+
     def test_counters_alone_leave_flops_to_the_shapes(self):
         for describe, is_noted in (lambda k: k, True), (lambda k: shaped(k, MB, MB), False):
             trace = one(lambda k, describe=describe: counted(describe(k), 100 * US, MB))

@@ -127,10 +127,12 @@ static void unjudged_notes_add(struct section *notes, const struct headroom *hea
 {
     const struct step_profile *profile = headroom->profile;
     unsigned sources = headroom->roofline.sources;
+    bool has_counters =
+        sources & FROM_COUNTERS || trace_meta(profile->steps->trace, "counters") != NULL;
     if (!is_floor_physical(headroom))
         note_add(notes, "not judged: how near %s kernels are to the device's limits. %s",
                  headroom->judged_share > 0 ? "the other" : "the",
-                 sources & FROM_COUNTERS ? "They were not sampled, or are bound by a link"
+                 has_counters ? "They were not sampled, or are bound by a link"
                  : sources & FROM_SHAPES
                      ? "`record --counters` measures them"
                      : "For PyTorch, `record --torch` tells that from their shapes. For any "
