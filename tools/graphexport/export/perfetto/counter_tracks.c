@@ -29,8 +29,8 @@ static struct change *changes_create(const struct timeline *timeline, const stru
 {
     struct change *changes = memory_array(busy->interval_count, 2 * sizeof *changes);
     *count = 0;
-    for (const struct busy_interval *run = busy->intervals;
-         run < busy->intervals + busy->interval_count; run++) {
+    for (size_t index = 0; index < busy->interval_count; index++) {
+        const struct busy_interval *run = &busy->intervals[index];
         const struct node *node = run->execution ? run->execution->node : NULL;
         int64_t length_ns = run->end_ns - run->start_ns;
         if (!node || !node->counters || length_ns <= 0 ||
