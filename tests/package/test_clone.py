@@ -36,9 +36,10 @@ class Clone(InstalledTree, unittest.TestCase):
 class PipFromGit(unittest.TestCase):
     def test_pip_installs_a_git_url(self):
         folder = temporary_folder(self.addCleanup)
-        python, url = WHEEL_TOOLS / "bin" / "python", f"git+{CHECKOUT.as_uri()}"
+        run(WHEEL_TOOLS / "bin/python", "-m", "venv", "--system-site-packages", folder)
+        python, url = folder / "bin/python", f"git+{CHECKOUT.as_uri()}"
         pip = [python, "-m", "pip", "install", "--no-index", "--no-build-isolation"]
-        run(*pip, "--target", folder, url, CUDAToolkit_ROOT=build_setting("CUDAToolkit_ROOT"))
+        run(*pip, url, CUDAToolkit_ROOT=build_setting("CUDAToolkit_ROOT"))
         run(
             folder / "bin/graphexport", "record", "-o", "db.sqlite", "--", *PLAY_EXAMPLE, cwd=folder
         )
