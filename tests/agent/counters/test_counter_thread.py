@@ -32,7 +32,7 @@ def intervals(recording, env=None):
                 int(line.split()[2]) for line in process.stderr if line.startswith("window")
             )
         finally:
-            process.terminate()
+            process.kill()  # SIGTERM's timeouts never expire while the player holds the clock
 
 
 class Windows(unittest.TestCase):
