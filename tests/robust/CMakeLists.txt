@@ -14,9 +14,11 @@ target_compile_options(robust_faults PRIVATE -fno-sanitize=all -fno-builtin)
 target_link_options(robust_faults PRIVATE -fno-sanitize=all)
 target_link_libraries(robust_faults PRIVATE ${CMAKE_DL_LIBS})
 
-add_library(robust_new_cupti MODULE new_cupti.c)
-target_link_libraries(robust_new_cupti PRIVATE cuda::headers -Wl,--no-as-needed standin_cupti)
-set_target_properties(robust_faults robust_new_cupti PROPERTIES
+foreach(cupti new_cupti hung_cupti)
+    add_library(robust_${cupti} MODULE ${cupti}.c)
+    target_link_libraries(robust_${cupti} PRIVATE cuda::headers -Wl,--no-as-needed standin_cupti)
+endforeach()
+set_target_properties(robust_faults robust_new_cupti robust_hung_cupti PROPERTIES
     C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})
 
 # The two ways in which a program's calls to libc are bound.

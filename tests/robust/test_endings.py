@@ -24,6 +24,8 @@ ENDINGS = {
     "by_handler_that_exits": (OWN_STATUS, "_exit"),
     "after_children": (OWN_STATUS, None),
 }
+KERNEL_TIMES = """select duration_ns from executions join nodes on nodes.id = node_id
+                  where kind = 'kernel'"""
 POOLS = """
 import ctypes, multiprocessing, os, signal, sys
 from concurrent.futures import ProcessPoolExecutor
@@ -94,14 +96,26 @@ class Endings(guest.GuestCase):
                 self.assertEqual(run.trace.rows(timed), whole.rows(timed))
                 self.assertEqual(run.trace.diagnostics("loss"), {})
 
-    def test_a_launch_that_has_no_record_yet_gets_its_row(self):
+    def end_after_first_launch(self, how, env=None):
         entries = self.run_to_end(player("eager_order", "dump")).stdout.splitlines()
         launch = next(line for line in entries if "exit cuLaunchKernel" in line)
         stop = f"stop-at={int(launch.split()[0]) + 1}"
-        run = self.run_to_end(player("eager_order", stop, "sleep=0", "die=term"))
-        sql = """select duration_ns from executions join nodes on nodes.id = node_id
-                 where kind = 'kernel'"""
-        self.assertEqual(run.trace.column(sql), [None])
+        return self.run_to_end(player("eager_order", stop, "sleep=0", f"die={how}"), env=env)
+
+    def test_a_launch_that_has_no_record_yet_gets_its_row(self):
+        run = self.end_after_first_launch("term")
+        self.assertEqual(run.trace.column(KERNEL_TIMES), [None])
+        self.assertEqual(run.trace.meta()["ended_by"], "SIGTERM")
+
+    def test_a_hung_cupti_only_delays_the_end_and_the_trace_does_not_claim_all_finished_work(self):
+        env = {"GRAPHAGENT_CUPTI": product.PROGRAMS / "librobust_hung_cupti.so"}
+        for how, status in (("_exit", 0), ("term", TERMINATED)):
+            with self.subTest(how):
+                run = self.end_after_first_launch(how, env)
+                self.assertEqual((run.status, run.stderr), (status, ""))
+                self.assert_sound(run.trace, complete=0)
+                self.assertEqual(run.trace.column(KERNEL_TIMES), [None])
+                self.assertNotIn("ended_by", run.trace.meta())
 
     @unittest.skipIf(product.SANITIZER, "Python cannot load a sanitized library")
     def test_the_workers_of_pythons_pools_keep_all_their_work(self):
