@@ -6,7 +6,7 @@ import unittest
 
 import guest
 import product
-from guest import OWN_STATUS
+from guest import OWN_STATUS, may_hold_the_heap
 from product import player
 
 TERMINATED = -signal.SIGTERM
@@ -60,6 +60,7 @@ class Endings(guest.GuestCase):
                 self.assertEqual(run.trace.meta().get("ended_by"), ended_by)
                 self.assertEqual(run.trace.meta()["complete"], ended_by is None)
 
+    @may_hold_the_heap
     def test_children_that_inherit_the_agent_end_likewise(self):
         run = self.run_to_end(ending("with_children_that_work"))
         self.assertCountEqual(
