@@ -13,13 +13,11 @@ add_library(robust_faults MODULE faults.c)
 target_compile_options(robust_faults PRIVATE -fno-sanitize=all -fno-builtin)
 target_link_options(robust_faults PRIVATE -fno-sanitize=all)
 target_link_libraries(robust_faults PRIVATE ${CMAKE_DL_LIBS})
-
-foreach(cupti new_cupti hung_cupti)
-    add_library(robust_${cupti} MODULE ${cupti}.c)
-    target_link_libraries(robust_${cupti} PRIVATE cuda::headers -Wl,--no-as-needed standin_cupti)
-endforeach()
-set_target_properties(robust_faults robust_new_cupti robust_hung_cupti PROPERTIES
+set_target_properties(robust_faults PROPERTIES
     C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})
+
+add_cupti_wrapper(robust_new_cupti new_cupti.c)
+add_cupti_wrapper(robust_hung_cupti hung_cupti.c)
 
 # The two ways in which a program's calls to libc are bound.
 foreach(binding lazy now)

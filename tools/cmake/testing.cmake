@@ -66,3 +66,11 @@ function(add_python_suite source)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}"
         ENVIRONMENT_MODIFICATION PATH=path_list_append:${python_folder})
 endfunction()
+
+# A libcupti for GRAPHAGENT_CUPTI that defines some functions, and has the stand-in's for the rest.
+function(add_cupti_wrapper name source)
+    add_library(${name} MODULE ${source})
+    target_link_libraries(${name} PRIVATE cuda::headers -Wl,--no-as-needed standin_cupti)
+    set_target_properties(${name} PROPERTIES
+        C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})
+endfunction()

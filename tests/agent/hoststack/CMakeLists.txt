@@ -4,7 +4,4 @@ target_link_libraries(call_sites PRIVATE agent ${CMAKE_DL_LIBS})
 set_target_properties(call_sites PROPERTIES
     ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})
 
-add_library(guarded_cupti MODULE guarded_cupti.c)
-target_link_libraries(guarded_cupti PRIVATE cuda::headers -Wl,--no-as-needed standin_cupti)
-set_target_properties(guarded_cupti PROPERTIES
-    C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})
+add_cupti_wrapper(guarded_cupti guarded_cupti.c)
