@@ -25,6 +25,8 @@ STEP_NS = {
     "sample:100": 1005,
     "graph": 1020,
     "paused": 1001,
+    "window:50ms/10s": 1100,
+    "window:150ms/30s": 1004,
     "proton": 2000,
 }
 FLOOD_SPEEDS = {"flood-1": 1, "flood-2": 2, "flood-4": 5, "flood-8": 4}
@@ -106,4 +108,7 @@ class FakeProgram:
 if __name__ == "__main__":
     fault_at("start")
     protocol.time_steps = lambda steps, warm_up, count: steps(count)
+    protocol.keep_running = lambda steps, *_: dict.fromkeys(
+        ("mean_ns", "typical_ns", "longest_ns"), steps(1)
+    )
     protocol.serve(Path(sys.argv[1]), FakeProgram())

@@ -4,6 +4,8 @@
 import io
 import json
 import os
+import shlex
+import sys
 import tempfile
 import unittest
 from contextlib import redirect_stderr
@@ -62,6 +64,27 @@ class Counters(unittest.TestCase):
         self.assertEqual(run.problems, {"check of counters": "no node has counters"})
         result = run.row("Peak memory: `--counters` over `full`")[-1]
         self.assertEqual(result, "void: counters failed its check")
+
+
+class Windows(unittest.TestCase):
+    ENGINE = f"""
+import json, sys
+sys.path.insert(0, {str(FAKE_WORKER.parent)!r})
+from fake_worker import STEP_NS, TRACER, write_trace
+if TRACER.startswith("window"):
+    write_trace(1, None)
+facts = dict.fromkeys(["typical_ms_per_token", "longest_ms", "output"], 1)
+print(json.dumps({{"tokens_per_second": 1e9 / STEP_NS[TRACER], **facts}}))
+"""
+
+    def test_workloads_and_engines_run_whole_and_in_time_slices(self):
+        engines = {"toy": shlex.join([sys.executable, "-c", self.ENGINE, "-", "-"])}
+        run = Run(self, ["window"], workloads=["decode-eager"], engines=engines)
+        self.assertEqual(run.problems, {})
+        self.assertEqual(run.row("`window`, with no break"), ["+10.00%"] * 3)
+        self.assertEqual(run.row("`window`, in time slices"), ["+0.40%"] * 3)
+        self.assertEqual(run.row("the floor"), ["+25%"] * 3)
+        self.assertEqual(run.row("toy: `window` over no tracer")[-1], "met")
 
 
 class Predictions(unittest.TestCase):

@@ -19,6 +19,11 @@ def result(before_ns, traced_ns, after_ns, faults=()):
     return {"runs": runs, "faults": faults, "windows": [(0, 5e6), (10**10, None)]}
 
 
+def sliced(whole, *steps_ns, faults=()):
+    runs = [{"tracer": name, "mean_ns": ns} for name, ns in zip(window.SLICED, steps_ns)]
+    return {**whole, "sliced": {"runs": runs, "faults": faults}}
+
+
 class Window(unittest.TestCase):
     def test_a_stall_counts_in_the_mean_and_not_in_the_typical_step(self):
         clock = {"ns": 0, "steps": 0}
@@ -31,15 +36,21 @@ class Window(unittest.TestCase):
             times = protocol.keep_running(steps, 0.5, 2)
         self.assertEqual(times, {"mean_ns": 2e9 / 1900, "typical_ns": 1e6, "longest_ns": 101e6})
 
-    def test_the_traced_turn_is_held_against_both_untraced_ones(self):
+    def test_the_verdict_is_from_time_slices_against_both_untraced_processes(self):
         data = {
-            "cheap": result(0.9e6, 1.005e6, 1.1e6),
-            "dear": result(1e6, 1.02e6, 1e6),
-            "attached": result(1e6, 1e6, 1e6, ["it stayed"]),
+            "cheap": sliced(result(0.9e6, 1.14e6, 1.1e6), 2.94e6, 3.015e6, 3.06e6),
+            "dear": sliced(result(1e6, 1e6, 1e6), 3e6, 3.06e6, 3e6),
+            "attached": sliced(result(1e6, 1e6, 1e6, ["it stayed"]), 3e6, 3e6, 3e6),
+            "skipped": sliced(result(1e6, 1e6, 1e6), 3e6, 3e6, 3e6, faults=["it stayed away"]),
         }
         self.assertEqual(
             [verdict.result for verdict in window.verdicts(data)],
-            ["met", "**missed**", "void: window failed its check"],
+            ["met", "**missed**", *["void: window failed its check"] * 2],
         )
         self.assertIn("| the floor | +30% | +30% | +30% |", window.render(data)[-1])
-        self.assertIn("| `window` | +0.50% | +2.00% | +0.00% |", window.render(data)[-1])
+        for row in (
+            "| `window`, in time slices | +0.50% | +2.00% | +0.00% |",
+            "| noise, in time slices | 4.08% | 0.00% |",
+            "| `window`, with no break | +14.00% | +0.00% |",
+        ):
+            self.assertIn(row, window.render(data)[-1])

@@ -9,8 +9,11 @@ from __future__ import annotations
 
 import json
 import shlex
+import signal
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -19,6 +22,7 @@ from . import host, report, stats, tracers
 from .overhead import turn_order
 from .report import Verdict
 from .session import Json, Session
+from .time_slices import signal_group
 from .workers import SLOW_FACTOR, worker_environment
 
 ROUNDS = 3
@@ -55,26 +59,36 @@ def new_output(session: Session) -> Path:
     return output
 
 
-def decode(command: str, launch: tracers.Launch, folder: Path, timeout_s: float) -> Json:
-    """The engine's last line of JSON."""
+@contextmanager
+def started(command: str, launch: tracers.Launch, folder: Path) -> Iterator[subprocess.Popen[str]]:
+    """The engine leads a process group, which ends with the block."""
     cpus = ",".join(map(str, host.cpus_by_core()[:CPUS]))
+    with subprocess.Popen(
+        ["taskset", "--cpu-list", cpus, *launch.launcher, *shlex.split(command)],
+        env={**worker_environment(folder), **launch.environment},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+        start_new_session=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            signal_group(process, signal.SIGKILL)
+
+
+def facts_of(process: subprocess.Popen[str], timeout_s: float) -> Json:
+    """Waits for the engine's last line of JSON."""
     try:
-        result = subprocess.run(
-            ["taskset", "--cpu-list", cpus, *launch.launcher, *shlex.split(command)],
-            env={**worker_environment(folder), **launch.environment},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=timeout_s,
-            check=False,
-        )
-    except subprocess.TimeoutExpired as error:
-        raise EngineError(f"did not end in {error.timeout:g} s") from None
-    if result.returncode != 0:
-        raise EngineError(f"ended with status {result.returncode}\n{result.stderr[-2000:]}")
+        stdout, stderr = process.communicate(timeout=timeout_s)
+    except subprocess.TimeoutExpired:
+        raise EngineError(f"did not end in {timeout_s:g} s") from None
+    if process.returncode != 0:
+        raise EngineError(f"ended with status {process.returncode}\n{stderr[-2000:]}")
     try:  # a launcher may print lines of its own after the program's
-        facts = json.loads([line for line in result.stdout.splitlines() if line[:1] == "{"][-1])
+        facts = json.loads([line for line in stdout.splitlines() if line[:1] == "{"][-1])
         return {
             **facts,
             "tokens_per_second": float(facts["tokens_per_second"]),
@@ -87,7 +101,8 @@ def decode(command: str, launch: tracers.Launch, folder: Path, timeout_s: float)
 def run_once(session: Session, command: str, tracer: str) -> Json:
     output = new_output(session)
     launch = tracers.launch(session, tracer, output)
-    facts = decode(command, launch, output.parent, session.timeout_s * SLOW_FACTOR)
+    with started(command, launch, output.parent) as process:
+        facts = facts_of(process, session.timeout_s * SLOW_FACTOR)
     run = {key: facts[key] for key in ("tokens_per_second", "output")}
     is_ours = tracer in (*tracers.FLOORS, *tracers.MODES)
     if is_ours and (faults := tracers.inspect(tracer, output)["faults"]):

@@ -15,6 +15,7 @@ from .session import Json, Session
 
 MODES = ("full", "sample:100", "graph", "paused")
 WINDOW = "window:50ms/10s"  # it has a section of its own, as short turns would miss its stalls
+SLICED_WINDOW = "window:150ms/30s"  # the same, to a process that runs a third of the time
 PEERS = ("nsys", "torch.profiler", "proton")
 FLOORS = ("floor", "floor+p2p")  # the second has the one more kind of record that `full` needs
 ALL = ("none", *FLOORS, *MODES, *PEERS)
@@ -68,9 +69,9 @@ def launch(session: Session, tracer: str, output: Path) -> Launch:
         peers = {"BENCH_FLOOR_PEER_COPIES": "1"} if tracer == "floor+p2p" else {}
         counts = str(output / "counts.json")
         return injected(session, session.product.floor, BENCH_FLOOR_COUNTS=counts, **peers)
-    if tracer in (*MODES, WINDOW):
+    if tracer in (*MODES, WINDOW, SLICED_WINDOW):
         mode = {"GRAPHAGENT_PAUSED": "1"} if tracer == "paused" else {"GRAPHAGENT_MODE": tracer}
-        if tracer == WINDOW:
+        if tracer in (WINDOW, SLICED_WINDOW):
             mode["LD_PRELOAD"] = str(session.product.agent.parent / "graphagent/gate.so")
         database = str(output / "trace.sqlite")
         return injected(session, session.product.agent, GRAPHAGENT_DB=database, **mode)

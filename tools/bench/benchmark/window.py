@@ -3,6 +3,9 @@
 One traced process runs without a break, between two untraced turns on the same cores. Timing starts
 once the agent has first let go of CUPTI. The floor and Nsight Systems get a short turn each.
 
+That finds the stalls, but the machine drifts by more than the target meanwhile. So the verdict is
+from a second run, in which a traced and two untraced processes share one period in time slices.
+
 An engine must honour BENCH_WARM_UP_SECONDS and BENCH_SECONDS: it serves equal requests for that
 long, and adds `typical_ms_per_token` (of the median request) and `longest_ms` to its line of JSON.
 """
@@ -10,21 +13,25 @@ long, and adds `typical_ms_per_token` (of the median request) and `longest_ms` t
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import mean
+from subprocess import Popen
 
-from . import engines, host, report, tracers
+from . import engines, host, report, time_slices, tracers
 from .report import Verdict
 from .session import Json, Session
-from .tracers import WINDOW
+from .tracers import SLICED_WINDOW, WINDOW
 from .workers import SLOW_FACTOR, Worker, WorkerError, in_parallel
 
 WORKLOADS = {"decode-eager": "Decode, eager", "decode-awaited": "Decode, each replay awaited"}
 PEERS = ("floor", "nsys")
 SECONDS = {"none": 2, WINDOW: 60, "floor": 0.6, "nsys": 0.6}
 WARM_UP_S = {"none": 0.3, WINDOW: 1.7, "floor": 0.1, "nsys": 0.1}
+SLICED = ("none", SLICED_WINDOW, "none")
+SLICED_SECONDS, SLICED_WARM_UP_S = 30, 2
 OBSTACLES = ("stayed_attached", "windows_skipped")
 CPUS = 4
 MAX_SLOWDOWN = 1.01
@@ -35,8 +42,8 @@ def turns(session: Session) -> list[tuple[str, float]]:
     return [(tracer, SECONDS[tracer] * session.effort) for tracer in order]
 
 
-def inspect(session: Session, name: str, output: Path) -> Json:
-    found = tracers.inspect(WINDOW, output)
+def inspect(session: Session, name: str, tracer: str, output: Path) -> Json:
+    found = tracers.inspect(tracer, output)
     if not found["faults"]:
         found["faults"] = [row[3] for row in found["diagnostics"] if row[1] in OBSTACLES]
         sql = "select start_ns, stall_ns from windows"
@@ -57,36 +64,62 @@ def sparing_peers(session: Session, tracer: str) -> Iterator[None]:
         session.problem(f"{tracer} beside window", str(error))
 
 
-def run_workloads(session: Session, data: Json) -> None:
-    """One process under each tracer runs both, and builds its graph in the first window."""
+def prepare(session: Session, worker: Worker) -> None:
+    """One process runs both workloads, and builds its graph in the first window."""
+    with sparing_peers(session, worker.tracer):
+        for workload in WORKLOADS:
+            worker.open(workload)
+        host.pin(worker.pid, host.cpus_by_core()[:CPUS])
+
+
+def keep_running(worker: Worker, workload: str, warm_up_s: float, seconds: float) -> Json:
+    request = {"workload": workload, "warm_up_s": warm_up_s, "seconds": seconds}
+    timeout_s = seconds + worker.timeout_s
+    return {"tracer": worker.tracer, **worker.ask(timeout_s, do="keep running", **request)}
+
+
+def end_workloads(session: Session, traced: Worker, runs: Json) -> Json:
+    traced.end()
+    found = inspect(session, "decode", traced.tracer, traced.output)
+    return {title: {"runs": runs[name], **found} for name, title in WORKLOADS.items()}
+
+
+def run_workloads(session: Session) -> Json:
     with ExitStack() as stack:
         names = dict(turns(session))
         workers = {name: stack.enter_context(closing(Worker(session, name))) for name in names}
-
-        def prepare(worker: Worker) -> None:
-            with sparing_peers(session, worker.tracer):
-                for workload in WORKLOADS:
-                    worker.open(workload)
-                host.pin(worker.pid, host.cpus_by_core()[:CPUS])
-
-        in_parallel(prepare, workers.values())
+        in_parallel(partial(prepare, session), workers.values())
         runs: Json = {workload: [] for workload in WORKLOADS}
         for workload, (tracer, seconds) in product(WORKLOADS, turns(session)):
-            request = {"workload": workload, "warm_up_s": WARM_UP_S[tracer], "seconds": seconds}
             with sparing_peers(session, tracer):
-                run = workers[tracer].ask(seconds + session.timeout_s, do="keep running", **request)
-                runs[workload].append({"tracer": tracer, **run})
-        workers[WINDOW].end()
-        found = inspect(session, "decode", workers[WINDOW].output)
-        data.update({title: {"runs": runs[name], **found} for name, title in WORKLOADS.items()})
+                run = keep_running(workers[tracer], workload, WARM_UP_S[tracer], seconds)
+                runs[workload].append(run)
+        return end_workloads(session, workers[WINDOW], runs)
 
 
-def serve(session: Session, command: str, tracer: str, seconds: float, output: Path) -> Json:
+def slice_workloads(session: Session) -> Json:
+    with ExitStack() as stack:
+        workers = [stack.enter_context(closing(Worker(session, name))) for name in SLICED]
+        in_parallel(partial(prepare, session), workers)
+        run = partial(
+            keep_running, warm_up_s=SLICED_WARM_UP_S, seconds=SLICED_SECONDS * session.effort
+        )
+        with time_slices.rotating(len(SLICED)) as processes:
+            processes += [worker.process for worker in workers]
+            runs = {name: in_parallel(partial(run, workload=name), workers) for name in WORKLOADS}
+        return end_workloads(session, workers[SLICED.index(SLICED_WINDOW)], runs)
+
+
+def serving(
+    session: Session, command: str, tracer: str, output: Path, warm_up_s: float, seconds: float
+) -> AbstractContextManager[Popen[str]]:
     launch = tracers.launch(session, tracer, output)
-    launch.environment["BENCH_SECONDS"] = str(seconds)
-    launch.environment["BENCH_WARM_UP_SECONDS"] = str(WARM_UP_S[tracer])
-    timeout_s = seconds + session.timeout_s * SLOW_FACTOR
-    facts = engines.decode(command, launch, output.parent, timeout_s)
+    launch.environment.update(BENCH_WARM_UP_SECONDS=str(warm_up_s), BENCH_SECONDS=str(seconds))
+    return engines.started(command, launch, output.parent)
+
+
+def served(session: Session, tracer: str, process: Popen[str], seconds: float) -> Json:
+    facts = engines.facts_of(process, seconds + session.timeout_s * SLOW_FACTOR)
     if not {"typical_ms_per_token", "longest_ms"} <= facts.keys():
         raise engines.EngineError("does not honour BENCH_SECONDS")
     return {
@@ -98,17 +131,34 @@ def serve(session: Session, command: str, tracer: str, seconds: float, output: P
     }
 
 
-def run_engine(session: Session, name: str, command: str) -> Json:
-    runs, found = [], {}
-    for tracer, seconds in turns(session):
-        output = engines.new_output(session)
-        with sparing_peers(session, tracer):
-            runs.append(serve(session, command, tracer, seconds, output))
-        if tracer == WINDOW:
-            found = inspect(session, name, output)
+def end_engine(session: Session, name: str, tracer: str, output: Path, runs: list[Json]) -> Json:
     if len({run["output"] for run in runs}) > 1:
         session.problem(f"window on {name}", "its output differs between the runs")
-    return {"runs": runs, **found}
+    return {name: {"runs": runs, **inspect(session, name, tracer, output)}}
+
+
+def run_engine(session: Session, name: str) -> Json:
+    runs, command = [], session.engines[name]
+    outputs = {tracer: engines.new_output(session) for tracer, _ in turns(session)}
+    for tracer, seconds in turns(session):
+        engine = serving(session, command, tracer, outputs[tracer], WARM_UP_S[tracer], seconds)
+        with sparing_peers(session, tracer), engine as process:
+            runs.append(served(session, tracer, process, seconds))
+    return end_engine(session, name, WINDOW, outputs[WINDOW], runs)
+
+
+def slice_engine(session: Session, name: str) -> Json:
+    command, seconds = session.engines[name], SLICED_SECONDS * session.effort
+    outputs = {tracer: engines.new_output(session) for tracer in SLICED}
+    with ExitStack() as stack, time_slices.rotating(len(SLICED)) as processes:
+        for tracer in SLICED:
+            engine = serving(session, command, tracer, outputs[tracer], SLICED_WARM_UP_S, seconds)
+            processes.append(stack.enter_context(engine))
+        runs = in_parallel(
+            lambda index: served(session, SLICED[index], processes[index], seconds),
+            range(len(SLICED)),
+        )
+    return end_engine(session, name, SLICED_WINDOW, outputs[SLICED_WINDOW], runs)
 
 
 def measure(session: Session, data: Json) -> None:
@@ -116,9 +166,10 @@ def measure(session: Session, data: Json) -> None:
     for name in [*decode, *session.engines]:
         try:
             if name in session.engines:
-                data[name] = run_engine(session, name, session.engines[name])
+                whole, sliced = run_engine(session, name), slice_engine(session, name)
             else:
-                run_workloads(session, data)
+                whole, sliced = run_workloads(session), slice_workloads(session)
+            data.update({title: {**whole[title], "sliced": sliced[title]} for title in whole})
             session.progress(f"window on {name}")
         except (WorkerError, engines.EngineError) as error:
             session.problem(f"window on {name}", str(error))
@@ -133,24 +184,35 @@ def slowdown(result: Json, tracer: str = WINDOW, key: str = "mean_ns") -> float:
     return mean(times(result, tracer, key)) / mean(times(result, "none", key))
 
 
+def noise(result: Json) -> str:
+    first_ns, second_ns = times(result, "none")
+    return f"{abs(second_ns / first_ns - 1):.2%}"
+
+
 def verdicts(data: Json) -> list[Verdict]:
     return [
         report.voided(
             report.at_most(
-                f"{name}: `window` over no tracer", slowdown(result), MAX_SLOWDOWN, "x", 3
+                f"{name}: `window` over no tracer",
+                slowdown(result["sliced"], SLICED_WINDOW),
+                MAX_SLOWDOWN,
+                "x",
+                3,
             ),
-            ["window"] if result["faults"] else [],
+            ["window"] if result["faults"] or result["sliced"]["faults"] else [],
         )
         for name, result in data.items()
     ]
 
 
 def column(result: Json) -> dict[str, str]:
-    traced, (before_ns, after_ns) = result["runs"][1], times(result, "none")
+    traced = result["runs"][1]
     stalls_ns = [stall_ns for _, stall_ns in result.get("windows", []) if stall_ns]
     return {
-        "no tracer, a step": report.duration(mean([before_ns, after_ns])),
-        "`window`": f"{slowdown(result) - 1:+.2%}",
+        "no tracer, a step": report.duration(mean(times(result, "none"))),
+        "`window`, in time slices": f"{slowdown(result['sliced'], SLICED_WINDOW) - 1:+.2%}",
+        "noise, in time slices": noise(result["sliced"]),
+        "`window`, with no break": f"{slowdown(result) - 1:+.2%}",
         "its typical step": f"{slowdown(result, key='typical_ns') - 1:+.2%}",
         "its mean over its typical step": f"{traced['mean_ns'] / traced['typical_ns'] - 1:+.2%}",
         **{
@@ -159,7 +221,7 @@ def column(result: Json) -> dict[str, str]:
             else report.ABSENT
             for peer in PEERS
         },
-        "noise": f"{abs(after_ns / before_ns - 1):.2%}",
+        "noise": noise(result),
         "longest stall": report.duration(max(stalls_ns)) if stalls_ns else report.ABSENT,
         "longest step": report.duration(traced["longest_ns"]),
         "longest step with no tracer": report.duration(max(times(result, "none", "longest_ns"))),
@@ -172,6 +234,6 @@ def render(data: Json) -> list[str]:
     return [
         "## Windows",
         "The change in a step's mean time. A typical step lies between windows, and noise is the "
-        "gap between the untraced turns before and after.",
+        "gap between the two untraced runs.",
         report.table(["", *data], rows),
     ]
