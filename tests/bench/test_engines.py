@@ -1,12 +1,14 @@
 """The benchmark's section on engines, with a script in an engine's place."""
 
+import os
+import select
 import sys
 import tempfile
 import unittest
 from pathlib import Path
 
 import bench_path  # noqa: F401
-from benchmark import engines
+from benchmark import engines, tracers
 from benchmark.session import Product, Session
 from synthetic import Builder
 
@@ -36,6 +38,13 @@ class Engines(unittest.TestCase):
             data, problems = self.measure(script)
             self.assertEqual(data, {"toy": []})
             self.assertIn(message, problems[0])
+
+    def test_what_an_engine_leaves_running_is_killed(self):
+        with engines.started("sh -c 'sleep 600 &'", tracers.Launch(), Path()) as process:
+            process.wait()
+            output = os.dup(process.stdout.fileno())
+        self.addCleanup(os.close, output)
+        self.assertTrue(select.select([output], [], [], 60)[0], "its output is still open")
 
     def test_cost_is_the_share_of_tokens_lost(self):
         table = engines.render({"toy": [run(0, "none", 800), run(0, "full", 600)]})[-1]

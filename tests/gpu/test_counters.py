@@ -79,14 +79,24 @@ class ShortProgram(unittest.TestCase):
 
 
 class Frameworks(unittest.TestCase):
-    def test_each_projection_of_a_decode_step_reads_its_weights(self):
-        trace = sampled("decode_counters", ["decode.py"]).trace
+    def projections(self, trace):
         sql = f"""select path, sum(dram_read_bytes) from {SAMPLED}
                   where graph_id = 1 and path glob '*_proj' group by path"""
-        rows = trace.rows(sql)
+        return trace.rows(sql)
+
+    def test_each_projection_of_a_decode_step_reads_its_weights(self):
+        rows = self.projections(sampled("decode_counters", ["decode.py"]).trace)
         self.assertEqual(len(rows), LAYERS * len(PROJECTIONS))
         for path, read_bytes in rows:
             weight_bytes = 2 * PROJECTIONS[path.rpartition(".")[2]]
+            self.assertAlmostEqual(read_bytes / weight_bytes, 1, delta=0.05, msg=path)
+
+    def test_so_does_each_of_the_80_of_a_step_with_fused_qkv(self):
+        run = sampled("decode_fused", ["decode_fused.py"])
+        rows = self.projections(run.trace)
+        self.assertEqual(len(rows), 80)
+        for path, read_bytes in rows:
+            weight_bytes = run.facts[path.rpartition("/")[2]]
             self.assertAlmostEqual(read_bytes / weight_bytes, 1, delta=0.05, msg=path)
 
     def test_a_jax_step_reads_its_weights(self):

@@ -257,7 +257,8 @@ def main(default_prefix: Path) -> int:
     options = parser.parse_args()
     if "engines" in (options.sections or []) and not options.engine:
         parser.error("the section engines needs --engine NAME=COMMAND")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in signal.SIGTERM, signal.SIGHUP:  # no process may be left behind, stopped
+        signal.signal(number, signal.default_int_handler)
     try:
         if options.render:
             print(render(json.loads(options.render.read_text())), end="")

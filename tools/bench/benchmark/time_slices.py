@@ -20,7 +20,7 @@ SLICE_S = 0.025
 
 
 def signal_group(process: subprocess.Popen[Any] | None, number: int) -> None:
-    if process and process.poll() is None:
+    if process:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, number)
 

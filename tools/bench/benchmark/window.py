@@ -31,7 +31,8 @@ PEERS = ("floor", "nsys")
 SECONDS = {"none": 2, WINDOW: 60, "floor": 0.6, "nsys": 0.6}
 WARM_UP_S = {"none": 0.3, WINDOW: 1.7, "floor": 0.1, "nsys": 0.1}
 SLICED = ("none", SLICED_WINDOW, "none")
-SLICED_SECONDS, SLICED_WARM_UP_S = 30, 2
+SLICED_SECONDS = 30  # one period, at any effort, so that it holds one window
+SLICED_WARM_UP_S = 2
 OBSTACLES = ("stayed_attached", "windows_skipped")
 CPUS = 4
 MAX_SLOWDOWN = 1.01
@@ -101,9 +102,7 @@ def slice_workloads(session: Session) -> Json:
     with ExitStack() as stack:
         workers = [stack.enter_context(closing(Worker(session, name))) for name in SLICED]
         in_parallel(partial(prepare, session), workers)
-        run = partial(
-            keep_running, warm_up_s=SLICED_WARM_UP_S, seconds=SLICED_SECONDS * session.effort
-        )
+        run = partial(keep_running, warm_up_s=SLICED_WARM_UP_S, seconds=SLICED_SECONDS)
         with time_slices.rotating(len(SLICED)) as processes:
             processes += [worker.process for worker in workers]
             runs = {name: in_parallel(partial(run, workload=name), workers) for name in WORKLOADS}
@@ -148,7 +147,7 @@ def run_engine(session: Session, name: str) -> Json:
 
 
 def slice_engine(session: Session, name: str) -> Json:
-    command, seconds = session.engines[name], SLICED_SECONDS * session.effort
+    command, seconds = session.engines[name], SLICED_SECONDS
     outputs = {tracer: engines.new_output(session) for tracer in SLICED}
     with ExitStack() as stack, time_slices.rotating(len(SLICED)) as processes:
         for tracer in SLICED:
