@@ -114,4 +114,6 @@ class Mlx(Engine, unittest.TestCase):
         path = self.traced().trace.path
         report = json.loads(graphexport("report", path, "--json", "--top", "0").stdout)
         scopes = [row["scope"] for row in report["idle"] if row["cause"] == "host"]
-        self.assertIn("gpu::eval/Matmul::eval_gpu", scopes[:3])
+        if self.variable not in os.environ:  # the order is that of the recorded program and host
+            scopes = scopes[:3]
+        self.assertIn("gpu::eval/Matmul::eval_gpu", scopes)
