@@ -257,8 +257,9 @@ def main(default_prefix: Path) -> int:
     options = parser.parse_args()
     if "engines" in (options.sections or []) and not options.engine:
         parser.error("the section engines needs --engine NAME=COMMAND")
-    for number in signal.SIGTERM, signal.SIGHUP:  # no process may be left behind, stopped
-        signal.signal(number, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no process stays stopped
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         if options.render:
             print(render(json.loads(options.render.read_text())), end="")
