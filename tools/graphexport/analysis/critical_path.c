@@ -198,15 +198,15 @@ static bool work_check(const struct critical_path *path, struct error *err)
                                                  : "; choose another step with --step or --graph");
 }
 
-struct critical_path *critical_path_of_kind(const struct steps *steps, const struct step_kind *kind,
+struct critical_path *critical_path_of_step(const struct steps *steps, const struct step_span *span,
                                             struct step_run *run, struct error *err)
 {
-    const struct step_span *span = kind->typical;
+    const struct step_kind *kind = span->kind;
     struct critical_path *path = memory_array(1, sizeof *path);
     path->span = span;
     bool has_launch = kind->source != SOURCE_NONE && span->launches.last > 0;
     path->run_id = known_or(span->scope_run_id, has_launch ? span->launches.first : UNKNOWN);
-    for (size_t i = 0; i < kind->count; i++)
+    for (size_t i = 0; i < kind->count && span == kind->typical; i++)
         path->median_of += step_span_flaws(kind->steady[i]) == step_span_flaws(span);
 
     *run = (struct step_run){0};
@@ -222,7 +222,7 @@ struct critical_path *critical_path_find(const struct steps *steps, struct error
 {
     const struct step_kind *kind = steps->chosen;
     struct step_run run;
-    struct critical_path *path = critical_path_of_kind(steps, kind, &run, err);
+    struct critical_path *path = critical_path_of_step(steps, kind->typical, &run, err);
     step_run_free(&run);
     if (!path)
         return NULL;

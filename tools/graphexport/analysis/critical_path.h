@@ -26,7 +26,7 @@ struct critical_path {
     struct step_profile *profile; /* of that step alone */
     struct step_profile *mean;    /* of its kind; the same object if that has one step */
     int64_t run_id;       /* its scope run, or else its first launch; UNKNOWN if it has neither */
-    size_t median_of;     /* how many steps were measured as well as it was */
+    size_t median_of;     /* of a typical step: how many were measured as well as it was; else 0 */
     enum timing timing;   /* of its work */
     int64_t length_ns;    /* of the path: the time that full overlap and no gaps would leave */
     int64_t summed_ns;    /* of all operations' busy_ns */
@@ -43,9 +43,9 @@ struct critical_path {
 /* Of the chosen kind. NULL on failure, as when the trace holds no measured step. */
 struct critical_path *critical_path_find(const struct steps *steps, struct error *err);
 
-/* Likewise of a kind that has a typical step, without `mean`. It leaves that step's rows in `run`:
- * call step_run_free() also after a failure. */
-struct critical_path *critical_path_of_kind(const struct steps *steps, const struct step_kind *kind,
+/* Likewise of any one step, without `mean`. It leaves that step's rows in `run`: call
+ * step_run_free() also after a failure. */
+struct critical_path *critical_path_of_step(const struct steps *steps, const struct step_span *span,
                                             struct step_run *run, struct error *err);
 
 /* Takes NULL. */

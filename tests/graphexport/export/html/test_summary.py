@@ -211,6 +211,20 @@ class StepsTest(PageCase):
         heights = self.page.each("#history circle", "e.cy.baseVal.value")
         self.assertAlmostEqual((194 - heights[14]) / (194 - heights[0]), 1.5, places=3)
 
+    def test_a_slow_step_leads_to_its_own_timeline(self):
+        self.show(loop([*15 * [400], 700, *15 * [400]]))
+        self.page.click("#history .point[style*=critical]")
+        self.assertEqual(self.page.text("#timeline option:checked"), "slow step 16")
+        self.assertEqual(self.bars("stream 7"), [[None, "work", 600_000, 700_000]])
+        self.assertNotIn("median", self.page.text("#timeline .about"))
+        self.page.click("#history .point:not([style*=critical])")
+        self.assertEqual(self.bars("stream 7"), [[None, "work", 300_000, 400_000]])
+
+    def test_only_the_slowest_steps_have_timelines(self):
+        self.show(loop([ns for more in range(12) for ns in [*24 * [400], 600 + more]]))
+        numbers = self.page.evaluate("state.run.timelines.map(({number}) => number ?? 0)")
+        self.assertEqual(numbers, [0, *range(300, 100, -25)])
+
     def test_each_step_has_its_exposed_communication(self):
         trace = Builder()
         step = trace.eager.scope("step")

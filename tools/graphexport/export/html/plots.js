@@ -162,7 +162,7 @@ function historyPlot({ history: steps, kinds }) {
             y: wallNs,
             radius: mark === "steady" && steps.length > 60 ? 2 : 3.5,
             colour: MARK_COLOURS[mark],
-            show: timeline.showerOfKind(step.kind),
+            show: timeline.showerOfStep(number) ?? timeline.showerOfKind(step.kind),
             tooltip: [
                 `Step ${countText(number)}: ${durationText(maxNs)}`,
                 dotted(mark, kinds.find(({ index }) => index === step.kind)?.name),
@@ -171,6 +171,9 @@ function historyPlot({ history: steps, kinds }) {
                     `${durationText(step.exposed_ns)} of communication that no compute hides`,
                 count > 1 &&
                     `the longest of ${counted(count, "step")} of mean ${durationText(wallNs)}`,
+                !timeline.showerOfStep(number) &&
+                    timeline.showerOfKind(step.kind) &&
+                    "a click shows the median step of its kind",
             ],
         })),
     };

@@ -1,6 +1,8 @@
 #include "export/html/timeline.h"
 
 #include "analysis/critical_path.h"
+#include "analysis/slow_steps.h"
+#include "base/sort.h"
 #include "export/html/host_rows.h"
 #include "model/step/description.h"
 #include "trace/names.h"
@@ -12,6 +14,8 @@ enum {
     MAX_KINDS = 6,
     MAX_TIMELINES = 100,
     MAX_BARS = 150000, /* in all of them */
+    MAX_SLOW_STEPS = 8,
+    MAX_SLOW_BARS = 20000,
 };
 
 struct timelines {
@@ -113,14 +117,14 @@ static void host_side_add(struct timelines *timelines, json_t *timeline,
 
 /* `mean_ns` is the GPU time of the kind's mean step. */
 static json_t *timeline_json(struct timelines *timelines, const struct steps *steps,
-                             const struct step_kind *kind, int64_t mean_ns)
+                             const struct step_span *span, int64_t mean_ns)
 {
-    if (kind->typical->execution_count > MAX_BARS - (int64_t)timelines->bar_count)
+    if (span->execution_count > MAX_BARS - (int64_t)timelines->bar_count)
         return absence_json("No timeline: it would make the page too large. Choose a smaller step "
                             "with --step or --graph, or use --perfetto.");
     struct error err = {0};
     struct step_run run;
-    struct critical_path *path = critical_path_of_kind(steps, kind, &run, &err);
+    struct critical_path *path = critical_path_of_step(steps, span, &run, &err);
     json_t *timeline = path ? path_json(path, mean_ns) : failure_json(&err);
     if (path) {
         timelines->bar_count += path->operation_count;
@@ -138,7 +142,7 @@ static void kind_add(struct timelines *timelines, const struct step_profile *mea
     if (!mean || !mean->kind->typical || json_array_size(timelines->list) >= MAX_KINDS)
         return;
     json_t *timeline =
-        timeline_json(timelines, mean->steps, mean->kind, known_round(mean->charged_ns));
+        timeline_json(timelines, mean->steps, mean->kind->typical, known_round(mean->charged_ns));
     json_object_set_new(timeline, "kind", json_integer((json_int_t)mean->kind->index));
     json_array_append_new(timelines->list, timeline);
 }
@@ -159,11 +163,41 @@ static json_t *replay_json(struct timelines *timelines, const struct node_times 
     struct selection *selection = selection_create(trace, &(struct filter){.graphs = id}, &err);
     struct step_request request = {.selection = selection, .whole_run = graph->id == 0};
     struct steps *steps = selection ? steps_find(trace, &request, &err) : NULL;
-    json_t *timeline =
-        steps ? timeline_json(timelines, steps, steps->chosen, mean_ns) : failure_json(&err);
+    json_t *timeline = steps ? timeline_json(timelines, steps, steps->chosen->typical, mean_ns)
+                             : failure_json(&err);
     steps_free(steps);
     selection_free(selection);
     return timeline;
+}
+
+static int by_falling_share(const void *left_item, const void *right_item)
+{
+    const struct step_span *left = *(const struct step_span *const *)left_item;
+    const struct step_span *right = *(const struct step_span *const *)right_item;
+    return ORDER_BY(COMPARE(right->share_ns, left->share_ns), COMPARE(left, right));
+}
+
+/* The slowest of the steps that the plot over the run marks as slow. */
+static void slow_steps_add(struct timelines *timelines, const struct steps *steps)
+{
+    const struct step_kind *kind = steps->chosen;
+    const struct step_span **slow = memory_array(kind->count, sizeof(struct step_span *));
+    size_t count = 0;
+    for (size_t i = 0; i < kind->count; i++)
+        if (step_is_slow(kind->steady[i]) && kind->steady[i]->detail != LAUNCH_COUNTED)
+            slow[count++] = kind->steady[i];
+    qsort(slow, count, sizeof(struct step_span *), by_falling_share);
+
+    size_t most_bars = timelines->bar_count + MAX_SLOW_BARS;
+    most_bars = most_bars < MAX_BARS ? most_bars : MAX_BARS;
+    for (size_t i = 0; i < count && i < MAX_SLOW_STEPS; i++) {
+        if (slow[i]->execution_count > (int64_t)most_bars - (int64_t)timelines->bar_count)
+            continue;
+        json_t *timeline = timeline_json(timelines, steps, slow[i], UNKNOWN);
+        json_object_set_new(timeline, "number", json_integer(slow[i] - steps->spans + 1));
+        json_array_append_new(timelines->list, timeline);
+    }
+    free(slow);
 }
 
 json_t *timelines_json(const struct node_times *times, const struct selection *selection)
@@ -186,6 +220,7 @@ json_t *timelines_json(const struct node_times *times, const struct selection *s
         json_object_set_new(timeline, "graph_id", json_known(graph->id));
         json_array_append_new(timelines.list, timeline);
     }
+    slow_steps_add(&timelines, steps);
     free(timelines.has_graph);
     return timelines.list;
 }

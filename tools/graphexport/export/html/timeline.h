@@ -1,5 +1,6 @@
 /* What timeline.js draws: the typical step of each of the main kinds, with the host's side of it
- * and the cause of each gap, and the typical replay of each graph that none of those holds. */
+ * and the cause of each gap, the typical replay of each graph that none of those holds, and the
+ * slowest steps. */
 #ifndef GRAPHEXPORT_EXPORT_HTML_TIMELINE_H
 #define GRAPHEXPORT_EXPORT_HTML_TIMELINE_H
 

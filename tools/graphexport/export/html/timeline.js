@@ -1,7 +1,7 @@
 // One step or replay: its layers, its critical path, its streams, why the GPU was idle, and what
 // the host did meanwhile. Times count from the step's start.
 /* global find, html, fill, idleLegend, notice, unbroken, durationText, clipped, dotted, state,
-   select, jump, addView, BarChart */
+   countText, select, jump, addView, BarChart */
 /* exported timeline */
 "use strict";
 
@@ -117,6 +117,7 @@ class StepBars {
     get caption() {
         return dotted(
             this.title,
+            this.number != null && `slow step ${countText(this.number)}`,
             this.median_of > 1 && `the median of ${this.median_of}`,
             `${durationText(this.wall_ns ?? this.span_ns)} from start to end`,
             this.path_ns != null && `${durationText(this.path_ns)} of work on the critical path`,
@@ -154,8 +155,10 @@ class Timeline extends BarChart {
 
     showRun() {
         const { timelines, kinds, graphById } = state.run;
-        const nameOf = ({ kind, graph_id: id }) =>
-            kinds.find(({ index }) => index === kind)?.name ?? graphById.get(id)?.root.title;
+        const nameOf = ({ kind, graph_id: id, number }) =>
+            number != null
+                ? `slow step ${countText(number)}`
+                : (kinds.find(({ index }) => index === kind)?.name ?? graphById.get(id)?.root.title);
         Object.assign(this, { steps: [], step: null });
         fill(
             this.choice,
@@ -219,6 +222,12 @@ class Timeline extends BarChart {
     // What shows a step of that kind; null if the page has none.
     showerOfKind(kind) {
         const index = this.indexOfKind(kind);
+        return index >= 0 ? () => this.jumpTo(index) : null;
+    }
+
+    // What shows the step with that number itself; null if the page lacks it.
+    showerOfStep(number) {
+        const index = state.run.timelines.findIndex((own) => own.number === number);
         return index >= 0 ? () => this.jumpTo(index) : null;
     }
 
