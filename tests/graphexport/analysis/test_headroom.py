@@ -46,6 +46,20 @@ class HostItems(HeadroomCase):
         )
         self.assertEqual(self.headroom(trace)["tracer_ns"], 450 * US)
 
+    def test_a_wait_for_a_host_function_is_a_dependency_as_in_the_report(self):
+        program = Program()
+        trace, step = program.trace, program.step
+        function, kernel = step.node("host", "host function"), step.kernel("k", **FULL)
+        for _ in program.steps():
+            trace.host_call(function, 2 * US)
+            program.stream_ends[7] = trace.now_ns + 308 * US
+            program.launch(kernel, 100, host_us=8)
+            program.sync()
+        causes = self.report("report", self.write(trace))[1]["idle_causes"]
+        self.assertIn({"cause": "dependency", "ns": 280 * US}, causes)
+        savings = {item["kind"]: item["alone_ns"] for item in self.headroom(trace)["items"]}
+        self.assertEqual((savings["dependency"], savings["launch"]), (277_500, 30 * US))
+
     def test_host_code_before_an_upload_is_a_loader_only_if_no_range_marks_one(self):
         for name, items in (
             (

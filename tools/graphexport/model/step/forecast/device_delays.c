@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "model/step/forecast/builder.h"
 #include "model/step/host_timeline.h"
+#include "model/step/latency.h"
 
 #include <stdlib.h>
 
@@ -33,6 +34,7 @@ struct device_tasks {
     struct task_facts *facts; /* by task */
     size_t first_moment;
     int64_t usual_gap_ns, usual_latency_ns;
+    struct latency_rule latency;
 };
 
 static size_t moment_of(const struct device_tasks *device, size_t task, enum task_moment moment)
@@ -141,6 +143,18 @@ static double delay_ns(int64_t from_ns, int64_t to_ns, bool is_measured, int64_t
     return (double)(is_measured ? ns : earlier_ns(ns, usual_ns));
 }
 
+/* Of the time from its launch to its start, the part that is too long for latency. */
+static int64_t unseen_wait_ns(const struct device_tasks *device, size_t index)
+{
+    const struct task *task = &device->tasks[index];
+    bool is_first =
+        !task->launch || !task->execution || task->execution == task->launch->executions;
+    if (!is_first || !is_known(task->start_ns) || !awaits_launch(device, index) ||
+        !latency_may_hold_wait(device->latency, task->launch, task->execution))
+        return 0;
+    return later_ns(busy_start_ns(task) - task_launch(device->builder, task)->ns - LATENCY_NS, 0);
+}
+
 /* The first wait after its launch that outlasts the task is taken to wait for it. */
 static void wait_link(struct device_tasks *device, size_t index)
 {
@@ -167,15 +181,16 @@ static void work_add(struct device_tasks *device, size_t index)
     int64_t start_ns = is_known(task->start_ns) ? busy_start_ns(task) : UNKNOWN;
     int64_t step_start_ns = builder->run->span->start_ns;
     bool is_late = awaits_launch(device, index);
+    int64_t waited_ns = unseen_wait_ns(device, index); /* becomes its gap, after the latency */
 
     /* Work that starts before its step does, as a prefetch may, does not wait for the last one. */
     if (!is_known(start_ns) || (start_ns >= step_start_ns && task->ready_ns <= step_start_ns))
         delay_add(builder, DEVICE_IS_FREE, ready, 0);
     size_t latency_delay = NO_INDEX;
     if (is_known(launch->ns) && is_known(start_ns)) {
-        latency_delay =
-            delay_add(builder, launch->moment, starts,
-                      delay_ns(launch->ns, start_ns, is_late, device->usual_latency_ns));
+        latency_delay = delay_add(
+            builder, launch->moment, waited_ns > 0 ? ready : starts,
+            delay_ns(launch->ns, start_ns - waited_ns, is_late, device->usual_latency_ns));
         wait_link(device, index);
     }
     struct timed_work work = {
@@ -189,8 +204,8 @@ static void work_add(struct device_tasks *device, size_t index)
         .runs_alone = facts->runs_alone,
         .occupant_delay = NO_INDEX,
     };
-    work.gap_delay = delay_add(builder, ready, starts,
-                               delay_ns(facts->ready_ns, start_ns, !is_late, device->usual_gap_ns));
+    double gap_ns = delay_ns(facts->ready_ns, start_ns, !is_late, device->usual_gap_ns);
+    work.gap_delay = delay_add(builder, ready, starts, waited_ns > 0 ? (double)waited_ns : gap_ns);
     work.run_delay =
         delay_add(builder, starts, moment_of(device, index, ENDS), (double)task->busy_ns);
     if (facts->occupant != NO_TASK)
@@ -250,6 +265,7 @@ void device_delays_add(struct forecast_builder *builder)
                                   memory_array(count, sizeof *device.facts),
                                   builder->step->moment_count};
     builder->step->moment_count += count * TASK_MOMENTS;
+    device.latency = latency_rule_make(builder->forecast->profile->steps->trace, builder->run);
     neighbours_find(&device);
     device.usual_gap_ns = earlier_ns(usual_delay_ns(&device, false), QUEUED_GAP_NS);
     device.usual_latency_ns = usual_delay_ns(&device, true);
