@@ -269,10 +269,53 @@ static void sides_align(struct diff_side *before, struct diff_side *after, struc
     arena_free(&arena);
 }
 
+static int by_falling_time(const void *left_item, const void *right_item)
+{
+    const struct keyed_work *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(fmax(right->work->time.mean, 0), fmax(left->work->time.mean, 0)),
+                    COMPARE(left->work, right->work));
+}
+
+static size_t equals_count(const struct keyed_work *first, uint64_t key)
+{
+    size_t count = 0;
+    while (first[count].work && first[count].key == key)
+        count++;
+    return count;
+}
+
+/* Puts last what takes under a quarter as long as the `needed` longest. The rest keeps its order.
+ */
+static void short_work_defer(struct keyed_work *equals, size_t count, size_t needed)
+{
+    if (needed == 0 || needed >= count)
+        return;
+    qsort(equals, count, sizeof *equals, by_falling_time);
+    double least_ns = equals[needed - 1].work->time.mean / 4;
+    while (needed < count && !(equals[needed].work->time.mean < least_ns))
+        needed++;
+    qsort(equals, needed, sizeof *equals, by_key);
+}
+
+/* Where one kernel became several of its op, the short ones only prepare or reduce. */
+static void helpers_defer(struct keyed_work *before, struct keyed_work *after)
+{
+    while (before->work && after->work) {
+        uint64_t key = before->key < after->key ? before->key : after->key;
+        size_t before_count = equals_count(before, key), after_count = equals_count(after, key);
+        short_work_defer(before, before_count, after_count);
+        short_work_defer(after, after_count, before_count);
+        before += before_count;
+        after += after_count;
+    }
+}
+
 static void pass_run(struct comparison *comparison, unsigned parts, struct pair_list *pairs)
 {
     struct keyed_work *all_before = candidates_list(comparison->sides[SIDE_A], parts);
     struct keyed_work *all_after = candidates_list(comparison->sides[SIDE_B], parts);
+    if (parts & KEY_OP)
+        helpers_defer(all_before, all_after);
     for (struct keyed_work *before = all_before, *after = all_after; before->work && after->work;) {
         if (before->key < after->key || before->work->unpaired_runs <= negligible_runs)
             before++;
