@@ -9,6 +9,9 @@ enum {
     MAX_LINES_PER_CODE = 3
 };
 
+/* Of a step's GPU time. */
+static const double least_stalled_share = 0.02;
+
 void caveat_list_add(struct section *parent, struct caveats caveats)
 {
     struct section *list = list_add(parent, "caveats", NULL);
@@ -73,6 +76,17 @@ void caveats_add(struct section *parent, const struct trace *trace)
     struct caveats caveats = trace_caveats(trace, &parent->element.document->arena);
     caveat_list_add(parent, caveats);
     caveat_lines_add(parent, caveats, NULL);
+}
+
+void stalls_warn(struct section *parent, const struct step_profile *profile, const char *subject)
+{
+    if (profile && profile->stalled_ns > least_stalled_share * profile->charged_ns)
+        warning_add(parent,
+                    "%s%sat least %s a step went to stalls of 1 ms or more in changing kernels, as "
+                    "on a shared GPU. They count as the time of those kernels: record on a GPU of "
+                    "your own",
+                    subject ? subject : "", subject ? ": " : "",
+                    mean_time_text(profile->stalled_ns).text);
 }
 
 static struct document *caveats_document(const struct trace *trace)

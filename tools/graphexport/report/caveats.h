@@ -4,6 +4,7 @@
 #define GRAPHEXPORT_REPORT_CAVEATS_H
 
 #include "base/json.h"
+#include "model/step/profile_types.h"
 #include "report/document.h"
 #include "trace/trace.h"
 
@@ -18,6 +19,10 @@ void caveat_lines_add(struct section *parent, struct caveats caveats, const char
 
 /* Both the list and the lines, which is what most reports end with. */
 void caveats_add(struct section *parent, const struct trace *trace);
+
+/* A warning if stalls distort the profile's times, after `subject` unless that is NULL. Takes NULL
+ * for `profile`. */
+void stalls_warn(struct section *parent, const struct step_profile *profile, const char *subject);
 
 /* For an export with no room for them: the lines on stderr, each with the trace's path. */
 void caveats_warn(const struct trace *trace);

@@ -233,6 +233,7 @@ static void notes_add(struct section *notes, const struct findings *findings)
                  "unused and rebuilt graphs were not checked: replays go uncounted during a pause");
     if (trace_has_losses(trace))
         note_add(notes, "the data that the trace lacks may hide findings");
+    stalls_warn(notes, findings->profile, NULL);
     other_caveats_add(notes, findings);
 
     int64_t advice_count = (int64_t)findings->advice_count;

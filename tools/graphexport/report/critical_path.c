@@ -252,6 +252,7 @@ static void notes_add(struct section *notes, const struct critical_path *path)
                         "with --mode full to see inside it");
     if (path->profile->is_idle_estimated && path->profile->idle_count > 0)
         note_add(notes, "the causes of idle time are estimates, as the trace lacks some times");
+    stalls_warn(notes, path->mean, NULL);
     caveats_add(notes, path->profile->steps->trace);
 }
 

@@ -134,9 +134,8 @@ static void notes_add(struct section *notes, const struct diff *diff)
         warning_add(notes, "these times may set eager work against replayed work");
     else if (before->timing != after->timing && comparison_mixes_timings(comparison))
         warning_add(notes, "these times set eager work against replayed work");
-    if (comparison_has_roaming_stalls(comparison))
-        warning_add(
-            notes, "the time moved by stalls that hit other work in each step, as on a shared GPU");
+    for (int i = 0; i < SIDE_COUNT; i++)
+        stalls_warn(notes, comparison->sides[i]->profile, side_labels[i]);
     if (meta_differs(diff, "gpu"))
         warning_add(notes, "the runs were made on different models of GPU");
     if (meta_differs(diff, "mode"))

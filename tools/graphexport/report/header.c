@@ -70,6 +70,7 @@ void step_keys_add(struct section *object, const struct step_profile *profile)
     field_duration(object, "p95_wall_ns", NULL, kind->p95_wall_ns);
     field_duration(object, "max_wall_ns", NULL, kind->max_wall_ns);
     field_duration(object, "busy_ns", NULL, known_round(profile->busy_ns));
+    field_duration(object, "stalled_ns", NULL, known_round(profile->stalled_ns));
     field_amount(object, "kernels", NULL, TYPE_COUNT, profile->kernels);
 
     field_name(object, "kind", NULL, form);

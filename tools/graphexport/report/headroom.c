@@ -201,6 +201,7 @@ struct document *headroom_document(const struct headroom *headroom, const struct
         item_add(row_add(table), &headroom->items[i], profile->wall_ns);
 
     struct section *notes = section_add(root, NULL, "");
+    stalls_warn(notes, profile, NULL);
     notes_add(notes, headroom);
     caveats_add(notes, profile->steps->trace);
     return document;

@@ -184,6 +184,7 @@ struct document *source_document(const struct trace *trace, const struct selecti
     struct section *notes = section_add(&document->root, NULL, "");
     if (list->count == 0)
         note_add(notes, "no kernel was launched");
+    stalls_warn(notes, list->profile, NULL);
     caveats_add(notes, trace);
     return unless_failed(document, err);
 }

@@ -222,6 +222,7 @@ static void notes_add(struct section *notes, const struct stats_table *table)
         note_add(notes, "%s %s", count_text(samples->unmeasured_count).text,
                  samples->unmeasured_count == 1 ? "run or replay lacks times, and is left out"
                                                 : "runs or replays lack times, and are left out");
+    stalls_warn(notes, table->stats->profile, NULL);
     caveats_add(notes, table->stats->sampling.trace);
 }
 

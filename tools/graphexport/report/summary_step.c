@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/step/description.h"
+#include "report/caveats.h"
 #include "report/communication.h"
 #include "report/header.h"
 #include "report/headroom_table.h"
@@ -467,6 +468,7 @@ void summary_step_notes_add(struct section *section, const struct summary *summa
         warning_add(section, "each of these steps names another layer, so they are probably the "
                              "layers of one pass: record several passes");
     rare_kind_warn(section, summary);
+    stalls_warn(section, profile, NULL);
 
     if (profile->is_estimated)
         note_add(section, ESTIMATE_NOTE);

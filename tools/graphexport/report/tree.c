@@ -277,6 +277,7 @@ struct document *tree_document(const struct node_times *times, const struct sele
     if (tree.has_estimate)
         note_add(notes, ESTIMATE_NOTE);
     roofline_note_add(notes, trace, &tree.shown);
+    stalls_warn(notes, times->profiles[times->steps->chosen->index], NULL);
     caveats_add(notes, trace);
 
     for (size_t i = 0; i < tree.outline_count; i++)

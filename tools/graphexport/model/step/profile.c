@@ -8,6 +8,7 @@
 #include "model/step/idle_sums.h"
 #include "model/step/replay_estimates.h"
 #include "model/step/roofline.h"
+#include "model/step/stalls.h"
 #include "model/step/step_sample.h"
 
 #include <stdlib.h>
@@ -19,6 +20,7 @@ struct profiler {
     struct call_sums calls;
     struct collective_sums collectives;
     struct idle_sums idle;
+    struct stall_sums stalls;
     struct replay_estimates estimates;
     struct busy busy;
     double *device_ns;  /* by device index */
@@ -298,6 +300,7 @@ static bool run_add(struct profiler *profiler, struct error *err)
     const struct step_span unbounded = {.start_ns = UNKNOWN, .wall_ns = UNKNOWN};
     busy_charge(&profiler->busy, profiler->by_share ? &unbounded : profiler->run->span);
     intervals_add(profiler);
+    stall_sums_add(&profiler->stalls, &profiler->busy, profiler->weight);
     gaps_add(profiler, &host);
     if (profiler->trace->device_count == 0)
         reported_idle_add(profiler, profiler->reported_ns - earlier_reported_ns);
@@ -410,6 +413,7 @@ static void profile_finish(struct profiler *profiler, double time_scale)
                                   profile->has_whole_replays || profile->has_untimed_work ||
                                   profiler->reported_ns > 0 || profiler->by_share ||
                                   profile->read_count < profile->step_count;
+    profile->stalled_ns = time_scale * stalled_ns_of(&profiler->stalls);
     profile->rooflines = call_rooflines_create(profile, &profile->arena);
     host_time_set(profile, scale * profiler->launching_ns);
 }
@@ -433,6 +437,7 @@ struct step_profile *step_profile_of(const struct steps *steps,
         .profile = profile,
         .trace = trace,
         .calls = call_sums_make(trace),
+        .stalls = stall_sums_make(trace),
         .estimates = {steps},
         .by_share = by_share,
         .device_ns = memory_array(trace->device_count + 1, sizeof(double)),
@@ -447,6 +452,7 @@ struct step_profile *step_profile_of(const struct steps *steps,
     free(profiler.device_ns);
     busy_free(&profiler.busy);
     replay_estimates_free(&profiler.estimates);
+    stall_sums_free(&profiler.stalls);
     idle_sums_free(&profiler.idle);
     collective_sums_free(&profiler.collectives);
     call_sums_free(&profiler.calls);

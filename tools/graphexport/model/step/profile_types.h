@@ -64,6 +64,7 @@ struct step_profile {
     double *device_busy_ns; /* in the order of trace.devices */
     double charged_ns;      /* that of all self_ns: their sum, unless an estimate exceeds wall_ns */
     double duration_ns;     /* the sum of the work's own durations */
+    double stalled_ns;      /* of charged_ns: see stalls.h */
     double kernels, copies, replays, syncs;
     enum timing timing;
 
