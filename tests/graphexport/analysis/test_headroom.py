@@ -47,18 +47,37 @@ class HostItems(HeadroomCase):
         self.assertEqual(self.headroom(trace)["tracer_ns"], 450 * US)
 
     def test_a_wait_for_a_host_function_is_a_dependency_as_in_the_report(self):
-        program = Program()
-        trace, step = program.trace, program.step
-        function, kernel = step.node("host", "host function"), step.kernel("k", **FULL)
-        for _ in program.steps():
-            trace.host_call(function, 2 * US)
-            program.stream_ends[7] = trace.now_ns + 308 * US
-            program.launch(kernel, 100, host_us=8)
-            program.sync()
-        causes = self.report("report", self.write(trace))[1]["idle_causes"]
-        self.assertIn({"cause": "dependency", "ns": 280 * US}, causes)
-        savings = {item["kind"]: item["alone_ns"] for item in self.headroom(trace)["items"]}
-        self.assertEqual((savings["dependency"], savings["launch"]), (277_500, 30 * US))
+        for count in (1, 5):
+            program = Program()
+            trace, step = program.trace, program.step
+            function, work = step.node("host", "host function"), kernels(*[100] * count)(step)
+            for _ in program.steps():
+                trace.host_call(function, 2 * US)
+                program.stream_ends[7] = trace.now_ns + 308 * US
+                for kernel, us in work:
+                    program.launch(kernel, us, host_us=8)
+                program.sync()
+            causes = self.report("report", self.write(trace))[1]["idle_causes"]
+            self.assertIn({"cause": "dependency", "ns": 280 * US}, causes)
+            first = self.headroom(trace)["items"][0]
+            self.assertEqual((first["kind"], first["saves_ns"]), ("dependency", 277_500))
+
+    def test_a_host_function_holds_back_only_the_next_launch(self):
+        savings = []
+        for has_function in (False, True):
+            program = Program()
+            trace, step = program.trace, program.step
+            function, work = step.node("host", "host function"), kernels(*[10] * 50)(step)
+            for _ in program.steps():
+                for kernel, us in work:
+                    program.compute(60)
+                    program.stream_ends[7] = trace.now_ns + 45 * US
+                    program.launch(kernel, us)
+                if has_function:
+                    trace.host_call(function, 0)
+                program.sync()
+            savings.append(self.items(trace)[0])
+        self.assertEqual(savings, 2 * [("cuda_graph", "step", 2450)])
 
     def test_host_code_before_an_upload_is_a_loader_only_if_no_range_marks_one(self):
         for name, items in (

@@ -35,21 +35,26 @@ class SharedGpu(unittest.TestCase):
                 notes = json.loads(result.stdout)["notes"]
                 self.assertEqual(json.dumps(notes).count(WARNING), 1)
 
+    def test_ranks_names_the_rank(self):
+        lines = product.graphexport("ranks", self.path).stdout.splitlines()
+        warnings = [line for line in lines if WARNING in line]
+        self.assertEqual([line.split(": ")[1] for line in warnings], [str(self.path)])
+
     def test_diff_names_the_run(self):
         text = product.graphexport("diff", product.fixture("gpt2"), self.path).stdout
         self.assertEqual(
             [line[:11] for line in text.splitlines() if WARNING in line], ["warning: B:"]
         )
 
-    def test_programs_that_had_their_gpu_have_no_stalls(self):
-        for name in ("flax", "generate", "gpt2", "llama", "mlx", "server", "train"):
+    def test_programs_with_long_kernels_and_a_gpu_of_their_own_have_no_stalls(self):
+        for name in ("flax", "gpt2", "train", "faults/float32", "faults/vocabulary"):
             with self.subTest(name):
                 result = product.graphexport("report", product.fixture(name), "--json")
                 self.assertEqual(json.loads(result.stdout)["step"]["stalled_ns"], 0)
 
 
 class Synthetic(Case):
-    """Twelve steps of six kernels, each usually of 100 us."""
+    """Twelve steps of six kernels, each usually of 100 us, and then a pause."""
 
     def stalled_ns(self, extra_ns, **columns):
         """`extra_ns(step, kernel)` is added to a run."""
@@ -58,6 +63,7 @@ class Synthetic(Case):
         for index in range(12):
             work = [(node, 100_000 + extra_ns(index, place)) for place, node in enumerate(kernels)]
             self.repeat(step, 1, *work)
+            self.trace.now_ns += 10**6
         report = self.json("report")
         self.assertEqual(report["step"]["count"], 12)
         self.assertEqual(WARNING in json.dumps(report["notes"]), report["step"]["stalled_ns"] > 0)
@@ -77,18 +83,30 @@ class Synthetic(Case):
         self.assertEqual(found_ns, STALL_NS / 4)
 
     def test_two_kernels_may_depend_on_their_data(self):
+        def extra_ns(step, kernel):
+            return STALL_NS * ((step, kernel) in {(3, 0), (6, 1), (9, 0)})
+
+        self.assertEqual(self.stalled_ns(extra_ns), 0)
+
+    def test_long_runs_in_a_row_are_the_programs_own_as_those_of_a_popular_expert(self):
         self.assertEqual(
-            self.stalled_ns(lambda step, kernel: STALL_NS * (step > 8 and kernel < 2)), 0
+            self.stalled_ns(lambda step, kernel: STALL_NS * (step > 8 and kernel < 3)), 0
         )
 
     def test_a_larger_batch_slows_the_other_kernels_too(self):
         def extra_ns(step, kernel):
-            return (step in (5, 9)) * (STALL_NS if kernel < 3 else 200_000)
+            return (step in (5, 9)) * (STALL_NS if kernel % 2 else 800_000)
 
         self.assertEqual(self.stalled_ns(extra_ns), 0)
 
+    def test_data_can_make_a_kernel_five_times_as_long(self):
+        self.assertEqual(self.stalled_ns(lambda *run: 500_000 + self.roaming(*run)), 0)
+
     def test_kernels_that_are_long_in_every_other_step_are_not_stalled(self):
-        self.assertEqual(self.stalled_ns(lambda step, kernel: STALL_NS * ((step + kernel) % 2)), 0)
+        def extra_ns(step, kernel):
+            return 600_000 if kernel % 2 else STALL_NS * ((step + kernel // 2) % 2)
+
+        self.assertEqual(self.stalled_ns(extra_ns), 0)
 
     def test_a_run_that_is_just_over_a_millisecond_is_no_stall(self):
         self.assertEqual(self.stalled_ns(lambda step, kernel: 950_000 * (kernel == step % 6)), 0)

@@ -9,9 +9,6 @@ enum {
     MAX_LINES_PER_CODE = 3
 };
 
-/* Of a step's GPU time. */
-static const double least_stalled_share = 0.02;
-
 void caveat_list_add(struct section *parent, struct caveats caveats)
 {
     struct section *list = list_add(parent, "caveats", NULL);
@@ -80,7 +77,7 @@ void caveats_add(struct section *parent, const struct trace *trace)
 
 void stalls_warn(struct section *parent, const struct step_profile *profile, const char *subject)
 {
-    if (profile && profile->stalled_ns > least_stalled_share * profile->charged_ns)
+    if (profile && step_profile_is_stalled(profile))
         warning_add(parent,
                     "%s%sat least %s a step went to stalls of 1 ms or more in changing kernels, as "
                     "on a shared GPU. They count as the time of those kernels: record on a GPU of "

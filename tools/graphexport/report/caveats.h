@@ -4,7 +4,7 @@
 #define GRAPHEXPORT_REPORT_CAVEATS_H
 
 #include "base/json.h"
-#include "model/step/profile_types.h"
+#include "model/step/profile.h"
 #include "report/document.h"
 #include "trace/trace.h"
 

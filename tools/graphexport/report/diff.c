@@ -136,6 +136,10 @@ static void notes_add(struct section *notes, const struct diff *diff)
         warning_add(notes, "these times set eager work against replayed work");
     for (int i = 0; i < SIDE_COUNT; i++)
         stalls_warn(notes, comparison->sides[i]->profile, side_labels[i]);
+    if (!step_profile_is_stalled(before->profile) && !step_profile_is_stalled(after->profile) &&
+        comparison_has_roaming_stalls(comparison))
+        warning_add(
+            notes, "the time moved by stalls that hit other work in each step, as on a shared GPU");
     if (meta_differs(diff, "gpu"))
         warning_add(notes, "the runs were made on different models of GPU");
     if (meta_differs(diff, "mode"))

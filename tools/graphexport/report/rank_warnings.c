@@ -116,6 +116,19 @@ static void caveats_check(struct section *notes, const struct job *job, const st
     free(told.items);
 }
 
+static void stalls_check(struct section *notes, const struct job *job, const struct rank **ranks)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < job->rank_count; i++)
+        if (job->ranks[i]->recording.is_stalled)
+            ranks[count++] = job->ranks[i];
+    if (count > 0)
+        warning_add(notes,
+                    "%s: stalls of 1 ms or more hit changing kernels, as on a shared GPU. They "
+                    "count as the time of those kernels",
+                    rank_list_of(ranks, count).text);
+}
+
 void job_warnings_add(struct section *notes, const struct job *job)
 {
     numbering_check(notes, job);
@@ -129,6 +142,7 @@ void job_warnings_add(struct section *notes, const struct job *job)
         warning_add(notes,
                     "left out for having another step (%s%s): %s; --step or --kind chooses one",
                     count > 1 ? "such as " : "", ranks[0]->step, rank_list_of(ranks, count).text);
+    stalls_check(notes, job, ranks);
     caveats_check(notes, job, ranks);
     free(ranks);
 }

@@ -8,7 +8,7 @@ import unittest
 from collections import Counter
 
 from case import HOSTILE, cast
-from runs import DiffCase, block, edited, model, with_casts, with_gemm
+from runs import LAYERS, DiffCase, block, edited, model, with_casts, with_gemm
 from synthetic import Builder, chain, edge
 
 
@@ -179,7 +179,7 @@ class Structure(DiffCase):
             self.assertEqual(self.changes(before, model(build), "detail"), [(text, detail)])
 
     def test_a_kernel_that_was_split_became_the_longest_of_its_parts(self):
-        times = {"whole": 9000, "prepare": 500, "main": 4000, "reduce": 700}
+        times = {"whole": 9000, "prepare": 500, "main": 4000, "reduce": 700, "short": 400}
 
         def split_into(*names):
             durations = {}
@@ -201,6 +201,8 @@ class Structure(DiffCase):
             ("another kernel for 4 Attention", "main became whole"),
             self.changes(three, one, "detail"),
         )
+        changes = self.changes(split_into("short"), split_into("prepare", "main"), "detail")
+        self.assertIn(("another kernel for 4 Attention", "short became prepare"), changes)
 
     def test_a_modules_hash_counts_only_where_the_kernels_own_is_missing(self):
         def program(**hashes):
@@ -331,6 +333,12 @@ class Time(DiffCase):
         self.assertEqual((status, report["times"], report["idle"]), (0, [], []))
         self.assertEqual(report["wall_ns"]["after"], (11 * 8000 + 4 * 1_001_000) / 12)
         self.assertEqual(report["median_wall_ns"]["after"], 8000)
+
+    def test_stalls_that_roam_are_told_from_slower_work(self):
+        roaming = model(time=lambda node, step: 9000 if node.layer == step % LAYERS else 1000)
+        for after, told in ((roaming, True), (gemm_takes(5000), False)):
+            text = self.text(0, "diff", self.write(model()), self.write(after))
+            self.assertEqual("as on a shared GPU" in text, told)
 
     def test_lost_overlap_counts_against_the_limit(self):
         def program(offset_ns):

@@ -145,6 +145,21 @@ bool comparison_mixes_timings(const struct comparison *comparison)
     return timing_may_mix(comparison->sides[SIDE_A]->timing | comparison->sides[SIDE_B]->timing);
 }
 
+bool comparison_has_roaming_stalls(const struct comparison *comparison)
+{
+    double work_delta_ns = 0;
+    for (int i = 0; i < SIDE_COUNT; i++)
+        for (size_t k = 0; k < comparison->sides[i]->work_count; k++) {
+            const struct work *work = &comparison->sides[i]->work[k];
+            if (work->node->kernel && isnan(work->time.median))
+                return false;
+            work_delta_ns += (i == SIDE_B ? 1 : -1) * work->runs * fmax(work->time.median, 0);
+        }
+    struct shift shift = comparison_shift(comparison, STEP_BUSY);
+    return fabs(shift.ratio) > 0.1 && fabs(work_delta_ns) < fabs(shift.delta) / 4 &&
+           shift_exceeds_noise(shift);
+}
+
 bool comparison_has_uncounted_work(const struct comparison *comparison)
 {
     for (int i = 0; i < SIDE_COUNT; i++)

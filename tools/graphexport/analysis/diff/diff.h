@@ -160,6 +160,10 @@ bool comparison_idle_has_moved(const struct comparison *comparison, enum idle_ca
 /* Whether the timings are of different kinds, or of both kinds. */
 bool comparison_mixes_timings(const struct comparison *comparison);
 
+/* Whether the step's busy time moved much further than the medians of its work add up to, as when
+ * stalls hit different work in each step. */
+bool comparison_has_roaming_stalls(const struct comparison *comparison);
+
 /* Whether either run has work for which work_is_uncounted() holds. */
 bool comparison_has_uncounted_work(const struct comparison *comparison);
 

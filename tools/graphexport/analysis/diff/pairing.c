@@ -284,17 +284,21 @@ static size_t equals_count(const struct keyed_work *first, uint64_t key)
     return count;
 }
 
-/* Puts last what takes under a quarter as long as the `needed` longest. The rest keeps its order.
- */
-static void short_work_defer(struct keyed_work *equals, size_t count, size_t needed)
+/* If `own` are more than `others`, puts last those that take under a quarter as long as any of the
+ * others, and as those of their own that would pair first. The rest keep their order. */
+static void short_work_defer(struct keyed_work *own, size_t count, const struct keyed_work *others,
+                             size_t other_count)
 {
-    if (needed == 0 || needed >= count)
+    if (other_count == 0 || other_count >= count)
         return;
-    qsort(equals, count, sizeof *equals, by_falling_time);
-    double least_ns = equals[needed - 1].work->time.mean / 4;
-    while (needed < count && !(equals[needed].work->time.mean < least_ns))
-        needed++;
-    qsort(equals, needed, sizeof *equals, by_key);
+    qsort(own, count, sizeof *own, by_falling_time);
+    double least_ns = own[other_count - 1].work->time.mean;
+    for (size_t i = 0; i < other_count; i++)
+        least_ns = fmin(least_ns, others[i].work->time.mean);
+    size_t kept = other_count;
+    while (kept < count && !(own[kept].work->time.mean < least_ns / 4))
+        kept++;
+    qsort(own, kept, sizeof *own, by_key);
 }
 
 /* Where one kernel became several of its op, the short ones only prepare or reduce. */
@@ -303,8 +307,8 @@ static void helpers_defer(struct keyed_work *before, struct keyed_work *after)
     while (before->work && after->work) {
         uint64_t key = before->key < after->key ? before->key : after->key;
         size_t before_count = equals_count(before, key), after_count = equals_count(after, key);
-        short_work_defer(before, before_count, after_count);
-        short_work_defer(after, after_count, before_count);
+        short_work_defer(before, before_count, after, after_count);
+        short_work_defer(after, after_count, before, before_count);
         before += before_count;
         after += after_count;
     }

@@ -38,6 +38,7 @@ void recording_read(struct rank *rank, const struct step_profile *profile, struc
         if (trace_diagnostic(trace, notes[i].code))
             recording->notes |= 1U << i;
     recording->has_untimed_work = profile->has_untimed_work;
+    recording->is_stalled = step_profile_is_stalled(profile);
 }
 
 bool recording_lacks_data(const struct rank *rank)

@@ -32,6 +32,7 @@ struct recording {
     unsigned notes;
     bool is_complete;
     bool has_untimed_work; /* in the step, with no run to estimate it from */
+    bool is_stalled;       /* see step_profile_is_stalled() */
 };
 
 struct rank {

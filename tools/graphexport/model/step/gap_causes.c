@@ -1,7 +1,5 @@
 #include "model/step/gap_causes.h"
 
-#include "model/step/latency.h"
-
 enum {
     /* A launch that follows a sync within this time is part of the sync's cost. */
     RELAUNCH_NS = 100 * 1000,
@@ -12,7 +10,7 @@ struct gap_walk {
     const struct host_timeline *host;
     struct idle_interval *intervals;
     size_t count, capacity;
-    struct latency_rule latency;
+    bool has_host_function;
 
     const struct gap *gap;
     double now_ns;                    /* since the gap's start */
@@ -136,6 +134,14 @@ static int64_t host_stretch_add(struct gap_walk *walk, int64_t ns, int64_t end_n
     return until_ns;
 }
 
+/* Work that is launched on an idle device can wait only for another device, a host function, or a
+ * node of its graph that is no GPU work. */
+static bool may_wait(const struct gap_walk *walk, const struct busy_interval *work)
+{
+    return walk->profile->steps->trace->device_count > 1 || walk->has_host_function ||
+           (work->launch && work->execution && work->execution->node->in_count > 0);
+}
+
 /* When the host had launched the work that ends the gap, and until when its latency lasts. */
 static void launch_times_find(const struct gap_walk *walk, int64_t *launched_ns,
                               int64_t *latency_end_ns)
@@ -155,8 +161,7 @@ static void launch_times_find(const struct gap_walk *walk, int64_t *launched_ns,
     *launched_ns = *latency_end_ns = return_ns + next->shift_ns;
     if (launch && next->execution && next->execution != launch->executions)
         return;
-    if (*launched_ns >= gap->start_ns &&
-        !latency_may_hold_wait(walk->latency, launch, next->execution))
+    if (*launched_ns >= gap->start_ns && !may_wait(walk, next))
         *latency_end_ns = gap->end_ns;
     else
         *latency_end_ns += LATENCY_NS;
@@ -200,8 +205,9 @@ static void gap_add(struct gap_walk *walk)
 struct idle_interval *gap_causes_create(const struct step_profile *profile, const struct busy *busy,
                                         const struct host_timeline *host, size_t *count)
 {
-    struct gap_walk walk = {profile, host,
-                            .latency = latency_rule_make(profile->steps->trace, host->run)};
+    struct gap_walk walk = {profile, host};
+    for (size_t i = 0; i < host->run->host_call_count; i++)
+        walk.has_host_function |= host->run->host_calls[i].node->kind == NODE_HOST;
     for (size_t i = 0; i < busy->gap_count; i++) {
         walk.gap = &busy->gaps[i];
         gap_add(&walk);

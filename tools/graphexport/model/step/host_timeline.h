@@ -27,6 +27,9 @@ enum {
     /* Work that was queued follows its predecessor within this time. */
     QUEUED_GAP_NS = 2500,
 
+    /* How long after its launch work starts on an idle device, where it may also have waited. */
+    LATENCY_NS = 20 * 1000,
+
     HOST_SPAN_TRACKS = HOST_SPAN_TRACER + 1
 };
 

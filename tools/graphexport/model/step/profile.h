@@ -26,4 +26,10 @@ struct idle_interval *step_idle_create(const struct step_profile *profile,
 /* Whether the selection holds the call's node, or the replay that it lies in. */
 bool call_is_selected(const struct call *call, const struct selection *selection);
 
+/* Whether stalls take so much of its GPU time that reports warn of them. */
+static inline bool step_profile_is_stalled(const struct step_profile *profile)
+{
+    return profile->stalled_ns > 0.02 * profile->charged_ns;
+}
+
 #endif

@@ -9,6 +9,12 @@ enum {
     /* A time slice lasted about 2.4 ms on an H200. */
     LEAST_STALL_NS = 1000 * 1000,
 
+    /* How many times as long as usual it makes a run. Data makes lesser differences. */
+    LEAST_STALL_RATIO = 10,
+
+    /* The program has a time slice of its own between two stalls. */
+    LEAST_SLICE_NS = 500 * 1000,
+
     /* Fewer may depend on their data, as attention and its reduction do. */
     LEAST_STALLED_FUNCTIONS = 3,
 };
@@ -25,7 +31,9 @@ struct kernel_runs {
 struct long_run {
     const struct node *node;
     size_t step;
-    double duration_ns, charged_ns;
+    int64_t start_ns, duration_ns;
+    double charged_ns;
+    double excess_ns; /* the part of that which is a stall; set by stalled_ns_of() */
 };
 
 struct judged_step {
@@ -46,8 +54,9 @@ static void run_add(struct stall_sums *sums, const struct busy_interval *interva
         runs->short_ns += (double)interval->duration_ns;
         return;
     }
-    APPEND(sums->long_runs, sums->long_run_count, sums->long_run_capacity) = (struct long_run){
-        node, sums->step_count, (double)interval->duration_ns, interval->charged_ns};
+    APPEND(sums->long_runs, sums->long_run_count, sums->long_run_capacity) =
+        (struct long_run){node, sums->step_count, interval->execution->start_ns,
+                          interval->duration_ns, interval->charged_ns};
     runs->long_step_count += runs->last_long_step != sums->step_count + 1;
     runs->last_long_step = sums->step_count + 1;
 }
@@ -75,14 +84,39 @@ void stall_sums_add(struct stall_sums *sums, const struct busy *busy, double wei
         (struct judged_step){weight, charged_ns};
 }
 
-/* The part of its charged time that the kernel's usual runs lack; 0 if it is no stall. */
+/* The part of its charged time that the kernel's usual runs lack; 0 if it is not that unusual. */
 static double excess_ns(const struct stall_sums *sums, const struct long_run *run)
 {
     const struct kernel_runs *runs = &sums->kernels[run->node->index];
     if (runs->short_count < 2 || 2 * runs->long_step_count >= sums->step_count)
         return 0;
-    double more_ns = run->duration_ns - runs->short_ns / runs->short_count;
-    return more_ns >= LEAST_STALL_NS ? run->charged_ns * more_ns / run->duration_ns : 0;
+    double ns = (double)run->duration_ns, usual_ns = runs->short_ns / runs->short_count;
+    bool is_unusual = ns >= usual_ns + LEAST_STALL_NS && ns >= LEAST_STALL_RATIO * usual_ns;
+    return is_unusual ? run->charged_ns * (ns - usual_ns) / ns : 0;
+}
+
+static int by_start(const void *left_item, const void *right_item)
+{
+    const struct long_run *left = left_item, *right = right_item;
+    return ORDER_BY(COMPARE(left->start_ns, right->start_ns), COMPARE(left->node, right->node));
+}
+
+/* Runs that overlap may share one stall. */
+static void excesses_set(struct stall_sums *sums)
+{
+    qsort(sums->long_runs, sums->long_run_count, sizeof *sums->long_runs, by_start);
+    struct long_run *last = NULL; /* that was unusual */
+    for (size_t i = 0; i < sums->long_run_count; i++) {
+        struct long_run *run = &sums->long_runs[i];
+        run->excess_ns = excess_ns(sums, run);
+        if (run->excess_ns == 0)
+            continue;
+        double apart_ns =
+            last ? (double)run->start_ns - (double)last->start_ns - (double)last->duration_ns : NAN;
+        if (last && fabs(apart_ns) < LEAST_SLICE_NS)
+            last->excess_ns = run->excess_ns = 0;
+        last = run;
+    }
 }
 
 /* Each step's time without its stalls. The caller frees it. */
@@ -92,32 +126,32 @@ static int64_t *unstalled_times_create(const struct stall_sums *sums)
     for (size_t i = 0; i < sums->step_count; i++)
         times_ns[i] = known_round(sums->steps[i].charged_ns);
     for (size_t i = 0; i < sums->long_run_count; i++)
-        times_ns[sums->long_runs[i].step] -= known_round(excess_ns(sums, &sums->long_runs[i]));
+        times_ns[sums->long_runs[i].step] -= known_round(sums->long_runs[i].excess_ns);
     return times_ns;
 }
 
-static double median_unstalled_ns(const struct stall_sums *sums)
+static int64_t median_unstalled_ns(const struct stall_sums *sums)
 {
     int64_t *times_ns = unstalled_times_create(sums);
     qsort(times_ns, sums->step_count, sizeof *times_ns, integer_compare);
-    double median_ns = (double)times_ns[sums->step_count / 2];
+    int64_t median_ns = times_ns[sums->step_count / 2];
     free(times_ns);
     return median_ns;
 }
 
-double stalled_ns_of(const struct stall_sums *sums)
+double stalled_ns_of(struct stall_sums *sums)
 {
     if (sums->long_run_count == 0)
         return 0;
+    excesses_set(sums);
     int64_t *unstalled_ns = unstalled_times_create(sums);
-    double most_ns = usual_ratio * median_unstalled_ns(sums), stalled_ns = 0, weight = 0;
+    double most_ns = usual_ratio * (double)median_unstalled_ns(sums), stalled_ns = 0, weight = 0;
     struct key_table functions = {0};
     for (size_t i = 0; i < sums->long_run_count; i++) {
         const struct long_run *run = &sums->long_runs[i];
-        double ns = excess_ns(sums, run);
-        if (ns == 0 || (double)unstalled_ns[run->step] > most_ns)
+        if (run->excess_ns == 0 || (double)unstalled_ns[run->step] > most_ns)
             continue;
-        stalled_ns += sums->steps[run->step].weight * ns;
+        stalled_ns += sums->steps[run->step].weight * run->excess_ns;
         key_table_index(&functions, hash_number(0, (uint64_t)run->node->kernel->function->id));
     }
     for (size_t i = 0; i < sums->step_count; i++)

@@ -4,7 +4,6 @@
 #include "base/sort.h"
 #include "model/step/forecast/builder.h"
 #include "model/step/host_timeline.h"
-#include "model/step/latency.h"
 
 #include <stdlib.h>
 
@@ -26,6 +25,7 @@ struct task_facts {
     size_t occupant;  /* a task, or NO_TASK */
     size_t work;      /* in forecast.work, or NO_INDEX */
     bool runs_alone;
+    int64_t held_ns; /* by a host function, beyond the latency of a launch that it awaited */
 };
 
 struct device_tasks {
@@ -34,7 +34,6 @@ struct device_tasks {
     struct task_facts *facts; /* by task */
     size_t first_moment;
     int64_t usual_gap_ns, usual_latency_ns;
-    struct latency_rule latency;
 };
 
 static size_t moment_of(const struct device_tasks *device, size_t task, enum task_moment moment)
@@ -114,6 +113,25 @@ static bool awaits_launch(const struct device_tasks *device, size_t task)
     return task_launch(device->builder, &device->tasks[task])->ns > device->facts[task].ready_ns;
 }
 
+/* A host function has no measured time, and shows only in the late start of the next work. In a
+ * loop, one at the end of a step comes before the next step's first. */
+static void host_function_waits_find(struct device_tasks *device)
+{
+    size_t count = device->builder->dag->task_count;
+    bool follows_function = false;
+    for (size_t turn = 0; turn < 2 * count; turn++) {
+        size_t i = turn % count;
+        const struct task *task = &device->tasks[i];
+        follows_function |= task->node && task->node->kind == NODE_HOST;
+        if (!task->is_measured)
+            continue;
+        int64_t launch_ns = task_launch(device->builder, task)->ns;
+        if (follows_function && is_known(task->start_ns) && awaits_launch(device, i))
+            device->facts[i].held_ns = later_ns(busy_start_ns(task) - launch_ns - LATENCY_NS, 0);
+        follows_function = false;
+    }
+}
+
 /* The median time to the start from whichever decided it, of the tasks for which that was their
  * launch, or of the others. 0 if there are none. */
 static int64_t usual_delay_ns(const struct device_tasks *device, bool of_launch)
@@ -127,7 +145,8 @@ static int64_t usual_delay_ns(const struct device_tasks *device, bool of_launch)
         int64_t from_ns =
             later_ns(task_launch(device->builder, task)->ns, device->facts[i].ready_ns);
         if (is_known(from_ns))
-            delays_ns[count++] = later_ns(busy_start_ns(task) - from_ns, 0);
+            delays_ns[count++] =
+                later_ns(busy_start_ns(task) - device->facts[i].held_ns - from_ns, 0);
     }
     qsort(delays_ns, count, sizeof *delays_ns, integer_compare);
     int64_t median_ns = count > 0 ? delays_ns[(count - 1) / 2] : 0;
@@ -141,18 +160,6 @@ static double delay_ns(int64_t from_ns, int64_t to_ns, bool is_measured, int64_t
         return 0;
     int64_t ns = later_ns(to_ns - from_ns, 0);
     return (double)(is_measured ? ns : earlier_ns(ns, usual_ns));
-}
-
-/* Of the time from its launch to its start, the part that is too long for latency. */
-static int64_t unseen_wait_ns(const struct device_tasks *device, size_t index)
-{
-    const struct task *task = &device->tasks[index];
-    bool is_first =
-        !task->launch || !task->execution || task->execution == task->launch->executions;
-    if (!is_first || !is_known(task->start_ns) || !awaits_launch(device, index) ||
-        !latency_may_hold_wait(device->latency, task->launch, task->execution))
-        return 0;
-    return later_ns(busy_start_ns(task) - task_launch(device->builder, task)->ns - LATENCY_NS, 0);
 }
 
 /* The first wait after its launch that outlasts the task is taken to wait for it. */
@@ -181,7 +188,6 @@ static void work_add(struct device_tasks *device, size_t index)
     int64_t start_ns = is_known(task->start_ns) ? busy_start_ns(task) : UNKNOWN;
     int64_t step_start_ns = builder->run->span->start_ns;
     bool is_late = awaits_launch(device, index);
-    int64_t waited_ns = unseen_wait_ns(device, index); /* becomes its gap, after the latency */
 
     /* Work that starts before its step does, as a prefetch may, does not wait for the last one. */
     if (!is_known(start_ns) || (start_ns >= step_start_ns && task->ready_ns <= step_start_ns))
@@ -189,8 +195,8 @@ static void work_add(struct device_tasks *device, size_t index)
     size_t latency_delay = NO_INDEX;
     if (is_known(launch->ns) && is_known(start_ns)) {
         latency_delay = delay_add(
-            builder, launch->moment, waited_ns > 0 ? ready : starts,
-            delay_ns(launch->ns, start_ns - waited_ns, is_late, device->usual_latency_ns));
+            builder, launch->moment, facts->held_ns > 0 ? ready : starts,
+            delay_ns(launch->ns, start_ns - facts->held_ns, is_late, device->usual_latency_ns));
         wait_link(device, index);
     }
     struct timed_work work = {
@@ -204,8 +210,10 @@ static void work_add(struct device_tasks *device, size_t index)
         .runs_alone = facts->runs_alone,
         .occupant_delay = NO_INDEX,
     };
-    double gap_ns = delay_ns(facts->ready_ns, start_ns, !is_late, device->usual_gap_ns);
-    work.gap_delay = delay_add(builder, ready, starts, waited_ns > 0 ? (double)waited_ns : gap_ns);
+    double gap_ns = facts->held_ns > 0
+                        ? (double)facts->held_ns
+                        : delay_ns(facts->ready_ns, start_ns, !is_late, device->usual_gap_ns);
+    work.gap_delay = delay_add(builder, ready, starts, gap_ns);
     work.run_delay =
         delay_add(builder, starts, moment_of(device, index, ENDS), (double)task->busy_ns);
     if (facts->occupant != NO_TASK)
@@ -265,8 +273,8 @@ void device_delays_add(struct forecast_builder *builder)
                                   memory_array(count, sizeof *device.facts),
                                   builder->step->moment_count};
     builder->step->moment_count += count * TASK_MOMENTS;
-    device.latency = latency_rule_make(builder->forecast->profile->steps->trace, builder->run);
     neighbours_find(&device);
+    host_function_waits_find(&device);
     device.usual_gap_ns = earlier_ns(usual_delay_ns(&device, false), QUEUED_GAP_NS);
     device.usual_latency_ns = usual_delay_ns(&device, true);
     for (size_t i = 0; i < count; i++)
