@@ -5,6 +5,8 @@
 #include "config/settings.h"
 #include "fuzz.h"
 
+#include <stdio.h>
+
 static void load_settings(const char *text)
 {
     static const char *const names[] = {
@@ -13,8 +15,13 @@ static void load_settings(const char *text)
         "GRAPHAGENT_MAX_SIZE", "GRAPHAGENT_STEADY_WINDOWS",
         "GRAPHAGENT_PAUSED",   "RANK",
     };
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        require(setenv(names[i], text, 1) == 0);
+    /* Not setenv(), which keeps every value for good. */
+    static char *entries[sizeof names / sizeof *names];
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        char *replaced = entries[i];
+        require(asprintf(&entries[i], "%s=%s", names[i], text) >= 0 && putenv(entries[i]) == 0);
+        free(replaced);
+    }
     settings_load();
     require(settings.sampling.period >= 1 && settings.max_nodes >= 1);
     require(settings.max_size_bytes >= 1 << 20);
