@@ -9,6 +9,7 @@ const UNSTEADY_RATIO = 1.25;
 const MAX_HOST_LEVELS = 7;
 
 const byStart = (left, right) => left.start - right.start || right.end - left.end;
+const slowStepName = (number) => (number == null ? null : `slow step ${countText(number)}`);
 
 // A row for each name that `nameOf` gives a bar.
 function rowsBy(bars, nameOf) {
@@ -117,7 +118,7 @@ class StepBars {
     get caption() {
         return dotted(
             this.title,
-            this.number != null && `slow step ${countText(this.number)}`,
+            slowStepName(this.number),
             this.median_of > 1 && `the median of ${this.median_of}`,
             `${durationText(this.wall_ns ?? this.span_ns)} from start to end`,
             this.path_ns != null && `${durationText(this.path_ns)} of work on the critical path`,
@@ -156,9 +157,9 @@ class Timeline extends BarChart {
     showRun() {
         const { timelines, kinds, graphById } = state.run;
         const nameOf = ({ kind, graph_id: id, number }) =>
-            number != null
-                ? `slow step ${countText(number)}`
-                : (kinds.find(({ index }) => index === kind)?.name ?? graphById.get(id)?.root.title);
+            slowStepName(number) ??
+            kinds.find(({ index }) => index === kind)?.name ??
+            graphById.get(id)?.root.title;
         Object.assign(this, { steps: [], step: null });
         fill(
             this.choice,
@@ -219,16 +220,19 @@ class Timeline extends BarChart {
         return state.run.timelines.findIndex((own) => kind != null && own.kind === kind);
     }
 
+    // What shows the timeline at that index; null for -1.
+    showerAt(index) {
+        return index >= 0 ? () => this.jumpTo(index) : null;
+    }
+
     // What shows a step of that kind; null if the page has none.
     showerOfKind(kind) {
-        const index = this.indexOfKind(kind);
-        return index >= 0 ? () => this.jumpTo(index) : null;
+        return this.showerAt(this.indexOfKind(kind));
     }
 
     // What shows the step with that number itself; null if the page lacks it.
     showerOfStep(number) {
-        const index = state.run.timelines.findIndex((own) => own.number === number);
-        return index >= 0 ? () => this.jumpTo(index) : null;
+        return this.showerAt(state.run.timelines.findIndex((own) => own.number === number));
     }
 
     // Shows a step of the kind with this name, by default the main one. `place` may be null.

@@ -8,6 +8,7 @@
 #include "model/step/idle_sums.h"
 #include "model/step/replay_estimates.h"
 #include "model/step/roofline.h"
+#include "model/step/run_counts.h"
 #include "model/step/stalls.h"
 #include "model/step/step_sample.h"
 
@@ -58,106 +59,18 @@ static void collective_add(struct profiler *profiler, const struct node *launch,
     collective_sums_add(&profiler->collectives, node->graph->id != 0 ? launch : NULL, node, &part);
 }
 
-/* `host_ns` and `bytes` may be UNKNOWN. */
-static void run_count(struct profiler *profiler, const struct node *launch, const struct node *node,
-                      int64_t host_ns, int64_t bytes)
-{
-    struct call_sum *sum = call_sum_of(&profiler->calls, launch, node);
-    if (!sum)
-        return;
-    sum->runs += profiler->weight;
-    sum->host_ns += profiler->weight * (double)known_or(host_ns, 0);
-    sum->has_host_time |= is_known(host_ns);
-    sum->bytes += profiler->weight * (double)known_or(bytes, 0);
-    sum->has_bytes |= is_known(bytes);
-}
-
-static void operator_count(struct profiler *profiler, const struct execution *work)
-{
-    struct call_sum *sum = call_sum_of(&profiler->calls, NULL, work->node);
-    if (sum)
-        operator_sum_add(&sum->operators, work->operator_call, profiler->weight);
-}
-
-static void executions_count(struct profiler *profiler, const struct node *launch,
-                             const struct execution *executions, size_t count)
+/* For work that lies on no timeline, as it lacks a start or a duration. */
+static void unplaced_work_add(struct profiler *profiler, const struct node *launch,
+                              const struct execution *executions, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const struct execution *work = &executions[i];
-        run_count(profiler, launch, work->node, UNKNOWN, work->bytes);
-        if (!launch && work->node->operator_varies && work->operator_call)
-            operator_count(profiler, work);
         profiler->profile->has_untimed_work |= !is_known(work->duration_ns);
         if (is_known(work->start_ns) || !is_known(work->duration_ns))
             continue;
         time_add(profiler, launch, work->node, (double)work->duration_ns,
                  (double)work->duration_ns);
         profiler->reported_ns += profiler->weight * (double)work->duration_ns;
-    }
-}
-
-static void scope_runs_count(struct profiler *profiler)
-{
-    const struct step_span *span = profiler->run->span;
-    const struct scope_runs *runs = &profiler->run->scope_runs;
-    for (size_t i = scope_runs_lower_bound(runs, span->scope_runs.first);
-         i < runs->count && runs->items[i].id <= span->scope_runs.last; i++) {
-        const struct scope_run *run = &runs->items[i];
-        if (span->kind->source != SOURCE_SCOPE || scope_run_is_within(run, span->scope_run_id))
-            run_count(profiler, NULL, run->scope,
-                      is_known(run->end_ns) ? run->end_ns - run->start_ns : UNKNOWN, UNKNOWN);
-    }
-    const struct scope_run *own = scope_run_find(runs, span->scope_run_id);
-    for (size_t i = 0; i < runs->sum_count; i++) {
-        const struct summed_runs *summed = &runs->sums[i];
-        if (span->kind->source == SOURCE_SCOPE && !(own && summed_runs_are_within(summed, own)))
-            continue;
-        struct call_sum *sum = call_sum_of(&profiler->calls, NULL, summed->scope);
-        if (!sum)
-            continue;
-        sum->runs += profiler->weight * (double)summed->runs;
-        sum->host_ns += profiler->weight * (double)summed->host_ns;
-        sum->has_host_time = true;
-    }
-}
-
-static void launch_indices_set(struct profiler *profiler)
-{
-    const struct step_run *run = profiler->run;
-    for (size_t eager = 0, replay = 0; eager + replay < run->execution_count + run->launch_count;) {
-        size_t index = eager + replay + 1;
-        bool is_eager = replay == run->launch_count ||
-                        (eager < run->execution_count &&
-                         run->executions[eager].id < run->launches[replay].first_execution_id);
-        struct call_sum *sum =
-            call_sum_of(&profiler->calls, NULL,
-                        is_eager ? run->executions[eager++].node : run->launches[replay++].node);
-        if (sum && (sum->launch_index == 0 || index < sum->launch_index))
-            sum->launch_index = index;
-    }
-}
-
-static void runs_count(struct profiler *profiler, const struct host_timeline *host)
-{
-    const struct step_run *run = profiler->run;
-    scope_runs_count(profiler);
-    launch_indices_set(profiler);
-    executions_count(profiler, NULL, run->executions, run->execution_count);
-    for (size_t i = 0; i < run->host_call_count; i++)
-        run_count(profiler, NULL, run->host_calls[i].node, run->host_calls[i].duration_ns,
-                  run->host_calls[i].bytes);
-    for (size_t i = 0; i < run->launch_count; i++) {
-        const struct launch *launch = &run->launches[i];
-        int64_t return_ns = host->replay_return_ns[i];
-        run_count(profiler, NULL, launch->node,
-                  is_known(return_ns) ? later_ns(return_ns - launch->host_ns, 0) : UNKNOWN,
-                  UNKNOWN);
-        executions_count(profiler, launch->node, launch->executions, launch->execution_count);
-        struct replay_sums *replay = replay_sums_of(&profiler->calls, launch->node, launch->graph);
-        if (!replay)
-            continue;
-        replay->replays += profiler->weight;
-        replay->unmeasured_replays += launch->execution_count == 0 ? profiler->weight : 0;
     }
 }
 
@@ -293,7 +206,12 @@ static bool run_add(struct profiler *profiler, struct error *err)
     struct step_profile *profile = profiler->profile;
     struct host_timeline host = host_timeline_make(profiler->run);
     double earlier_reported_ns = profiler->reported_ns;
-    runs_count(profiler, &host);
+    const struct step_run *run = profiler->run;
+    runs_count(&profiler->calls, &host, profiler->weight);
+    unplaced_work_add(profiler, NULL, run->executions, run->execution_count);
+    for (size_t i = 0; i < run->launch_count; i++)
+        unplaced_work_add(profiler, run->launches[i].node, run->launches[i].executions,
+                          run->launches[i].execution_count);
     busy_list(&profiler->busy, profiler->trace, profiler->run);
     bool succeeded = estimates_add(profiler, &host, err);
     busy_expose(&profiler->busy, profiler->trace, profiler->run);

@@ -37,7 +37,8 @@ struct long_run {
 };
 
 struct judged_step {
-    double weight, charged_ns;
+    double weight;
+    int64_t own_ns; /* its charged time; stalled_ns_of() takes its stalls off */
 };
 
 struct stall_sums stall_sums_make(const struct trace *trace)
@@ -81,7 +82,7 @@ void stall_sums_add(struct stall_sums *sums, const struct busy *busy, double wei
             run_add(sums, interval);
     }
     APPEND(sums->steps, sums->step_count, sums->step_capacity) =
-        (struct judged_step){weight, charged_ns};
+        (struct judged_step){weight, known_round(charged_ns)};
 }
 
 /* The part of its charged time that the kernel's usual runs lack; 0 if it is not that unusual. */
@@ -119,20 +120,11 @@ static void excesses_set(struct stall_sums *sums)
     }
 }
 
-/* Each step's time without its stalls. The caller frees it. */
-static int64_t *unstalled_times_create(const struct stall_sums *sums)
+static int64_t median_own_ns(const struct stall_sums *sums)
 {
     int64_t *times_ns = memory_array(sums->step_count, sizeof *times_ns);
     for (size_t i = 0; i < sums->step_count; i++)
-        times_ns[i] = known_round(sums->steps[i].charged_ns);
-    for (size_t i = 0; i < sums->long_run_count; i++)
-        times_ns[sums->long_runs[i].step] -= known_round(sums->long_runs[i].excess_ns);
-    return times_ns;
-}
-
-static int64_t median_unstalled_ns(const struct stall_sums *sums)
-{
-    int64_t *times_ns = unstalled_times_create(sums);
+        times_ns[i] = sums->steps[i].own_ns;
     qsort(times_ns, sums->step_count, sizeof *times_ns, integer_compare);
     int64_t median_ns = times_ns[sums->step_count / 2];
     free(times_ns);
@@ -144,12 +136,13 @@ double stalled_ns_of(struct stall_sums *sums)
     if (sums->long_run_count == 0)
         return 0;
     excesses_set(sums);
-    int64_t *unstalled_ns = unstalled_times_create(sums);
-    double most_ns = usual_ratio * (double)median_unstalled_ns(sums), stalled_ns = 0, weight = 0;
+    for (size_t i = 0; i < sums->long_run_count; i++)
+        sums->steps[sums->long_runs[i].step].own_ns -= known_round(sums->long_runs[i].excess_ns);
+    double most_ns = usual_ratio * (double)median_own_ns(sums), stalled_ns = 0, weight = 0;
     struct key_table functions = {0};
     for (size_t i = 0; i < sums->long_run_count; i++) {
         const struct long_run *run = &sums->long_runs[i];
-        if (run->excess_ns == 0 || (double)unstalled_ns[run->step] > most_ns)
+        if (run->excess_ns == 0 || (double)sums->steps[run->step].own_ns > most_ns)
             continue;
         stalled_ns += sums->steps[run->step].weight * run->excess_ns;
         key_table_index(&functions, hash_number(0, (uint64_t)run->node->kernel->function->id));
@@ -158,7 +151,6 @@ double stalled_ns_of(struct stall_sums *sums)
         weight += sums->steps[i].weight;
     bool is_spread = functions.count >= LEAST_STALLED_FUNCTIONS;
     key_table_free(&functions);
-    free(unstalled_ns);
     return is_spread ? round(stalled_ns / weight) : 0;
 }
 

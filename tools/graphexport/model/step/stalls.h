@@ -19,7 +19,7 @@ struct stall_sums stall_sums_make(const struct trace *trace);
 void stall_sums_add(struct stall_sums *sums, const struct busy *busy, double weight);
 
 /* Of a mean step, and 0 if the long runs may be the program's own. It is a lower bound: a stall in
- * a gap, or in a long kernel, is not seen. */
+ * a gap, or in a long kernel, is not seen. Call it once, after the last step. */
 double stalled_ns_of(struct stall_sums *sums);
 
 void stall_sums_free(struct stall_sums *sums);
