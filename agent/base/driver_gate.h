@@ -31,9 +31,9 @@ struct driver_gate {
     /* Whether this thread is in a call that came through the gate. */
     bool (*is_in_call)(void);
 
-    /* The calls under way, plus the open captures. Once it is 0 behind a closed gate, no
+    /* Whether a call is under way, or a capture open. Once that is false behind a closed gate, no
      * call is made. */
-    atomic_int busy_count;
+    bool (*is_busy)(void);
 
     /* The open captures, and the calls under way that begin one or may destroy a context. No event
      * may be recorded on a context meanwhile. */

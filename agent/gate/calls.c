@@ -62,6 +62,8 @@ enum {
     ENTRY_COUNT = EXPORTED_COUNT + LOOKED_UP_ENTRY_COUNT,
 };
 
+typedef uint64_t driver_function(DRIVER_PARAMETERS);
+
 static struct target {
     _Atomic(void *) function;
     _Atomic(enum role) role;
@@ -92,12 +94,6 @@ static enum role role_of(const char *name)
     return ROLE_PLAIN;
 }
 
-static void note_hazard(const char *hazard)
-{
-    const char *none = NULL;
-    atomic_compare_exchange_strong(&driver_gate.hazard, &none, hazard);
-}
-
 /* The entry point that forwards to `function`. */
 static void *entry_for(void *function, const char *name)
 {
@@ -110,7 +106,7 @@ static void *entry_for(void *function, const char *name)
         atomic_store(&targets[i].role, role_of(name));
         return (void *)(first_entry + i * ENTRY_BYTES);
     }
-    note_hazard("it looked up too many of the driver's functions");
+    gate_note_hazard("it looked up too many of the driver's functions");
     return function;
 }
 
@@ -161,15 +157,6 @@ static bool is_exclusive(enum role role)
     return role == ROLE_BEGIN_CAPTURE || role == ROLE_RELEASE_CONTEXT;
 }
 
-void *calls_enter(uint32_t entry)
-{
-    void *function = atomic_load_explicit(&targets[entry].function, memory_order_acquire);
-    if (!function && !(function = bind_exported(entry)))
-        return NULL;
-    gate_enter(is_exclusive(atomic_load_explicit(&targets[entry].role, memory_order_relaxed)));
-    return function;
-}
-
 static void tell(enum driver_news news, uint64_t exec)
 {
     driver_listener *listener = atomic_load(&driver_gate.listener);
@@ -185,7 +172,7 @@ static void *pointer(uint64_t argument)
 static void note_instantiation(const uint64_t *arguments, uint64_t flags)
 {
     if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
-        note_hazard("the program has a graph that the device launches");
+        gate_note_hazard("the program has a graph that the device launches");
     tell(NEWS_EXEC_REPLACED, *(const uint64_t *)pointer(arguments[0]));
 }
 
@@ -201,10 +188,10 @@ static void note_success(enum role role, const uint64_t *arguments)
         gate_begin_capture();
         break;
     case ROLE_CREATE_CONTEXT:
-        note_hazard("the program has a context other than a device's primary one");
+        gate_note_hazard("the program has a context other than a device's primary one");
         break;
     case ROLE_CREATE_CONDITIONAL:
-        note_hazard("the program has a graph with a conditional node");
+        gate_note_hazard("the program has a graph with a conditional node");
         break;
     case ROLE_INSTANTIATE:
         note_instantiation(arguments, 0);
@@ -237,9 +224,8 @@ static bool has_ended_capture(CUresult result)
            result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
 }
 
-void calls_leave(uint32_t entry, const uint64_t *arguments, CUresult result)
+static void leave(enum role role, const uint64_t *arguments, CUresult result)
 {
-    enum role role = atomic_load_explicit(&targets[entry].role, memory_order_relaxed);
     if (role == ROLE_END_CAPTURE && has_ended_capture(result))
         gate_end_capture();
     else if (role == ROLE_RELEASE_CONTEXT)
@@ -249,4 +235,35 @@ void calls_leave(uint32_t entry, const uint64_t *arguments, CUresult result)
     gate_leave(is_exclusive(role));
     if ((role == ROLE_PROFILER_START || role == ROLE_PROFILER_STOP) && result == CUDA_SUCCESS)
         tell(role == ROLE_PROFILER_START ? NEWS_PROFILER_START : NEWS_PROFILER_STOP, 0);
+}
+
+static driver_function *as_function(void *address)
+{
+    driver_function *function;
+    memcpy(&function, &address, sizeof function);
+    return function;
+}
+
+__attribute__((noinline)) static uint64_t forward_any(DRIVER_PARAMETERS, __m128i index)
+{
+    uint32_t entry = (uint32_t)_mm_cvtsi128_si32(index);
+    void *function = atomic_load(&targets[entry].function);
+    if (!function && !(function = bind_exported(entry)))
+        return CUDA_ERROR_NOT_FOUND;
+    enum role role = atomic_load(&targets[entry].role);
+    gate_enter(is_exclusive(role));
+    uint64_t result = as_function(function)(DRIVER_ARGUMENTS);
+    leave(role, (uint64_t[]){rdi, rsi, rdx}, (CUresult)result);
+    return result;
+}
+
+uint64_t calls_forward(DRIVER_PARAMETERS, __m128i entry)
+{
+    const struct target *target = &targets[_mm_cvtsi128_si32(entry)];
+    void *function = atomic_load(&target->function);
+    if (!function || atomic_load(&target->role) != ROLE_PLAIN || !gate_try_enter_fast())
+        return forward_any(DRIVER_ARGUMENTS, entry);
+    uint64_t result = as_function(function)(DRIVER_ARGUMENTS);
+    gate_leave_fast();
+    return result;
 }

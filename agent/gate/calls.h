@@ -3,6 +3,7 @@
 #define AGENT_GATE_CALLS_H
 
 #include <cuda.h>
+#include <emmintrin.h>
 #include <stdint.h>
 
 /* An entry point stands for an exported name, or for one address that a look-up has given. */
@@ -11,10 +12,19 @@
 
 extern const char first_entry[];
 
-/* For entries.c. `arguments` are those that registers hold. Unless calls_enter() returns NULL, as
- * it does if the driver lacks the function, the call is made and calls_leave() follows. */
-void *calls_enter(uint32_t entry);
-void calls_leave(uint32_t entry, const uint64_t *arguments, CUresult result);
+/* The driver's functions have at most 9 words of arguments on the stack. */
+struct stack_arguments {
+    uint64_t words[12];
+};
+
+/* In the System V ABI, these lie wherever an argument of any of the driver's functions does. */
+#define DRIVER_PARAMETERS                                                                          \
+    uint64_t rdi, uint64_t rsi, uint64_t rdx, uint64_t rcx, uint64_t r8, uint64_t r9, double xmm0, \
+        double xmm1, struct stack_arguments stack
+#define DRIVER_ARGUMENTS rdi, rsi, rdx, rcx, r8, r9, xmm0, xmm1, stack
+
+/* Each entry point jumps here with its index, which takes the next free register. */
+uint64_t calls_forward(DRIVER_PARAMETERS, __m128i entry);
 
 /* What dlsym() gives for a driver's function; NULL to leave the look-up to calls_real_dlsym. */
 void *calls_look_up(void *library, const char *name, const void *caller);

@@ -114,7 +114,7 @@ static bool close_if_queue_ends(struct driver_gate *gate)
 
 static bool drain(const struct driver_gate *gate, int64_t deadline_ns)
 {
-    while (atomic_load(&gate->busy_count)) {
+    while (gate->is_busy()) {
         if (clock_now_ns() > deadline_ns)
             return false;
         pause_briefly();
