@@ -33,6 +33,7 @@ static struct variable {
     {"GRAPHAGENT_JOURNAL", &settings.journal, setting_journal},
     {"GRAPHAGENT_MAX_NODES", &settings.max_nodes, setting_count},
     {"GRAPHAGENT_MAX_SIZE", &settings.max_size_bytes, setting_size},
+    {"GRAPHAGENT_MAX_ATTACHES", &settings.max_attaches, setting_count},
     {"GRAPHAGENT_STEADY_WINDOWS", &settings.steady_windows, setting_count},
     {"GRAPHAGENT_PAUSED", &settings.is_paused, setting_flag},
     {"GRAPHAGENT_DOT_EVERY_BUILD", &settings.dot_every_build, setting_flag},
@@ -54,6 +55,7 @@ void settings_load(void)
         .sampling = {MODE_FULL, 1},
         .max_nodes = 100000,
         .max_size_bytes = DEFAULT_MAX_SIZE_BYTES,
+        .max_attaches = 400,
         .steady_windows = 100,
     };
     for (struct variable *variable = variables; variable < variables + VARIABLE_COUNT; variable++) {

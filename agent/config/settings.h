@@ -15,7 +15,7 @@ struct settings {
     char *rules_text; /* stands in for the file `rules`; NULL if it is unset */
     struct replay_sampling sampling;
     enum journal journal;
-    uint64_t max_nodes, max_size_bytes, steady_windows;
+    uint64_t max_nodes, max_size_bytes, max_attaches, steady_windows;
     bool is_paused, dot_every_build, lines, stacks, pc_sampling, counters;
 
     /* The process's surroundings at that time. */

@@ -39,6 +39,7 @@ static _Thread_local struct stacks {
         int depth;
         bool had_stray_pop;
     } by_domain[STACK_COUNT];
+    struct deferred_ranges deferred;
 } this_thread;
 
 static struct interned *interned_new(const char *text, size_t length, bool is_domain)
@@ -102,6 +103,17 @@ static struct stack *stack_of(struct stacks *stacks, const struct domain *domain
     return &stacks->by_domain[domain->index < STACK_COUNT ? domain->index : STACK_COUNT - 1];
 }
 
+static void queue_deferred(struct stacks *stacks)
+{
+    if (stacks->deferred.count)
+        deferred_ranges_queue(&stacks->deferred);
+}
+
+void ranges_queue_deferred(void)
+{
+    queue_deferred(thread_local_address(&this_thread));
+}
+
 int range_push(const struct domain *domain, const char *name, enum node_kind kind,
                uint64_t elements)
 {
@@ -109,11 +121,14 @@ int range_push(const struct domain *domain, const char *name, enum node_kind kin
     if (samples_operators())
         operator_sampling_note_pushed(stacks->total_depth, name);
     struct event event; /* see queue_push() */
-    event.kind = EVENT_RANGE_PUSH;
-    event.range = (struct event_range){domain, .elements = elements, .kind = kind,
-                                       .is_outermost = stacks->total_depth++ == 0};
-    if (!deferred_ranges_push(&event, name))
+    struct event_range *deferred = deferred_ranges_push(&stacks->deferred, name);
+    *(deferred ? deferred : &event.range) = (struct event_range){
+        domain, .elements = elements, .kind = kind, .is_outermost = stacks->total_depth++ == 0};
+    if (!deferred) {
+        queue_deferred(stacks);
+        event.kind = EVENT_RANGE_PUSH;
         queue_push_text(&event, name);
+    }
     struct stack *stack = stack_of(stacks, domain);
     return stack->depth < INT32_MAX ? stack->depth++ : stack->depth;
 }
@@ -127,12 +142,14 @@ int range_pop(const struct domain *domain)
     stacks->total_depth -= !is_stray;
     if (samples_operators())
         operator_sampling_note_pushed(stacks->total_depth, NULL);
-    struct event event;
-    event.kind = EVENT_RANGE_POP;
-    event.range =
-        (struct event_range){domain, .is_stray = is_stray, .is_outermost = !stacks->total_depth};
-    if (!deferred_ranges_pop(domain))
+    if (!deferred_ranges_pop(&stacks->deferred, domain)) {
+        queue_deferred(stacks);
+        struct event event;
+        event.kind = EVENT_RANGE_POP;
+        event.range = (struct event_range){domain, .is_stray = is_stray,
+                                           .is_outermost = !stacks->total_depth};
         queue_push(&event);
+    }
     return is_stray ? -1 : --stack->depth;
 }
 
@@ -150,7 +167,7 @@ uint64_t range_start(const struct domain *domain, const char *name, uint64_t ele
         .range = {.domain = domain, .id = id, .elements = elements, .kind = NODE_SCOPE}};
     if (samples_operators())
         operator_sampling_note_started(name);
-    deferred_ranges_queue();
+    ranges_queue_deferred();
     queue_push_text(&event, name);
     return id;
 }

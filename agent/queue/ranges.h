@@ -17,6 +17,9 @@ int range_push(const struct domain *domain, const char *name, enum node_kind kin
                uint64_t elements);
 int range_pop(const struct domain *domain);
 
+/* Before this thread queues an event that lies in its open ranges; see deferred_ranges.h. */
+void ranges_queue_deferred(void);
+
 /* Whether this thread has closed all that it opened in the domain, and no more. */
 bool range_is_balanced(const struct domain *domain);
 

@@ -86,8 +86,12 @@ static int64_t advance_windows(void)
         window_schedule_advance(schedule, now_ns);
     follow_schedule();
 
-    if (!window_schedule_needs_tracer(schedule) && !windows.is_away)
-        set_away(windows.ops->leave());
+    if (!window_schedule_needs_tracer(schedule) && !windows.is_away) {
+        enum window_chance chance = windows.ops->leave();
+        set_away(chance == CHANCE_TAKEN);
+        if (chance == CHANCE_NONE)
+            window_schedule_restore_period(schedule);
+    }
 
     int64_t period_ns = PERIOD_NS;
     if (window_schedule_needs_tracer(schedule) == windows.is_away)

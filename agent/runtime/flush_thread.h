@@ -11,14 +11,15 @@
 enum window_chance {
     CHANCE_TAKEN,
     CHANCE_SOON, /* the tracer waits for the program, and must be asked again */
-    CHANCE_NONE, /* the window is skipped */
+    CHANCE_NONE, /* the tracer stays where it is */
 };
 
 /* What --mode window needs of a tracer. No two of these run at once. */
 struct window_ops {
     struct program_progress (*progress)(void);
-    /* On the flush thread, in a pause. False if it stays attached for now. */
-    bool (*leave)(void);
+    /* On the flush thread, in a pause. CHANCE_NONE is for good. */
+    enum window_chance (*leave)(void);
+    /* With CHANCE_NONE the window is skipped. */
     enum window_chance (*come_back)(void);
 };
 

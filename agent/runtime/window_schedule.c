@@ -2,15 +2,20 @@
 
 #include <sys/param.h>
 
-#define MAX_PERIOD_NS (SECOND_NS * 24 * 3600)
-#define PERIOD_GROWTH_DIVISOR 32
+#define MAX_PERIOD_NS (SECOND_NS * 7 * 24 * 3600)
+#define PERIOD_GROWTH_DIVISOR 20
 
 struct window_schedule window_schedule_new(int64_t length_ns, int64_t period_ns,
                                            uint64_t steady_count, bool is_paused, int64_t now_ns)
 {
-    return (struct window_schedule){
-        length_ns,           period_ns,          steady_count, is_paused, .is_open = !is_paused,
-        .opened_ns = now_ns, .looked_ns = now_ns};
+    return (struct window_schedule){.length_ns = length_ns,
+                                    .period_ns = period_ns,
+                                    .first_period_ns = period_ns,
+                                    .steady_count = steady_count,
+                                    .is_paused = is_paused,
+                                    .is_open = !is_paused,
+                                    .opened_ns = now_ns,
+                                    .looked_ns = now_ns};
 }
 
 void window_schedule_observe(struct window_schedule *schedule, struct program_progress progress,
@@ -57,9 +62,14 @@ void window_schedule_count_return(struct window_schedule *schedule)
 {
     if (schedule->steady_count)
         schedule->steady_count--;
-    else
+    else if (schedule->period_ns < MAX_PERIOD_NS)
         schedule->period_ns =
             MIN(schedule->period_ns + schedule->period_ns / PERIOD_GROWTH_DIVISOR, MAX_PERIOD_NS);
+}
+
+void window_schedule_restore_period(struct window_schedule *schedule)
+{
+    schedule->period_ns = schedule->first_period_ns;
 }
 
 void window_schedule_switch(struct window_schedule *schedule, bool is_on, int64_t now_ns)

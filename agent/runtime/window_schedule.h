@@ -3,8 +3,8 @@
  * The tracer stays attached from the start until the program has settled. After that a window opens
  * once a period, and on request.
  *
- * CUPTI loses memory each time that it comes back. So after `steady_count` returns each further one
- * lengthens the period, and the loss grows only with the logarithm of the program's age. */
+ * CUPTI loses memory each time that it comes back. So it may do that only so often, and to make
+ * those times last, each return after the first `steady_count` lengthens the period. */
 #ifndef AGENT_RUNTIME_WINDOW_SCHEDULE_H
 #define AGENT_RUNTIME_WINDOW_SCHEDULE_H
 
@@ -22,7 +22,7 @@ struct program_progress {
 };
 
 struct window_schedule {
-    int64_t length_ns, period_ns;
+    int64_t length_ns, period_ns, first_period_ns;
     uint64_t steady_count; /* returns left until the period grows */
     bool is_paused, has_settled, is_open;
     int64_t opened_ns; /* of the latest window, or when the program settled */
@@ -48,6 +48,9 @@ void window_schedule_note_return(struct window_schedule *schedule, bool can_retu
 
 /* The tracer has come back. */
 void window_schedule_count_return(struct window_schedule *schedule);
+
+/* The tracer will not leave again. */
+void window_schedule_restore_period(struct window_schedule *schedule);
 
 /* Pauses, or resumes with a window that opens now. */
 void window_schedule_switch(struct window_schedule *schedule, bool is_on, int64_t now_ns);

@@ -10,10 +10,9 @@
 static void load_settings(const char *text)
 {
     static const char *const names[] = {
-        "GRAPHAGENT_DB",       "GRAPHAGENT_MODE",
-        "GRAPHAGENT_JOURNAL",  "GRAPHAGENT_MAX_NODES",
-        "GRAPHAGENT_MAX_SIZE", "GRAPHAGENT_STEADY_WINDOWS",
-        "GRAPHAGENT_PAUSED",   "RANK",
+        "GRAPHAGENT_DB",           "GRAPHAGENT_MODE",     "GRAPHAGENT_JOURNAL",
+        "GRAPHAGENT_MAX_NODES",    "GRAPHAGENT_MAX_SIZE", "GRAPHAGENT_STEADY_WINDOWS",
+        "GRAPHAGENT_MAX_ATTACHES", "GRAPHAGENT_PAUSED",   "RANK",
     };
     /* Not setenv(), which keeps every value for good. */
     static char *entries[sizeof names / sizeof *names];

@@ -1,12 +1,14 @@
 """--mode window lets go of CUPTI and comes back, and neither harms a program nor misplaces work.
 
-GRAPHAGENT_TEST_WINDOWS=1000 makes each soak last for that many windows, and checks its memory.
+GRAPHAGENT_TEST_WINDOWS=1000 makes each soak let go that many times, and then stay attached for as
+many windows again. From 400 on, its memory is checked.
 """
 
 import json
 import os
 import re
 import sqlite3
+import subprocess
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +23,8 @@ import product
 EXCLUSIVE = True  # on a crowded GPU a queue seldom drains in the time that the agent allows it
 SOAK_WINDOWS = int(os.environ.get("GRAPHAGENT_TEST_WINDOWS", "16"))
 MIN_WINDOWS_FOR_MEMORY = 400
-MAX_BYTES_PER_WINDOW = 150_000  # CUPTI itself loses about 100 kB
+# On the host and on the GPU. CUPTI itself loses about 100 and 650 kB at each attach.
+MAX_BYTES_PER_WINDOW = {"letting go": (150_000, 800_000), "attached": (10_000, 10_000)}
 SOAK_MODE, RARELY = "window:6ms/25ms", "window:150ms/1h"
 GATE = product.AGENT.parent / "graphagent/gate.so"
 LEFT = "select count(stall_ns) from windows"
@@ -56,9 +59,12 @@ class Server(lives.Life):
                 raise AssertionError(f"waited in vain for {what}\n{self.so_far().stderr[-2000:]}")
             time.sleep(0.05)
 
+    def wait_for_count(self, sql, wanted):
+        while (count := self.value(sql)) < wanted:
+            self.wait_until(lambda count=count: self.value(sql) > count, f"window {count + 1}")
+
     def wait_until_left(self, times):
-        while (count := self.value(LEFT)) < times:
-            self.wait_until(lambda count=count: self.value(LEFT) > count, f"window {count + 1}")
+        self.wait_for_count(LEFT, times)
 
     def open_window(self):
         count = self.value(LEFT)
@@ -70,8 +76,18 @@ class Server(lives.Life):
         self.wait_until(lambda: not (self.folder / "change").exists(), "the change")
 
     def memory_bytes(self):
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return 1024 * int(re.search(r"VmRSS:\s*(\d+)", status)[1])
+        """On the host and on the GPU."""
+        pid = self.process.pid
+        host_kb = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]
+        query = ["nvidia-smi", "--query-compute-apps=pid,used_memory", "--format=csv,nounits"]
+        device_mb = re.search(rf"(?m)^{pid}, (\d+)", subprocess.check_output(query, text=True))[1]
+        return int(host_kb) << 10, int(device_mb) << 20
+
+    def bytes_per_window(self, first, last):
+        self.wait_for_count(OPENED, first)
+        before = self.memory_bytes()
+        self.wait_for_count(OPENED, last)
+        return [(new - old) / (last - first) for old, new in zip(before, self.memory_bytes())]
 
 
 def changes():
@@ -114,11 +130,15 @@ def endless_while_away():
 
 
 def soak(name, program):
-    with Server(name, program, SOAK_MODE, GRAPHAGENT_STEADY_WINDOWS=10**9) as server:
-        server.wait_until_left(SOAK_WINDOWS // 2)
-        server.growth = -server.memory_bytes()
+    limits = {"GRAPHAGENT_STEADY_WINDOWS": 10**9, "GRAPHAGENT_MAX_ATTACHES": SOAK_WINDOWS + 1}
+    with Server(name, program, SOAK_MODE, **limits) as server:
+        half = SOAK_WINDOWS // 2
+        server.growth = {}
+        if SOAK_WINDOWS >= MIN_WINDOWS_FOR_MEMORY:
+            server.growth["letting go"] = server.bytes_per_window(half, 2 * half)
+            server.growth["attached"] = server.bytes_per_window(3 * half, 4 * half)
         server.wait_until_left(SOAK_WINDOWS)
-        server.growth += server.memory_bytes()
+        server.wait_for_count(OPENED, 2 * SOAK_WINDOWS)
     return server
 
 
@@ -223,10 +243,12 @@ class Situations(WindowCase):
 class Soak(WindowCase):
     def soaked(self, name):
         server = ended(name)
-        print(f"\n{name}: {server.value(LEFT)} windows, {server.growth:+} bytes of memory")
+        print(f"\n{name}: {server.value(OPENED)} windows, bytes a window: {server.growth}")
         self.assert_unharmed(server)
-        if SOAK_WINDOWS >= MIN_WINDOWS_FOR_MEMORY:
-            self.assertLess(server.growth / (SOAK_WINDOWS / 2), MAX_BYTES_PER_WINDOW)
+        self.assertEqual(server.value(LEFT), SOAK_WINDOWS)
+        for phase, growth in server.growth.items():
+            for grown, limit in zip(growth, MAX_BYTES_PER_WINDOW[phase]):
+                self.assertLess(grown, limit, phase)
         return server
 
     def test_threads_that_build_and_update_graphs(self):

@@ -14,7 +14,6 @@ void graphagent_hook_leave_step(void);
 #include "config/install.h"
 #include "config/settings.h"
 #include "hoststack/stacks.h"
-#include "queue/deferred_ranges.h"
 #include "queue/operator_sampling.h"
 #include "queue/operator_stack.h"
 #include "queue/queue.h"
@@ -111,7 +110,7 @@ int graphagent_describe_brick(uint64_t flops, uint64_t bytes)
 {
     if (!start())
         return -EIO;
-    deferred_ranges_queue();
+    ranges_queue_deferred();
     queue_push(&(struct event){EVENT_RANGE_DESCRIBED, .cost = {flops, bytes}});
     return 0;
 }
@@ -124,7 +123,7 @@ static int report(struct event *event, const char *name)
         return -EIO;
     if (!recording_is_on())
         return 0;
-    deferred_ranges_queue();
+    ranges_queue_deferred();
     operator_stack_announce();
     if (settings.stacks && event->kind == EVENT_KERNEL_REPORTED)
         event->report.site = stacks_site_of_work();

@@ -1,10 +1,14 @@
-/* A program for strict_driver.c: gate_program HABIT. It prints how often CUPTI was finalized. */
+/* A program for strict_driver.c: gate_program [sandbox] HABIT. It prints how often CUPTI was
+ * finalized. */
 #include "base/driver_gate.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
 #include <elf.h>
+#include <errno.h>
 #include <graphagent.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -12,6 +16,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 int strict_finalize_count(void);
@@ -101,6 +107,12 @@ static void leave_once(void)
     run_steps(500);
 }
 
+static void leave_thrice(void)
+{
+    run_until_finalized(3);
+    run_steps(3000);
+}
+
 /* Only a later call of the program's ends the kernel. */
 static void endless_kernel(void)
 {
@@ -112,6 +124,43 @@ static void endless_kernel(void)
         cuStreamWriteValue32(NULL, 0, 0, 0);
     }
     run_until_finalized(10);
+}
+
+static void forbid_membarrier(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter))
+        abort();
+}
+
+static void sandbox(void)
+{
+    forbid_membarrier();
+    plain();
+}
+
+static void *call_once(void *unused)
+{
+    cuStreamWriteValue32(NULL, 0, 0, 0);
+    return unused;
+}
+
+/* So many come and go first that the gate has no flag left for the last. */
+static void late_threads(void)
+{
+    for (int i = 0; i < 1100; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, call_once, NULL);
+        pthread_join(thread, NULL);
+    }
+    threads();
 }
 
 static void conditional(void)
@@ -269,7 +318,12 @@ int main(int argc, char **argv)
     } habits[] = {HABIT(threads),         HABIT(plain),          HABIT(endless_kernel),
                   HABIT(conditional),     HABIT(bypass),         HABIT(another_tool),
                   HABIT(on_request),      HABIT(race_to_start),  HABIT(leave_once),
-                  HABIT(call_in_handler), HABIT(call_with_lock), HABIT(child_kernels)};
+                  HABIT(call_in_handler), HABIT(call_with_lock), HABIT(child_kernels),
+                  HABIT(sandbox),         HABIT(late_threads),   HABIT(leave_thrice)};
+    if (argc == 3) { /* the gate is loaded anew, and finds the call forbidden */
+        forbid_membarrier();
+        execl(argv[0], argv[0], argv[2], NULL);
+    }
     cuInit(0);
     for (size_t i = 0; i < sizeof habits / sizeof *habits; i++)
         if (argc == 2 && strcmp(argv[1], habits[i].name) == 0)

@@ -20,7 +20,12 @@ RUNS = {
         habit: (OFTEN, habit, {})
         for habit in ("threads", "endless_kernel", "conditional", "bypass", "another_tool")
     },
-    "child_kernels": (OFTEN, "child_kernels", {}),
+    **{
+        habit: (OFTEN, habit, {})
+        for habit in ("child_kernels", "late_threads", "sandbox", "sandbox threads")
+    },
+    "limit": (OFTEN, "leave_thrice", {"GRAPHAGENT_MAX_ATTACHES": "4"}),
+    "one attach": (OFTEN, "plain", {"GRAPHAGENT_MAX_ATTACHES": "1"}),
     "old": (OFTEN, "plain", {"STRICT_CUPTI_VERSION": "26"}),
     "full": (OFTEN, "leave_once", {"STRICT_GPU_IS_FULL": "1"}),
     "no gate": ((), "plain", INJECTED),
@@ -46,7 +51,7 @@ class Gate(unittest.TestCase):
             env = {**os.environ, "GRAPHAGENT_CUPTI": str(DRIVER), "GRAPHAGENT_DB": str(path)}
             env["ASAN_OPTIONS"] = env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
             result = subprocess.run(
-                [*launcher, PROGRAM, habit],
+                [*launcher, PROGRAM, *habit.split()],
                 env={**env, **variables},
                 capture_output=True,
                 text=True,
@@ -71,10 +76,12 @@ class Gate(unittest.TestCase):
         self.assertIn(words, trace.value("select message from diagnostics where code = ?", code))
 
     def test_threads_are_held_however_they_found_the_driver(self):
-        count, trace = self.ended("threads")
-        self.assertGreaterEqual(count, 40)
-        self.assertGreaterEqual(trace.value("select count(stall_ns) from windows"), 40)
-        self.assertEqual(set(dict(trace.rows(KERNELS))), {"step", "Layer 0/step"})
+        for name in ("threads", "late_threads", "sandbox threads"):
+            with self.subTest(name):
+                count, trace = self.ended(name)
+                self.assertGreaterEqual(count, 40)
+                self.assertGreaterEqual(trace.value("select count(stall_ns) from windows"), 40)
+                self.assertEqual(set(dict(trace.rows(KERNELS))), {"step", "Layer 0/step"})
 
     def test_it_waits_out_a_kernel_that_needs_the_program_to_go_on(self):
         self.assertGreaterEqual(self.ended("endless_kernel")[0], 10)
@@ -86,12 +93,20 @@ class Gate(unittest.TestCase):
             ("bypass", "unseen: cuLaunchKernel"),
             ("old", "version 130001"),
             ("no gate", "LD_PRELOAD"),
+            ("sandbox", "membarrier"),
+            ("one attach", "GRAPHAGENT_MAX_ATTACHES"),
         ):
             with self.subTest(name):
                 count, trace = self.ended(name)
                 self.assertEqual(count, 0)
                 self.assert_told(name, "stayed_attached", words)
                 self.assertGreater(trace.value("select count(first_work_ns) from windows"), 1)
+
+    def test_at_its_last_attach_cupti_stays_and_windows_go_on(self):
+        count, trace = self.ended("limit")
+        self.assertEqual(count, 3)
+        self.assert_told("limit", "stayed_attached", "GRAPHAGENT_MAX_ATTACHES")
+        self.assertGreater(trace.value("select count(first_work_ns) from windows"), 5)
 
     def test_windows_are_skipped_while_another_tool_holds_cupti(self):
         self.assertGreaterEqual(self.ended("another_tool")[0], 2)

@@ -71,22 +71,26 @@ START_TEST(a_window_that_the_tracer_cannot_have_is_skipped)
 }
 END_TEST
 
-START_TEST(after_the_steady_windows_they_grow_rare)
+START_TEST(after_the_steady_windows_they_grow_rare_until_the_tracer_stays)
 {
     const int64_t day_ns = SECOND_NS * 24 * 3600;
     start(false);
     pass(2000, (struct program_progress){.has_launched = true});
-    int64_t opened_ns[500];
-    for (int i = 0; i < 500; i++) {
+    int64_t opened_ns[400];
+    for (int i = 0; i < 400; i++) {
         opened_ns[i] = window_schedule_due_ns(&schedule);
         window_schedule_advance(&schedule, opened_ns[i]);
         window_schedule_count_return(&schedule);
         window_schedule_advance(&schedule, window_schedule_due_ns(&schedule));
     }
     ck_assert_int_eq(opened_ns[100] - opened_ns[0], 1000 * SECOND_NS);
-    ck_assert(opened_ns[275] < day_ns && opened_ns[285] > day_ns);
-    ck_assert(opened_ns[385] < 30 * day_ns && opened_ns[395] > 30 * day_ns);
-    ck_assert_int_eq(opened_ns[499] - opened_ns[498], day_ns);
+    ck_assert(opened_ns[220] < day_ns && opened_ns[225] > day_ns);
+    ck_assert(opened_ns[290] < 30 * day_ns && opened_ns[295] > 30 * day_ns);
+    ck_assert_int_eq(opened_ns[399] - opened_ns[398], 7 * day_ns);
+    ck_assert_int_gt(opened_ns[399], 21 * 30 * day_ns);
+
+    window_schedule_restore_period(&schedule);
+    ck_assert_int_eq(window_schedule_due_ns(&schedule) - opened_ns[399], 10 * SECOND_NS);
 }
 END_TEST
 
@@ -97,5 +101,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, before_the_first_graph_only_time_with_launches_counts);
     tcase_add_test(tests, a_pause_has_no_windows_and_a_start_opens_one_at_once);
     tcase_add_test(tests, a_window_that_the_tracer_cannot_have_is_skipped);
-    tcase_add_test(tests, after_the_steady_windows_they_grow_rare);
+    tcase_add_test(tests, after_the_steady_windows_they_grow_rare_until_the_tracer_stays);
 }

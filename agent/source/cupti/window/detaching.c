@@ -1,7 +1,6 @@
 #include "source/cupti/window/detaching.h"
 
 #include "config/settings.h"
-#include "queue/deferred_ranges.h"
 #include "queue/queue.h"
 #include "queue/ranges.h"
 #include "source/cupti/activity/activity.h"
@@ -39,6 +38,7 @@ static _Atomic(const char *) obstacle, obstacle_call = "";
 /* Of window_ops, which never run at once. */
 static bool holds_records, has_reported_obstacle, has_reported_waiting, has_reported_shortage;
 static int64_t waiting_since_ns, attach_stall_ns;
+static uint64_t attach_count = 1;
 
 static _Thread_local bool is_flush_thread; /* whose calls need no gate */
 static int64_t barrier_ns;                 /* its own */
@@ -51,7 +51,7 @@ static void note_obstacle(const char *reason)
 
 static void on_call(const CUpti_CallbackData *call)
 {
-    deferred_ranges_queue();
+    ranges_queue_deferred();
     if (gate && !gate->is_in_call() && !atomic_load(&obstacle)) {
         atomic_store(&obstacle_call, string_intern(call->functionName));
         note_obstacle("a call reached the driver unseen: ");
@@ -129,14 +129,17 @@ static bool hold_program(enum diagnostic consequence)
     return false;
 }
 
-static bool leave(void)
+static enum window_chance leave(void)
 {
+    if (attach_count >= settings.max_attaches)
+        note_obstacle("it loses memory at each return, and has reached GRAPHAGENT_MAX_ATTACHES");
     if (!hold_program(DIAGNOSTIC_STAYED_ATTACHED)) {
-        if (holds_records && atomic_load(&obstacle)) {
-            holds_records = false;
+        if (!atomic_load(&obstacle))
+            return CHANCE_SOON;
+        if (holds_records)
             activity_control_release();
-        }
-        return false;
+        holds_records = false;
+        return CHANCE_NONE;
     }
     activity_finish();
     bool has_left = !activity_has_stopped() && finalize() == CUPTI_SUCCESS;
@@ -148,7 +151,7 @@ static bool leave(void)
         note_obstacle("CUPTI refused to be finalized");
     }
     quiet_end(gate);
-    return has_left;
+    return has_left ? CHANCE_TAKEN : CHANCE_SOON;
 }
 
 static bool has_room(void)
@@ -168,6 +171,7 @@ static enum window_chance come_back(void)
         return atomic_load(&obstacle) ? CHANCE_NONE : CHANCE_SOON;
     bool has_come = has_room() && subscription_open(DIAGNOSTIC_WINDOWS_SKIPPED);
     if (has_come) {
+        attach_count++;
         activity_control_restart();
         subscription_enable_callbacks(on_callback, false);
         atomic_store(&awaits_first_call, true);
