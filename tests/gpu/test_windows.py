@@ -25,6 +25,7 @@ SOAK_WINDOWS = int(os.environ.get("GRAPHAGENT_TEST_WINDOWS", "16"))
 MIN_WINDOWS_FOR_MEMORY = 400
 # On the host and on the GPU. CUPTI itself loses about 100 and 650 kB at each attach.
 MAX_BYTES_PER_WINDOW = {"letting go": (150_000, 800_000), "attached": (10_000, 10_000)}
+SWITCHING_S = 10
 SOAK_MODE, RARELY = "window:6ms/25ms", "window:150ms/1h"
 GATE = product.AGENT.parent / "graphagent/gate.so"
 LEFT = "select count(stall_ns) from windows"
@@ -129,6 +130,14 @@ def endless_while_away():
     return server
 
 
+def switched(name, mode, **env):
+    """In these modes each build switches the records on, and a replay may switch them off."""
+    with Server(name, ["windows", "threads"], mode, LD_PRELOAD="", **env) as server:
+        server.wait_until(lambda: server.value("select count(*) from graphs") > 1, "graphs")
+        time.sleep(SWITCHING_S)
+    return server
+
+
 def soak(name, program):
     limits = {"GRAPHAGENT_STEADY_WINDOWS": 10**9, "GRAPHAGENT_MAX_ATTACHES": SOAK_WINDOWS + 1}
     with Server(name, program, SOAK_MODE, **limits) as server:
@@ -161,6 +170,8 @@ def all_servers():
         "paused": paused,
         "endless_attached": endless_while_attached,
         "endless_away": endless_while_away,
+        "paused_threads": lambda: switched("paused_threads", "full", GRAPHAGENT_PAUSED=1),
+        "sampled_threads": lambda: switched("sampled_threads", "sample:4"),
         "threads": lambda: soak("threads", ["windows", "threads"]),
         "torch": lambda: soak_script("torch"),
         "jax": lambda: soak_script("jax"),
@@ -231,6 +242,11 @@ class Situations(WindowCase):
         self.assert_unharmed(server)
         self.assertEqual(server.early_launches, 0)
         self.assertEqual(self.scopes_by_use(server.run.trace)["kept"], {"kept"})
+
+    def test_threads_that_change_graphs_are_unharmed_by_a_pause_or_by_sampling(self):
+        for name in ("paused_threads", "sampled_threads"):
+            with self.subTest(name):
+                self.assert_unharmed(ended(name))
 
     def test_a_kernel_that_outlasts_windows_holds_up_nothing(self):
         for name in ("endless_attached", "endless_away"):

@@ -3,7 +3,6 @@
 #include "config/settings.h"
 #include "hoststack/stacks.h"
 #include "queue/queue.h"
-#include "source/cupti/activity/activity_control.h"
 #include "source/cupti/activity/foreign_client.h"
 #include "source/cupti/devices.h"
 
@@ -47,16 +46,16 @@ void api_call_enter_work(const struct api_call *call)
     (void)call;
     call_state.has_made_node = false;
     call_state.foreign_client_period = foreign_client_before_launch();
-    call_state.is_traced = activity_control_enter_eager();
+    call_state.records = activity_control_enter_eager();
 }
 
 bool api_call_leave_work(const struct api_call *call)
 {
-    if (!call_state.is_traced)
-        return false;
-    call_state.is_traced = false;
-    activity_control_leave_eager();
-    return call->result == CUDA_SUCCESS && !call_state.has_made_node;
+    enum eager_records records = call_state.records;
+    call_state.records = EAGER_NO_CALL;
+    activity_control_leave_eager(records);
+    return records == EAGER_RECORDS_STORED && call->result == CUDA_SUCCESS &&
+           !call_state.has_made_node;
 }
 
 struct event api_call_work(const struct api_call *call, struct operation operation)

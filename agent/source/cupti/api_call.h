@@ -3,6 +3,7 @@
 #define AGENT_SOURCE_CUPTI_API_CALL_H
 
 #include "event/event.h"
+#include "source/cupti/activity/activity_control.h"
 #include "source/cupti/library.h"
 
 #include <stddef.h>
@@ -58,8 +59,8 @@ extern _Thread_local struct call_state {
     int64_t start_ns;
     int64_t span_start_ns; /* 0 outside a call whose hook is_span */
     unsigned foreign_client_period;
-    uint16_t site; /* of a call that is timed */
-    bool is_traced;
+    enum eager_records records;
+    uint16_t site;       /* of a call that is timed */
     bool has_made_node;  /* so the call was captured, not run */
     bool is_querying;    /* the driver calls are our own: ignore them */
     uint32_t context_id; /* the last one seen, with its device */

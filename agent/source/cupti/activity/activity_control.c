@@ -5,20 +5,23 @@
 #include "source/cupti/version.h"
 
 #include <pthread.h>
-
-/* While another thread launches this often, switching would cost more than it saves. */
-#define QUIET_NS (100 * MILLISECOND_NS)
+#include <sys/param.h>
 
 static struct replay_sampling sampling;
 static atomic_bool is_recording;
 static atomic_bool may_be_off; /* if false, a new hold need not take the lock */
-static atomic_uint hold_count, enable_count;
+static atomic_uint hold_count, off_hold_count, enable_count;
 static atomic_uint_fast64_t slot_count;
 
-/* The last thread to launch eager work, and when another last did. */
+/* The last thread to launch eager work, and when another last did. While one does, switching would
+ * cost more than it saves. */
 static _Thread_local char this_thread;
 static _Atomic(const char *) last_launcher;
 static atomic_int_fast64_t last_launch_ns, other_launch_ns;
+
+/* The last thread to use a graph exec, when that last changed, and when an exec last did. */
+static _Atomic(const char *) last_graph_user;
+static atomic_int_fast64_t graph_handover_ns, graph_change_ns;
 
 /* Guards these, and all switching. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -33,12 +36,24 @@ static void check(CUptiResult result)
                           library_error_name(result));
 }
 
+/* The lock keeps further ones from beginning. */
+static void await_off_holds(void)
+{
+    static struct eventcount never_notified;
+    int64_t start_ns = clock_now_ns();
+    for (int64_t waited_ns = 0; atomic_load(&off_hold_count) && waited_ns < MAX_SWITCH_WAIT_NS;
+         waited_ns = clock_now_ns() - start_ns)
+        eventcount_wait(&never_notified, 0, waited_ns / 4);
+}
+
 static void switch_records(bool is_on)
 {
     static const CUpti_ActivityKind kinds[] = {
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
         CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
     if (is_on != are_records_on && !is_relinquished) {
+        if (is_on)
+            await_off_holds();
         are_records_on = is_on;
         atomic_fetch_add(&enable_count, is_on);
         for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
@@ -48,9 +63,17 @@ static void switch_records(bool is_on)
     atomic_store(&may_be_off, !are_records_on);
 }
 
+static bool threads_change_graphs(void)
+{
+    int64_t earlier_ns = MIN(atomic_load(&graph_handover_ns), atomic_load(&graph_change_ns));
+    return earlier_ns && clock_now_ns() - earlier_ns < RECORDS_LINGER_NS;
+}
+
 static bool may_disable(void)
 {
-    if (!are_records_on || is_relinquished || version_allows_disabling_records(cupti.version))
+    if (threads_change_graphs())
+        return false;
+    if (is_relinquished || version_allows_disabling_records(cupti.version))
         return true;
     if (!has_reported_version)
         queue_push_diagnostic(DIAGNOSTIC_RECORDS_KEPT_ON, 1, "%s", "");
@@ -63,7 +86,8 @@ static bool may_disable(void)
 static bool disable_unless_held(void)
 {
     atomic_store(&may_be_off, true);
-    switch_records(are_records_on && (atomic_load(&hold_count) || !may_disable()));
+    bool is_held = atomic_load(&hold_count) || atomic_load(&off_hold_count);
+    switch_records(are_records_on && (is_held || !may_disable()));
     return !are_records_on;
 }
 
@@ -145,17 +169,38 @@ static void note_eager_launch(void)
 static bool other_thread_launched_recently(void)
 {
     bool is_own = atomic_load(&last_launcher) == &this_thread;
-    return clock_now_ns() - atomic_load(is_own ? &other_launch_ns : &last_launch_ns) < QUIET_NS;
+    return clock_now_ns() - atomic_load(is_own ? &other_launch_ns : &last_launch_ns) <
+           RECORDS_LINGER_NS;
 }
 
-bool activity_control_try_disable(void)
+bool activity_control_try_hold_off(void)
 {
     pthread_mutex_lock(&lock);
     bool is_allowed = !atomic_load(&is_recording) ||
                       (sampling.mode == MODE_SAMPLE && !other_thread_launched_recently());
     bool is_off = is_allowed && disable_unless_held();
+    if (is_off)
+        atomic_fetch_add(&off_hold_count, 1);
     pthread_mutex_unlock(&lock);
     return is_off;
+}
+
+void activity_control_release_off(void)
+{
+    atomic_fetch_sub(&off_hold_count, 1);
+}
+
+void activity_control_note_graph_launch(void)
+{
+    if (atomic_load(&last_graph_user) != &this_thread &&
+        atomic_exchange(&last_graph_user, &this_thread))
+        atomic_store(&graph_handover_ns, clock_now_ns());
+}
+
+void activity_control_note_graph_change(void)
+{
+    activity_control_note_graph_launch();
+    atomic_store(&graph_change_ns, clock_now_ns());
 }
 
 unsigned activity_control_enable_count(void)
@@ -168,23 +213,23 @@ uint64_t activity_control_take_slots(uint64_t count)
     return atomic_fetch_add(&slot_count, count);
 }
 
-bool activity_control_enter_eager(void)
+enum eager_records activity_control_enter_eager(void)
 {
-    if (!atomic_load_explicit(&is_recording, memory_order_relaxed)) {
-        if (!atomic_load_explicit(&may_be_off, memory_order_relaxed))
-            activity_control_take_slots(1); /* another thread holds the records on */
-        return false;
-    }
-    if (sampling.mode == MODE_SAMPLE) {
+    bool is_stored = atomic_load_explicit(&is_recording, memory_order_relaxed);
+    if (!is_stored && activity_control_try_hold_off())
+        return EAGER_RECORDS_OFF;
+    if (!is_stored || sampling.mode == MODE_SAMPLE) {
         note_eager_launch();
         activity_control_take_slots(1);
-        activity_control_hold();
     }
-    return true;
+    activity_control_hold();
+    return is_stored ? EAGER_RECORDS_STORED : EAGER_RECORDS_DISCARDED;
 }
 
-void activity_control_leave_eager(void)
+void activity_control_leave_eager(enum eager_records records)
 {
-    if (sampling.mode == MODE_SAMPLE)
+    if (records == EAGER_RECORDS_OFF)
+        activity_control_release_off();
+    else if (records != EAGER_NO_CALL)
         activity_control_release();
 }

@@ -1,10 +1,12 @@
 /* Switches CUPTI's kernel, copy and memset records on and off, for pauses and for sampling.
  *
- * The switch is process-wide. A call that needs records holds them on, and they go off only while
- * nothing holds them. replay_policy.h says when a CUDA graph may be launched without them. */
+ * The switch is process-wide, and CUPTI can crash if it moves during a launch. So each launch holds
+ * it where it is, on or off. replay_policy.h says when a CUDA graph may be launched without them.
+ */
 #ifndef AGENT_SOURCE_CUPTI_ACTIVITY_ACTIVITY_CONTROL_H
 #define AGENT_SOURCE_CUPTI_ACTIVITY_ACTIVITY_CONTROL_H
 
+#include "base/clock.h"
 #include "config/settings.h"
 
 /* Each record takes a timestamp slot in a device buffer of 100,000, which by its headers CUPTI may
@@ -13,6 +15,9 @@
 enum {
     SAFE_SLOT_DISTANCE = 50000
 };
+
+#define MAX_SWITCH_WAIT_NS (100 * MILLISECOND_NS)
+#define RECORDS_LINGER_NS (100 * MILLISECOND_NS) /* on, for the sake of other threads */
 
 void activity_control_start(struct replay_sampling wanted);
 struct replay_sampling activity_control_sampling(void);
@@ -23,15 +28,22 @@ bool activity_control_is_recording(void);
 /* Never switches the records again, as they are another tool's or the process is ending. */
 void activity_control_relinquish(void);
 
-/* Records are on from a hold until its release. Holds may overlap, on any threads. */
+/* Records are on from a hold until its release. Holds may overlap, on any threads. One waits up to
+ * MAX_SWITCH_WAIT_NS for the calls that hold them off, which may be waiting for its thread. */
 void activity_control_hold(void);
 void activity_control_release(void);
 
 /* After cuptiFinalize() and a new subscription, under a hold: switches the records on again. */
 void activity_control_restart(void);
 
-/* Switches the records off, unless they are needed. They come on again at the next hold. */
-bool activity_control_try_disable(void);
+/* Holds the records off, unless they are needed. They come on again at the next hold. */
+bool activity_control_try_hold_off(void);
+void activity_control_release_off(void);
+
+/* At the entry of a call on a graph exec. Switching the records off and on can fault the GPU while
+ * threads make and destroy graph execs beside each other, so then they stay on. */
+void activity_control_note_graph_launch(void);
+void activity_control_note_graph_change(void);
 
 /* How often the records have been switched on. */
 unsigned activity_control_enable_count(void);
@@ -39,9 +51,16 @@ unsigned activity_control_enable_count(void);
 /* Notes that `count` slots are about to be taken, and returns how many were taken before. */
 uint64_t activity_control_take_slots(uint64_t count);
 
-/* Around a call that launches eager work. Entering returns whether runs are recorded; leave only if
- * it returned true. Outside the sample mode neither takes a lock. */
-bool activity_control_enter_eager(void);
-void activity_control_leave_eager(void);
+enum eager_records {
+    EAGER_NO_CALL,
+    EAGER_RECORDS_OFF,
+    EAGER_RECORDS_DISCARDED,
+    EAGER_RECORDS_STORED,
+};
+
+/* Around a call that launches eager work. While recording, neither takes a lock outside the sample
+ * mode. */
+enum eager_records activity_control_enter_eager(void);
+void activity_control_leave_eager(enum eager_records records);
 
 #endif

@@ -128,6 +128,7 @@ struct replay_call replay_policy_enter(uint64_t exec)
         return call;
     }
 
+    activity_control_note_graph_launch();
     struct exec_state state = state_advance(exec, is_recording);
     bool is_always_timed = state.has_conditional || state.launches_graphs;
     if (is_always_timed || state.is_whole || state.node_count == SAFE_SLOT_DISTANCE)
@@ -140,7 +141,7 @@ struct replay_call replay_policy_enter(uint64_t exec)
         call.detail = is_due ? DETAIL_NODES : DETAIL_COUNTED;
     call.holds_records = call.detail == DETAIL_NODES || is_always_timed ||
                          activity_control_take_slots(0) >= state.slot_limit ||
-                         !activity_control_try_disable();
+                         !activity_control_try_hold_off();
     if (call.holds_records) {
         /* A WHILE body takes slots at every iteration, and their number is not known. */
         uint64_t slot_count = state.has_conditional ? SAFE_SLOT_DISTANCE : state.node_count;
@@ -161,7 +162,8 @@ bool replay_policy_leave(const struct replay_call *call, bool has_launched)
         activity_control_release();
         return true;
     }
-    /* Another thread may have switched the records on during the call. */
+    activity_control_release_off();
+    /* Another thread may have given up waiting, and switched the records on during the call. */
     bool may_have_records = activity_control_enable_count() != call->enable_count;
     if (may_have_records)
         slot_limit_set(call->exec, 0);

@@ -1,4 +1,4 @@
-/* Calls that instantiate and update graph execs. */
+/* Calls that instantiate, update and destroy graph execs. */
 #include "queue/queue.h"
 #include "source/cupti/activity/activity_control.h"
 #include "source/cupti/activity/replay_policy.h"
@@ -9,7 +9,7 @@
 #include "source/cupti/operations.h"
 
 static atomic_bool must_admit_old_cupti;
-static _Thread_local bool is_building, is_device_graph, had_whole_graphs;
+static _Thread_local bool is_building, is_destroying, is_device_graph, had_whole_graphs;
 
 void graph_exec_hooks_expect_node_updates(bool is_expected)
 {
@@ -20,6 +20,7 @@ static void enter_build(const struct api_call *call)
 {
     (void)call;
     is_building = true;
+    activity_control_note_graph_change();
     activity_control_hold(); /* or the bodies of its conditionals will never give records */
     node_clone_map_begin();
 }
@@ -117,6 +118,22 @@ static void on_update(const struct api_call *call)
     if (atomic_exchange(&must_admit_old_cupti, false))
         queue_push_diagnostic(DIAGNOSTIC_OLD_CUPTI, 1, "%s", "");
     leave_build(call, EVENT_UPDATED, update->hGraphExec, update->hGraph);
+}
+
+static void enter_destroy(const struct api_call *call)
+{
+    (void)call;
+    is_destroying = true;
+    activity_control_note_graph_change();
+    activity_control_hold();
+}
+
+static void on_destroy(const struct api_call *call)
+{
+    (void)call;
+    if (is_destroying)
+        activity_control_release();
+    is_destroying = false;
 }
 
 /* Likewise, each call that edits a node begins with the graph exec and the node. */
@@ -271,6 +288,7 @@ const struct hook graph_exec_hooks[] = {
      .object = ARGUMENT(cuGraphExecUpdate_v2, hGraphExec), BUILDS_GRAPH},
     {CALL(cuGraphExecUpdate_v2), enter_update, on_update,
      .object = ARGUMENT(cuGraphExecUpdate_v2, hGraphExec), BUILDS_GRAPH},
+    {CALL(cuGraphExecDestroy), enter_destroy, on_destroy},
     {CALL(cuGraphUpload), enter_upload, on_upload, .object = ARGUMENT(cuGraphUpload, hGraph)},
     EDIT(cuGraphExecKernelNodeSetParams, on_set_first_kernel, nodeParams),
     EDIT(cuGraphExecKernelNodeSetParams_v2, on_set_kernel, nodeParams),

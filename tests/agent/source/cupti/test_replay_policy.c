@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     EXEC = 1,
@@ -147,10 +148,10 @@ START_TEST(records_stay_on_throughout_an_eager_launch)
 {
     start(MODE_SAMPLE, LONG_PERIOD, true);
     assert_replays(EXEC, "Td-");
-    ck_assert(activity_control_enter_eager());
+    ck_assert_int_eq(activity_control_enter_eager(), EAGER_RECORDS_STORED);
     ck_assert(are_records_on());
     assert_replays(EXEC, "d");
-    activity_control_leave_eager();
+    activity_control_leave_eager(EAGER_RECORDS_STORED);
     assert_replays(EXEC, "-");
 }
 END_TEST
@@ -166,6 +167,78 @@ START_TEST(a_pause_waits_for_a_timed_replay_that_is_being_launched)
 }
 END_TEST
 
+START_TEST(a_pause_waits_for_an_eager_launch)
+{
+    start(MODE_FULL, 1, true);
+    enum eager_records records = activity_control_enter_eager();
+    activity_control_set_recording(false);
+    ck_assert(are_records_on());
+    activity_control_leave_eager(records);
+    ck_assert_int_eq(enabled_kinds, 0);
+}
+END_TEST
+
+static void *start_recording(void *unused)
+{
+    activity_control_set_recording(true);
+    return unused;
+}
+
+START_TEST(a_start_waits_for_a_launch_that_has_no_records)
+{
+    start(MODE_FULL, 1, false);
+    struct replay_call call = _i ? replay_policy_enter(EXEC) : (struct replay_call){0};
+    enum eager_records records = _i ? EAGER_NO_CALL : activity_control_enter_eager();
+    int64_t deadline_ns = clock_now_ns() + MAX_SWITCH_WAIT_NS;
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, start_recording, NULL), 0);
+    usleep(20000);
+    ck_assert(enabled_kinds == 0 || clock_now_ns() >= deadline_ns);
+    if (_i)
+        replay_policy_leave(&call, true);
+    activity_control_leave_eager(records);
+    pthread_join(thread, NULL);
+    ck_assert(are_records_on());
+}
+END_TEST
+
+static void *replay_other(void *unused)
+{
+    replay(OTHER_EXEC);
+    return unused;
+}
+
+static void replay_on_another_thread(void)
+{
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, replay_other, NULL), 0);
+    pthread_join(thread, NULL);
+}
+
+static void change_graph(void)
+{
+    activity_control_note_graph_change();
+    activity_control_hold();
+    activity_control_release();
+}
+
+START_TEST(records_stay_on_only_while_threads_share_graphs_and_change_them)
+{
+    start(MODE_FULL, 1, false);
+    change_graph();
+    assert_replays(EXEC, "-");
+
+    int64_t deadline_ns = clock_now_ns() + RECORDS_LINGER_NS;
+    replay_on_another_thread();
+    change_graph();
+    ck_assert(replay(EXEC) == 'd' || clock_now_ns() >= deadline_ns);
+
+    usleep(RECORDS_LINGER_NS / 1000);
+    replay_on_another_thread();
+    assert_replays(EXEC, "-");
+}
+END_TEST
+
 START_TEST(a_replay_that_the_switch_interrupts_may_have_records)
 {
     start(MODE_SAMPLE, LONG_PERIOD, true);
@@ -173,6 +246,7 @@ START_TEST(a_replay_that_the_switch_interrupts_may_have_records)
     struct replay_call call = replay_policy_enter(EXEC);
     activity_control_hold();
     activity_control_release();
+    ck_assert(are_records_on());
     ck_assert(replay_policy_leave(&call, true));
 }
 END_TEST
@@ -192,9 +266,11 @@ START_TEST(no_launch_writes_to_a_slot_whose_record_is_stored)
         int exec = choice % 3 || choice > 30 ? choice % 3 : 3; /* the last one runs seldom */
         if (choice > 990)
             activity_control_set_recording(!activity_control_is_recording());
-        for (int i = 0; i < 100 && choice % 2 && activity_control_enter_eager(); i++) {
-            is_stored[next_slot++ % BUFFER_SLOTS] = true;
-            activity_control_leave_eager();
+        for (int i = 0; i < 100 && choice % 2; i++) {
+            enum eager_records records = activity_control_enter_eager();
+            if (records != EAGER_RECORDS_OFF)
+                is_stored[next_slot++ % BUFFER_SLOTS] = records == EAGER_RECORDS_STORED;
+            activity_control_leave_eager(records);
         }
 
         char kind = replay((uint64_t)exec + 1);
@@ -253,6 +329,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_conditional_may_have_taken_the_slots_of_other_graphs);
     tcase_add_test(tests, records_stay_on_throughout_an_eager_launch);
     tcase_add_test(tests, a_pause_waits_for_a_timed_replay_that_is_being_launched);
+    tcase_add_test(tests, a_pause_waits_for_an_eager_launch);
+    tcase_add_loop_test(tests, a_start_waits_for_a_launch_that_has_no_records, 0, 2);
+    tcase_add_test(tests, records_stay_on_only_while_threads_share_graphs_and_change_them);
     tcase_add_test(tests, a_replay_that_the_switch_interrupts_may_have_records);
     tcase_add_loop_test(tests, no_launch_writes_to_a_slot_whose_record_is_stored, 0, 5);
     tcase_add_test(tests, a_thread_that_races_with_the_switch_loses_nothing);
