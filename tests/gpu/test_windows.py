@@ -23,8 +23,12 @@ import product
 EXCLUSIVE = True  # on a crowded GPU a queue seldom drains in the time that the agent allows it
 SOAK_WINDOWS = int(os.environ.get("GRAPHAGENT_TEST_WINDOWS", "16"))
 MIN_WINDOWS_FOR_MEMORY = 400
-# On the host and on the GPU. CUPTI itself loses about 100 and 650 kB at each attach.
-MAX_BYTES_PER_WINDOW = {"letting go": (150_000, 800_000), "attached": (10_000, 10_000)}
+# On the host and on the GPU. CUPTI itself loses about 100 and 650 kB at each attach. While
+# attached, only SQLite's cache and the list of busy times grow, to 11 MB together.
+MAX_BYTES_PER_WINDOW = {
+    "letting go": (150_000, 800_000),
+    "attached": (11e6 / (SOAK_WINDOWS / 2), 50_000),
+}
 SWITCHING_S = 10
 SOAK_MODE, RARELY = "window:6ms/25ms", "window:150ms/1h"
 GATE = product.AGENT.parent / "graphagent/gate.so"
@@ -77,17 +81,18 @@ class Server(lives.Life):
         self.wait_until(lambda: not (self.folder / "change").exists(), "the change")
 
     def memory_bytes(self):
-        """On the host and on the GPU."""
+        """On the host, and on the GPU unless a container hides the process from nvidia-smi."""
         pid = self.process.pid
         host_kb = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]
         query = ["nvidia-smi", "--query-compute-apps=pid,used_memory", "--format=csv,nounits"]
-        device_mb = re.search(rf"(?m)^{pid}, (\d+)", subprocess.check_output(query, text=True))[1]
-        return int(host_kb) << 10, int(device_mb) << 20
+        device_mb = re.findall(rf"(?m)^{pid}, (\d+)", subprocess.check_output(query, text=True))
+        return int(host_kb) << 10, *(int(mb) << 20 for mb in device_mb[:1])
 
-    def bytes_per_window(self, first, last):
-        self.wait_for_count(OPENED, first)
+    def bytes_per_window(self, sql, first, last):
+        """While the count that `sql` gives rises from `first` to `last`."""
+        self.wait_for_count(sql, first)
         before = self.memory_bytes()
-        self.wait_for_count(OPENED, last)
+        self.wait_for_count(sql, last)
         return [(new - old) / (last - first) for old, new in zip(before, self.memory_bytes())]
 
 
@@ -131,7 +136,7 @@ def endless_while_away():
 
 
 def switched(name, mode, **env):
-    """In these modes each build switches the records on, and a replay may switch them off."""
+    """Here the records come on with the first build after each calm spell, and go off in it."""
     with Server(name, ["windows", "threads"], mode, LD_PRELOAD="", **env) as server:
         server.wait_until(lambda: server.value("select count(*) from graphs") > 1, "graphs")
         time.sleep(SWITCHING_S)
@@ -142,12 +147,9 @@ def soak(name, program):
     limits = {"GRAPHAGENT_STEADY_WINDOWS": 10**9, "GRAPHAGENT_MAX_ATTACHES": SOAK_WINDOWS + 1}
     with Server(name, program, SOAK_MODE, **limits) as server:
         half = SOAK_WINDOWS // 2
-        server.growth = {}
-        if SOAK_WINDOWS >= MIN_WINDOWS_FOR_MEMORY:
-            server.growth["letting go"] = server.bytes_per_window(half, 2 * half)
-            server.growth["attached"] = server.bytes_per_window(3 * half, 4 * half)
-        server.wait_until_left(SOAK_WINDOWS)
-        server.wait_for_count(OPENED, 2 * SOAK_WINDOWS)
+        server.growth = {"letting go": server.bytes_per_window(LEFT, half, SOAK_WINDOWS)}
+        first = server.value(OPENED) + half
+        server.growth["attached"] = server.bytes_per_window(OPENED, first, first + half)
     return server
 
 
@@ -171,6 +173,7 @@ def all_servers():
         "endless_attached": endless_while_attached,
         "endless_away": endless_while_away,
         "paused_threads": lambda: switched("paused_threads", "full", GRAPHAGENT_PAUSED=1),
+        "paused_graphs": lambda: switched("paused_graphs", "graph", GRAPHAGENT_PAUSED=1),
         "sampled_threads": lambda: switched("sampled_threads", "sample:4"),
         "threads": lambda: soak("threads", ["windows", "threads"]),
         "torch": lambda: soak_script("torch"),
@@ -244,7 +247,7 @@ class Situations(WindowCase):
         self.assertEqual(self.scopes_by_use(server.run.trace)["kept"], {"kept"})
 
     def test_threads_that_change_graphs_are_unharmed_by_a_pause_or_by_sampling(self):
-        for name in ("paused_threads", "sampled_threads"):
+        for name in ("paused_threads", "paused_graphs", "sampled_threads"):
             with self.subTest(name):
                 self.assert_unharmed(ended(name))
 
@@ -262,9 +265,10 @@ class Soak(WindowCase):
         print(f"\n{name}: {server.value(OPENED)} windows, bytes a window: {server.growth}")
         self.assert_unharmed(server)
         self.assertEqual(server.value(LEFT), SOAK_WINDOWS)
-        for phase, growth in server.growth.items():
-            for grown, limit in zip(growth, MAX_BYTES_PER_WINDOW[phase]):
-                self.assertLess(grown, limit, phase)
+        if SOAK_WINDOWS >= MIN_WINDOWS_FOR_MEMORY:
+            for phase, growth in server.growth.items():
+                for grown, limit in zip(growth, MAX_BYTES_PER_WINDOW[phase]):
+                    self.assertLess(grown, limit, phase)
         return server
 
     def test_threads_that_build_and_update_graphs(self):

@@ -51,10 +51,10 @@ void api_call_enter_work(const struct api_call *call)
 
 bool api_call_leave_work(const struct api_call *call)
 {
-    enum eager_records records = call_state.records;
-    call_state.records = EAGER_NO_CALL;
-    activity_control_leave_eager(records);
-    return records == EAGER_RECORDS_STORED && call->result == CUDA_SUCCESS &&
+    enum records_hold records = call_state.records;
+    call_state.records = HOLD_NONE;
+    activity_control_end_hold(records);
+    return records == HOLD_ON_FOR_TRACE && call->result == CUDA_SUCCESS &&
            !call_state.has_made_node;
 }
 

@@ -59,7 +59,7 @@ extern _Thread_local struct call_state {
     int64_t start_ns;
     int64_t span_start_ns; /* 0 outside a call whose hook is_span */
     unsigned foreign_client_period;
-    enum eager_records records;
+    enum records_hold records;
     uint16_t site;       /* of a call that is timed */
     bool has_made_node;  /* so the call was captured, not run */
     bool is_querying;    /* the driver calls are our own: ignore them */

@@ -154,6 +154,13 @@ static void changes()
     }
 }
 
+/* For a part of each half second no thread changes a graph, so that a pause may take effect. */
+static bool is_calm()
+{
+    using namespace std::chrono;
+    return steady_clock::now().time_since_epoch() % milliseconds(500) < milliseconds(200);
+}
+
 static void churn(unsigned seed)
 {
     std::minstd_rand random(seed);
@@ -163,9 +170,9 @@ static void churn(unsigned seed)
     while (!is_told("end")) {
         for (int depth = random() % 8 ? 1 : 16; depth > 0; depth--) {
             size_t index = random() % graphs.size();
-            if (graphs[index].exec && random() % 16 == 0)
+            if (graphs[index].exec && random() % 16 == 0 && !is_calm())
                 Decoder::destroy(graphs[index]);
-            if (!graphs[index].exec || random() % 8 == 0) {
+            if (!graphs[index].exec || (random() % 8 == 0 && !is_calm())) {
                 names[index] = random() % 2 ? "left" : "right";
                 decoder.build(graphs[index], names[index], random(), random() % 4 ? 0 : 3000);
             }

@@ -7,6 +7,10 @@
 #include <pthread.h>
 #include <sys/param.h>
 
+enum {
+    ON_TIME_PER_WAIT = 20
+};
+
 static struct replay_sampling sampling;
 static atomic_bool is_recording;
 static atomic_bool may_be_off; /* if false, a new hold need not take the lock */
@@ -26,6 +30,7 @@ static atomic_int_fast64_t graph_handover_ns, graph_change_ns;
 /* Guards these, and all switching. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool are_records_on, is_relinquished, has_reported_failure, has_reported_version;
+static int64_t keep_on_until_ns;
 
 static void check(CUptiResult result)
 {
@@ -36,14 +41,17 @@ static void check(CUptiResult result)
                           library_error_name(result));
 }
 
-/* The lock keeps further ones from beginning. */
+/* The lock keeps further ones from beginning. A copy may block for long, so the records then stay
+ * on for long enough that such waits are a small part of the program's time. */
 static void await_off_holds(void)
 {
     static struct eventcount never_notified;
-    int64_t start_ns = clock_now_ns();
-    for (int64_t waited_ns = 0; atomic_load(&off_hold_count) && waited_ns < MAX_SWITCH_WAIT_NS;
-         waited_ns = clock_now_ns() - start_ns)
+    int64_t start_ns = clock_now_ns(), waited_ns = 0;
+    while (atomic_load(&off_hold_count) && waited_ns < MAX_SWITCH_WAIT_NS) {
         eventcount_wait(&never_notified, 0, waited_ns / 4);
+        waited_ns = clock_now_ns() - start_ns;
+    }
+    keep_on_until_ns = start_ns + ON_TIME_PER_WAIT * waited_ns;
 }
 
 static void switch_records(bool is_on)
@@ -63,15 +71,16 @@ static void switch_records(bool is_on)
     atomic_store(&may_be_off, !are_records_on);
 }
 
-static bool threads_change_graphs(void)
+static bool must_linger(void)
 {
-    int64_t earlier_ns = MIN(atomic_load(&graph_handover_ns), atomic_load(&graph_change_ns));
-    return earlier_ns && clock_now_ns() - earlier_ns < RECORDS_LINGER_NS;
+    int64_t shared_change_ns = MIN(atomic_load(&graph_handover_ns), atomic_load(&graph_change_ns));
+    return clock_now_ns() <
+           MAX(keep_on_until_ns, shared_change_ns ? shared_change_ns + RECORDS_LINGER_NS : 0);
 }
 
 static bool may_disable(void)
 {
-    if (threads_change_graphs())
+    if (must_linger())
         return false;
     if (is_relinquished || version_allows_disabling_records(cupti.version))
         return true;
@@ -185,9 +194,13 @@ bool activity_control_try_hold_off(void)
     return is_off;
 }
 
-void activity_control_release_off(void)
+enum records_hold activity_control_hold_as_is(void)
 {
-    atomic_fetch_sub(&off_hold_count, 1);
+    pthread_mutex_lock(&lock);
+    enum records_hold hold = are_records_on ? HOLD_ON : HOLD_OFF;
+    atomic_fetch_add(are_records_on ? &hold_count : &off_hold_count, 1);
+    pthread_mutex_unlock(&lock);
+    return hold;
 }
 
 void activity_control_note_graph_launch(void)
@@ -213,23 +226,23 @@ uint64_t activity_control_take_slots(uint64_t count)
     return atomic_fetch_add(&slot_count, count);
 }
 
-enum eager_records activity_control_enter_eager(void)
+enum records_hold activity_control_enter_eager(void)
 {
-    bool is_stored = atomic_load_explicit(&is_recording, memory_order_relaxed);
-    if (!is_stored && activity_control_try_hold_off())
-        return EAGER_RECORDS_OFF;
+    if (!atomic_load(&is_recording) && activity_control_try_hold_off())
+        return HOLD_OFF;
+    bool is_stored = atomic_load(&is_recording); /* that may have waited for a start */
     if (!is_stored || sampling.mode == MODE_SAMPLE) {
         note_eager_launch();
         activity_control_take_slots(1);
     }
     activity_control_hold();
-    return is_stored ? EAGER_RECORDS_STORED : EAGER_RECORDS_DISCARDED;
+    return is_stored ? HOLD_ON_FOR_TRACE : HOLD_ON;
 }
 
-void activity_control_leave_eager(enum eager_records records)
+void activity_control_end_hold(enum records_hold hold)
 {
-    if (records == EAGER_RECORDS_OFF)
-        activity_control_release_off();
-    else if (records != EAGER_NO_CALL)
+    if (hold == HOLD_OFF)
+        atomic_fetch_sub(&off_hold_count, 1);
+    else if (hold != HOLD_NONE)
         activity_control_release();
 }

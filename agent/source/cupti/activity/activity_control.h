@@ -36,9 +36,24 @@ void activity_control_release(void);
 /* After cuptiFinalize() and a new subscription, under a hold: switches the records on again. */
 void activity_control_restart(void);
 
-/* Holds the records off, unless they are needed. They come on again at the next hold. */
+/* What a call holds from its entry until activity_control_end_hold(). */
+enum records_hold {
+    HOLD_NONE,
+    HOLD_OFF,
+    HOLD_ON,
+    HOLD_ON_FOR_TRACE, /* and its eager work is stored */
+};
+
+/* Takes a HOLD_OFF, unless the records are needed. They come on again at the next hold. */
 bool activity_control_try_hold_off(void);
-void activity_control_release_off(void);
+
+/* For a call that needs no records, but during which they must not be switched. */
+enum records_hold activity_control_hold_as_is(void);
+
+/* For a call that launches eager work. While recording, it locks only in the sample mode. */
+enum records_hold activity_control_enter_eager(void);
+
+void activity_control_end_hold(enum records_hold hold);
 
 /* At the entry of a call on a graph exec. Switching the records off and on can fault the GPU while
  * threads make and destroy graph execs beside each other, so then they stay on. */
@@ -50,17 +65,5 @@ unsigned activity_control_enable_count(void);
 
 /* Notes that `count` slots are about to be taken, and returns how many were taken before. */
 uint64_t activity_control_take_slots(uint64_t count);
-
-enum eager_records {
-    EAGER_NO_CALL,
-    EAGER_RECORDS_OFF,
-    EAGER_RECORDS_DISCARDED,
-    EAGER_RECORDS_STORED,
-};
-
-/* Around a call that launches eager work. While recording, neither takes a lock outside the sample
- * mode. */
-enum eager_records activity_control_enter_eager(void);
-void activity_control_leave_eager(enum eager_records records);
 
 #endif

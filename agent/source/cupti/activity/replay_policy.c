@@ -1,7 +1,6 @@
 #include "source/cupti/activity/replay_policy.h"
 
 #include "source/cupti/activity/activity.h"
-#include "source/cupti/activity/activity_control.h"
 #include "source/cupti/activity/whole_graphs.h"
 
 #include <pthread.h>
@@ -117,32 +116,39 @@ static struct exec_state state_advance(uint64_t exec, bool is_recording)
     return before;
 }
 
+static struct replay_call enter_whole(struct replay_call call)
+{
+    call.is_whole = true;
+    call.hold = activity_control_hold_as_is();
+    return call;
+}
+
 struct replay_call replay_policy_enter(uint64_t exec)
 {
     struct replay_sampling sampling = activity_control_sampling();
     bool is_recording = activity_control_is_recording();
     struct replay_call call = {exec, is_recording ? DETAIL_WHOLE : DETAIL_NONE,
                                .enable_count = activity_control_enable_count()};
+    activity_control_note_graph_launch();
     if (sampling.mode == MODE_GRAPH) {
         activity_expect_late_records();
-        return call;
+        return enter_whole(call);
     }
 
-    activity_control_note_graph_launch();
     struct exec_state state = state_advance(exec, is_recording);
     bool is_always_timed = state.has_conditional || state.launches_graphs;
     if (is_always_timed || state.is_whole || state.node_count == SAFE_SLOT_DISTANCE)
         activity_expect_late_records();
-    call.holds_whole_graphs = whole_graphs_enter(state.is_whole);
-    if (call.holds_whole_graphs)
-        return call;
+    if (whole_graphs_enter(state.is_whole))
+        return enter_whole(call);
     bool is_due = is_always_timed || state.replay_count % sampling.period == 0;
     if (is_recording)
         call.detail = is_due ? DETAIL_NODES : DETAIL_COUNTED;
-    call.holds_records = call.detail == DETAIL_NODES || is_always_timed ||
+    bool needs_records = call.detail == DETAIL_NODES || is_always_timed ||
                          activity_control_take_slots(0) >= state.slot_limit ||
                          !activity_control_try_hold_off();
-    if (call.holds_records) {
+    call.hold = needs_records ? HOLD_ON : HOLD_OFF;
+    if (needs_records) {
         /* A WHILE body takes slots at every iteration, and their number is not known. */
         uint64_t slot_count = state.has_conditional ? SAFE_SLOT_DISTANCE : state.node_count;
         call.first_slot = activity_control_take_slots(slot_count);
@@ -151,21 +157,27 @@ struct replay_call replay_policy_enter(uint64_t exec)
     return call;
 }
 
-bool replay_policy_leave(const struct replay_call *call, bool has_launched)
+/* Under the call's hold. */
+static bool note_records(const struct replay_call *call, bool has_launched)
 {
-    whole_graphs_leave();
-    if (call->holds_whole_graphs || activity_control_sampling().mode == MODE_GRAPH)
+    if (call->is_whole)
         return false;
-    if (call->holds_records) {
+    if (call->hold == HOLD_ON) {
         bool is_discarded = has_launched && call->detail != DETAIL_NODES;
         slot_limit_set(call->exec, is_discarded ? call->first_slot + SAFE_SLOT_DISTANCE : 0);
-        activity_control_release();
         return true;
     }
-    activity_control_release_off();
     /* Another thread may have given up waiting, and switched the records on during the call. */
     bool may_have_records = activity_control_enable_count() != call->enable_count;
     if (may_have_records)
         slot_limit_set(call->exec, 0);
+    return may_have_records;
+}
+
+bool replay_policy_leave(const struct replay_call *call, bool has_launched)
+{
+    whole_graphs_leave();
+    bool may_have_records = note_records(call, has_launched);
+    activity_control_end_hold(call->hold);
     return may_have_records;
 }

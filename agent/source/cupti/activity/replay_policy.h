@@ -10,14 +10,16 @@
 #define AGENT_SOURCE_CUPTI_ACTIVITY_REPLAY_POLICY_H
 
 #include "event/event.h"
+#include "source/cupti/activity/activity_control.h"
 
 /* One call of cuGraphLaunch. */
 struct replay_call {
     uint64_t exec;
     enum launch_detail detail;
-    bool holds_records, holds_whole_graphs;
-    uint64_t first_slot;   /* if it holds them */
-    unsigned enable_count; /* at its entry, if it does not */
+    enum records_hold hold;
+    bool is_whole;         /* so that it has no node records, whatever it holds */
+    uint64_t first_slot;   /* with HOLD_ON */
+    unsigned enable_count; /* at its entry */
 };
 
 struct replay_call replay_policy_enter(uint64_t exec);

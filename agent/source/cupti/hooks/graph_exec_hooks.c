@@ -9,7 +9,7 @@
 #include "source/cupti/operations.h"
 
 static atomic_bool must_admit_old_cupti;
-static _Thread_local bool is_building, is_destroying, is_device_graph, had_whole_graphs;
+static _Thread_local bool is_building, is_device_graph, had_whole_graphs;
 
 void graph_exec_hooks_expect_node_updates(bool is_expected)
 {
@@ -46,22 +46,42 @@ static void enter_instantiate_with_params(const struct api_call *call)
     begin_instantiation(call, parameters ? parameters->flags : 0);
 }
 
-static void enter_upload(const struct api_call *call)
+static void end_hold(const struct api_call *call)
+{
+    (void)call;
+    activity_control_end_hold(call_state.records);
+    call_state.records = HOLD_NONE;
+}
+
+static void enter_destroy(const struct api_call *call)
+{
+    (void)call;
+    activity_control_note_graph_change();
+    call_state.records = activity_control_hold_as_is();
+}
+
+static void follow_exec(const struct api_call *call)
 {
     had_whole_graphs =
         whole_graphs_enter(replay_policy_is_whole(api_call_argument(call, call->hook->object)));
 }
 
+static void enter_upload(const struct api_call *call)
+{
+    follow_exec(call);
+    call_state.records = activity_control_hold_as_is();
+}
+
 static void on_upload(const struct api_call *call)
 {
-    (void)call;
+    end_hold(call);
     whole_graphs_leave();
 }
 
 static void enter_update(const struct api_call *call)
 {
     is_device_graph = false;
-    enter_upload(call);
+    follow_exec(call);
     enter_build(call);
 }
 
@@ -118,22 +138,6 @@ static void on_update(const struct api_call *call)
     if (atomic_exchange(&must_admit_old_cupti, false))
         queue_push_diagnostic(DIAGNOSTIC_OLD_CUPTI, 1, "%s", "");
     leave_build(call, EVENT_UPDATED, update->hGraphExec, update->hGraph);
-}
-
-static void enter_destroy(const struct api_call *call)
-{
-    (void)call;
-    is_destroying = true;
-    activity_control_note_graph_change();
-    activity_control_hold();
-}
-
-static void on_destroy(const struct api_call *call)
-{
-    (void)call;
-    if (is_destroying)
-        activity_control_release();
-    is_destroying = false;
 }
 
 /* Likewise, each call that edits a node begins with the graph exec and the node. */
@@ -288,7 +292,7 @@ const struct hook graph_exec_hooks[] = {
      .object = ARGUMENT(cuGraphExecUpdate_v2, hGraphExec), BUILDS_GRAPH},
     {CALL(cuGraphExecUpdate_v2), enter_update, on_update,
      .object = ARGUMENT(cuGraphExecUpdate_v2, hGraphExec), BUILDS_GRAPH},
-    {CALL(cuGraphExecDestroy), enter_destroy, on_destroy},
+    {CALL(cuGraphExecDestroy), enter_destroy, end_hold},
     {CALL(cuGraphUpload), enter_upload, on_upload, .object = ARGUMENT(cuGraphUpload, hGraph)},
     EDIT(cuGraphExecKernelNodeSetParams, on_set_first_kernel, nodeParams),
     EDIT(cuGraphExecKernelNodeSetParams_v2, on_set_kernel, nodeParams),

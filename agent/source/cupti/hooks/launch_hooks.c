@@ -17,7 +17,7 @@
 static void leave_launch(const struct api_call *call, CUfunction function,
                          const struct launch_shape *shape, CUstream stream)
 {
-    bool has_entry = call_state.records == EAGER_RECORDS_STORED;
+    bool has_entry = call_state.records == HOLD_ON_FOR_TRACE;
     bool has_run = api_call_leave_work(call);
     if (!has_entry || call->result != CUDA_SUCCESS)
         return;

@@ -148,10 +148,10 @@ START_TEST(records_stay_on_throughout_an_eager_launch)
 {
     start(MODE_SAMPLE, LONG_PERIOD, true);
     assert_replays(EXEC, "Td-");
-    ck_assert_int_eq(activity_control_enter_eager(), EAGER_RECORDS_STORED);
+    ck_assert_int_eq(activity_control_enter_eager(), HOLD_ON_FOR_TRACE);
     ck_assert(are_records_on());
     assert_replays(EXEC, "d");
-    activity_control_leave_eager(EAGER_RECORDS_STORED);
+    activity_control_end_hold(HOLD_ON_FOR_TRACE);
     assert_replays(EXEC, "-");
 }
 END_TEST
@@ -170,10 +170,10 @@ END_TEST
 START_TEST(a_pause_waits_for_an_eager_launch)
 {
     start(MODE_FULL, 1, true);
-    enum eager_records records = activity_control_enter_eager();
+    enum records_hold records = activity_control_enter_eager();
     activity_control_set_recording(false);
     ck_assert(are_records_on());
-    activity_control_leave_eager(records);
+    activity_control_end_hold(records);
     ck_assert_int_eq(enabled_kinds, 0);
 }
 END_TEST
@@ -186,9 +186,10 @@ static void *start_recording(void *unused)
 
 START_TEST(a_start_waits_for_a_launch_that_has_no_records)
 {
-    start(MODE_FULL, 1, false);
+    start(_i == 2 ? MODE_GRAPH : MODE_FULL, 1, false);
+    enabled_kinds = 0; /* but for whole graphs */
     struct replay_call call = _i ? replay_policy_enter(EXEC) : (struct replay_call){0};
-    enum eager_records records = _i ? EAGER_NO_CALL : activity_control_enter_eager();
+    enum records_hold records = _i ? HOLD_NONE : activity_control_enter_eager();
     int64_t deadline_ns = clock_now_ns() + MAX_SWITCH_WAIT_NS;
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, start_recording, NULL), 0);
@@ -196,7 +197,7 @@ START_TEST(a_start_waits_for_a_launch_that_has_no_records)
     ck_assert(enabled_kinds == 0 || clock_now_ns() >= deadline_ns);
     if (_i)
         replay_policy_leave(&call, true);
-    activity_control_leave_eager(records);
+    activity_control_end_hold(records);
     pthread_join(thread, NULL);
     ck_assert(are_records_on());
 }
@@ -248,6 +249,7 @@ START_TEST(a_replay_that_the_switch_interrupts_may_have_records)
     activity_control_release();
     ck_assert(are_records_on());
     ck_assert(replay_policy_leave(&call, true));
+    assert_replays(EXEC, "ddd"); /* so that the wait does not recur at once */
 }
 END_TEST
 
@@ -267,10 +269,10 @@ START_TEST(no_launch_writes_to_a_slot_whose_record_is_stored)
         if (choice > 990)
             activity_control_set_recording(!activity_control_is_recording());
         for (int i = 0; i < 100 && choice % 2; i++) {
-            enum eager_records records = activity_control_enter_eager();
-            if (records != EAGER_RECORDS_OFF)
-                is_stored[next_slot++ % BUFFER_SLOTS] = records == EAGER_RECORDS_STORED;
-            activity_control_leave_eager(records);
+            enum records_hold records = activity_control_enter_eager();
+            if (records != HOLD_OFF)
+                is_stored[next_slot++ % BUFFER_SLOTS] = records == HOLD_ON_FOR_TRACE;
+            activity_control_end_hold(records);
         }
 
         char kind = replay((uint64_t)exec + 1);
@@ -330,7 +332,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, records_stay_on_throughout_an_eager_launch);
     tcase_add_test(tests, a_pause_waits_for_a_timed_replay_that_is_being_launched);
     tcase_add_test(tests, a_pause_waits_for_an_eager_launch);
-    tcase_add_loop_test(tests, a_start_waits_for_a_launch_that_has_no_records, 0, 2);
+    tcase_add_loop_test(tests, a_start_waits_for_a_launch_that_has_no_records, 0, 3);
     tcase_add_test(tests, records_stay_on_only_while_threads_share_graphs_and_change_them);
     tcase_add_test(tests, a_replay_that_the_switch_interrupts_may_have_records);
     tcase_add_loop_test(tests, no_launch_writes_to_a_slot_whose_record_is_stored, 0, 5);
