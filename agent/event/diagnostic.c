@@ -101,8 +101,8 @@ static const struct diagnostic_text texts[] = {
                               true},
     [DIAGNOSTIC_RECORDS_KEPT_ON] =
         {"records_kept_on", NOTE,
-         "CUPTI 13.0 before Update 1 can deadlock when its records are switched off, so pauses and "
-         "untimed replays cost as much as timed work; GRAPHAGENT_CUPTI can name another",
+         "pauses and untimed replays cost as much as timed work, as switching CUPTI's records off "
+         "is not safe",
          true},
     [DIAGNOSTIC_LAUNCH_INFERRED] =
         {"launch_inferred", NOTE,

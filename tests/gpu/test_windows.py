@@ -136,10 +136,13 @@ def endless_while_away():
 
 
 def switched(name, mode, **env):
-    """Here the records come on with the first build after each calm spell, and go off in it."""
-    with Server(name, ["windows", "threads"], mode, LD_PRELOAD="", **env) as server:
+    """With no gate, so that CUPTI stays and its records are switched."""
+    with Server(name, ["windows", "calm_threads"], mode, LD_PRELOAD="", **env) as server:
         server.wait_until(lambda: server.value("select count(*) from graphs") > 1, "graphs")
-        time.sleep(SWITCHING_S)
+        time.sleep(SWITCHING_S / 2)
+        server.calm_notes = product.Trace(server.path).diagnostics("note")
+        server.change()
+        time.sleep(SWITCHING_S / 2)
     return server
 
 
@@ -174,6 +177,7 @@ def all_servers():
         "endless_away": endless_while_away,
         "paused_threads": lambda: switched("paused_threads", "full", GRAPHAGENT_PAUSED=1),
         "paused_graphs": lambda: switched("paused_graphs", "graph", GRAPHAGENT_PAUSED=1),
+        "attached_threads": lambda: switched("attached_threads", "window:3ms/10ms"),
         "sampled_threads": lambda: switched("sampled_threads", "sample:4"),
         "threads": lambda: soak("threads", ["windows", "threads"]),
         "torch": lambda: soak_script("torch"),
@@ -246,10 +250,13 @@ class Situations(WindowCase):
         self.assertEqual(server.early_launches, 0)
         self.assertEqual(self.scopes_by_use(server.run.trace)["kept"], {"kept"})
 
-    def test_threads_that_change_graphs_are_unharmed_by_a_pause_or_by_sampling(self):
-        for name in ("paused_threads", "paused_graphs", "sampled_threads"):
+    def test_threads_that_change_graphs_are_unharmed_as_the_records_stay_on(self):
+        for name in ("paused_threads", "paused_graphs", "attached_threads", "sampled_threads"):
             with self.subTest(name):
                 self.assert_unharmed(ended(name))
+        server = ended("paused_threads")
+        self.assertNotIn("records_kept_on", server.calm_notes)
+        self.assertIn("records_kept_on", server.run.trace.diagnostics("note"))
 
     def test_a_kernel_that_outlasts_windows_holds_up_nothing(self):
         for name in ("endless_attached", "endless_away"):

@@ -5,7 +5,9 @@
 #include "source/cupti/version.h"
 
 #include <pthread.h>
-#include <sys/param.h>
+
+/* While another thread launches this often, switching would cost more than it saves. */
+#define QUIET_NS (100 * MILLISECOND_NS)
 
 enum {
     ON_TIME_PER_WAIT = 20
@@ -17,19 +19,17 @@ static atomic_bool may_be_off; /* if false, a new hold need not take the lock */
 static atomic_uint hold_count, off_hold_count, enable_count;
 static atomic_uint_fast64_t slot_count;
 
-/* The last thread to launch eager work, and when another last did. While one does, switching would
- * cost more than it saves. */
+/* The last thread to launch eager work, and when another last did. */
 static _Thread_local char this_thread;
 static _Atomic(const char *) last_launcher;
 static atomic_int_fast64_t last_launch_ns, other_launch_ns;
 
-/* The last thread to use a graph exec, when that last changed, and when an exec last did. */
-static _Atomic(const char *) last_graph_user;
-static atomic_int_fast64_t graph_handover_ns, graph_change_ns;
+static _Atomic(const char *) first_graph_user;
+static atomic_bool threads_share_graphs, has_changed_graph, is_held_for_good;
 
 /* Guards these, and all switching. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool are_records_on, is_relinquished, has_reported_failure, has_reported_version;
+static bool are_records_on, is_relinquished, has_reported_failure, has_reported_keeping;
 static int64_t keep_on_until_ns;
 
 static void check(CUptiResult result)
@@ -71,22 +71,23 @@ static void switch_records(bool is_on)
     atomic_store(&may_be_off, !are_records_on);
 }
 
-static bool must_linger(void)
+static void report_keeping(const char *reason)
 {
-    int64_t shared_change_ns = MIN(atomic_load(&graph_handover_ns), atomic_load(&graph_change_ns));
-    return clock_now_ns() <
-           MAX(keep_on_until_ns, shared_change_ns ? shared_change_ns + RECORDS_LINGER_NS : 0);
+    if (!has_reported_keeping)
+        queue_push_diagnostic(DIAGNOSTIC_RECORDS_KEPT_ON, 1, "%s", reason);
+    has_reported_keeping = true;
 }
 
 static bool may_disable(void)
 {
-    if (must_linger())
+    unsigned holds = atomic_load(&hold_count);
+    if (holds == 1 && atomic_load(&is_held_for_good))
+        report_keeping("several threads use graphs, and one was updated or destroyed");
+    if (holds || atomic_load(&off_hold_count) || clock_now_ns() < keep_on_until_ns)
         return false;
     if (is_relinquished || version_allows_disabling_records(cupti.version))
         return true;
-    if (!has_reported_version)
-        queue_push_diagnostic(DIAGNOSTIC_RECORDS_KEPT_ON, 1, "%s", "");
-    has_reported_version = true;
+    report_keeping("13.0 can deadlock before Update 1; GRAPHAGENT_CUPTI can name another");
     return false;
 }
 
@@ -95,8 +96,7 @@ static bool may_disable(void)
 static bool disable_unless_held(void)
 {
     atomic_store(&may_be_off, true);
-    bool is_held = atomic_load(&hold_count) || atomic_load(&off_hold_count);
-    switch_records(are_records_on && (is_held || !may_disable()));
+    switch_records(are_records_on && !may_disable());
     return !are_records_on;
 }
 
@@ -178,8 +178,7 @@ static void note_eager_launch(void)
 static bool other_thread_launched_recently(void)
 {
     bool is_own = atomic_load(&last_launcher) == &this_thread;
-    return clock_now_ns() - atomic_load(is_own ? &other_launch_ns : &last_launch_ns) <
-           RECORDS_LINGER_NS;
+    return clock_now_ns() - atomic_load(is_own ? &other_launch_ns : &last_launch_ns) < QUIET_NS;
 }
 
 bool activity_control_try_hold_off(void)
@@ -203,17 +202,22 @@ enum records_hold activity_control_hold_as_is(void)
     return hold;
 }
 
-void activity_control_note_graph_launch(void)
+void activity_control_note_graph_use(bool is_change)
 {
-    if (atomic_load(&last_graph_user) != &this_thread &&
-        atomic_exchange(&last_graph_user, &this_thread))
-        atomic_store(&graph_handover_ns, clock_now_ns());
-}
-
-void activity_control_note_graph_change(void)
-{
-    activity_control_note_graph_launch();
-    atomic_store(&graph_change_ns, clock_now_ns());
+    if (atomic_load(&is_held_for_good))
+        return;
+    const char *first = atomic_load(&first_graph_user);
+    if (!first && atomic_compare_exchange_strong(&first_graph_user, &first, &this_thread))
+        first = &this_thread;
+    if (first != &this_thread)
+        atomic_store(&threads_share_graphs, true);
+    if (is_change)
+        atomic_store(&has_changed_graph, true);
+    if (!atomic_load(&threads_share_graphs) || !atomic_load(&has_changed_graph))
+        return;
+    activity_control_hold();
+    if (atomic_exchange(&is_held_for_good, true))
+        activity_control_release();
 }
 
 unsigned activity_control_enable_count(void)

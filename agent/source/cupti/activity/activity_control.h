@@ -17,7 +17,6 @@ enum {
 };
 
 #define MAX_SWITCH_WAIT_NS (100 * MILLISECOND_NS)
-#define RECORDS_LINGER_NS (100 * MILLISECOND_NS) /* on, for the sake of other threads */
 
 void activity_control_start(struct replay_sampling wanted);
 struct replay_sampling activity_control_sampling(void);
@@ -55,10 +54,10 @@ enum records_hold activity_control_enter_eager(void);
 
 void activity_control_end_hold(enum records_hold hold);
 
-/* At the entry of a call on a graph exec. Switching the records off and on can fault the GPU while
- * threads make and destroy graph execs beside each other, so then they stay on. */
-void activity_control_note_graph_launch(void);
-void activity_control_note_graph_change(void);
+/* At the entry of a call on a graph exec; a change is an update or a destruction. Once several
+ * threads have used graph execs and one was changed, the records stay on for good, as a launch
+ * without them can then fault the GPU. */
+void activity_control_note_graph_use(bool is_change);
 
 /* How often the records have been switched on. */
 unsigned activity_control_enable_count(void);

@@ -20,7 +20,6 @@ static void enter_build(const struct api_call *call)
 {
     (void)call;
     is_building = true;
-    activity_control_note_graph_change();
     activity_control_hold(); /* or the bodies of its conditionals will never give records */
     node_clone_map_begin();
 }
@@ -29,6 +28,7 @@ static void enter_build(const struct api_call *call)
 static void begin_instantiation(const struct api_call *call, uint64_t flags)
 {
     is_device_graph = flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH;
+    activity_control_note_graph_use(false);
     had_whole_graphs =
         whole_graphs_enter((is_device_graph && whole_graphs_time_device_launches()) ||
                            (launching_kernels_all() & LAUNCHES_KERNELS));
@@ -56,7 +56,7 @@ static void end_hold(const struct api_call *call)
 static void enter_destroy(const struct api_call *call)
 {
     (void)call;
-    activity_control_note_graph_change();
+    activity_control_note_graph_use(true);
     call_state.records = activity_control_hold_as_is();
 }
 
@@ -81,6 +81,7 @@ static void on_upload(const struct api_call *call)
 static void enter_update(const struct api_call *call)
 {
     is_device_graph = false;
+    activity_control_note_graph_use(true);
     follow_exec(call);
     enter_build(call);
 }

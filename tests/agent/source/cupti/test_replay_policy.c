@@ -218,25 +218,21 @@ static void replay_on_another_thread(void)
 
 static void change_graph(void)
 {
-    activity_control_note_graph_change();
-    activity_control_hold();
-    activity_control_release();
+    activity_control_note_graph_use(true);
 }
 
-START_TEST(records_stay_on_only_while_threads_share_graphs_and_change_them)
+START_TEST(records_stay_on_once_threads_share_graphs_and_one_has_changed)
 {
+    void (*const causes[])(void) = {change_graph, replay_on_another_thread};
     start(MODE_FULL, 1, false);
-    change_graph();
     assert_replays(EXEC, "-");
-
-    int64_t deadline_ns = clock_now_ns() + RECORDS_LINGER_NS;
-    replay_on_another_thread();
-    change_graph();
-    ck_assert(replay(EXEC) == 'd' || clock_now_ns() >= deadline_ns);
-
-    usleep(RECORDS_LINGER_NS / 1000);
-    replay_on_another_thread();
+    causes[_i]();
     assert_replays(EXEC, "-");
+    causes[!_i]();
+    assert_replays(EXEC, "ddd");
+    activity_control_set_recording(true);
+    activity_control_set_recording(false);
+    assert_replays(EXEC, "ddd");
 }
 END_TEST
 
@@ -333,7 +329,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_pause_waits_for_a_timed_replay_that_is_being_launched);
     tcase_add_test(tests, a_pause_waits_for_an_eager_launch);
     tcase_add_loop_test(tests, a_start_waits_for_a_launch_that_has_no_records, 0, 3);
-    tcase_add_test(tests, records_stay_on_only_while_threads_share_graphs_and_change_them);
+    tcase_add_loop_test(tests, records_stay_on_once_threads_share_graphs_and_one_has_changed, 0, 2);
     tcase_add_test(tests, a_replay_that_the_switch_interrupts_may_have_records);
     tcase_add_loop_test(tests, no_launch_writes_to_a_slot_whose_record_is_stored, 0, 5);
     tcase_add_test(tests, a_thread_that_races_with_the_switch_loses_nothing);
