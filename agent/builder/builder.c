@@ -198,6 +198,9 @@ static void handle(struct builder *builder, struct thread *thread, const struct 
         builder->has_work = true;
         eager_launch(builder, thread, event);
         break;
+    case EVENT_WORK_DISCARDED:
+        correlator_discard_records(builder, event->work.correlation_id);
+        break;
     case EVENT_HOST_CALL:
         eager_host_call(builder, thread, event);
         break;

@@ -169,6 +169,7 @@ enum event_kind {
     EVENT_LOSS,            /* lost: what was lost before this thread's next event */
 
     EVENT_WORK,                 /* work */
+    EVENT_WORK_DISCARDED,       /* work: only the correlation id; it has records, in a pause */
     EVENT_HOST_CALL,            /* call */
     EVENT_HOST_SPAN,            /* span, which ends at the event's time */
     EVENT_GRAPH_LAUNCH,         /* replay */

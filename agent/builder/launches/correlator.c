@@ -212,6 +212,12 @@ struct pending_launch *correlator_add_launch(struct builder *builder, uint32_t c
     return pending;
 }
 
+/* Like a launch before a clear, it only claims its records. */
+void correlator_discard_records(struct builder *builder, uint32_t correlation_id)
+{
+    correlator_add_launch(builder, correlation_id, NULL, 0, NULL)->epoch = UNKNOWN;
+}
+
 static void widen_window(struct builder *builder, const struct pending_launch *pending,
                          const struct record *record)
 {

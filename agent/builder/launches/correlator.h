@@ -12,6 +12,9 @@ struct pending_launch *correlator_add_launch(struct builder *builder, uint32_t c
                                              struct node *node, uint32_t expected,
                                              const struct graph_exec *exec);
 
+/* For an eager launch in a pause. */
+void correlator_discard_records(struct builder *builder, uint32_t correlation_id);
+
 void correlator_take_record(struct builder *builder, const struct record *record);
 
 /* A record with no launch is not reported as a loss if it falls between a pause and a resume. */

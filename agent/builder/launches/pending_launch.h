@@ -42,7 +42,7 @@ static inline bool replay_discards_records(const struct replay *replay)
 struct pending_launch {
     uint32_t key; /* the correlation id */
     int64_t epoch, launched_ns;
-    struct node *node; /* the work, or the graph_launch; NULL for a replay in a pause */
+    struct node *node; /* the work, or the graph_launch; NULL in a pause */
     uint32_t expected, received;
     bool is_complete;           /* all expected records have come */
     struct complete_fifo *fifo; /* where it is kept once complete */

@@ -54,8 +54,12 @@ bool api_call_leave_work(const struct api_call *call)
     enum records_hold records = call_state.records;
     call_state.records = HOLD_NONE;
     activity_control_end_hold(records);
-    return records == HOLD_ON_FOR_TRACE && call->result == CUDA_SUCCESS &&
-           !call_state.has_made_node;
+    if (call->result != CUDA_SUCCESS || call_state.has_made_node)
+        return false;
+    if (records == HOLD_ON)
+        queue_push(&(struct event){EVENT_WORK_DISCARDED,
+                                   .work.correlation_id = call->data->correlationId});
+    return records == HOLD_ON_FOR_TRACE;
 }
 
 struct event api_call_work(const struct api_call *call, struct operation operation)

@@ -53,6 +53,27 @@ START_TEST(only_unseen_work_between_pauses_is_a_loss)
 }
 END_TEST
 
+/* In each pause, a call that began before it returns only once recording has resumed. */
+START_TEST(discarded_work_stays_out_of_many_short_pauses)
+{
+    script_begin(ROOMY);
+    for (uint32_t id = 1; id < 1000; id += 2) {
+        set_recording(false);
+        script_send((struct event){EVENT_WORK_DISCARDED, .work.correlation_id = id + 1}, NULL, 0);
+        script_record("k", id + 1, 0, model->now_ns, model->now_ns + 5);
+        set_recording(true);
+        script_launch("k", id);
+        script_record("k", id, 0, model->now_ns, model->now_ns + 5);
+        script_wait(20 * MILLISECOND_NS);
+    }
+    script_finish();
+
+    ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_WORK_UNPLACED), 0);
+    ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_WORK_UNTIMED), 0);
+    ck_assert_uint_eq(model->changes.executions.count, 500);
+}
+END_TEST
+
 START_TEST(unseen_work_before_a_clear_stays_out)
 {
     script_begin(ROOMY);
@@ -91,5 +112,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, discarded_records_stay_out_however_late_they_come);
     tcase_add_test(tests, work_of_a_pause_stays_out_when_the_program_ends_soon_after);
     tcase_add_test(tests, only_unseen_work_between_pauses_is_a_loss);
+    tcase_add_test(tests, discarded_work_stays_out_of_many_short_pauses);
     tcase_add_test(tests, unseen_work_before_a_clear_stays_out);
 }

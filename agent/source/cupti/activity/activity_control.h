@@ -16,7 +16,7 @@ enum {
     SAFE_SLOT_DISTANCE = 50000
 };
 
-#define MAX_SWITCH_WAIT_NS (100 * MILLISECOND_NS)
+#define MAX_SWITCH_WAIT_NS (10 * SECOND_NS)
 
 void activity_control_start(struct replay_sampling wanted);
 struct replay_sampling activity_control_sampling(void);

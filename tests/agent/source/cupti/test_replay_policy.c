@@ -190,11 +190,10 @@ START_TEST(a_start_waits_for_a_launch_that_has_no_records)
     enabled_kinds = 0; /* but for whole graphs */
     struct replay_call call = _i ? replay_policy_enter(EXEC) : (struct replay_call){0};
     enum records_hold records = _i ? HOLD_NONE : activity_control_enter_eager();
-    int64_t deadline_ns = clock_now_ns() + MAX_SWITCH_WAIT_NS;
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, start_recording, NULL), 0);
     usleep(20000);
-    ck_assert(enabled_kinds == 0 || clock_now_ns() >= deadline_ns);
+    ck_assert_int_eq(enabled_kinds, 0);
     if (_i)
         replay_policy_leave(&call, true);
     activity_control_end_hold(records);
