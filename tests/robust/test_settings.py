@@ -12,6 +12,7 @@ WRONG = {
     "GRAPHAGENT_JOURNAL": (["off"], "auto, wal, rollback or nolock"),
     "GRAPHAGENT_MAX_NODES": (["0", "-3", "1.5", "9" * 30], "a whole number"),
     "GRAPHAGENT_MAX_SIZE": (["12", "4GX", "G", "99999999999G"], "a size from 1M"),
+    "GRAPHAGENT_MAX_ATTACHES": (["0", "never"], "a whole number"),
     "GRAPHAGENT_PAUSED": (["maybe", "2"], SWITCH),
     "GRAPHAGENT_DOT_EVERY_BUILD": (["all"], SWITCH),
     "GRAPHAGENT_LINES": (["2"], SWITCH),

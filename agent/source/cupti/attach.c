@@ -38,15 +38,12 @@ static bool collect(int64_t timeout_ns)
 /* Records stay on until the launches that are under way have got theirs. */
 static void finish(int64_t timeout_ns)
 {
-    bool was_recording = activity_control_is_recording();
-    if (was_recording)
-        activity_control_hold();
+    enum records_hold hold = activity_control_begin_exit();
     activity_control_set_recording(false);
     collect(timeout_ns);
     if (!version_allows_disabling_records(cupti.version))
         activity_control_relinquish();
-    if (was_recording)
-        activity_control_release();
+    activity_control_end_hold(hold);
     activity_finish();
     activity_control_relinquish();
     pc_sampling_finish();

@@ -98,9 +98,9 @@ int main(int argc, char **argv)
     SCENARIO(two_executables);
     SCENARIO(back_to_back);
     if (argc > 1 && std::string(argv[1]) == "crowded") {
-        SCENARIO(beside_threads);
         SCENARIO(beside_long_kernels);
         SCENARIO(beside_a_long_loop);
+        SCENARIO(beside_threads); /* last, as the records then stay on */
     }
     report();
 }

@@ -14,7 +14,7 @@ enum {
 };
 
 static struct replay_sampling sampling;
-static atomic_bool is_recording;
+static atomic_bool is_recording, is_exiting;
 static atomic_bool may_be_off; /* if false, a new hold need not take the lock */
 static atomic_uint hold_count, off_hold_count, enable_count;
 static atomic_uint_fast64_t slot_count;
@@ -41,6 +41,13 @@ static void check(CUptiResult result)
                           library_error_name(result));
 }
 
+static void report_keeping(const char *reason)
+{
+    if (!has_reported_keeping && !atomic_load(&is_exiting))
+        queue_push_diagnostic(DIAGNOSTIC_RECORDS_KEPT_ON, 1, "%s", reason);
+    has_reported_keeping = true;
+}
+
 /* The lock keeps further ones from beginning. A copy may block for long, so the records then stay
  * on for long enough that such waits are a small part of the program's time. */
 static void await_off_holds(void)
@@ -51,6 +58,8 @@ static void await_off_holds(void)
         eventcount_wait(&never_notified, 0, waited_ns / 4);
         waited_ns = clock_now_ns() - start_ns;
     }
+    if (waited_ns >= MAX_SWITCH_WAIT_NS)
+        report_keeping("switching them on waited 10 s for a call of another thread");
     keep_on_until_ns = start_ns + ON_TIME_PER_WAIT * waited_ns;
 }
 
@@ -69,13 +78,6 @@ static void switch_records(bool is_on)
                         : cupti.cuptiActivityDisable(kinds[i]));
     }
     atomic_store(&may_be_off, !are_records_on);
-}
-
-static void report_keeping(const char *reason)
-{
-    if (!has_reported_keeping)
-        queue_push_diagnostic(DIAGNOSTIC_RECORDS_KEPT_ON, 1, "%s", reason);
-    has_reported_keeping = true;
 }
 
 static bool may_disable(void)
@@ -230,8 +232,20 @@ uint64_t activity_control_take_slots(uint64_t count)
     return atomic_fetch_add(&slot_count, count);
 }
 
+enum records_hold activity_control_begin_exit(void)
+{
+    atomic_store(&is_exiting, true);
+    enum records_hold hold = activity_control_hold_as_is();
+    if (hold == HOLD_ON)
+        return hold;
+    activity_control_end_hold(hold);
+    return HOLD_NONE;
+}
+
 enum records_hold activity_control_enter_eager(void)
 {
+    if (!atomic_load(&is_recording) && atomic_load(&is_exiting))
+        return HOLD_NONE;
     if (!atomic_load(&is_recording) && activity_control_try_hold_off())
         return HOLD_OFF;
     bool is_stored = atomic_load(&is_recording); /* that may have waited for a start */

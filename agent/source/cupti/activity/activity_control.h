@@ -52,6 +52,10 @@ enum records_hold activity_control_hold_as_is(void);
 /* For a call that launches eager work. While recording, it locks only in the sample mode. */
 enum records_hold activity_control_enter_eager(void);
 
+/* Holds the records if they are on. Eager work that is not stored takes no hold from now on, so
+ * that busy threads do not keep them on while CUPTI is torn down. */
+enum records_hold activity_control_begin_exit(void);
+
 void activity_control_end_hold(enum records_hold hold);
 
 /* At the entry of a call on a graph exec; a change is an update or a destruction. Once several

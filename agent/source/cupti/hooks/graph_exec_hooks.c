@@ -68,6 +68,7 @@ static void follow_exec(const struct api_call *call)
 
 static void enter_upload(const struct api_call *call)
 {
+    activity_control_note_graph_use(false);
     follow_exec(call);
     call_state.records = activity_control_hold_as_is();
 }
@@ -139,6 +140,12 @@ static void on_update(const struct api_call *call)
     if (atomic_exchange(&must_admit_old_cupti, false))
         queue_push_diagnostic(DIAGNOSTIC_OLD_CUPTI, 1, "%s", "");
     leave_build(call, EVENT_UPDATED, update->hGraphExec, update->hGraph);
+}
+
+static void enter_edit(const struct api_call *call)
+{
+    (void)call;
+    activity_control_note_graph_use(true);
 }
 
 /* Likewise, each call that edits a node begins with the graph exec and the node. */
@@ -277,9 +284,9 @@ static void on_set_enabled(const struct api_call *call)
 #undef cuGraphExecUpdate
 #undef cuGraphExecKernelNodeSetParams
 
-#define EDIT(call, handler, parameters)                                               \
-    {                                                                                 \
-        CALL(call), NULL, handler, .object = ARGUMENT(call, parameters), BUILDS_GRAPH \
+#define EDIT(call, handler, parameters)                                                     \
+    {                                                                                       \
+        CALL(call), enter_edit, handler, .object = ARGUMENT(call, parameters), BUILDS_GRAPH \
     }
 
 const struct hook graph_exec_hooks[] = {
@@ -302,12 +309,12 @@ const struct hook graph_exec_hooks[] = {
     EDIT(cuGraphExecBatchMemOpNodeSetParams, on_set_batch, nodeParams),
     EDIT(cuGraphExecExternalSemaphoresSignalNodeSetParams, on_set_signals, nodeParams),
     EDIT(cuGraphExecExternalSemaphoresWaitNodeSetParams, on_set_waits, nodeParams),
-    {CALL(cuGraphExecEventRecordNodeSetEvent), NULL, on_set_event, .variant = VARIANT_EVENT_RECORD,
-     BUILDS_GRAPH},
-    {CALL(cuGraphExecEventWaitNodeSetEvent), NULL, on_set_event, .variant = VARIANT_EVENT_WAIT,
-     BUILDS_GRAPH},
+    {CALL(cuGraphExecEventRecordNodeSetEvent), enter_edit, on_set_event,
+     .variant = VARIANT_EVENT_RECORD, BUILDS_GRAPH},
+    {CALL(cuGraphExecEventWaitNodeSetEvent), enter_edit, on_set_event,
+     .variant = VARIANT_EVENT_WAIT, BUILDS_GRAPH},
     EDIT(cuGraphExecNodeSetParams, on_set_any, nodeParams),
-    {CALL(cuGraphExecChildGraphNodeSetParams), NULL, on_set_child, BUILDS_GRAPH},
-    {CALL(cuGraphNodeSetEnabled), NULL, on_set_enabled, BUILDS_GRAPH},
+    {CALL(cuGraphExecChildGraphNodeSetParams), enter_edit, on_set_child, BUILDS_GRAPH},
+    {CALL(cuGraphNodeSetEnabled), enter_edit, on_set_enabled, BUILDS_GRAPH},
     {0},
 };

@@ -178,6 +178,19 @@ START_TEST(a_pause_waits_for_an_eager_launch)
 }
 END_TEST
 
+START_TEST(the_exit_switches_records_off_beside_eager_work_and_never_on)
+{
+    start(MODE_SAMPLE, LONG_PERIOD, true);
+    assert_replays(EXEC, _i ? "Td-" : "T");
+    enum records_hold hold = activity_control_begin_exit();
+    activity_control_set_recording(false);
+    ck_assert_int_eq(activity_control_enter_eager(), HOLD_NONE);
+    ck_assert_int_eq(are_records_on(), !_i);
+    activity_control_end_hold(hold);
+    ck_assert_int_eq(enabled_kinds, 0);
+}
+END_TEST
+
 static void *start_recording(void *unused)
 {
     activity_control_set_recording(true);
@@ -327,6 +340,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, records_stay_on_throughout_an_eager_launch);
     tcase_add_test(tests, a_pause_waits_for_a_timed_replay_that_is_being_launched);
     tcase_add_test(tests, a_pause_waits_for_an_eager_launch);
+    tcase_add_loop_test(tests, the_exit_switches_records_off_beside_eager_work_and_never_on, 0, 2);
     tcase_add_loop_test(tests, a_start_waits_for_a_launch_that_has_no_records, 0, 3);
     tcase_add_loop_test(tests, records_stay_on_once_threads_share_graphs_and_one_has_changed, 0, 2);
     tcase_add_test(tests, a_replay_that_the_switch_interrupts_may_have_records);
