@@ -18,3 +18,9 @@ void eventcount_wait(struct eventcount *eventcount, unsigned seen, int64_t timeo
     struct timespec timeout = {timeout_ns / SECOND_NS, timeout_ns % SECOND_NS};
     syscall(SYS_futex, &eventcount->sequence, FUTEX_WAIT_PRIVATE, seen, &timeout, NULL, 0);
 }
+
+void eventcount_sleep(int64_t duration_ns)
+{
+    struct eventcount never_notified = {0};
+    eventcount_wait(&never_notified, 0, duration_ns);
+}

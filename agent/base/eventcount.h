@@ -20,4 +20,7 @@ void eventcount_notify(struct eventcount *eventcount);
 /* Returns once the count differs from `seen`, after `timeout_ns`, or early. */
 void eventcount_wait(struct eventcount *eventcount, unsigned seen, int64_t timeout_ns);
 
+/* A wait that nothing notifies. Unlike nanosleep(), it is no cancellation point. */
+void eventcount_sleep(int64_t duration_ns);
+
 #endif

@@ -49,11 +49,17 @@ void api_call_enter_work(const struct api_call *call)
     call_state.records = activity_control_enter_eager();
 }
 
+void api_call_end_hold(const struct api_call *call)
+{
+    (void)call;
+    activity_control_end_hold(call_state.records);
+    call_state.records = HOLD_NONE;
+}
+
 bool api_call_leave_work(const struct api_call *call)
 {
     enum records_hold records = call_state.records;
-    call_state.records = HOLD_NONE;
-    activity_control_end_hold(records);
+    api_call_end_hold(call);
     if (call->result != CUDA_SUCCESS || call_state.has_made_node)
         return false;
     if (records == HOLD_ON)

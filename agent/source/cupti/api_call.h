@@ -108,6 +108,9 @@ struct stream_ref api_call_stream_of(const struct api_call *call, uint64_t handl
 void api_call_note_start(const struct api_call *call);
 void api_call_enter_work(const struct api_call *call);
 
+/* An exit handler: ends the hold in call_state.records, if there is one. */
+void api_call_end_hold(const struct api_call *call);
+
 /* Must follow api_call_enter_work(), at the exit. True if the call launched work that is traced. */
 bool api_call_leave_work(const struct api_call *call);
 

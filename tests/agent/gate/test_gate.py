@@ -15,15 +15,10 @@ RECORD = (product.GRAPHEXPORT, "record", "--mode")
 OFTEN = (*RECORD, "window:5ms/20ms")
 INJECTED = {"CUDA_INJECTION64_PATH": str(product.AGENT), "GRAPHAGENT_MODE": "window:5ms/20ms"}
 GATE_ALONE = {"LD_PRELOAD": str(product.AGENT.parent / "graphagent/gate.so")}
+HABITS = ("threads", "late_threads", "sandbox threads", "sandbox", "endless_kernel")
+HABITS += ("conditional", "bypass", "another_tool", "child_kernels")
 RUNS = {
-    **{
-        habit: (OFTEN, habit, {})
-        for habit in ("threads", "endless_kernel", "conditional", "bypass", "another_tool")
-    },
-    **{
-        habit: (OFTEN, habit, {})
-        for habit in ("child_kernels", "late_threads", "sandbox", "sandbox threads")
-    },
+    **{habit: (OFTEN, habit, {}) for habit in HABITS},
     "limit": (OFTEN, "leave_thrice", {"GRAPHAGENT_MAX_ATTACHES": "4"}),
     "one attach": (OFTEN, "plain", {"GRAPHAGENT_MAX_ATTACHES": "1"}),
     "old": (OFTEN, "plain", {"STRICT_CUPTI_VERSION": "26"}),

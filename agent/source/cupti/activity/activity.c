@@ -116,7 +116,6 @@ static bool is_flush_useful(void)
  * can bound the memory. */
 bool activity_collect(int64_t timeout_ns)
 {
-    static struct eventcount never_notified;
     if (!timeout_ns && !is_flush_useful()) {
         check_for_takeover();
         return true;
@@ -129,7 +128,7 @@ bool activity_collect(int64_t timeout_ns)
             flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
         if (flush_barrier_reached() || clock_now_ns() >= deadline_ns)
             break;
-        eventcount_wait(&never_notified, 0, RETRY_NS);
+        eventcount_sleep(RETRY_NS);
     }
     return has_stopped || flush_barrier_reached();
 }

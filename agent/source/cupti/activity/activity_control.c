@@ -52,10 +52,9 @@ static void report_keeping(const char *reason)
  * on for long enough that such waits are a small part of the program's time. */
 static void await_off_holds(void)
 {
-    static struct eventcount never_notified;
     int64_t start_ns = clock_now_ns(), waited_ns = 0;
     while (atomic_load(&off_hold_count) && waited_ns < MAX_SWITCH_WAIT_NS) {
-        eventcount_wait(&never_notified, 0, waited_ns / 4);
+        eventcount_sleep(waited_ns / 4);
         waited_ns = clock_now_ns() - start_ns;
     }
     if (waited_ns >= MAX_SWITCH_WAIT_NS)

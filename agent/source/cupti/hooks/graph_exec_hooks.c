@@ -46,13 +46,6 @@ static void enter_instantiate_with_params(const struct api_call *call)
     begin_instantiation(call, parameters ? parameters->flags : 0);
 }
 
-static void end_hold(const struct api_call *call)
-{
-    (void)call;
-    activity_control_end_hold(call_state.records);
-    call_state.records = HOLD_NONE;
-}
-
 static void enter_destroy(const struct api_call *call)
 {
     (void)call;
@@ -75,7 +68,7 @@ static void enter_upload(const struct api_call *call)
 
 static void on_upload(const struct api_call *call)
 {
-    end_hold(call);
+    api_call_end_hold(call);
     whole_graphs_leave();
 }
 
@@ -300,7 +293,7 @@ const struct hook graph_exec_hooks[] = {
      .object = ARGUMENT(cuGraphExecUpdate_v2, hGraphExec), BUILDS_GRAPH},
     {CALL(cuGraphExecUpdate_v2), enter_update, on_update,
      .object = ARGUMENT(cuGraphExecUpdate_v2, hGraphExec), BUILDS_GRAPH},
-    {CALL(cuGraphExecDestroy), enter_destroy, end_hold},
+    {CALL(cuGraphExecDestroy), enter_destroy, api_call_end_hold},
     {CALL(cuGraphUpload), enter_upload, on_upload, .object = ARGUMENT(cuGraphUpload, hGraph)},
     EDIT(cuGraphExecKernelNodeSetParams, on_set_first_kernel, nodeParams),
     EDIT(cuGraphExecKernelNodeSetParams_v2, on_set_kernel, nodeParams),

@@ -29,12 +29,6 @@ static struct queue_ends {
 static int64_t closed_ns, retry_ns, back_off = MIN_BACK_OFF;
 static size_t least_free_bytes;
 
-static void pause_briefly(void)
-{
-    static struct eventcount never_notified;
-    eventcount_wait(&never_notified, 0, POLL_NS);
-}
-
 /* The events of a context that may be gone can only be abandoned. */
 static bool ends_are_valid(const struct driver_gate *gate)
 {
@@ -117,12 +111,12 @@ static bool drain(const struct driver_gate *gate, int64_t deadline_ns)
     while (gate->is_busy()) {
         if (clock_now_ns() > deadline_ns)
             return false;
-        pause_briefly();
+        eventcount_sleep(POLL_NS);
     }
     if (!ends_record(gate))
         return false;
     while (!ends_are_reached() && clock_now_ns() <= deadline_ns)
-        pause_briefly();
+        eventcount_sleep(POLL_NS);
     bool is_idle = ends_are_reached();
     ends_drop(gate);
     return is_idle;
@@ -135,7 +129,7 @@ static bool try_quiet(struct driver_gate *gate)
         if (clock_now_ns() > deadline_ns)
             return false;
         for (int i = 0; i < 4; i++)
-            pause_briefly();
+            eventcount_sleep(POLL_NS);
     }
     int64_t queue_ns = closed_ns - MIN(ends.recorded_ns, closed_ns);
     ends_drop(gate);
