@@ -48,12 +48,16 @@ static void switch_recording(bool is_on)
     if (is_on == atomic_load(&recording_flag) || windows.is_away)
         return;
     const struct tracer_ops *attached = has_finished ? NULL : atomic_load(&tracer);
+    if (attached && is_on) /* first, as work that is launched during its wait gets no records */
+        attached->hold_records();
     atomic_store(&recording_flag, is_on);
     if (is_on)
         operator_sampling_restart();
     queue_push(&(struct event){.kind = EVENT_RECORDING, .is_recording = is_on});
     if (attached)
         attached->set_recording(is_on);
+    if (attached && is_on)
+        attached->release_records();
 }
 
 static void set_away(bool is_away)
@@ -71,7 +75,10 @@ static void follow_schedule(void)
         if (chance == CHANCE_TAKEN)
             window_schedule_count_return(&windows.schedule);
     }
+    bool was_recording = recording_is_on();
     switch_recording(windows.schedule.is_open);
+    if (!was_recording && recording_is_on()) /* a wait for the records is no part of the window */
+        window_schedule_note_return(&windows.schedule, true, clock_now_ns());
 }
 
 /* Returns how long the flush thread may sleep. */

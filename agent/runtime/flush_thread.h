@@ -23,8 +23,11 @@ struct window_ops {
     enum window_chance (*come_back)(void);
 };
 
-/* What the agent needs of a device's tracer. All but set_recording() run on the flush thread. */
+/* What the agent needs of a device's tracer. All but the first three run on the flush thread. */
 struct tracer_ops {
+    /* A hold may wait for the program's calls. Under it, recording starts without a wait. */
+    void (*hold_records)(void);
+    void (*release_records)(void);
     void (*set_recording)(bool is_recording);
     /* Queues what has finished, waiting up to `timeout_ns` for unfinished work that holds it back.
      * False if some is still held back. */

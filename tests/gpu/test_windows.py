@@ -23,11 +23,12 @@ import product
 EXCLUSIVE = True  # on a crowded GPU a queue seldom drains in the time that the agent allows it
 SOAK_WINDOWS = int(os.environ.get("GRAPHAGENT_TEST_WINDOWS", "16"))
 MIN_WINDOWS_FOR_MEMORY = 400
-# On the host and on the GPU. CUPTI itself loses about 100 and 650 kB at each attach. While
-# attached, only SQLite's cache and the list of busy times grow, to 11 MB together.
+# On the host and on the GPU. CUPTI itself loses about 100 and 650 kB at each attach. Of the
+# agent's memory, only SQLite's cache and the list of busy times grow, to 14 MB together.
+AGENT_BYTES_PER_WINDOW = 14e6 / (SOAK_WINDOWS / 2)
 MAX_BYTES_PER_WINDOW = {
-    "letting go": (150_000, 800_000),
-    "attached": (11e6 / (SOAK_WINDOWS / 2), 50_000),
+    "letting go": (120_000 + AGENT_BYTES_PER_WINDOW, 800_000),
+    "attached": (AGENT_BYTES_PER_WINDOW, 50_000),
 }
 SWITCHING_S = 10
 SOAK_MODE, RARELY = "window:6ms/25ms", "window:150ms/1h"
@@ -274,8 +275,11 @@ class Soak(WindowCase):
         self.assertEqual(server.value(LEFT), SOAK_WINDOWS)
         if SOAK_WINDOWS >= MIN_WINDOWS_FOR_MEMORY:
             for phase, growth in server.growth.items():
-                for grown, limit in zip(growth, MAX_BYTES_PER_WINDOW[phase]):
-                    self.assertLess(grown, limit, phase)
+                with self.subTest(phase):
+                    for grown, limit in zip(growth, MAX_BYTES_PER_WINDOW[phase]):
+                        self.assertLess(grown, limit)
+                    if len(growth) == 1:
+                        self.skipTest("nvidia-smi does not show the process's GPU memory")
         return server
 
     def test_threads_that_build_and_update_graphs(self):

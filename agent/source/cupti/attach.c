@@ -61,7 +61,11 @@ static void salvage(void)
     devices_describe_new();
 }
 
-static const struct tracer_ops tracer_ops = {activity_control_set_recording, collect, finish,
+static const struct tracer_ops tracer_ops = {activity_control_hold,
+                                             activity_control_release,
+                                             activity_control_set_recording,
+                                             collect,
+                                             finish,
                                              salvage};
 
 /* Timing whole graphs must begin before the first instantiation, or CUPTI crashes. */

@@ -5,9 +5,12 @@
 #include "source/cupti/version.h"
 
 #include <pthread.h>
+#include <sys/param.h>
 
 /* While another thread launches this often, switching would cost more than it saves. */
 #define QUIET_NS (100 * MILLISECOND_NS)
+#define FIRST_TURN_NS (50 * MILLISECOND_NS)
+#define MAX_POLL_NS (5 * MILLISECOND_NS)
 
 enum {
     ON_TIME_PER_WAIT = 20
@@ -48,18 +51,28 @@ static void report_keeping(const char *reason)
     has_reported_keeping = true;
 }
 
-/* The lock keeps further ones from beginning. A copy may block for long, so the records then stay
- * on for long enough that such waits are a small part of the program's time. */
+/* Calls that always overlap end only if the lock keeps further ones from beginning, but a copy may
+ * be waiting for just such a call. So the lock is kept and left free in turns of growing length.
+ * Afterwards the records stay on for long enough that waits are a small part of the time. */
 static void await_off_holds(void)
 {
-    int64_t start_ns = clock_now_ns(), waited_ns = 0;
-    while (atomic_load(&off_hold_count) && waited_ns < MAX_SWITCH_WAIT_NS) {
-        eventcount_sleep(waited_ns / 4);
+    int64_t start_ns = clock_now_ns(), waited_ns = 0, turn_end_ns = FIRST_TURN_NS;
+    bool admits_calls = false;
+    while (atomic_load(&off_hold_count) && !are_records_on && waited_ns < MAX_SWITCH_WAIT_NS) {
+        if (waited_ns >= turn_end_ns) {
+            admits_calls = !admits_calls;
+            turn_end_ns = 2 * waited_ns;
+        }
+        if (admits_calls)
+            pthread_mutex_unlock(&lock);
+        eventcount_sleep(MIN(waited_ns / 4, MAX_POLL_NS));
+        if (admits_calls)
+            pthread_mutex_lock(&lock);
         waited_ns = clock_now_ns() - start_ns;
     }
     if (waited_ns >= MAX_SWITCH_WAIT_NS)
         report_keeping("switching them on waited 10 s for a call of another thread");
-    keep_on_until_ns = start_ns + ON_TIME_PER_WAIT * waited_ns;
+    keep_on_until_ns = MAX(keep_on_until_ns, start_ns + ON_TIME_PER_WAIT * waited_ns);
 }
 
 static void switch_records(bool is_on)
@@ -67,9 +80,9 @@ static void switch_records(bool is_on)
     static const CUpti_ActivityKind kinds[] = {
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
         CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
+    if (is_on && !are_records_on && !is_relinquished)
+        await_off_holds();
     if (is_on != are_records_on && !is_relinquished) {
-        if (is_on)
-            await_off_holds();
         are_records_on = is_on;
         atomic_fetch_add(&enable_count, is_on);
         for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
@@ -77,6 +90,13 @@ static void switch_records(bool is_on)
                         : cupti.cuptiActivityDisable(kinds[i]));
     }
     atomic_store(&may_be_off, !are_records_on);
+}
+
+/* A waiting hold would miss the moment between two calls, so the second one switches for it. */
+static void enable_if_awaited(void)
+{
+    if (atomic_load(&hold_count) && !atomic_load(&off_hold_count))
+        switch_records(true);
 }
 
 static bool may_disable(void)
@@ -185,6 +205,7 @@ static bool other_thread_launched_recently(void)
 bool activity_control_try_hold_off(void)
 {
     pthread_mutex_lock(&lock);
+    enable_if_awaited();
     bool is_allowed = !atomic_load(&is_recording) ||
                       (sampling.mode == MODE_SAMPLE && !other_thread_launched_recently());
     bool is_off = is_allowed && disable_unless_held();
@@ -197,6 +218,7 @@ bool activity_control_try_hold_off(void)
 enum records_hold activity_control_hold_as_is(void)
 {
     pthread_mutex_lock(&lock);
+    enable_if_awaited();
     enum records_hold hold = are_records_on ? HOLD_ON : HOLD_OFF;
     atomic_fetch_add(are_records_on ? &hold_count : &off_hold_count, 1);
     pthread_mutex_unlock(&lock);

@@ -1,7 +1,8 @@
 /* Switches CUPTI's kernel, copy and memset records on and off, for pauses and for sampling.
  *
  * The switch is process-wide, and CUPTI can crash if it moves during a launch. So each launch holds
- * it where it is, on or off. replay_policy.h says when a CUDA graph may be launched without them.
+ * it where it is, on or off, but for eager work at the exit. replay_policy.h says when a CUDA graph
+ * may be launched without them.
  */
 #ifndef AGENT_SOURCE_CUPTI_ACTIVITY_ACTIVITY_CONTROL_H
 #define AGENT_SOURCE_CUPTI_ACTIVITY_ACTIVITY_CONTROL_H
@@ -28,7 +29,8 @@ bool activity_control_is_recording(void);
 void activity_control_relinquish(void);
 
 /* Records are on from a hold until its release. Holds may overlap, on any threads. One waits up to
- * MAX_SWITCH_WAIT_NS for the calls that hold them off, which may be waiting for its thread. */
+ * MAX_SWITCH_WAIT_NS for the calls that hold them off, which may be waiting for its thread. Calls
+ * of other threads that need no records go on for half of a long wait. */
 void activity_control_hold(void);
 void activity_control_release(void);
 

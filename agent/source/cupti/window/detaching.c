@@ -199,11 +199,6 @@ static bool collect(int64_t timeout_ns)
     return is_whole;
 }
 
-static void set_recording(bool is_recording)
-{
-    tracer->set_recording(is_recording);
-}
-
 static void finish(int64_t timeout_ns)
 {
     if (atomic_load(&is_away))
@@ -237,9 +232,13 @@ static const char *obstacle_at_start(bool is_late)
 
 void detaching_start(const struct tracer_ops *while_attached, bool is_late)
 {
-    static const struct tracer_ops tracer_ops = {set_recording, collect, finish, salvage};
+    static struct tracer_ops tracer_ops;
     static const struct window_ops window_ops = {progress_take, leave, come_back};
     tracer = while_attached;
+    tracer_ops = *while_attached;
+    tracer_ops.collect = collect;
+    tracer_ops.finish = finish;
+    tracer_ops.salvage = salvage;
     gate = dlsym(RTLD_DEFAULT, DRIVER_GATE_SYMBOL);
     atomic_store(&obstacle, obstacle_at_start(is_late));
     dlerror();

@@ -215,6 +215,73 @@ START_TEST(a_start_waits_for_a_launch_that_has_no_records)
 }
 END_TEST
 
+static void *hold_records(void *has_begun)
+{
+    *(atomic_bool *)has_begun = true;
+    activity_control_hold();
+    return NULL;
+}
+
+static void *launch_once(void *had_records)
+{
+    enum records_hold records = activity_control_enter_eager();
+    *(bool *)had_records = are_records_on();
+    activity_control_end_hold(records);
+    return NULL;
+}
+
+START_TEST(a_waiting_hold_lets_pass_the_launch_that_a_copy_waits_for)
+{
+    start(MODE_FULL, 1, false);
+    enum records_hold copy = activity_control_enter_eager();
+    pthread_t holder, launcher;
+    atomic_bool has_begun = false;
+    ck_assert_int_eq(pthread_create(&holder, NULL, hold_records, &has_begun), 0);
+    while (!has_begun)
+        sched_yield();
+    usleep(20000);
+    bool had_records = true;
+    ck_assert_int_eq(pthread_create(&launcher, NULL, launch_once, &had_records), 0);
+    pthread_join(launcher, NULL);
+    ck_assert(!had_records);
+    ck_assert_int_eq(enabled_kinds, 0);
+
+    activity_control_end_hold(copy);
+    ck_assert_int_eq(_i ? activity_control_hold_as_is() : activity_control_enter_eager(), HOLD_ON);
+    pthread_join(holder, NULL);
+    ck_assert(are_records_on());
+}
+END_TEST
+
+/* Each copy outlasts a waiting hold's first turn. */
+static void *copy_until_records_are_on(void *interruptions)
+{
+    enum records_hold records;
+    while ((records = activity_control_enter_eager()) == HOLD_OFF) {
+        usleep(150000);
+        *(atomic_int *)interruptions += enabled_kinds != 0;
+        activity_control_end_hold(records);
+    }
+    return NULL;
+}
+
+START_TEST(a_hold_finds_a_moment_between_long_copies_that_overlap)
+{
+    start(MODE_FULL, 1, false);
+    atomic_int interruptions = 0;
+    pthread_t threads[2];
+    for (int i = 0; i < 2; i++) {
+        ck_assert_int_eq(
+            pthread_create(&threads[i], NULL, copy_until_records_are_on, &interruptions), 0);
+        usleep(75000);
+    }
+    activity_control_hold();
+    for (int i = 0; i < 2; i++)
+        pthread_join(threads[i], NULL);
+    ck_assert_int_eq(interruptions, 0);
+}
+END_TEST
+
 static void *replay_other(void *unused)
 {
     replay(OTHER_EXEC);
@@ -342,6 +409,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_pause_waits_for_an_eager_launch);
     tcase_add_loop_test(tests, the_exit_switches_records_off_beside_eager_work_and_never_on, 0, 2);
     tcase_add_loop_test(tests, a_start_waits_for_a_launch_that_has_no_records, 0, 3);
+    tcase_add_loop_test(tests, a_waiting_hold_lets_pass_the_launch_that_a_copy_waits_for, 0, 2);
+    tcase_add_test(tests, a_hold_finds_a_moment_between_long_copies_that_overlap);
     tcase_add_loop_test(tests, records_stay_on_once_threads_share_graphs_and_one_has_changed, 0, 2);
     tcase_add_test(tests, a_replay_that_the_switch_interrupts_may_have_records);
     tcase_add_loop_test(tests, no_launch_writes_to_a_slot_whose_record_is_stored, 0, 5);
