@@ -46,7 +46,9 @@ TRACER = find_tracer()
 
 def fault_at(place):
     fault = json.loads(os.environ["FAKE_FAULTS"]).get(f"{TRACER} {place}")
-    if fault == "crash":
+    if fault == "device fault":
+        write_trace(0, fault)
+    if fault in ("crash", "device fault"):
         raise RuntimeError("the fake worker's last words")
     if fault == "hang":
         time.sleep(600)
@@ -62,6 +64,9 @@ def write_trace(executions, fault):
         trace.executemany("insert into meta_rows values (?, ?)", meta.items())
         rows = [(1,)] * (executions - (7 if fault == "lose" else 0))
         trace.executemany("insert into execution_rows (node_id) values (?)", rows)
+        if fault == "device fault":
+            rows = [("device_fault", "loss", "the GPU failed"), ("paused", "note", "it was off")]
+            trace.executemany("insert into diagnostic_rows values (?, '', ?, 1, ?)", rows)
         if TRACER == "counters" and fault != "refused":
             trace.execute("insert into counter_rows (runs, duration_ns, shared) values (1, 1, 0)")
 

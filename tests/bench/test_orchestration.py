@@ -149,6 +149,12 @@ class Overhead(unittest.TestCase):
         self.assertIn("- empty-1 under full: ended with status 1", run.markdown)
         self.assertIn("last words", run.problems["empty-1 under full"])
 
+    def test_a_crash_is_reported_with_what_its_trace_says(self):
+        run = Run(self, ["overhead"], {"full empty-1": "device fault"}, workloads=["empty-1"])
+        last_lines = run.problems["empty-1 under full"].splitlines()[-2:]
+        self.assertIn("last words", last_lines[0])
+        self.assertEqual(last_lines[1].strip(), "device_fault: the GPU failed")
+
     def test_a_hung_worker_is_killed_and_replaced(self):
         settings = {"tracers": ["none", "proton"], "workloads": ["empty-1", "graph-1000"]}
         run = Run(self, ["overhead"], {"proton empty-1": "hang"}, timeout_s=4, **settings)

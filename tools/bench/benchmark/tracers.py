@@ -99,6 +99,15 @@ def query(database: Path, sql: str) -> list[Any]:
         return connection.execute(sql).fetchall()
 
 
+def troubles(output: Path) -> list[str]:
+    """The losses and warnings in the trace that one of our modes left, even if its program died."""
+    sql = "select code || ': ' || message from diagnostics where severity != 'note'"
+    try:
+        return [line for (line,) in query(output / "trace.sqlite", sql)]
+    except sqlite3.Error:
+        return []
+
+
 def inspect_floor(output: Path) -> Json:
     counts = json.loads((output / "counts.json").read_text())
     faults = {

@@ -29,7 +29,7 @@ LOG_TAIL_LINES = 20
 
 
 class WorkerError(Exception):
-    """The worker died or hung, and has been stopped. The message ends with its last output."""
+    """The worker died or hung, and has been stopped. The message ends with what it left."""
 
 
 def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -87,7 +87,8 @@ class Worker:
 
     def failure(self, what: str) -> WorkerError:
         self.kill()
-        return WorkerError("\n    ".join([what, *self.log().splitlines()[-LOG_TAIL_LINES:]]))
+        last_lines = self.log().splitlines()[-LOG_TAIL_LINES:]
+        return WorkerError("\n    ".join([what, *last_lines, *tracers.troubles(self.output)]))
 
     def send(self, **request: Any) -> None:
         os.write(self.pipes["requests"], f"{json.dumps(request)}\n".encode())
