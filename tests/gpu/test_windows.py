@@ -23,12 +23,11 @@ import product
 EXCLUSIVE = True  # on a crowded GPU a queue seldom drains in the time that the agent allows it
 SOAK_WINDOWS = int(os.environ.get("GRAPHAGENT_TEST_WINDOWS", "16"))
 MIN_WINDOWS_FOR_MEMORY = 400
-# On the host and on the GPU. CUPTI itself loses about 100 and 650 kB at each attach. Of the
-# agent's memory, only SQLite's cache and the list of busy times grow, to 14 MB together.
-AGENT_BYTES_PER_WINDOW = 14e6 / (SOAK_WINDOWS / 2)
+# On the host and on the GPU. CUPTI itself loses about 100 and 650 kB at each attach. While
+# attached, only SQLite's cache and the list of busy times grow, by under 11 MB in a soak.
 MAX_BYTES_PER_WINDOW = {
-    "letting go": (120_000 + AGENT_BYTES_PER_WINDOW, 800_000),
-    "attached": (AGENT_BYTES_PER_WINDOW, 50_000),
+    "letting go": (150_000, 800_000),
+    "attached": (11e6 / (SOAK_WINDOWS / 2), 50_000),
 }
 SWITCHING_S = 10
 SOAK_MODE, RARELY = "window:6ms/25ms", "window:150ms/1h"
