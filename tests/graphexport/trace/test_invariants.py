@@ -30,6 +30,20 @@ class Invariants(Case):
         self.replay(50 * US)
         self.assertIn("in replay 2, node 1 ends 50.0 us", self.breaches()["overlap along an edge"])
 
+    def test_a_copy_may_overlap_only_the_replays_of_other_streams(self):
+        self.chain_of_two()
+        copy = self.trace.eager.node("memcpy", "memcpy DtoD")
+        for stream, breaches in (8, []), (7, ["overlap in a stream"]):
+            start_ns = self.trace.now_ns
+            self.trace.execute(copy, 150 * US, stream=stream)
+            self.trace.now_ns = start_ns + US
+            self.replay(0)
+            self.assertEqual(list(self.breaches()), breaches)
+
+    def test_a_copy_whose_end_cupti_moved_past_five_replays_is_found(self):
+        breaches = product.Trace(product.fixture("false-copy-end")).impossible_times()
+        self.assertIn("after work of replay 1,", breaches["overlap in a stream"])
+
     def test_a_programmatic_edge_allows_overlap(self):
         self.chain_of_two(programmatic=1)
         self.replay(50 * US)

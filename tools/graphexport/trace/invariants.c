@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const char trace_sql_replayed_spans_sql[], trace_sql_work_before_calls_sql[];
+extern const char trace_sql_replayed_spans_sql[], trace_sql_work_before_calls_sql[],
+    trace_sql_work_before_replays_sql[];
 
 enum {
     /* The GPU stamps a kernel's end up to 2 us after its successor's start. */
@@ -231,6 +232,22 @@ static void call_visit(struct trace *trace, const struct query *query, void *sta
         runs->overrun_ns = excess_ns(work.end_ns, call.end_ns);
 }
 
+/* CUPTI 12.9 to 13.1 can let each replay rewrite the end of the copy before a graph's first launch.
+ * The agent avoids that, but release 0.1.0 did not, and other profilers may not. */
+static void replay_visit(struct trace *trace, const struct query *query, void *state)
+{
+    (void)state;
+    const struct node *node = trace_node(trace, query_integer(query, 1));
+    struct span copy = span_read(query, 2), replayed = span_read(query, 4);
+    int64_t overlap_ns = excess_ns(copy.end_ns, replayed.end_ns);
+    if (node && node->kind == NODE_MEMCPY && copy.start_ns < replayed.start_ns &&
+        overlap_ns > EDGE_SLACK_NS)
+        breach_add(trace, "overlap in a stream",
+                   "a copy, node %lld, ends %s after work of replay %lld, which waited for it",
+                   (long long)node->id, duration_text(overlap_ns).text,
+                   (long long)query_integer(query, 0));
+}
+
 static bool edges_check(struct trace *trace, struct error *err)
 {
     struct replayed *by_node = memory_array(trace->node_count, sizeof *by_node);
@@ -263,5 +280,7 @@ static bool syncs_check(struct trace *trace, struct error *err)
 bool invariants_check(struct trace *trace, struct error *err)
 {
     devices_check(trace);
-    return edges_check(trace, err) && syncs_check(trace, err);
+    return edges_check(trace, err) && syncs_check(trace, err) &&
+           windows_visit(trace, "launch_rows", trace_sql_work_before_replays_sql, CALLS_PER_WINDOW,
+                         replay_visit, NULL, err);
 }

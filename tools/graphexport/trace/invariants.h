@@ -9,6 +9,7 @@
  *   - work lies within the run;
  *   - work ends before the return of a synchronisation that awaited it;
  *   - within a replay, a node ends before one that depends on it by an ordinary edge starts;
+ *   - a copy ends before the work of a replay that follows it in its stream;
  *   - a device is busy for no longer than from its first start to its last end.
  *
  * The cost does not grow with the run: the first and the last rule are read off the aggregates, and
