@@ -29,10 +29,6 @@
 #define STACK_EVENTS \
     (BIT(EVENT_RANGE_PUSH) | BIT(EVENT_RANGE_POP) | BIT(EVENT_RANGE_START) | BIT(EVENT_RANGE_END))
 
-enum {
-    END_SLACK_NS = 20 * 1000 /* the GPU may stamp an end a few microseconds late */
-};
-
 struct builder *builder_new(struct model *model, const struct builder_options *options)
 {
     struct builder *builder = alloc_zeroed(model->oom, sizeof *builder);
@@ -42,26 +38,11 @@ struct builder *builder_new(struct model *model, const struct builder_options *o
     return builder;
 }
 
-/* A copy just before a graph's first launch may get its end written again by each replay. It then
- * seems to outlast the work that waited for it in its stream. */
-static bool has_false_end(const struct record *record, const struct record *next)
-{
-    enum node_kind kind = record->operation.kind;
-    return (kind == NODE_MEMCPY || kind == NODE_MEMSET) && !record->graph_node &&
-           next->graph_node && record->is_timed && next->is_timed &&
-           record->device == next->device && record->context == next->context &&
-           record->stream == next->stream && record->start_ns < next->start_ns &&
-           next->end_ns < record->end_ns - END_SLACK_NS;
-}
-
 static void take_records(struct builder *builder, const struct event *event)
 {
     const struct record *records = event_tail(event);
-    for (size_t i = 0, count = event->tail_bytes / sizeof *records; i < count; i++) {
+    for (size_t i = 0; i < event->tail_bytes / sizeof *records; i++) {
         struct record record = records[i];
-        record.has_false_end = i + 1 < count && has_false_end(&record, &records[i + 1]);
-        if (record.has_false_end)
-            record.end_ns = record.start_ns;
         record.start_ns -= builder->model->start.start_ns;
         record.end_ns -= builder->model->start.start_ns;
         correlator_take_record(builder, &record);

@@ -110,7 +110,6 @@ struct record {
     uint32_t correlation_id;  /* the launch's; 0 inside a conditional */
     uint32_t device, context, stream;
     bool is_timed;
-    bool has_false_end; /* set by the builder, which then stores no times */
 };
 
 struct device_facts {

@@ -48,7 +48,8 @@ static void switch_recording(bool is_on)
     if (is_on == atomic_load(&recording_flag) || windows.is_away)
         return;
     const struct tracer_ops *attached = has_finished ? NULL : atomic_load(&tracer);
-    if (attached && is_on) /* first, as work that is launched during its wait gets no records */
+    bool must_hold = attached && is_on;
+    if (must_hold) /* first, as work that is launched during its wait gets no records */
         attached->hold_records();
     atomic_store(&recording_flag, is_on);
     if (is_on)
@@ -56,7 +57,7 @@ static void switch_recording(bool is_on)
     queue_push(&(struct event){.kind = EVENT_RECORDING, .is_recording = is_on});
     if (attached)
         attached->set_recording(is_on);
-    if (attached && is_on)
+    if (must_hold)
         attached->release_records();
 }
 

@@ -205,19 +205,6 @@ class PausedFromOutside(TrueTimes, unittest.TestCase):
         self.assertGreater(sum(count < 2000 for count in counts.values()), len(SHAPES) / 2)
 
 
-class FalseEndOfACopy(unittest.TestCase):
-    def test_it_is_discarded_and_takes_no_time_from_the_steps(self):
-        """In these recordings, CUPTI has a copy of 128 bytes outlast five of the six replays."""
-        for name in "arch_bert_graph", "arch_qwen3_graph":
-            with self.subTest(name):
-                trace = gpu.replayed(name).trace
-                self.assertEqual(trace.diagnostics("note")["end_discarded"], 1)
-                self.assertEqual(trace.diagnostics("loss"), {})
-                host_ns = trace.column("select host_ns from launches order by id")
-                (wall_ns,) = trace.column("select avg(wall_ns) from steps where id > 2")
-                self.assertAlmostEqual(4 * wall_ns / (host_ns[5] - host_ns[1]), 1, delta=0.1)
-
-
 @gpu.live_only
 class SampledAmongManyEagerKernels(TrueTimes, unittest.TestCase):
     """CUPTI may hand the slots that a counted replay writes to on to other kernels."""

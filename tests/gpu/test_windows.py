@@ -137,12 +137,9 @@ def endless_while_away():
 
 def switched(name, mode, **env):
     """With no gate, so that CUPTI stays and its records are switched."""
-    with Server(name, ["windows", "calm_threads"], mode, LD_PRELOAD="", **env) as server:
+    with Server(name, ["windows", "threads"], mode, LD_PRELOAD="", **env) as server:
         server.wait_until(lambda: server.value("select count(*) from graphs") > 1, "graphs")
-        time.sleep(SWITCHING_S / 2)
-        server.calm_notes = product.Trace(server.path).diagnostics("note")
-        server.change()
-        time.sleep(SWITCHING_S / 2)
+        time.sleep(SWITCHING_S)
     return server
 
 
@@ -250,13 +247,11 @@ class Situations(WindowCase):
         self.assertEqual(server.early_launches, 0)
         self.assertEqual(self.scopes_by_use(server.run.trace)["kept"], {"kept"})
 
-    def test_threads_that_change_graphs_are_unharmed_as_the_records_stay_on(self):
+    def test_threads_that_change_graphs_are_unharmed_while_the_records_are_switched(self):
         for name in ("paused_threads", "paused_graphs", "attached_threads", "sampled_threads"):
             with self.subTest(name):
                 self.assert_unharmed(ended(name))
-        server = ended("paused_threads")
-        self.assertNotIn("records_kept_on", server.calm_notes)
-        self.assertIn("records_kept_on", server.run.trace.diagnostics("note"))
+                self.assertNotIn("records_kept_on", ended(name).run.trace.diagnostics("note"))
 
     def test_a_kernel_that_outlasts_windows_holds_up_nothing(self):
         for name in ("endless_attached", "endless_away"):

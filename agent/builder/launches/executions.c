@@ -20,9 +20,7 @@ void execution_add(struct model *model, struct node *node, const struct record *
     row.stream_id = activity_stream->id;
     row.bytes = bytes_if_different(node, clamp_to_signed(record->operation.bytes));
     row.start_ns = row.duration_ns = row.lead_ticks = UNKNOWN;
-    if (record->has_false_end) {
-        model_diagnose(model, DIAGNOSTIC_END_DISCARDED, 1, scope_path(node->parent));
-    } else if (record->is_timed) {
+    if (record->is_timed) {
         row.start_ns = record->start_ns;
         row.duration_ns = record->end_ns - record->start_ns;
         if (launched_ns != UNKNOWN)

@@ -12,6 +12,7 @@ enum {
     VERSION_13_0 = 130000,
     VERSION_13_0_UPDATE_1 = 130001,
     VERSION_13_1 = 130100,
+    VERSION_13_2 = 130200,
     VERSION_13_3 = 130300,
     VERSION_14_0 = 140000,
 };
@@ -45,6 +46,13 @@ static inline bool version_times_device_graphs(uint32_t version)
 static inline bool version_allows_disabling_records(uint32_t version)
 {
     return version != VERSION_13_0;
+}
+
+/* From 12.9 to 13.1, records of peer copies (MEMCPY2) make the GPU fault if a graph's first launch
+ * follows a device copy, even with one GPU. */
+static inline bool version_allows_peer_copy_records(uint32_t version)
+{
+    return version <= VERSION_12_8 || version >= VERSION_13_2;
 }
 
 /* The one version with which windows were soaked. PyTorch has seen earlier ones crash. */

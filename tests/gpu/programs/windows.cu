@@ -154,8 +154,6 @@ static void changes()
     }
 }
 
-static std::atomic<bool> is_calm; /* so that no graph is updated or destroyed */
-
 static void churn(unsigned seed)
 {
     std::minstd_rand random(seed);
@@ -165,9 +163,9 @@ static void churn(unsigned seed)
     while (!is_told("end")) {
         for (int depth = random() % 8 ? 1 : 16; depth > 0; depth--) {
             size_t index = random() % graphs.size();
-            if (graphs[index].exec && random() % 16 == 0 && !is_calm)
+            if (graphs[index].exec && random() % 16 == 0)
                 Decoder::destroy(graphs[index]);
-            if (!graphs[index].exec || (random() % 8 == 0 && !is_calm)) {
+            if (!graphs[index].exec || random() % 8 == 0) {
                 names[index] = random() % 2 ? "left" : "right";
                 decoder.build(graphs[index], names[index], random(), random() % 4 ? 0 : 3000);
             }
@@ -201,18 +199,6 @@ static void threads()
         thread.join();
 }
 
-/* The same, but they only replay their graphs until the file `change` appears. */
-static void calm_threads()
-{
-    is_calm = true;
-    std::thread all(threads);
-    while (!is_told("change") && !is_told("end"))
-        usleep(10000);
-    is_calm = false;
-    unlink("change");
-    all.join();
-}
-
 /* When the file `change` appears, it launches a kernel that ends only at the host's word. */
 static void endless()
 {
@@ -238,10 +224,8 @@ static void endless()
 
 int main(int argc, char **argv)
 {
-    const std::map<std::string, void (*)()> habits = {{"changes", changes},
-                                                      {"threads", threads},
-                                                      {"calm_threads", calm_threads},
-                                                      {"endless", endless}};
+    const std::map<std::string, void (*)()> habits = {
+        {"changes", changes}, {"threads", threads}, {"endless", endless}};
     if (argc != 2 || !habits.count(argv[1])) {
         fprintf(stderr, "usage: windows HABIT\n");
         return 2;

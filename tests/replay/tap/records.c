@@ -1,6 +1,7 @@
 #include "tap/records.h"
 
 #include "format/fatal.h"
+#include "source/cupti/version.h"
 #include "tap/journal.h"
 #include "tap/libraries.h"
 
@@ -107,7 +108,6 @@ void records_enable(void)
     static const CUpti_ActivityKind kinds[] = {
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
         CUPTI_ACTIVITY_KIND_MEMCPY,
-        CUPTI_ACTIVITY_KIND_MEMCPY2,
         CUPTI_ACTIVITY_KIND_MEMSET,
     };
     /* As in the agent, so that times outlast a sticky error. */
@@ -118,6 +118,10 @@ void records_enable(void)
                   "cuptiActivityRegisterCallbacks");
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         require_cupti(real.cuptiActivityEnable(kinds[i]), "cuptiActivityEnable");
+    uint32_t version = 0;
+    require_cupti(real.cuptiGetVersion(&version), "cuptiGetVersion");
+    if (version_allows_peer_copy_records(version))
+        require_cupti(real.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2), "cuptiActivityEnable");
 
     /* CUPTI then gives no records of a graph's nodes, so one recording cannot have both. */
     if (times_whole_graphs())

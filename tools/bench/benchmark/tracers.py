@@ -17,7 +17,7 @@ MODES = ("full", "sample:100", "graph", "paused")
 WINDOW = "window:50ms/10s"  # it has a section of its own, as short turns would miss its stalls
 SLICED_WINDOW = "window:150ms/30s"  # the same, to a process that runs a third of the time
 PEERS = ("nsys", "torch.profiler", "proton")
-FLOORS = ("floor", "floor+p2p")  # the second has the one more kind of record that `full` needs
+FLOORS = ("floor", "floor+p2p")  # the second can fault the GPU with CUPTI 12.9 to 13.1
 ALL = ("none", *FLOORS, *MODES, *PEERS)
 
 TITLES = {

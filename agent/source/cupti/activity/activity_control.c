@@ -27,9 +27,6 @@ static _Thread_local char this_thread;
 static _Atomic(const char *) last_launcher;
 static atomic_int_fast64_t last_launch_ns, other_launch_ns;
 
-static _Atomic(const char *) first_graph_user;
-static atomic_bool threads_share_graphs, has_changed_graph, is_held_for_good;
-
 /* Guards these, and all switching. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool are_records_on, is_relinquished, has_reported_failure, has_reported_keeping;
@@ -75,19 +72,23 @@ static void await_off_holds(void)
     keep_on_until_ns = MAX(keep_on_until_ns, start_ns + ON_TIME_PER_WAIT * waited_ns);
 }
 
+static void switch_kind(CUpti_ActivityKind kind, bool is_on)
+{
+    check(is_on ? cupti.cuptiActivityEnable(kind) : cupti.cuptiActivityDisable(kind));
+}
+
 static void switch_records(bool is_on)
 {
-    static const CUpti_ActivityKind kinds[] = {
-        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-        CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
     if (is_on && !are_records_on && !is_relinquished)
         await_off_holds();
     if (is_on != are_records_on && !is_relinquished) {
         are_records_on = is_on;
         atomic_fetch_add(&enable_count, is_on);
-        for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-            check(is_on ? cupti.cuptiActivityEnable(kinds[i])
-                        : cupti.cuptiActivityDisable(kinds[i]));
+        switch_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, is_on);
+        switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY, is_on);
+        if (version_allows_peer_copy_records(cupti.version))
+            switch_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, is_on);
+        switch_kind(CUPTI_ACTIVITY_KIND_MEMSET, is_on);
     }
     atomic_store(&may_be_off, !are_records_on);
 }
@@ -101,10 +102,8 @@ static void enable_if_awaited(void)
 
 static bool may_disable(void)
 {
-    unsigned holds = atomic_load(&hold_count);
-    if (holds == 1 && atomic_load(&is_held_for_good))
-        report_keeping("several threads use graphs, and one was updated or destroyed");
-    if (holds || atomic_load(&off_hold_count) || clock_now_ns() < keep_on_until_ns)
+    if (atomic_load(&hold_count) || atomic_load(&off_hold_count) ||
+        clock_now_ns() < keep_on_until_ns)
         return false;
     if (is_relinquished || version_allows_disabling_records(cupti.version))
         return true;
@@ -126,7 +125,7 @@ void activity_control_start(struct replay_sampling wanted)
     sampling = wanted;
     atomic_store(&may_be_off, true);
     if (sampling.mode == MODE_GRAPH) /* it stays on in a pause, as it cannot be switched on late */
-        check(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE));
+        switch_kind(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, true);
 }
 
 struct replay_sampling activity_control_sampling(void)
@@ -223,24 +222,6 @@ enum records_hold activity_control_hold_as_is(void)
     atomic_fetch_add(are_records_on ? &hold_count : &off_hold_count, 1);
     pthread_mutex_unlock(&lock);
     return hold;
-}
-
-void activity_control_note_graph_use(bool is_change)
-{
-    if (atomic_load(&is_held_for_good))
-        return;
-    const char *first = atomic_load(&first_graph_user);
-    if (!first && atomic_compare_exchange_strong(&first_graph_user, &first, &this_thread))
-        first = &this_thread;
-    if (first != &this_thread)
-        atomic_store(&threads_share_graphs, true);
-    if (is_change)
-        atomic_store(&has_changed_graph, true);
-    if (!atomic_load(&threads_share_graphs) || !atomic_load(&has_changed_graph))
-        return;
-    activity_control_hold();
-    if (atomic_exchange(&is_held_for_good, true))
-        activity_control_release();
 }
 
 unsigned activity_control_enable_count(void)

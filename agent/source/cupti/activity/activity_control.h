@@ -60,11 +60,6 @@ enum records_hold activity_control_begin_exit(void);
 
 void activity_control_end_hold(enum records_hold hold);
 
-/* At the entry of a call on a graph exec; a change is an update or a destruction. Once several
- * threads have used graph execs and one was changed, the records stay on for good, as a launch
- * without them can then fault the GPU. */
-void activity_control_note_graph_use(bool is_change);
-
 /* How often the records have been switched on. */
 unsigned activity_control_enable_count(void);
 

@@ -129,7 +129,6 @@ struct replay_call replay_policy_enter(uint64_t exec)
     bool is_recording = activity_control_is_recording();
     struct replay_call call = {exec, is_recording ? DETAIL_WHOLE : DETAIL_NONE,
                                .enable_count = activity_control_enable_count()};
-    activity_control_note_graph_use(false);
     if (sampling.mode == MODE_GRAPH) {
         activity_expect_late_records();
         return enter_whole(call);

@@ -28,7 +28,6 @@ static void enter_build(const struct api_call *call)
 static void begin_instantiation(const struct api_call *call, uint64_t flags)
 {
     is_device_graph = flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH;
-    activity_control_note_graph_use(false);
     had_whole_graphs =
         whole_graphs_enter((is_device_graph && whole_graphs_time_device_launches()) ||
                            (launching_kernels_all() & LAUNCHES_KERNELS));
@@ -46,10 +45,9 @@ static void enter_instantiate_with_params(const struct api_call *call)
     begin_instantiation(call, parameters ? parameters->flags : 0);
 }
 
-static void enter_destroy(const struct api_call *call)
+static void hold_records(const struct api_call *call)
 {
     (void)call;
-    activity_control_note_graph_use(true);
     call_state.records = activity_control_hold_as_is();
 }
 
@@ -61,9 +59,8 @@ static void follow_exec(const struct api_call *call)
 
 static void enter_upload(const struct api_call *call)
 {
-    activity_control_note_graph_use(false);
     follow_exec(call);
-    call_state.records = activity_control_hold_as_is();
+    hold_records(call);
 }
 
 static void on_upload(const struct api_call *call)
@@ -75,7 +72,6 @@ static void on_upload(const struct api_call *call)
 static void enter_update(const struct api_call *call)
 {
     is_device_graph = false;
-    activity_control_note_graph_use(true);
     follow_exec(call);
     enter_build(call);
 }
@@ -135,13 +131,14 @@ static void on_update(const struct api_call *call)
     leave_build(call, EVENT_UPDATED, update->hGraphExec, update->hGraph);
 }
 
-static void enter_edit(const struct api_call *call)
+/* Returns whether the edit took place. */
+static bool leave_edit(const struct api_call *call)
 {
-    (void)call;
-    activity_control_note_graph_use(true);
+    api_call_end_hold(call);
+    return call->result == CUDA_SUCCESS;
 }
 
-/* Likewise, each call that edits a node begins with the graph exec and the node. */
+/* Each call that edits a node begins with the graph exec and the node. */
 static struct event edit_of(const struct api_call *call)
 {
     const cuGraphNodeSetEnabled_params *edit = call->parameters;
@@ -168,34 +165,34 @@ static void push_child_edit(const struct api_call *call, CUgraph child)
 static void on_set_first_kernel(const struct api_call *call)
 {
     const CUDA_KERNEL_NODE_PARAMS_v1 *launch = api_call_pointer(call, call->hook->object);
-    if (call->result == CUDA_SUCCESS)
+    if (leave_edit(call))
         push_edit(call, KERNEL_OF(launch), launch->func, NULL);
 }
 
 static void on_set_kernel(const struct api_call *call)
 {
     const CUDA_KERNEL_NODE_PARAMS_v2 *launch = api_call_pointer(call, call->hook->object);
-    if (call->result == CUDA_SUCCESS)
+    if (leave_edit(call))
         push_edit(call, KERNEL_OF(launch), launch->func, launch->func ? NULL : launch->kern);
 }
 
 static void on_set_copy(const struct api_call *call)
 {
-    if (call->result == CUDA_SUCCESS)
+    if (leave_edit(call))
         push_edit(call, operation_of_copy(api_call_pointer(call, call->hook->object)), NULL, NULL);
 }
 
 static void on_set_memset(const struct api_call *call)
 {
     const CUDA_MEMSET_NODE_PARAMS *fill = api_call_pointer(call, call->hook->object);
-    if (call->result == CUDA_SUCCESS)
+    if (leave_edit(call))
         push_edit(call, OPERATION_OF_MEMSET(fill), NULL, NULL);
 }
 
 static void on_set_child(const struct api_call *call)
 {
     const cuGraphExecChildGraphNodeSetParams_params *edit = call->parameters;
-    if (call->result == CUDA_SUCCESS)
+    if (leave_edit(call))
         push_child_edit(call, edit->childGraph);
 }
 
@@ -211,28 +208,28 @@ static void on_set_event(const struct api_call *call)
     CUgraphNodeType type = call->hook->variant == VARIANT_EVENT_RECORD
                                ? CU_GRAPH_NODE_TYPE_EVENT_RECORD
                                : CU_GRAPH_NODE_TYPE_WAIT_EVENT;
-    if (call->result == CUDA_SUCCESS)
+    if (leave_edit(call))
         push_order_edit(call, order_list_of_event(type, edit->event));
 }
 
 static void on_set_batch(const struct api_call *call)
 {
     const CUDA_BATCH_MEM_OP_NODE_PARAMS *batch = api_call_pointer(call, call->hook->object);
-    if (call->result == CUDA_SUCCESS)
+    if (leave_edit(call))
         push_order_edit(call, ORDER_LIST_OF_BATCH(batch));
 }
 
 static void on_set_signals(const struct api_call *call)
 {
     const CUDA_EXT_SEM_SIGNAL_NODE_PARAMS *list = api_call_pointer(call, call->hook->object);
-    if (call->result == CUDA_SUCCESS)
+    if (leave_edit(call))
         push_order_edit(call, ORDER_LIST_OF_SEMAPHORES(CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL, list));
 }
 
 static void on_set_waits(const struct api_call *call)
 {
     const CUDA_EXT_SEM_WAIT_NODE_PARAMS *list = api_call_pointer(call, call->hook->object);
-    if (call->result == CUDA_SUCCESS)
+    if (leave_edit(call))
         push_order_edit(call, ORDER_LIST_OF_SEMAPHORES(CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT, list));
 }
 
@@ -240,7 +237,7 @@ static void on_set_waits(const struct api_call *call)
 static void on_set_any(const struct api_call *call)
 {
     const CUgraphNodeParams *node = api_call_pointer(call, call->hook->object);
-    if (call->result != CUDA_SUCCESS)
+    if (!leave_edit(call))
         return;
     if (node->type == CU_GRAPH_NODE_TYPE_KERNEL)
         push_edit(call, KERNEL_OF(&node->kernel), node->kernel.func,
@@ -268,7 +265,7 @@ static void on_set_enabled(const struct api_call *call)
     struct event event = edit_of(call);
     event.kind = EVENT_NODE_SWITCHED;
     event.build.is_enabled = ((const cuGraphNodeSetEnabled_params *)call->parameters)->isEnabled;
-    if (call->result == CUDA_SUCCESS)
+    if (leave_edit(call))
         queue_push(&event);
 }
 
@@ -277,9 +274,9 @@ static void on_set_enabled(const struct api_call *call)
 #undef cuGraphExecUpdate
 #undef cuGraphExecKernelNodeSetParams
 
-#define EDIT(call, handler, parameters)                                                     \
-    {                                                                                       \
-        CALL(call), enter_edit, handler, .object = ARGUMENT(call, parameters), BUILDS_GRAPH \
+#define EDIT(call, handler, parameters)                                                       \
+    {                                                                                         \
+        CALL(call), hold_records, handler, .object = ARGUMENT(call, parameters), BUILDS_GRAPH \
     }
 
 const struct hook graph_exec_hooks[] = {
@@ -293,7 +290,7 @@ const struct hook graph_exec_hooks[] = {
      .object = ARGUMENT(cuGraphExecUpdate_v2, hGraphExec), BUILDS_GRAPH},
     {CALL(cuGraphExecUpdate_v2), enter_update, on_update,
      .object = ARGUMENT(cuGraphExecUpdate_v2, hGraphExec), BUILDS_GRAPH},
-    {CALL(cuGraphExecDestroy), enter_destroy, api_call_end_hold},
+    {CALL(cuGraphExecDestroy), hold_records, api_call_end_hold},
     {CALL(cuGraphUpload), enter_upload, on_upload, .object = ARGUMENT(cuGraphUpload, hGraph)},
     EDIT(cuGraphExecKernelNodeSetParams, on_set_first_kernel, nodeParams),
     EDIT(cuGraphExecKernelNodeSetParams_v2, on_set_kernel, nodeParams),
@@ -302,12 +299,12 @@ const struct hook graph_exec_hooks[] = {
     EDIT(cuGraphExecBatchMemOpNodeSetParams, on_set_batch, nodeParams),
     EDIT(cuGraphExecExternalSemaphoresSignalNodeSetParams, on_set_signals, nodeParams),
     EDIT(cuGraphExecExternalSemaphoresWaitNodeSetParams, on_set_waits, nodeParams),
-    {CALL(cuGraphExecEventRecordNodeSetEvent), enter_edit, on_set_event,
+    {CALL(cuGraphExecEventRecordNodeSetEvent), hold_records, on_set_event,
      .variant = VARIANT_EVENT_RECORD, BUILDS_GRAPH},
-    {CALL(cuGraphExecEventWaitNodeSetEvent), enter_edit, on_set_event,
+    {CALL(cuGraphExecEventWaitNodeSetEvent), hold_records, on_set_event,
      .variant = VARIANT_EVENT_WAIT, BUILDS_GRAPH},
     EDIT(cuGraphExecNodeSetParams, on_set_any, nodeParams),
-    {CALL(cuGraphExecChildGraphNodeSetParams), enter_edit, on_set_child, BUILDS_GRAPH},
-    {CALL(cuGraphNodeSetEnabled), enter_edit, on_set_enabled, BUILDS_GRAPH},
+    {CALL(cuGraphExecChildGraphNodeSetParams), hold_records, on_set_child, BUILDS_GRAPH},
+    {CALL(cuGraphNodeSetEnabled), hold_records, on_set_enabled, BUILDS_GRAPH},
     {0},
 };

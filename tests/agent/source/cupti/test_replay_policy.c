@@ -17,30 +17,30 @@ enum {
     EXEC_COUNT = 4,
     NODE_COUNT = 300,
     LONG_PERIOD = 1000000, /* so that only an executable's first replay is due */
-    KIND_COUNT = 4,
     BUFFER_SLOTS = 100000,
     RACE_ROUNDS = 20000,
 };
 
-static atomic_int enabled_kinds;
+#define BIT(kind) (UINT64_C(1) << CUPTI_ACTIVITY_KIND_##kind)
+#define USUAL_KINDS (BIT(CONCURRENT_KERNEL) | BIT(MEMCPY) | BIT(MEMSET))
+
+static _Atomic uint64_t enabled_kinds;
 
 static CUptiResult enable(CUpti_ActivityKind kind)
 {
-    (void)kind;
-    enabled_kinds++;
+    enabled_kinds |= UINT64_C(1) << kind;
     return CUPTI_SUCCESS;
 }
 
 static CUptiResult disable(CUpti_ActivityKind kind)
 {
-    (void)kind;
-    enabled_kinds--;
+    enabled_kinds &= ~(UINT64_C(1) << kind);
     return CUPTI_SUCCESS;
 }
 
 static bool are_records_on(void)
 {
-    return enabled_kinds == KIND_COUNT;
+    return (enabled_kinds & USUAL_KINDS) == USUAL_KINDS;
 }
 
 static void start(enum mode mode, uint32_t period, bool is_recording)
@@ -99,6 +99,29 @@ START_TEST(a_cupti_that_can_deadlock_never_has_its_records_switched_off)
 }
 END_TEST
 
+static const struct {
+    uint32_t version;
+    uint64_t kinds;
+} kinds_by_version[] = {
+    {22, USUAL_KINDS | BIT(MEMCPY2)},
+    {26, USUAL_KINDS | BIT(MEMCPY2)},
+    {27, USUAL_KINDS},
+    {28, USUAL_KINDS},
+    {130001, USUAL_KINDS},
+    {130101, USUAL_KINDS},
+    {130200, USUAL_KINDS | BIT(MEMCPY2)},
+};
+
+START_TEST(peer_copies_have_no_records_where_those_fault_the_gpu)
+{
+    cupti.version = kinds_by_version[_i].version;
+    start(MODE_FULL, 1, true);
+    ck_assert_uint_eq(enabled_kinds, kinds_by_version[_i].kinds);
+    activity_control_set_recording(false);
+    ck_assert_uint_eq(enabled_kinds, 0);
+}
+END_TEST
+
 START_TEST(a_launch_that_fails_moves_no_slot)
 {
     start(MODE_SAMPLE, LONG_PERIOD, true);
@@ -130,7 +153,7 @@ START_TEST(conditionals_and_unknown_graphs_never_go_without_records)
     assert_replays(OTHER_EXEC, "Tdd");
     activity_control_set_recording(false);
     assert_replays(EXEC, "ddd");
-    ck_assert_int_eq(enabled_kinds, 0);
+    ck_assert_uint_eq(enabled_kinds, 0);
 }
 END_TEST
 
@@ -163,7 +186,7 @@ START_TEST(a_pause_waits_for_a_timed_replay_that_is_being_launched)
     activity_control_set_recording(false);
     ck_assert(are_records_on());
     replay_policy_leave(&call, true);
-    ck_assert_int_eq(enabled_kinds, 0);
+    ck_assert_uint_eq(enabled_kinds, 0);
 }
 END_TEST
 
@@ -174,7 +197,7 @@ START_TEST(a_pause_waits_for_an_eager_launch)
     activity_control_set_recording(false);
     ck_assert(are_records_on());
     activity_control_end_hold(records);
-    ck_assert_int_eq(enabled_kinds, 0);
+    ck_assert_uint_eq(enabled_kinds, 0);
 }
 END_TEST
 
@@ -187,7 +210,7 @@ START_TEST(the_exit_switches_records_off_beside_eager_work_and_never_on)
     ck_assert_int_eq(activity_control_enter_eager(), HOLD_NONE);
     ck_assert_int_eq(are_records_on(), !_i);
     activity_control_end_hold(hold);
-    ck_assert_int_eq(enabled_kinds, 0);
+    ck_assert_uint_eq(enabled_kinds, 0);
 }
 END_TEST
 
@@ -206,7 +229,7 @@ START_TEST(a_start_waits_for_a_launch_that_has_no_records)
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, start_recording, NULL), 0);
     usleep(20000);
-    ck_assert_int_eq(enabled_kinds, 0);
+    ck_assert_uint_eq(enabled_kinds, 0);
     if (_i)
         replay_policy_leave(&call, true);
     activity_control_end_hold(records);
@@ -244,7 +267,7 @@ START_TEST(a_waiting_hold_lets_pass_the_launch_that_a_copy_waits_for)
     ck_assert_int_eq(pthread_create(&launcher, NULL, launch_once, &had_records), 0);
     pthread_join(launcher, NULL);
     ck_assert(!had_records);
-    ck_assert_int_eq(enabled_kinds, 0);
+    ck_assert_uint_eq(enabled_kinds, 0);
 
     activity_control_end_hold(copy);
     ck_assert_int_eq(_i ? activity_control_hold_as_is() : activity_control_enter_eager(), HOLD_ON);
@@ -279,39 +302,6 @@ START_TEST(a_hold_finds_a_moment_between_long_copies_that_overlap)
     for (int i = 0; i < 2; i++)
         pthread_join(threads[i], NULL);
     ck_assert_int_eq(interruptions, 0);
-}
-END_TEST
-
-static void *replay_other(void *unused)
-{
-    replay(OTHER_EXEC);
-    return unused;
-}
-
-static void replay_on_another_thread(void)
-{
-    pthread_t thread;
-    ck_assert_int_eq(pthread_create(&thread, NULL, replay_other, NULL), 0);
-    pthread_join(thread, NULL);
-}
-
-static void change_graph(void)
-{
-    activity_control_note_graph_use(true);
-}
-
-START_TEST(records_stay_on_once_threads_share_graphs_and_one_has_changed)
-{
-    void (*const causes[])(void) = {change_graph, replay_on_another_thread};
-    start(MODE_FULL, 1, false);
-    assert_replays(EXEC, "-");
-    causes[_i]();
-    assert_replays(EXEC, "-");
-    causes[!_i]();
-    assert_replays(EXEC, "ddd");
-    activity_control_set_recording(true);
-    activity_control_set_recording(false);
-    assert_replays(EXEC, "ddd");
 }
 END_TEST
 
@@ -400,6 +390,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, one_replay_after_each_timed_one_has_records_too);
     tcase_add_test(tests, a_pause_begins_with_one_such_replay_of_each_executable_that_has_run);
     tcase_add_test(tests, a_cupti_that_can_deadlock_never_has_its_records_switched_off);
+    tcase_add_loop_test(tests, peer_copies_have_no_records_where_those_fault_the_gpu, 0,
+                        sizeof kinds_by_version / sizeof *kinds_by_version);
     tcase_add_test(tests, a_launch_that_fails_moves_no_slot);
     tcase_add_test(tests, an_update_keeps_the_slots_and_a_new_executable_has_none);
     tcase_add_test(tests, conditionals_and_unknown_graphs_never_go_without_records);
@@ -411,7 +403,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_start_waits_for_a_launch_that_has_no_records, 0, 3);
     tcase_add_loop_test(tests, a_waiting_hold_lets_pass_the_launch_that_a_copy_waits_for, 0, 2);
     tcase_add_test(tests, a_hold_finds_a_moment_between_long_copies_that_overlap);
-    tcase_add_loop_test(tests, records_stay_on_once_threads_share_graphs_and_one_has_changed, 0, 2);
     tcase_add_test(tests, a_replay_that_the_switch_interrupts_may_have_records);
     tcase_add_loop_test(tests, no_launch_writes_to_a_slot_whose_record_is_stored, 0, 5);
     tcase_add_test(tests, a_thread_that_races_with_the_switch_loses_nothing);
