@@ -309,7 +309,8 @@ static void handle(struct builder *builder, struct thread *thread, const struct 
     case EVENT_TRACER_LEFT:
         windows_note_leaving(builder, event->stall_ns);
         break;
-    case EVENT_RECORDS_FLUSHED: /* lookahead_take() has seen it */
+    case EVENT_RECORDS_FLUSHED:
+        correlator_note_flushed(builder, event->until_ns - model->start.start_ns);
         break;
     case EVENT_DEVICE_FAULT:
         builder_flush(builder);

@@ -10,9 +10,8 @@ static const struct diagnostic_text texts[] = {
          "GPU work could not be tied to its launch or its graph node, and lies under (unplaced)"},
     [DIAGNOSTIC_WORK_UNTIMED] =
         {"work_untimed", LOSS,
-         "work was launched but has no valid time, because it had not ended, the GPU failed, "
-         "another tool took CUPTI's records, or it is a copy between GPUs under CUPTI 12.9 to "
-         "13.1"},
+         "work was launched but has no valid time, because it had not ended, the GPU failed or "
+         "its record never came"},
     [DIAGNOSTIC_RECORDS_LOST] = {"records_lost", LOSS,
                                  "CUPTI dropped records for lack of memory, so totals are too low",
                                  true},
@@ -127,6 +126,10 @@ static const struct diagnostic_text texts[] = {
         {"work_estimated", NOTE,
          "CUPTI does not time some work, so it is taken to last for as long as its stream or the "
          "host then waited, and has no time if nothing did"},
+    [DIAGNOSTIC_COPY_RECORD_MISSING] =
+        {"copy_record_missing", NOTE,
+         "a copy has no record, as no direct copy between GPUs has with CUPTI 12.9 to 13.1; to "
+         "time those, pass CUPTI 13.2 to record --cupti"},
     [DIAGNOSTIC_WORK_UNSEEN] =
         {"work_unseen", NOTE,
          "the GPU's time for this call is not traced, so idle time may be too high and a critical "

@@ -84,7 +84,8 @@ static void clear_diagnostics(struct model *model)
             row->code == DIAGNOSTIC_GRAPH_UNKNOWN || row->code == DIAGNOSTIC_NODE_MISMATCH ||
             row->code == DIAGNOSTIC_RUNS_DROPPED || row->code == DIAGNOSTIC_SAMPLED ||
             row->code == DIAGNOSTIC_WHOLE_GRAPHS || row->code == DIAGNOSTIC_LAUNCH_INFERRED ||
-            row->code == DIAGNOSTIC_PAUSED || row->code == DIAGNOSTIC_BUSY_APPROXIMATE)
+            row->code == DIAGNOSTIC_PAUSED || row->code == DIAGNOSTIC_BUSY_APPROXIMATE ||
+            row->code == DIAGNOSTIC_COPY_RECORD_MISSING)
             row->count = 0;
     model->changes.has_diagnostics = true;
 }

@@ -48,6 +48,13 @@ void script_wait(int64_t duration_ns)
     time_ns += duration_ns;
 }
 
+void script_flush_after(int64_t duration_ns)
+{
+    script_wait(duration_ns);
+    script_send((struct event){EVENT_RECORDS_FLUSHED, .until_ns = time_ns}, NULL, 0);
+    builder_advance(builder, time_ns);
+}
+
 void script_push(const char *name)
 {
     struct event event = {EVENT_RANGE_PUSH, .range = {&default_domain, .kind = NODE_SCOPE}};

@@ -32,6 +32,10 @@ void script_switch_to(int thread, const char *name);
 
 void script_send(struct event event, const void *tail, size_t tail_bytes);
 void script_wait(int64_t duration_ns);
+
+/* Waits, tells that all records so far have been flushed, and lets the builder advance. */
+void script_flush_after(int64_t duration_ns);
+
 void script_push(const char *name);
 void script_pop(void);
 void script_launch(const char *symbol, uint32_t correlation_id);

@@ -113,6 +113,21 @@ class UnreliableCupti(guest.GuestCase):
         self.assertEqual(trace.value(timed), whole.value(timed) - 7)
         self.assertEqual(trace.diagnostics("loss")["records_lost"], 7)
 
+    def test_copies_between_gpus_are_untimed_only_where_their_records_are_unsafe(self):
+        runs = "select node_id, launch_id, bytes from executions order by 1, 2, 3"
+        timed = f"{RUNS} where duration_ns is not null"
+        whole = self.played("torch_compile")
+        safe = self.played("torch_compile", "peer-copies", "cupti-version=130200")
+        self.assertEqual((safe.value(timed), safe.diagnostics("loss")), (whole.value(timed), {}))
+
+        trace = self.played("torch_compile", "peer-copies")
+        lost = whole.value(f"{RUNS} join nodes on nodes.id = node_id where name = 'memcpy DtoD'")
+        self.assertGreater(lost, 0)
+        self.assertEqual(trace.rows(runs), whole.rows(runs))
+        self.assertEqual(trace.value(timed), whole.value(timed) - lost)
+        self.assertEqual(trace.diagnostics("loss"), {"work_untimed": lost})
+        self.assertEqual(trace.diagnostics()["copy_record_missing"], lost)
+
     def test_version_12_gives_the_same_graphs(self):
         for name in ("fork_join", "updates"):
             with self.subTest(name):

@@ -4,6 +4,7 @@
 #include "builder/launches/conditionals.h"
 #include "builder/launches/device_launches.h"
 #include "builder/launches/executions.h"
+#include "builder/launches/missing_copies.h"
 #include "builder/launches/replay_records.h"
 #include "builder/launches/unseen_work.h"
 
@@ -11,6 +12,7 @@
 #define PAUSE_SLACK_NS (10 * MILLISECOND_NS)  /* the two clocks differ a little */
 #define DISCARDED_TIMEOUT_NS (60 * SECOND_NS) /* such a replay may get no records at all */
 #define OVERDUE_NS (400 * MILLISECOND_NS)
+#define FLUSH_SLACK_NS SECOND_NS /* CUPTI does not promise that records keep to launch order */
 
 enum {
     MAX_WAITING = 1 << 18,
@@ -45,6 +47,8 @@ struct correlator {
     struct complete_fifo complete, conditional;
     struct pending_launch *recent;    /* the last one that was looked up */
     struct pending_launch *unchecked; /* the oldest waiting one not yet checked for being overdue */
+    struct pending_launch *unflushed; /* likewise, for missing copies */
+    int64_t flushed_ns;
     ARRAY(struct unmatched_record) unmatched;
 
     struct pause pauses[MAX_PAUSES]; /* a ring of the newest */
@@ -100,6 +104,8 @@ static void leave_waiting(struct correlator *correlator, struct pending_launch *
 {
     if (correlator->unchecked == pending)
         correlator->unchecked = pending->next;
+    if (correlator->unflushed == pending)
+        correlator->unflushed = pending->next;
     DL_DELETE(correlator->waiting, pending);
     correlator->waiting_count--;
 }
@@ -209,6 +215,8 @@ struct pending_launch *correlator_add_launch(struct builder *builder, uint32_t c
     correlator->waiting_count++;
     if (!correlator->unchecked)
         correlator->unchecked = pending;
+    if (!correlator->unflushed)
+        correlator->unflushed = pending;
     return pending;
 }
 
@@ -231,6 +239,14 @@ static void widen_window(struct builder *builder, const struct pending_launch *p
     builder->is_window_changed = true;
 }
 
+static void complete(struct builder *builder, struct pending_launch *pending)
+{
+    leave_waiting(builder->correlator, pending);
+    join_complete(builder, pending);
+    if (pending->replay)
+        replay_complete(builder->model, pending->replay);
+}
+
 static bool place(struct builder *builder, const struct record *record)
 {
     struct model *model = builder->model;
@@ -251,12 +267,8 @@ static bool place(struct builder *builder, const struct record *record)
 
     pending->received += was_expected;
     pending->has_untimed_record |= !record->is_timed;
-    if (!pending->is_complete && pending->received >= pending->expected) {
-        leave_waiting(builder->correlator, pending);
-        join_complete(builder, pending);
-        if (pending->replay)
-            replay_complete(model, pending->replay);
-    }
+    if (!pending->is_complete && pending->received >= pending->expected)
+        complete(builder, pending);
     return true;
 }
 
@@ -297,6 +309,25 @@ static void retry_unmatched(struct builder *builder, int64_t give_up_before_ns)
     correlator->unmatched.count = kept;
 }
 
+void correlator_note_flushed(struct builder *builder, int64_t until_ns)
+{
+    builder->correlator->flushed_ns = until_ns;
+}
+
+static void give_up_on_copies(struct builder *builder, int64_t launched_before_ns)
+{
+    struct correlator *correlator = builder->correlator;
+    struct pending_launch *pending;
+    while ((pending = correlator->unflushed) && pending->launched_ns < launched_before_ns) {
+        correlator->unflushed = pending->next;
+        if (!launch_lacks_only_copies(pending))
+            continue;
+        if (is_current(builder->model, pending))
+            missing_copies_store(builder, pending);
+        complete(builder, pending);
+    }
+}
+
 void correlator_advance(struct builder *builder)
 {
     struct pending_launch *oldest;
@@ -304,6 +335,7 @@ void correlator_advance(struct builder *builder)
            oldest->launched_ns < builder->model->now_ns - DISCARDED_TIMEOUT_NS)
         retire_waiting(builder, oldest);
     retry_unmatched(builder, builder->model->now_ns - UNMATCHED_TIMEOUT_NS);
+    give_up_on_copies(builder, builder->correlator->flushed_ns - FLUSH_SLACK_NS);
     conditionals_advance(builder, PLACE_CERTAIN);
     device_launches_advance(builder, false);
     unseen_work_advance(builder, false);
@@ -333,6 +365,7 @@ const struct pending_launch *correlator_launches(const struct builder *builder)
 void correlator_finish(struct builder *builder)
 {
     retry_unmatched(builder, INT64_MAX);
+    give_up_on_copies(builder, builder->correlator->flushed_ns);
     conditionals_advance(builder, PLACE_ALL);
     device_launches_advance(builder, true);
     unseen_work_advance(builder, true);

@@ -21,7 +21,11 @@ void correlator_take_record(struct builder *builder, const struct record *record
 void correlator_pause(struct builder *builder);
 void correlator_resume(struct builder *builder);
 
-/* Retries the records that came before their launch, and gives up on old ones. */
+/* Work that was launched before `until_ns` has given all its records. */
+void correlator_note_flushed(struct builder *builder, int64_t until_ns);
+
+/* Retries the records that came before their launch. Gives up on old ones, and on missing copies.
+ */
 void correlator_advance(struct builder *builder);
 
 /* Gives rows to the launches that have waited long, so that a hung kernel is in the file. */

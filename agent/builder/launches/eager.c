@@ -4,6 +4,7 @@
 #include "builder/launches/allocations.h"
 #include "builder/launches/correlator.h"
 #include "builder/launches/device_launches.h"
+#include "builder/launches/missing_copies.h"
 #include "builder/launches/stream_order.h"
 #include "builder/scopes/eager_nodes.h"
 #include "builder/scopes/operator_calls.h"
@@ -34,11 +35,9 @@ static bool gives_record(const struct operation *operation)
 static void reserve_ids(struct model *model, struct pending_launch *pending,
                         const struct event *event)
 {
-    const struct operation *operation = &event->work.operation;
     pending->execution_id = model->ids.execution + 1;
     pending->id_count = 1;
-    if (operation->kind == NODE_MEMCPY && operation->variant != VARIANT_HOST_TO_DEVICE &&
-        operation->variant != VARIANT_DEVICE_TO_HOST) {
+    if (pending->may_be_peer_copy) {
         pending->is_batch = event->work.batch_size > 1;
         pending->id_count =
             RECORDS_PER_COPY * (pending->is_batch ? (int64_t)event->work.batch_size : 1);
@@ -65,6 +64,7 @@ void eager_launch(struct builder *builder, struct thread *thread, const struct e
 
     struct pending_launch *pending = correlator_add_launch(builder, event->work.correlation_id,
                                                            node, gives_record(operation), NULL);
+    pending->may_be_peer_copy = operation_may_be_peer_copy(operation);
     reserve_ids(model, pending, event);
     pending->scope_run_id = scope_run_id(model, run);
     pending->bytes = clamp_to_signed(operation->bytes);

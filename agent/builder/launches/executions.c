@@ -37,6 +37,15 @@ void execution_add(struct model *model, struct node *node, const struct record *
     APPEND(model->oom, model->changes.executions) = row;
 }
 
+void execution_add_unrecorded(struct model *model, const struct node *node, int64_t bytes,
+                              struct execution_row row)
+{
+    row.node_id = node->id;
+    row.bytes = bytes_if_different(node, bytes);
+    row.start_ns = row.duration_ns = row.stream_id = row.lead_ticks = UNKNOWN;
+    APPEND(model->oom, model->changes.executions) = row;
+}
+
 /* The node for a piece of a call, among those of `first`: each has one direction and one kind of
  * memory. */
 static struct node *part_for(struct model *model, struct node *first, const struct operation *piece)
@@ -97,17 +106,9 @@ void execution_add_untimed(struct model *model, struct pending_launch *pending)
     if (pending->has_row)
         return;
     pending->has_row = true;
-    APPEND(model->oom, model->changes.executions) = (struct execution_row){
-        .id = pending->execution_id,
-        .node_id = pending->node->id,
-        .launch_id = UNKNOWN,
-        .scope_run_id = pending->scope_run_id,
-        .start_ns = UNKNOWN,
-        .duration_ns = UNKNOWN,
-        .stream_id = UNKNOWN,
-        .bytes = bytes_if_different(pending->node, pending->bytes),
-        .lead_ticks = UNKNOWN,
-    };
+    execution_add_unrecorded(model, pending->node, pending->bytes,
+                             (struct execution_row){pending->execution_id, .launch_id = UNKNOWN,
+                                                    .scope_run_id = pending->scope_run_id});
 }
 
 void execution_count(struct model *model, struct node *node, const struct record *record)

@@ -9,6 +9,10 @@
 void execution_add(struct model *model, struct node *node, const struct record *record,
                    struct execution_row row, int64_t launched_ns);
 
+/* The same for work that has no record, and so no times and no stream. */
+void execution_add_unrecorded(struct model *model, const struct node *node, int64_t bytes,
+                              struct execution_row row);
+
 void execution_add_eager(struct model *model, struct pending_launch *pending,
                          const struct record *record);
 

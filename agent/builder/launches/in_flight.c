@@ -2,6 +2,7 @@
 
 #include "builder/launches/correlator.h"
 #include "builder/launches/device_launches.h"
+#include "builder/launches/missing_copies.h"
 #include "common/naming/function_name.h"
 
 enum {
@@ -11,7 +12,7 @@ enum {
 enum fate {
     FATE_ENDED,
     FATE_UNENDED,
-    FATE_BEGUN,   /* it has its records, but a body or what the device launched may have failed */
+    FATE_BEGUN,   /* it has records, but work of it that gives none may have failed */
     FATE_UNKNOWN, /* it would have had no record either way */
 };
 
@@ -27,7 +28,11 @@ static enum fate fate_of(const struct builder *builder, const struct pending_lau
     const struct replay *replay = pending->replay;
     if (replay && (replay_discards_records(replay) || !replay->exec))
         return FATE_UNKNOWN;
-    if (!pending->is_complete || pending->has_untimed_record)
+    if (pending->has_untimed_record)
+        return FATE_UNENDED;
+    if (launch_lacks_only_copies(pending))
+        return pending->received ? FATE_BEGUN : FATE_UNKNOWN;
+    if (!pending->is_complete)
         return FATE_UNENDED;
     bool has_more = replay ? replay->exec->resolved->has_conditional ||
                                  device_launches_of_exec(builder, replay->exec)

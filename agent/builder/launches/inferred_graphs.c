@@ -2,6 +2,7 @@
 
 #include "base/compare.h"
 #include "builder/launches/lookahead.h"
+#include "builder/launches/missing_copies.h"
 
 DEFINE_COMPARATOR(compare_node_ids, struct record, graph_node)
 
@@ -17,22 +18,28 @@ static bool record_fits(const struct exec_node *node, const struct record *recor
                   sizeof node->operation.shape.grid) == 0;
 }
 
+static bool must_have_record(const struct exec_node *node)
+{
+    return exec_node_is_measured(node) && !node->is_conditional &&
+           !operation_may_be_peer_copy(&node->operation);
+}
+
 static bool records_fit(const struct graph_exec *exec, const struct replay_records *records)
 {
     const struct resolved_graph *resolved = exec->resolved;
     int64_t missing_count = 0;
     for (uint32_t i = 0; i < resolved->node_count; i++)
-        missing_count +=
-            exec_node_is_measured(&resolved->nodes[i]) && !resolved->nodes[i].is_conditional;
+        missing_count += must_have_record(&resolved->nodes[i]);
     FOR_EACH (record, records->list) {
         uint32_t index = graph_exec_node_index(exec, record->graph_node);
         if (index == NO_INDEX)
             return false;
-        if (resolved->nodes[index].is_conditional)
+        const struct exec_node *node = &resolved->nodes[index];
+        if (node->is_conditional)
             continue;
-        if (!record_fits(&resolved->nodes[index], record))
+        if (!exec_node_is_measured(node) || !record_fits(node, record))
             return false;
-        missing_count--;
+        missing_count -= must_have_record(node);
     }
     return missing_count == 0;
 }

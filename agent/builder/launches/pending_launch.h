@@ -19,6 +19,7 @@ struct replay {
     uint32_t stream;                 /* as its latest record names it */
     ARRAY(struct replay_size) sizes; /* of the nodes that differed from `graph`'s, by index */
     ARRAY(uint32_t) untimed_nodes;   /* the indexes of those whose records had no times */
+    ARRAY(uint32_t) awaited_copies;  /* indexes too; see missing_copies.h */
     bool is_summed_up, is_changed;
     struct pending_launch *pending;
     struct replay *changed_prev, *changed_next;
@@ -44,7 +45,7 @@ struct pending_launch {
     int64_t epoch, launched_ns;
     struct node *node; /* the work, or the graph_launch; NULL in a pause */
     uint32_t expected, received;
-    bool is_complete;           /* all expected records have come */
+    bool is_complete;           /* all expected records have come, or never will */
     struct complete_fifo *fifo; /* where it is kept once complete */
     size_t cost;                /* the memory that it keeps alive, in units of one pending launch */
 
@@ -56,7 +57,7 @@ struct pending_launch {
     int64_t scope_run_id, bytes;
     int64_t id_count; /* reserved from execution_id on, for a copy that may give several records */
     struct node *last_node; /* of its latest record */
-    bool has_row, is_batch;
+    bool has_row, is_batch, may_be_peer_copy;
 
     struct replay *replay; /* NULL for eager work */
     struct pending_launch *prev, *next;

@@ -148,6 +148,18 @@ static struct record without_stale_facts(const struct node *node, const struct r
     return fresh;
 }
 
+static void remove_awaited_copy(struct replay *replay, uint32_t node_index)
+{
+    uint32_t *awaited = replay->awaited_copies.items;
+    for (size_t i = replay->awaited_copies.count; i-- > 0;) {
+        if (awaited[i] == node_index) {
+            size_t later_count = --replay->awaited_copies.count - i;
+            memmove(&awaited[i], &awaited[i + 1], later_count * sizeof *awaited);
+            return;
+        }
+    }
+}
+
 bool replay_take_record(struct builder *builder, struct replay *replay, const struct record *record)
 {
     struct model *model = builder->model;
@@ -164,6 +176,8 @@ bool replay_take_record(struct builder *builder, struct replay *replay, const st
         replay->unconditional_span = widened(replay->unconditional_span, record);
     if (replay_discards_records(replay))
         return is_unconditional;
+    if (is_unconditional && exec->resolved->nodes[index].operation.kind == NODE_MEMCPY)
+        remove_awaited_copy(replay, index);
 
     struct node *node = index != NO_INDEX && replay->graph ? replay->graph->nodes[index] : NULL;
     struct execution_row row = {next_execution_id(builder, replay), .launch_id = replay->row.id,
@@ -192,6 +206,14 @@ bool replay_take_record(struct builder *builder, struct replay *replay, const st
         execution_add_unplaced(builder, record, row.launch_id, row.id);
     }
     return is_unconditional;
+}
+
+void replay_add_untimed(struct builder *builder, struct replay *replay, uint32_t index)
+{
+    struct execution_row row = {next_execution_id(builder, replay), .launch_id = replay->row.id,
+                                .scope_run_id = UNKNOWN};
+    execution_add_unrecorded(builder->model, replay->graph->nodes[index],
+                             clamp_to_signed(launched_bytes(replay, index)), row);
 }
 
 void replay_take_device_launch(struct builder *builder, struct replay *replay, struct graph *graph,
@@ -239,4 +261,5 @@ void replay_retire(struct builder *builder, struct replay *replay)
     graph_exec_release(builder, replay->exec);
     free(replay->sizes.items);
     free(replay->untimed_nodes.items);
+    free(replay->awaited_copies.items);
 }

@@ -10,12 +10,15 @@
 bool replay_take_record(struct builder *builder, struct replay *replay,
                         const struct record *record);
 
+/* For a node of the replay's version that gave no record. */
+void replay_add_untimed(struct builder *builder, struct replay *replay, uint32_t index);
+
 /* Adds a launch of `graph`, which may be NULL, by one of its kernels. A replay that is timed as a
  * whole only grows longer. */
 void replay_take_device_launch(struct builder *builder, struct replay *replay, struct graph *graph,
                                const struct record *record);
 
-/* All expected records have arrived. */
+/* No expected record is still to come. */
 void replay_complete(struct model *model, struct replay *replay);
 
 /* The replay will take no more records. The caller frees it. */

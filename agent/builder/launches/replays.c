@@ -4,6 +4,7 @@
 #include "builder/launches/correlator.h"
 #include "builder/launches/device_launches.h"
 #include "builder/launches/inferred_graphs.h"
+#include "builder/launches/missing_copies.h"
 #include "builder/launches/replay_records.h"
 #include "builder/launches/stream_order.h"
 #include "builder/scopes/eager_nodes.h"
@@ -136,6 +137,8 @@ void replays_launch(struct builder *builder, struct thread *thread, const struct
         version_count_replay(model, graph, exec->resolved, event->replay.detail);
     if (graph && event->replay.detail == DETAIL_NODES)
         replay_keep_sizes(builder->oom, replay);
+    if (exec && event->replay.detail == DETAIL_NODES)
+        missing_copies_await(builder->oom, replay);
     conditionals_add_replay(model, replay);
     stream_order_replay(builder, thread, stream, replay,
                         replay->row.detail == DETAIL_NODES && !expected.unconditional_count);

@@ -2,6 +2,8 @@
 #include "script.h"
 #include "suite.h"
 
+#include "base/clock.h"
+
 #include <malloc.h>
 
 enum {
@@ -14,6 +16,7 @@ static size_t heap_bytes(void)
     return mallinfo2().uordblks + mallinfo2().hblkhd;
 }
 
+/* Its last node is a copy. */
 static void instantiate_chain(void)
 {
     static struct {
@@ -31,6 +34,7 @@ static void instantiate_chain(void)
         chain.nodes[i].first_edge = chain.edges[i - 1].from = i - 1;
         chain.nodes[i].edge_count = 1;
     }
+    chain.nodes[CHAIN_NODES - 1].operation = (struct operation){NODE_MEMCPY, .bytes = 8};
     script_send((struct event){EVENT_INSTANTIATED, .build = {GRAPH_EXEC}}, &chain, sizeof chain);
 }
 
@@ -41,12 +45,14 @@ START_TEST(destroyed_graph_execs_are_not_kept_by_the_thousand)
     };
     script_begin(ROOMY);
     size_t complete_bytes = 0;
+    uint64_t record_count = CHAIN_NODES - (uint64_t)_i; /* the copy may give none */
     for (uint32_t step = 1; step <= STEPS; step++) {
         instantiate_chain();
         script_replay(step);
         script_send((struct event){EVENT_GRAPH_EXEC_DESTROYED, .object = {GRAPH_EXEC}}, NULL, 0);
-        for (uint64_t id = 1; id <= CHAIN_NODES; id++)
+        for (uint64_t id = 1; id <= record_count; id++)
             script_record("k", step, id, 10, 11);
+        script_flush_after(100 * MILLISECOND_NS);
         script_commit();
         if (step == STEPS / 4)
             complete_bytes = heap_bytes();
@@ -59,5 +65,5 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, destroyed_graph_execs_are_not_kept_by_the_thousand);
+    tcase_add_loop_test(tests, destroyed_graph_execs_are_not_kept_by_the_thousand, 0, 2);
 }

@@ -2,6 +2,7 @@
 #include "script.h"
 #include "suite.h"
 
+#include "base/clock.h"
 #include "code/device_launches.h"
 
 #include <stdio.h>
@@ -97,6 +98,24 @@ START_TEST(awaited_work_has_ended_even_if_it_has_no_times)
 }
 END_TEST
 
+START_TEST(a_copy_with_no_record_may_be_the_one_and_so_may_the_next_kernel)
+{
+    script_begin(ROOMY);
+    script_build(EVENT_INSTANTIATED, (struct sketch_node[]){{'a', ""}, {'b', "a", 0, 8}, {0}});
+    for (uint32_t correlation_id = 1; correlation_id <= 3; correlation_id++) {
+        script_replay(correlation_id);
+        script_record("k", correlation_id, 1, 10, 20);
+    }
+    script_flush_after(_i ? 2 * SECOND_NS : 0);
+    launch_on(STREAM, "next", 4);
+    record_untimed(4, 0);
+    fail_device();
+
+    ck_assert_str_eq(named(DIAGNOSTIC_WORK_IN_FLIGHT), "graph_launch=1 next=1");
+    ck_assert_str_eq(named(DIAGNOSTIC_WORK_QUEUED), "");
+}
+END_TEST
+
 START_TEST(in_a_graph_the_edges_tell_what_could_run)
 {
     script_begin(ROOMY);
@@ -169,6 +188,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_first_unended_kernel_of_each_stream_is_in_flight);
     tcase_add_test(tests, awaited_work_has_ended_even_if_it_has_no_times);
     tcase_add_test(tests, a_failure_after_all_work_is_no_loss);
+    tcase_add_loop_test(tests, a_copy_with_no_record_may_be_the_one_and_so_may_the_next_kernel, 0,
+                        2);
     tcase_add_test(tests, in_a_graph_the_edges_tell_what_could_run);
     tcase_add_test(tests, a_replay_that_was_only_counted_may_be_the_one_and_so_may_the_next_kernel);
 }

@@ -56,6 +56,12 @@ uint64_t activity_node_id(const struct entry *record)
     }
 }
 
+bool activity_is_device_copy(const struct entry *record)
+{
+    return record->id == CUPTI_ACTIVITY_KIND_MEMCPY &&
+           ((const memcpy_record *)record->body)->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOD;
+}
+
 void activity_write(struct entry *record, const struct activity *activity)
 {
     if (record->id == CUPTI_ACTIVITY_KIND_DEVICE_GRAPH_TRACE) {

@@ -14,6 +14,9 @@ struct activity activity_read(const struct entry *record);
 /* 0 for eager work, and for a replay as a whole. */
 uint64_t activity_node_id(const struct entry *record);
 
+/* Whether it is the record of a copy within a GPU. */
+bool activity_is_device_copy(const struct entry *record);
+
 /* Stores the times and the correlation id. */
 void activity_write(struct entry *record, const struct activity *activity);
 

@@ -1,6 +1,7 @@
 #include "player/delivery.h"
 
 #include "format/fatal.h"
+#include "player/activity.h"
 #include "player/faults.h"
 #include "player/launches.h"
 #include "standin/standin.h"
@@ -38,7 +39,9 @@ static bool was_enabled(size_t record)
 {
     size_t launch = state.links[record].launch;
     uint64_t kinds = launch ? state.kinds_after[launch] : standin_enabled_kinds();
-    return kinds >> state.entries[record].id & 1;
+    const struct entry *entry = &state.entries[record];
+    bool is_peer_copy = state.options->peer_copies && activity_is_device_copy(entry);
+    return kinds >> (is_peer_copy ? CUPTI_ACTIVITY_KIND_MEMCPY2 : entry->id) & 1;
 }
 
 void delivery_add_record(size_t record)

@@ -33,6 +33,7 @@ static const struct rule {
     {"late", SWITCH, AT(late), "hold a quarter of each delivery back for the next"},
     {"early", SWITCH, AT(early), "deliver records before their launch's exit callback"},
     {"drop=N", COUNT, AT(drop_count), "lose N records and report them as dropped"},
+    {"peer-copies", SWITCH, AT(peer_copies), "take copies within the GPU for copies between GPUs"},
     {"zero-times[=PERCENT]", PERCENT, AT(zero_percent), "give records a start and end of 0"},
     {"reverse-times[=PERCENT]", PERCENT, AT(reverse_percent), "swap records' start and end"},
     {"skew=NS", SIGNED, AT(skew_ns), "shift the GPU's clock, either way"},

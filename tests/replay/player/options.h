@@ -8,7 +8,7 @@
 struct options {
     const char *path;
     int64_t dump, explain, pace;
-    int64_t seed, shuffle, late, early, drop_count;
+    int64_t seed, shuffle, late, early, drop_count, peer_copies;
     int64_t zero_percent, reverse_percent, skew_ns, wrap_ids, no_ranges;
     int64_t cupti_version, fail_query;
     const char *holder;

@@ -12,7 +12,10 @@
 #define RETRY_NS (2 * MILLISECOND_NS)
 
 static atomic_bool has_stopped, expects_late_records;
-static uint64_t flushed_callback_count; /* flush thread only */
+
+/* Flush thread only. */
+static uint64_t flushed_callback_count;
+static int64_t barrier_ns;
 
 /* With no buffer CUPTI drops the record, and counts it. */
 static void CUPTIAPI on_buffer_requested(uint8_t **bytes, size_t *size, size_t *max_records)
@@ -112,16 +115,21 @@ static bool is_flush_useful(void)
            records_clock_was_set();
 }
 
+static void set_barrier(void)
+{
+    barrier_ns = clock_now_ns();
+    flush_barrier_set();
+}
+
+static void push_flushed(int64_t until_ns)
+{
+    queue_push(&(struct event){EVENT_RECORDS_FLUSHED, .until_ns = until_ns});
+}
+
 /* A forced flush loses the duration of all unfinished work, so it is used only when nothing else
  * can bound the memory. */
-bool activity_collect(int64_t timeout_ns)
+static void flush_to_barrier(int64_t timeout_ns)
 {
-    if (!timeout_ns && !is_flush_useful()) {
-        check_for_takeover();
-        return true;
-    }
-    if (timeout_ns)
-        flush_barrier_set();
     int64_t deadline_ns = clock_now_ns() + timeout_ns;
     while (flush(0)) {
         if (buffers_read_overdue(clock_now_ns()))
@@ -130,12 +138,30 @@ bool activity_collect(int64_t timeout_ns)
             break;
         eventcount_sleep(RETRY_NS);
     }
-    return has_stopped || flush_barrier_reached();
+}
+
+bool activity_collect(int64_t timeout_ns)
+{
+    if (timeout_ns)
+        set_barrier();
+    if (timeout_ns || is_flush_useful())
+        flush_to_barrier(timeout_ns);
+    else
+        check_for_takeover();
+    if (has_stopped)
+        return true;
+    if (!flush_barrier_reached())
+        return false;
+    push_flushed(barrier_ns);
+    set_barrier();
+    return true;
 }
 
 void activity_finish(void)
 {
-    flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    int64_t start_ns = clock_now_ns();
+    if (flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED))
+        push_flushed(start_ns);
 }
 
 void activity_salvage(void)

@@ -21,7 +21,7 @@ void activity_expect_late_records(void);
 /* Whether we no longer use CUPTI, as another client or a fatal error has ended that. */
 bool activity_has_stopped(void);
 
-/* See struct tracer_ops. */
+/* See struct tracer_ops. Each tells the builder how far the records are complete. */
 bool activity_collect(int64_t timeout_ns);
 void activity_finish(void);
 

@@ -1,8 +1,8 @@
 /* Switches CUPTI's kernel, copy and memset records on and off, for pauses and for sampling.
  *
- * The switch is process-wide, and CUPTI can crash if it moves during a launch. So each launch holds
- * it where it is, on or off, but for eager work at the exit. replay_policy.h says when a CUDA graph
- * may be launched without them.
+ * The switch is process-wide, and CUPTI can crash if it moves during a launch. So each launch, and
+ * each upload, edit and destruction of a graph exec, holds it where it is, on or off, but for eager
+ * work at the exit. replay_policy.h says when a CUDA graph may be launched without them.
  */
 #ifndef AGENT_SOURCE_CUPTI_ACTIVITY_ACTIVITY_CONTROL_H
 #define AGENT_SOURCE_CUPTI_ACTIVITY_ACTIVITY_CONTROL_H

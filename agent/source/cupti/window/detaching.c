@@ -5,7 +5,6 @@
 #include "queue/ranges.h"
 #include "source/cupti/activity/activity.h"
 #include "source/cupti/activity/activity_control.h"
-#include "source/cupti/activity/buffers.h"
 #include "source/cupti/activity/replay_policy.h"
 #include "source/cupti/api_call.h"
 #include "source/cupti/launching_kernels.h"
@@ -41,7 +40,6 @@ static int64_t waiting_since_ns, attach_stall_ns;
 static uint64_t attach_count = 1;
 
 static _Thread_local bool is_flush_thread; /* whose calls need no gate */
-static int64_t barrier_ns;                 /* its own */
 
 static void note_obstacle(const char *reason)
 {
@@ -182,31 +180,21 @@ static enum window_chance come_back(void)
     return has_come ? CHANCE_TAKEN : CHANCE_NONE;
 }
 
-/* Tells the builder how far the records are complete, which it needs to infer a graph. */
 static bool collect(int64_t timeout_ns)
 {
     if (atomic_load(&is_away))
         return true;
-    if (timeout_ns) /* the tracer sets a barrier of its own */
-        barrier_ns = clock_now_ns();
     is_flush_thread = true;
-    bool is_whole = tracer->collect(timeout_ns);
-    if (flush_barrier_reached()) {
-        queue_push(&(struct event){EVENT_RECORDS_FLUSHED, .until_ns = barrier_ns});
-        barrier_ns = clock_now_ns();
-        flush_barrier_set();
-    }
-    return is_whole;
+    return tracer->collect(timeout_ns);
 }
 
 static void finish(int64_t timeout_ns)
 {
-    if (atomic_load(&is_away))
-        return;
-    tracer->finish(timeout_ns);
-    queue_push(&(struct event){EVENT_RECORDS_FLUSHED, .until_ns = clock_now_ns()});
+    if (!atomic_load(&is_away))
+        tracer->finish(timeout_ns);
 }
 
+/* The builder holds replays back until it knows that their records have come. */
 static void salvage(void)
 {
     if (atomic_load(&is_away))

@@ -19,7 +19,7 @@ static int64_t now_ns;
 static uint32_t launch_count;
 static unsigned arrivals[4 * CAPACITY]; /* by correlation id, for the first few buffers */
 static size_t arrival_count;
-static int64_t last_end_ns;
+static int64_t last_end_ns, flushed_ns;
 static int64_t cupti_lead_ns; /* of its clock over the agent's */
 static unsigned flush_count, forced_flush_count, diagnostic_count;
 
@@ -111,6 +111,8 @@ static void note_arrivals(void *context, struct producer *producer, const struct
         diagnostic_count++;
         return;
     }
+    if (event->kind == EVENT_RECORDS_FLUSHED)
+        flushed_ns = event->until_ns;
     const struct record *records = event_tail(event);
     for (size_t i = 0; i < event->tail_bytes / sizeof *records; i++, arrival_count++) {
         last_end_ns = records[i].end_ns;
@@ -230,6 +232,23 @@ START_TEST(a_barrier_is_reached_when_the_buffers_requested_before_it_are_complet
     ck_assert(!flush_barrier_reached());
     take_back(before, 3);
     ck_assert(flush_barrier_reached());
+}
+END_TEST
+
+START_TEST(a_launch_is_called_flushed_only_once_its_record_is_queued)
+{
+    kernel_record *records = request_buffer(1, 0);
+    int64_t launched_ns = clock_now_ns();
+    for (int round = 0; round < 3; round++)
+        activity_collect(0);
+    ck_assert_uint_eq(arrived(), 0);
+    ck_assert_int_lt(flushed_ns, launched_ns);
+
+    finish(records, 0, 1);
+    take_back(records, 1);
+    activity_collect(0);
+    ck_assert_uint_eq(arrived(), 1);
+    ck_assert_int_ge(flushed_ns, launched_ns);
 }
 END_TEST
 
@@ -435,6 +454,7 @@ void add_tests(TCase *tests)
                    records_are_read_early_and_keep_their_place_in_time_when_the_clock_is_set);
     tcase_add_test(tests, a_reused_buffer_remembers_nothing);
     tcase_add_test(tests, a_barrier_is_reached_when_the_buffers_requested_before_it_are_complete);
+    tcase_add_test(tests, a_launch_is_called_flushed_only_once_its_record_is_queued);
     tcase_add_test(tests, a_barrier_is_reached_when_later_work_in_its_buffer_has_been_read);
     tcase_add_test(tests, only_finished_work_behind_an_unfinished_kernel_makes_a_flush_due);
     tcase_add_test(tests, a_buffer_that_a_foreign_client_has_freed_does_no_harm);
