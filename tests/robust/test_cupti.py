@@ -127,6 +127,7 @@ class UnreliableCupti(guest.GuestCase):
         self.assertEqual(trace.value(timed), whole.value(timed) - lost)
         self.assertEqual(trace.diagnostics("loss"), {"work_untimed": lost})
         self.assertEqual(trace.diagnostics()["copy_record_missing"], lost)
+        self.assertRegex(product.graphexport("critical-path", trace.path).stdout, "GPU busy +>")
 
     def test_version_12_gives_the_same_graphs(self):
         for name in ("fork_join", "updates"):

@@ -161,19 +161,22 @@ static void shown_step_header_add(struct section *root, const struct critical_pa
 }
 
 /* With the mean step's time, which is what `report` gives. */
-static void time_add(struct section *section, const char *key, const char *label,
-                     const struct critical_path *path, double ns, double mean_ns)
+static struct field *time_add(struct section *section, const char *key, const char *label,
+                              const struct critical_path *path, double ns, double mean_ns)
 {
-    struct element *time = &field_duration(section, key, label, known_round(ns))->element;
+    struct field *time = field_duration(section, key, label, known_round(ns));
     if (path->mean != path->profile && !isnan(mean_ns))
-        remark_join(time, "%s in a mean step", mean_time_text(mean_ns).text);
+        remark_join(&time->element, "%s in a mean step", mean_time_text(mean_ns).text);
+    return time;
 }
 
 static void wall_add(struct section *section, const struct critical_path *path)
 {
     const struct step_profile *own = path->profile, *mean = path->mean;
     time_add(section, "wall_ns", "Wall", path, own->wall_ns, mean->wall_ns);
-    time_add(section, "busy_ns", "GPU busy", path, own->busy_ns, mean->busy_ns);
+    struct field *busy =
+        time_add(section, "busy_ns", "GPU busy", path, own->busy_ns, mean->busy_ns);
+    busy->is_lower_bound = own->has_untimed_work;
     if (own->idle_count == 0)
         return;
     struct element *idle =
