@@ -312,6 +312,9 @@ static void handle(struct builder *builder, struct thread *thread, const struct 
     case EVENT_RECORDS_FLUSHED:
         correlator_note_flushed(builder, event->until_ns - model->start.start_ns);
         break;
+    case EVENT_PEER_RECORDS_OFF:
+        builder->are_peer_records_off = true;
+        break;
     case EVENT_DEVICE_FAULT:
         builder_flush(builder);
         in_flight_report(builder, text);

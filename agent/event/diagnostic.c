@@ -128,8 +128,8 @@ static const struct diagnostic_text texts[] = {
          "host then waited, and has no time if nothing did"},
     [DIAGNOSTIC_COPY_RECORD_MISSING] =
         {"copy_record_missing", NOTE,
-         "a copy has no record, as no direct copy between GPUs has with CUPTI 12.9 to 13.1; to "
-         "time those, pass CUPTI 13.2 to record --cupti"},
+         "a copy has no record. Direct copies between GPUs get none with CUPTI 12.9 to 13.1; to "
+         "time them, pass CUPTI 13.2 to record --cupti"},
     [DIAGNOSTIC_WORK_UNSEEN] =
         {"work_unseen", NOTE,
          "the GPU's time for this call is not traced, so idle time may be too high and a critical "

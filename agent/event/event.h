@@ -214,15 +214,16 @@ enum event_kind {
     EVENT_COUNTER_WINDOW,  /* counters: sampling is about to start */
     EVENT_COUNTER_SAMPLES, /* counters + an array of struct counter_sample, once it has stopped */
 
-    EVENT_DEVICE,          /* device + its name */
-    EVENT_DEVICE_DETACHED, /* nothing: the program is ending, and later launches go unseen */
-    EVENT_TRACER_LEFT,     /* stall_ns: all records have come, and calls go unseen for a while */
-    EVENT_RECORDS_FLUSHED, /* until_ns: the work that was launched before then has its records */
-    EVENT_DEVICE_FAULT,    /* the name of a sticky error, as text, after the last records */
-    EVENT_META,            /* a key and a value, as two strings */
-    EVENT_DIAGNOSTIC,      /* diagnostic + a detail */
-    EVENT_RECORDING,       /* is_recording */
-    EVENT_CLEAR,           /* nothing; keep it last */
+    EVENT_DEVICE,           /* device + its name */
+    EVENT_DEVICE_DETACHED,  /* nothing: the program is ending, and later launches go unseen */
+    EVENT_TRACER_LEFT,      /* stall_ns: all records have come, and calls go unseen for a while */
+    EVENT_RECORDS_FLUSHED,  /* until_ns: the work that was launched before then has its records */
+    EVENT_PEER_RECORDS_OFF, /* nothing: there are several GPUs, and copies between them give none */
+    EVENT_DEVICE_FAULT,     /* the name of a sticky error, as text, after the last records */
+    EVENT_META,             /* a key and a value, as two strings */
+    EVENT_DIAGNOSTIC,       /* diagnostic + a detail */
+    EVENT_RECORDING,        /* is_recording */
+    EVENT_CLEAR,            /* nothing; keep it last */
 };
 
 _Static_assert(EVENT_CLEAR < 64, "an EVENT_LOSS has one bit of a uint64_t for each kind");

@@ -129,6 +129,11 @@ class UnreliableCupti(guest.GuestCase):
         self.assertEqual(trace.diagnostics()["copy_record_missing"], lost)
         self.assertRegex(product.graphexport("critical-path", trace.path).stdout, "GPU busy +>")
 
+    def test_a_dropped_record_of_a_copy_is_not_blamed_on_a_second_gpu(self):
+        codes = self.played("transfers", "drop=1000").diagnostics()
+        self.assertIn("work_untimed", codes)
+        self.assertNotIn("copy_record_missing", codes)
+
     def test_version_12_gives_the_same_graphs(self):
         for name in ("fork_join", "updates"):
             with self.subTest(name):

@@ -320,7 +320,7 @@ static void give_up_on_copies(struct builder *builder, int64_t launched_before_n
     struct pending_launch *pending;
     while ((pending = correlator->unflushed) && pending->launched_ns < launched_before_ns) {
         correlator->unflushed = pending->next;
-        if (!launch_lacks_only_copies(pending))
+        if (!launch_lacks_only_copies(builder, pending))
             continue;
         if (is_current(builder->model, pending))
             missing_copies_store(builder, pending);

@@ -30,7 +30,7 @@ static enum fate fate_of(const struct builder *builder, const struct pending_lau
         return FATE_UNKNOWN;
     if (pending->has_untimed_record)
         return FATE_UNENDED;
-    if (launch_lacks_only_copies(pending))
+    if (launch_lacks_only_copies(builder, pending))
         return pending->received ? FATE_BEGUN : FATE_UNKNOWN;
     if (!pending->is_complete)
         return FATE_UNENDED;

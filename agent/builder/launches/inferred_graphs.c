@@ -18,18 +18,19 @@ static bool record_fits(const struct exec_node *node, const struct record *recor
                   sizeof node->operation.shape.grid) == 0;
 }
 
-static bool must_have_record(const struct exec_node *node)
+static bool must_have_record(const struct builder *builder, const struct exec_node *node)
 {
     return exec_node_is_measured(node) && !node->is_conditional &&
-           !operation_may_be_peer_copy(&node->operation);
+           !(builder->are_peer_records_off && operation_may_be_peer_copy(&node->operation));
 }
 
-static bool records_fit(const struct graph_exec *exec, const struct replay_records *records)
+static bool records_fit(const struct builder *builder, const struct graph_exec *exec,
+                        const struct replay_records *records)
 {
     const struct resolved_graph *resolved = exec->resolved;
     int64_t missing_count = 0;
     for (uint32_t i = 0; i < resolved->node_count; i++)
-        missing_count += must_have_record(&resolved->nodes[i]);
+        missing_count += must_have_record(builder, &resolved->nodes[i]);
     FOR_EACH (record, records->list) {
         uint32_t index = graph_exec_node_index(exec, record->graph_node);
         if (index == NO_INDEX)
@@ -39,7 +40,7 @@ static bool records_fit(const struct graph_exec *exec, const struct replay_recor
             continue;
         if (!exec_node_is_measured(node) || !record_fits(node, record))
             return false;
-        missing_count -= must_have_record(node);
+        missing_count -= must_have_record(builder, node);
     }
     return missing_count == 0;
 }
@@ -142,7 +143,7 @@ void inferred_graphs_settle(struct builder *builder, struct node *scope, const s
     bool has_all = lookahead_find_records(builder, launch, &records);
     struct graph_exec *exec = TABLE_FIND(builder->graph_execs, launch->replay.exec);
     if (exec && exec->trust == TRUST_UNCHECKED)
-        exec->trust = has_all && records_fit(exec, &records) ? TRUST_FULL : TRUST_TOPOLOGY;
+        exec->trust = has_all && records_fit(builder, exec, &records) ? TRUST_FULL : TRUST_TOPOLOGY;
     if (records.list.count > 0 && !(exec && exec->trust == TRUST_FULL))
         infer(builder, scope, launch->replay.exec, &records);
     free(records.list.items);

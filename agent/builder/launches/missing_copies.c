@@ -15,11 +15,11 @@ void missing_copies_await(struct oom_guard *oom, struct replay *replay)
     }
 }
 
-bool launch_lacks_only_copies(const struct pending_launch *pending)
+bool launch_lacks_only_copies(const struct builder *builder, const struct pending_launch *pending)
 {
     size_t copy_count =
         pending->replay ? pending->replay->awaited_copies.count : pending->may_be_peer_copy;
-    return pending->received < pending->expected &&
+    return builder->are_peer_records_off && pending->received < pending->expected &&
            pending->expected - pending->received <= copy_count;
 }
 

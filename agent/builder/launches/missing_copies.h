@@ -1,6 +1,6 @@
-/* Copies within or between GPUs, which may never give a record: see
- * version_allows_peer_copy_records(). No call tells which kind a copy is, so its launch awaits the
- * record until all records of its time have been flushed. */
+/* Direct copies between GPUs, which give no record after an EVENT_PEER_RECORDS_OFF. No call tells
+ * them from copies within a GPU, so a launch awaits the record of either until all records of its
+ * time have been flushed. */
 #ifndef AGENT_BUILDER_LAUNCHES_MISSING_COPIES_H
 #define AGENT_BUILDER_LAUNCHES_MISSING_COPIES_H
 
@@ -17,7 +17,7 @@ static inline bool operation_may_be_peer_copy(const struct operation *operation)
 void missing_copies_await(struct oom_guard *oom, struct replay *replay);
 
 /* Whether the launch lacks records, and only those of such copies. */
-bool launch_lacks_only_copies(const struct pending_launch *pending);
+bool launch_lacks_only_copies(const struct builder *builder, const struct pending_launch *pending);
 
 /* Gives each of those an execution with no times, and reports the loss. */
 void missing_copies_store(struct builder *builder, struct pending_launch *pending);

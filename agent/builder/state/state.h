@@ -20,6 +20,7 @@ struct builder {
     struct builder_options options;
     bool is_recording, was_paused;
     bool has_work, has_ranges;
+    bool are_peer_records_off;    /* see launches/missing_copies.h */
     int64_t cleared_execution_id; /* the last id before the latest EVENT_CLEAR or window */
 
     struct streams { /* state/streams.c */

@@ -2,6 +2,7 @@
 
 #include "queue/queue.h"
 #include "source/cupti/library.h"
+#include "source/cupti/version.h"
 
 enum {
     MAX_DEVICES = 64
@@ -55,9 +56,19 @@ static void describe(int ordinal)
     queue_push_text(&(struct event){.kind = EVENT_DEVICE, .device = facts}, name);
 }
 
+/* The other end of a copy need not be a device that this process has used. */
+static bool may_miss_peer_copies(void)
+{
+    int count;
+    return !version_allows_peer_copy_records(cupti.version) &&
+           DRIVER_CALL(get_device_count, &count) && count > 1;
+}
+
 void devices_describe_new(void)
 {
     uint64_t fresh = atomic_load(&used) & ~described;
+    if (fresh && !described && may_miss_peer_copies())
+        queue_push(&(struct event){EVENT_PEER_RECORDS_OFF});
     described |= fresh;
     for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++)
         if (fresh >> ordinal & 1)

@@ -44,6 +44,7 @@ START_TEST(destroyed_graph_execs_are_not_kept_by_the_thousand)
         STEPS = 400
     };
     script_begin(ROOMY);
+    script_send((struct event){EVENT_PEER_RECORDS_OFF}, NULL, 0);
     size_t complete_bytes = 0;
     uint64_t record_count = CHAIN_NODES - (uint64_t)_i; /* the copy may give none */
     for (uint32_t step = 1; step <= STEPS; step++) {

@@ -101,6 +101,7 @@ END_TEST
 START_TEST(a_copy_with_no_record_may_be_the_one_and_so_may_the_next_kernel)
 {
     script_begin(ROOMY);
+    script_send((struct event){EVENT_PEER_RECORDS_OFF}, NULL, 0);
     script_build(EVENT_INSTANTIATED, (struct sketch_node[]){{'a', ""}, {'b', "a", 0, 8}, {0}});
     for (uint32_t correlation_id = 1; correlation_id <= 3; correlation_id++) {
         script_replay(correlation_id);

@@ -42,6 +42,7 @@ static void replay_with_last_copy(uint32_t correlation_id)
 static void set_up(void)
 {
     script_begin(ROOMY);
+    script_send((struct event){EVENT_PEER_RECORDS_OFF}, NULL, 0);
     script_build(EVENT_INSTANTIATED, two_copies);
 }
 
@@ -108,6 +109,18 @@ START_TEST(other_work_is_still_awaited_and_holds_no_copy_back)
 }
 END_TEST
 
+START_TEST(with_peer_records_on_a_copy_is_awaited_like_other_work)
+{
+    builder->are_peer_records_off = false;
+    copy(VARIANT_DEVICE_TO_DEVICE, 1);
+    script_flush_after(2 * SECOND_NS);
+    assert_missing(0);
+    script_finish();
+    ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_WORK_UNTIMED), 1);
+    ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_COPY_RECORD_MISSING), 0);
+}
+END_TEST
+
 START_TEST(the_last_copies_are_reported_at_the_end)
 {
     replay_with_last_copy(1);
@@ -138,6 +151,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_replay_gets_an_untimed_execution_of_the_copy_that_it_lacks);
     tcase_add_test(tests, a_record_is_awaited_for_as_long_as_its_buffer_is);
     tcase_add_test(tests, other_work_is_still_awaited_and_holds_no_copy_back);
+    tcase_add_test(tests, with_peer_records_on_a_copy_is_awaited_like_other_work);
     tcase_add_test(tests, the_last_copies_are_reported_at_the_end);
     tcase_add_test(tests, a_copy_from_before_a_clear_is_no_loss);
 }

@@ -110,13 +110,27 @@ START_TEST(a_node_that_was_changed_or_disabled_shows_in_the_records)
 }
 END_TEST
 
-START_TEST(a_copy_with_no_record_is_untimed_and_its_graph_keeps_its_scopes)
+static void replay_without_its_copy(void)
 {
     script_build(EVENT_INSTANTIATED, (struct sketch_node[]){{'a', ""}, {'b', "a", 0, 8}, {0}});
     next_window();
     replay("k");
     script_flush_after(MILLISECOND_NS);
     leave();
+}
+
+START_TEST(a_copy_with_no_record_was_disabled)
+{
+    replay_without_its_copy();
+    ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_GRAPH_INFERRED), 1);
+    ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_WORK_UNTIMED), 0);
+}
+END_TEST
+
+START_TEST(with_peer_records_off_it_is_untimed_and_its_graph_keeps_its_scopes)
+{
+    script_send((struct event){EVENT_PEER_RECORDS_OFF}, NULL, 0);
+    replay_without_its_copy();
     ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_GRAPH_INFERRED), 0);
     ck_assert_int_eq(script_diagnosed(DIAGNOSTIC_COPY_RECORD_MISSING), 1);
     ck_assert_int_eq(script_work_under(2, "a")->stats.total_ns, 10);
@@ -189,7 +203,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_graph_keeps_its_scopes_from_window_to_window);
     tcase_add_test(tests, a_reused_handle_gets_an_inferred_graph_which_later_windows_share);
     tcase_add_loop_test(tests, a_node_that_was_changed_or_disabled_shows_in_the_records, 0, 2);
-    tcase_add_test(tests, a_copy_with_no_record_is_untimed_and_its_graph_keeps_its_scopes);
+    tcase_add_test(tests, a_copy_with_no_record_was_disabled);
+    tcase_add_test(tests, with_peer_records_off_it_is_untimed_and_its_graph_keeps_its_scopes);
     tcase_add_test(tests, an_unseen_update_with_equal_kernels_withholds_the_old_scopes);
     tcase_add_test(tests, an_update_that_is_seen_gives_a_stale_graph_its_scopes_again);
     tcase_add_test(tests, a_launch_is_held_only_until_its_records_are_flushed);

@@ -86,6 +86,8 @@ static void prepare_standins(void)
         struct fact *fact = entry->body;
         if (entry->id == QUERY_CUPTI_VERSION && options.cupti_version)
             memcpy(fact->answer, &(uint32_t){(uint32_t)options.cupti_version}, sizeof(uint32_t));
+        if (entry->id == QUERY_DEVICE_COUNT && options.peer_copies)
+            memcpy(fact->answer, &(int){2}, sizeof(int));
         standin_learn(entry->id, fact);
     }
     if (options.explain)
