@@ -50,12 +50,10 @@ class Engines(unittest.TestCase):
         table = engines.render({"toy": [run(0, "none", 800), run(0, "full", 600)]})[-1]
         self.assertIn("| no tracer, tokens a second | 800 |\n| `full` | -25% (-25 to -25) |", table)
 
-    def test_full_is_held_against_the_floor_and_a_size(self):
-        runs = [run(0, "floor", 300), run(0, "full", 250, bytes_a_token=12_000)]
-        self.assertEqual(
-            [(each.measured, each.result) for each in engines.cost_verdicts("toy", runs)],
-            [("1.200 x", "**missed**"), ("12.0 kB", "met")],
-        )
+    def test_a_tokens_trace_is_held_against_a_size(self):
+        for size, verdict in ((12_000, ("12.0 kB", "met")), (16_000, ("16.0 kB", "**missed**"))):
+            (found,) = engines.size_verdicts("toy", [run(0, "full", 250, bytes_a_token=size)])
+            self.assertEqual((found.measured, found.result), verdict)
 
     def test_a_sampled_replay_is_compared_with_the_same_one_under_full(self):
         runs = [

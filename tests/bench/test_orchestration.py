@@ -13,10 +13,12 @@ from pathlib import Path
 from unittest import mock
 
 import bench_path  # noqa: F401
-from benchmark import cli, endurance, host, predictions
+from benchmark import cli, endurance, host, predictions, time_slices
 from benchmark.session import Product, Session
 
 FAKE_WORKER = Path(__file__).with_name("fake_worker.py").resolve()
+AN_ENGINE = f"import sys; sys.path[0] = {str(FAKE_WORKER.parent)!r}; import fake_worker as f; "
+ENGINES = {"toy": shlex.join([sys.executable, "-c", AN_ENGINE + "f.be_an_engine()", "-", "-"])}
 
 
 class Run:
@@ -39,7 +41,11 @@ class Run:
             "FAKE_TURNS": str(self.folder / "turns"),
             "CUDA_INJECTION64_PATH": "inherited.so",
         }
-        with mock.patch.dict(os.environ, variables), redirect_stderr(io.StringIO()):
+        with (
+            mock.patch.dict(os.environ, variables),
+            mock.patch.object(time_slices.Clock, "at", lambda _, ns: ns),  # fake times are unsliced
+            redirect_stderr(io.StringIO()),
+        ):
             cli.run_sections(session, sections, self.results, self.folder)
         self.markdown = (self.folder / "bench.md").read_text()
         self.problems = {each["where"]: each["message"] for each in session.problems}
@@ -67,24 +73,43 @@ class Counters(unittest.TestCase):
 
 
 class Windows(unittest.TestCase):
-    ENGINE = f"""
-import json, sys
-sys.path.insert(0, {str(FAKE_WORKER.parent)!r})
-from fake_worker import STEP_NS, TRACER, write_trace
-if TRACER.startswith("window"):
-    write_trace(1, None)
-facts = dict.fromkeys(["typical_ms_per_token", "longest_ms", "output"], 1)
-print(json.dumps({{"tokens_per_second": 1e9 / STEP_NS[TRACER], **facts}}))
-"""
-
     def test_workloads_and_engines_run_whole_and_in_time_slices(self):
-        engines = {"toy": shlex.join([sys.executable, "-c", self.ENGINE, "-", "-"])}
-        run = Run(self, ["window"], workloads=["decode-eager"], engines=engines)
+        run = Run(self, ["window"], workloads=["decode-eager"], engines=ENGINES)
         self.assertEqual(run.problems, {})
         self.assertEqual(run.row("`window`, with no break"), ["+10.00%"] * 3)
         self.assertEqual(run.row("`window`, in time slices"), ["+0.40%"] * 3)
         self.assertEqual(run.row("the floor"), ["+25%"] * 3)
         self.assertEqual(run.row("toy: `window` over no tracer")[-1], "met")
+        self.assertEqual(run.row("points in NVTX hooks"), ["+0.40"] * 3)
+
+    def test_slices_that_held_no_window_meet_no_target(self):
+        faults = {"window:300ms/60s end": "early window"}
+        run = Run(self, ["window"], faults, workloads=[], engines=ENGINES)
+        self.assertEqual(list(run.problems.values()), ["no window fell in the timed part"])
+        self.assertIn("void", run.row("toy: `window` over no tracer")[-1])
+
+
+class OverTheFloor(unittest.TestCase):
+    def test_each_excess_is_judged_and_placed(self):
+        run = Run(self, ["floor"], workloads=["decode-eager", "empty-1"], engines=ENGINES)
+        self.assertEqual(run.problems, {})
+        for name, target in (("Decode, eager", "at most 1.05 x"), ("toy", "at most 1.1 x")):
+            self.assertEqual(run.row(f"{name}: `full` over the floor"), [target, "1.040 x", "met"])
+        self.assertEqual(run.row("the floor, a step"), ["1.25 us"] * 2)
+        self.assertEqual(run.row("points in NVTX hooks"), ["+4.0"] * 2)
+
+    def test_a_broken_trace_or_missing_stacks_void_the_verdict(self):
+        faults = {"full end": "incomplete", "floor end": "no stacks"}
+        run = Run(self, ["floor"], faults, workloads=["new-graph-50"])
+        result = run.row("New 50-node graph: `full` over the floor")[-1]
+        self.assertEqual(result, "void: floor, full failed its check")
+
+    def test_a_crash_of_the_workloads_spares_the_engines(self):
+        faults = {"full new-graph-50": "crash"}
+        run = Run(self, ["floor"], faults, workloads=["new-graph-50"], engines=ENGINES)
+        self.assertIn("last words", run.problems["full over the floor"])
+        self.assertEqual(run.row("`full`, in time slices"), ["+4.0%"])
+        self.assertEqual(host.descendants(os.getpid()), [])
 
 
 class Predictions(unittest.TestCase):
@@ -170,10 +195,10 @@ class Overhead(unittest.TestCase):
 
     def test_tracers_that_did_not_do_their_work_void_the_verdict(self):
         faults = {"full end": "incomplete", "floor end": "no ranges"}
-        run = Run(self, ["overhead"], faults, workloads=["decode-eager"])
+        run = Run(self, ["overhead"], faults, workloads=["decode-replayed"])
         self.assertEqual(
-            run.row("Decode, eager: `full` over the floor"),
-            ["at most 1.05 x", "1.040 x", "void: floor, full failed its check"],
+            run.row("Decode, replayed: `full` over the floor"),
+            ["at most 1.005 x", "1.040 x", "void: floor, full failed its check"],
         )
         self.assertEqual(run.problems["check of full"], "the trace is not complete")
         self.assertEqual(run.problems["check of floor"], "it got no NVTX ranges")

@@ -62,14 +62,13 @@ class Verdicts(unittest.TestCase):
         self.assertEqual(report.overhead(Spread(0.998, 1.043, 1.05)), "+4.3% (-0.2 to 5.0)")
         self.assertEqual(report.overhead(Spread(1.4, 1.47, 1.5)), "+47% (40 to 50)")
 
-    def test_eager_decode_is_judged_against_the_floor_and_each_peer(self):
+    def test_eager_decode_is_judged_against_each_peer(self):
         times = {"floor": 100, "full": 104, "nsys": 150, "proton": 103}
         turns = {"decode-eager": [turn(0, tracer, time) for tracer, time in times.items()]}
         found = overhead.verdicts({"tracers": list(times), "turns": turns, "checks": []})
         self.assertEqual(
             [(verdict.what, verdict.measured, verdict.result) for verdict in found],
             [
-                ("Decode, eager: `full` over the floor", "1.040 x", "met"),
                 ("Decode, eager: `full` over Nsight Systems", "0.693 x", "met"),
                 ("Decode, eager: `full` over Proton", "1.010 x", "**missed**"),
             ],

@@ -1,9 +1,15 @@
 # Installed, the benchmark is bin/graphagent-bench, with its parts in libexec/graphagent.
 
 add_library(bench_floor MODULE floor.c)
-set_target_properties(bench_floor PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})
 target_link_libraries(bench_floor PRIVATE cuda::headers Threads::Threads ${CMAKE_DL_LIBS})
-install(TARGETS bench_floor LIBRARY DESTINATION libexec/graphagent COMPONENT tests)
+add_library(bench_stack_sampler MODULE stack_sampler.c)
+target_link_libraries(bench_stack_sampler PRIVATE rt)
+target_compile_options(bench_stack_sampler PRIVATE -fno-sanitize=all) # any program may preload it
+target_link_options(bench_stack_sampler PRIVATE -fno-sanitize=all)
+set_target_properties(bench_floor bench_stack_sampler
+                      PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${GRAPHAGENT_PROGRAMS})
+install(TARGETS bench_floor bench_stack_sampler LIBRARY DESTINATION libexec/graphagent
+        COMPONENT tests)
 
 add_cuda_program(libbench_workloads.so worker/workloads.cu -shared -Xcompiler=-fPIC
                  -Xlinker=--exclude-libs=ALL,-Bsymbolic)

@@ -26,12 +26,14 @@ from . import (
     files,
     host,
     importing,
+    over_floor,
     overhead,
     page,
     predictions,
     reading,
     report,
     scaling,
+    soak,
     tracers,
     window,
 )
@@ -51,7 +53,9 @@ class Section(Protocol):
 SECTIONS: dict[str, Section] = {
     "overhead": overhead,
     "engines": engines,
+    "floor": over_floor,
     "window": window,
+    "soak": soak,
     "counters": counters,
     "files": files,
     "endurance": endurance,
@@ -110,8 +114,8 @@ def make_parser(default_prefix: Path) -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="NAME=COMMAND",
-        help="a decoder for the section engines; it ends its output with a line of JSON that holds "
-        "tokens_per_second and output",
+        help="a decoder for the sections engines, floor, window and soak; it ends its output with "
+        "a line of JSON that holds tokens_per_second and output",
     )
     add("-o", "--output", type=Path, metavar="DIR", help="keep bench.md and bench.json up to date")
     add("--render", type=Path, metavar="JSON", help="print an earlier run's tables")
@@ -186,7 +190,9 @@ def missing_files(session: Session, sections: list[str]) -> list[Path]:
     needs = {
         "overhead": [product.workloads, *floor, *ours],
         "engines": [*floor, *ours],
-        "window": [product.workloads, *floor, product.agent],
+        "floor": [product.workloads, product.floor, product.agent, product.stack_sampler],
+        "window": [product.workloads, *floor, product.agent, product.stack_sampler],
+        "soak": [product.agent, product.test_program("windows")],
         "counters": [product.workloads, product.agent],
         "files": [product.workloads, *ours],
         "endurance": [product.workloads, product.floor, product.agent, product.graphexport],

@@ -3,6 +3,11 @@
 An engine is any command that decodes tokens and ends its output with a line of JSON. That holds
 `tokens_per_second`, and `output`, a digest of what it computed, and may hold the number of
 `tokens`. Each run is a process of its own.
+
+For the sections window, floor and soak, it must honour BENCH_WARM_UP_SECONDS and BENCH_SECONDS. It
+serves equal requests for that long, and fails if their outputs differ. Its JSON then also holds
+`typical_ms_per_token` (of the median request), `longest_ms`, and the timed part's `start_s` and
+`end_s` by CLOCK_MONOTONIC.
 """
 
 from __future__ import annotations
@@ -13,7 +18,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -28,7 +33,6 @@ from .workers import SLOW_FACTOR, worker_environment
 ROUNDS = 3
 CPUS = 4
 AGREEMENT_PERCENT = 5
-MAX_OVER_FLOOR = 1.10
 MAX_KILOBYTES_A_TOKEN = 15
 NEEDS_PYTHON = ("torch.profiler", "proton")
 
@@ -60,12 +64,19 @@ def new_output(session: Session) -> Path:
 
 
 @contextmanager
-def started(command: str, launch: tracers.Launch, folder: Path) -> Iterator[subprocess.Popen[str]]:
+def started(
+    command: str,
+    launch: tracers.Launch,
+    folder: Path,
+    cpus: list[int] | None = None,
+    cwd: Path | None = None,
+) -> Iterator[subprocess.Popen[str]]:
     """The engine leads a process group, which ends with the block."""
-    cpus = ",".join(map(str, host.cpus_by_core()[:CPUS]))
+    cpu_list = ",".join(map(str, cpus or host.cpus_by_core()[:CPUS]))
     with subprocess.Popen(
-        ["taskset", "--cpu-list", cpus, *launch.launcher, *shlex.split(command)],
+        ["taskset", "--cpu-list", cpu_list, *launch.launcher, *shlex.split(command)],
         env={**worker_environment(folder), **launch.environment},
+        cwd=cwd,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -79,8 +90,8 @@ def started(command: str, launch: tracers.Launch, folder: Path) -> Iterator[subp
             signal_group(process, signal.SIGKILL)
 
 
-def facts_of(process: subprocess.Popen[str], timeout_s: float) -> Json:
-    """Waits for the engine's last line of JSON."""
+def last_json(process: subprocess.Popen[str], timeout_s: float) -> Json:
+    """Waits for the program's end."""
     try:
         stdout, stderr = process.communicate(timeout=timeout_s)
     except subprocess.TimeoutExpired:
@@ -88,14 +99,44 @@ def facts_of(process: subprocess.Popen[str], timeout_s: float) -> Json:
     if process.returncode != 0:
         raise EngineError(f"ended with status {process.returncode}\n{stderr[-2000:]}")
     try:  # a launcher may print lines of its own after the program's
-        facts = json.loads([line for line in stdout.splitlines() if line[:1] == "{"][-1])
+        return dict(json.loads([line for line in stdout.splitlines() if line[:1] == "{"][-1]))
+    except (IndexError, ValueError):
+        raise EngineError("printed no line of JSON") from None
+
+
+def facts_of(process: subprocess.Popen[str], timeout_s: float) -> Json:
+    facts = last_json(process, timeout_s)
+    try:
         return {
             **facts,
             "tokens_per_second": float(facts["tokens_per_second"]),
             "output": facts["output"],
         }
-    except (IndexError, KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError):
         raise EngineError("printed no line of JSON with tokens_per_second and output") from None
+
+
+def serving(
+    command: str, launch: tracers.Launch, folder: Path, warm_up_s: float, seconds: float
+) -> AbstractContextManager[subprocess.Popen[str]]:
+    launch.environment.update(BENCH_WARM_UP_SECONDS=str(warm_up_s), BENCH_SECONDS=str(seconds))
+    return started(command, launch, folder)
+
+
+def served(session: Session, tracer: str, process: subprocess.Popen[str], seconds: float) -> Json:
+    """Its figures, as Worker.keep_running() gives them."""
+    facts = facts_of(process, seconds + session.timeout_s * SLOW_FACTOR)
+    if missing := {"typical_ms_per_token", "longest_ms", "start_s", "end_s"} - facts.keys():
+        raise EngineError(f"does not honour BENCH_SECONDS: it printed no {min(missing)}")
+    return {
+        "tracer": tracer,
+        "start_ns": 1e9 * facts["start_s"],
+        "end_ns": 1e9 * facts["end_s"],
+        "mean_ns": 1e9 / facts["tokens_per_second"],
+        "typical_ns": 1e6 * facts["typical_ms_per_token"],
+        "longest_ns": 1e6 * facts["longest_ms"],
+        "output": facts["output"],
+    }
 
 
 def run_once(session: Session, command: str, tracer: str) -> Json:
@@ -156,18 +197,11 @@ def tracers_of(data: Json) -> list[str]:
     return [name for name in tracers.ALL if name in seen]
 
 
-def cost_verdicts(engine: str, runs: list[Json]) -> list[Verdict]:
-    found = []
-    if ratio := speed_ratio(runs, "floor", "full"):
-        what = f"{engine}: a token's time under `full` over the floor"
-        found.append(report.at_most(what, ratio, MAX_OVER_FLOOR, " x", 3))
+def size_verdicts(engine: str, runs: list[Json]) -> list[Verdict]:
     full = runs_of(runs, "full").values()
-    if sizes := stats.spread(
-        [run["bytes_a_token"] / 1e3 for run in full if "bytes_a_token" in run]
-    ):
-        what = f"{engine}: the trace of a token under `full`, start-up included"
-        found.append(report.at_most(what, sizes, MAX_KILOBYTES_A_TOKEN, " kB", 1))
-    return found
+    sizes = stats.spread([run["bytes_a_token"] / 1e3 for run in full if "bytes_a_token" in run])
+    what = f"{engine}: the trace of a token under `full`, start-up included"
+    return [report.at_most(what, sizes, MAX_KILOBYTES_A_TOKEN, " kB", 1)] if sizes else []
 
 
 def verdicts(data: Json) -> list[Verdict]:
@@ -178,7 +212,7 @@ def verdicts(data: Json) -> list[Verdict]:
             result = "met" if outputs == 1 else "**missed**"
             measured = f"{outputs} in {len(runs)} runs"
             found.append(Verdict(f"{engine}: different outputs", "1", measured, result))
-        found += cost_verdicts(engine, runs)
+        found += size_verdicts(engine, runs)
         for tracer, time in product(tracers_of(data), ("busy", "elapsed")):
             if tracer != "full" and (ratio := replay_ratio(runs, tracer, time)):
                 what = f"{engine}: a replay's {time} time under `{tracer}`, off `full`'s by"

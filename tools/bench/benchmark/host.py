@@ -53,6 +53,13 @@ def pin(pid: int, cpus: list[int]) -> None:
         pin_thread(thread, cpus)
 
 
+def pin_apart(pid: int, cpus: list[int]) -> None:
+    """The cores of a virtual machine differ in speed, so every main thread gets the same one."""
+    first, *others = cpus
+    for thread in thread_ids(pid):
+        pin_thread(thread, others if others and thread != pid else [first])
+
+
 def descendants(pid: int) -> list[int]:
     children: dict[int, list[int]] = {}
     for name in filter(str.isdigit, os.listdir("/proc")):
@@ -110,6 +117,12 @@ def describe(nsys: Path | None) -> dict[str, str]:
 
 def reset_peak_memory(pid: int) -> None:
     Path(f"/proc/{pid}/clear_refs").write_text("5")
+
+
+def memory_bytes(pid: int) -> int | None:
+    """Resident. None once the process has ended."""
+    pages = stat_fields(Path(f"/proc/{pid}/stat"))[21:22]
+    return int(pages[0]) * os.sysconf("SC_PAGE_SIZE") or None if pages else None
 
 
 def peak_memory_bytes(pid: int) -> int:

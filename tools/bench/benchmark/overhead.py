@@ -50,12 +50,9 @@ TARGETS = (
     ("decode-replayed", "full", "floor", 1.005),
     ("decode-replayed", "sample:100", "none", 1.01),
     ("decode-replayed", "graph", "none", 1.01),
-    ("decode-eager", "full", "floor", 1.05),
     *(("decode-eager", "full", peer, 1.0) for peer in tracers.PEERS),
     ("empty-1", "full", "floor", 1.10),
     ("empty-8", "full", "floor", 1.10),
-    ("new-graph-50", "full", "floor", 1.10),
-    ("updated-graph-50", "full", "floor", 1.10),
 )
 
 
@@ -100,10 +97,7 @@ class Crew:
             if not self.workers[tracer]:
                 del self.workers[tracer]  # it cannot even start, so do not wait for it again
         for worker in self.everyone():
-            # The cores of a virtual machine differ in speed, so all main threads get the same one.
-            first, *others = host.cpus_by_core()[: WORKLOADS[workload].cpus]
-            host.pin(worker.pid, others or [first])
-            host.pin_thread(worker.pid, [first])
+            host.pin_apart(worker.pid, host.cpus_by_core()[: WORKLOADS[workload].cpus])
             worker.drain()
 
     def take_turn(self, tracer: str, name: str, round_index: int) -> Json | None:

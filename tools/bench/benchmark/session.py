@@ -32,8 +32,16 @@ class Product:
         return self.prefix / "libexec/graphagent/libbench_floor.so"
 
     @property
+    def stack_sampler(self) -> Path:
+        return self.prefix / "libexec/graphagent/libbench_stack_sampler.so"
+
+    @property
     def workloads(self) -> Path:
         return self.prefix / "libexec/graphagent/libbench_workloads.so"
+
+    def test_program(self, name: str) -> Path:
+        folder = "share/graphagent/tests/gpu/programs" if ".py" in name else "libexec/graphagent"
+        return self.prefix / folder / name
 
 
 @dataclass

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -15,7 +16,10 @@ from .session import Json, Session
 
 MODES = ("full", "sample:100", "graph", "paused")
 WINDOW = "window:50ms/10s"  # it has a section of its own, as short turns would miss its stalls
-SLICED_WINDOW = "window:150ms/30s"  # the same, to a process that runs a third of the time
+SLICED_WINDOW = "window:300ms/60s"  # the same, to a process that runs a sixth of the time
+SOAK_WINDOW = "window:6ms/12ms"
+WINDOWS = (WINDOW, SLICED_WINDOW, SOAK_WINDOW)
+OBSTACLES = dict.fromkeys((WINDOW, SLICED_WINDOW), ("stayed_attached", "windows_skipped"))
 PEERS = ("nsys", "torch.profiler", "proton")
 FLOORS = ("floor", "floor+p2p")  # the second can fault the GPU with CUPTI 12.9 to 13.1
 ALL = ("none", *FLOORS, *MODES, *PEERS)
@@ -25,6 +29,7 @@ TITLES = {
     "floor": "the floor",
     "floor+p2p": "the floor, with peer copies",
     **{mode: f"`{mode}`" for mode in MODES},
+    **dict.fromkeys(WINDOWS, "`window`"),
     "nsys": "Nsight Systems",
     "torch.profiler": "torch.profiler",
     "proton": "Proton",
@@ -69,9 +74,9 @@ def launch(session: Session, tracer: str, output: Path) -> Launch:
         peers = {"BENCH_FLOOR_PEER_COPIES": "1"} if tracer == "floor+p2p" else {}
         counts = str(output / "counts.json")
         return injected(session, session.product.floor, BENCH_FLOOR_COUNTS=counts, **peers)
-    if tracer in (*MODES, WINDOW, SLICED_WINDOW):
+    if tracer in (*MODES, *WINDOWS):
         mode = {"GRAPHAGENT_PAUSED": "1"} if tracer == "paused" else {"GRAPHAGENT_MODE": tracer}
-        if tracer in (WINDOW, SLICED_WINDOW):
+        if tracer in WINDOWS:
             mode["LD_PRELOAD"] = str(session.product.agent.parent / "graphagent/gate.so")
         database = str(output / "trace.sqlite")
         return injected(session, session.product.agent, GRAPHAGENT_DB=database, **mode)
@@ -135,14 +140,24 @@ def inspect_trace(mode: str, trace: Path) -> Json:
         "it recorded while paused": mode == "paused" and executions + launches,
         f"it ran in mode {meta.get('mode')}": mode not in ("paused", meta.get("mode")),
     }
+    obstacles = [row[3] for row in diagnostics if row[1] in OBSTACLES.get(mode, ())]
     losses = [f"{code} ({count})" for severity, code, count, _ in diagnostics if severity == "loss"]
     return {
         "executions": executions,
         "launches": launches,
         "file_bytes": trace.stat().st_size,
         "diagnostics": diagnostics,
-        "faults": [fault for fault, found in faults.items() if found] + losses,
+        "faults": [fault for fault, found in faults.items() if found] + losses + obstacles,
     }
+
+
+def windows_between(output: Path, start_ns: float, end_ns: float) -> int:
+    """The number that opened between these times of CLOCK_MONOTONIC."""
+    trace = output / "trace.sqlite"
+    ((unix_ns,),) = query(trace, "select value from meta where key = 'start_unix_ns'")
+    origin_ns = int(unix_ns) - time.time_ns() + time.monotonic_ns()
+    starts = query(trace, "select start_ns from windows")
+    return sum(start_ns <= origin_ns + opened_ns < end_ns for (opened_ns,) in starts)
 
 
 def inspect_counters(trace: Path) -> Json:

@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Callable, TypeVar
 
-from . import host, tracers
+from . import host, stacks, tracers
 from .session import Json, Session
 
 Item = TypeVar("Item")
@@ -51,7 +51,7 @@ def worker_environment(folder: Path) -> dict[str, str]:
 class Worker:
     """Starts at once. The owner calls close(), whatever happened."""
 
-    def __init__(self, session: Session, tracer: str) -> None:
+    def __init__(self, session: Session, tracer: str, is_sampled: bool = False) -> None:
         self.tracer = tracer
         self.timeout_s = session.timeout_s
         self.folder = Path(tempfile.mkdtemp(prefix=f"{tracer.split(':')[0]}-", dir=session.scratch))
@@ -61,6 +61,8 @@ class Worker:
         self.pipes = {name: self.open_pipe(name) for name in ("requests", "replies")}
 
         launch = tracers.launch(session, tracer, self.output)
+        if is_sampled:
+            stacks.add_sampler(session, launch, self.folder)
         program = [session.worker_script, self.folder, session.product.workloads]
         with open(self.folder / "log", "w") as log:
             self.process = subprocess.Popen(
@@ -114,6 +116,11 @@ class Worker:
         """The nanoseconds that `steps` steps took."""
         reply = self.ask(self.timeout_s, do="run", workload=workload, steps=steps, warm_up=warm_up)
         return int(reply["elapsed_ns"])
+
+    def keep_running(self, workload: str, warm_up_s: float, seconds: float) -> Json:
+        request = {"workload": workload, "warm_up_s": warm_up_s, "seconds": seconds}
+        timeout_s = warm_up_s + seconds + self.timeout_s
+        return {"tracer": self.tracer, **self.ask(timeout_s, do="keep running", **request)}
 
     def device_used_bytes(self) -> int:
         return int(self.ask(self.timeout_s, do="memory")["device_used_bytes"])

@@ -53,8 +53,13 @@ def keep_running(steps: Steps, warm_up_s: float, seconds: float) -> dict[str, fl
             longest_ns, slice_count = max(longest_ns, now_ns - before_ns), slice_count + 1
         slices_ns.append((now_ns - slice_start_ns) / slice_count)
         count += slice_count
-    mean_ns = (now_ns - start_ns) / count
-    return {"mean_ns": mean_ns, "typical_ns": median(slices_ns), "longest_ns": longest_ns}
+    return {
+        "start_ns": start_ns,
+        "end_ns": now_ns,
+        "mean_ns": (now_ns - start_ns) / count,
+        "typical_ns": median(slices_ns),
+        "longest_ns": longest_ns,
+    }
 
 
 def serve(folder: Path, program: Program) -> None:

@@ -1,0 +1,18 @@
+/* A stand-in for the driver, whose calls each sleep through `signal_count` signals. */
+
+#include <unistd.h>
+
+void cuLaunchKernel(int signal_count);
+void cuStreamSynchronize(int signal_count);
+
+void cuLaunchKernel(int signal_count)
+{
+    for (int i = 0; i < signal_count; i++)
+        pause();
+}
+
+void cuStreamSynchronize(int signal_count)
+{
+    while (signal_count-- > 0)
+        pause();
+}
