@@ -4,6 +4,7 @@
 
 void cuLaunchKernel(int signal_count);
 void cuStreamSynchronize(int signal_count);
+void cuWithFalseUnwindTable(int signal_count);
 
 void cuLaunchKernel(int signal_count)
 {
@@ -15,4 +16,12 @@ void cuStreamSynchronize(int signal_count)
 {
     while (signal_count-- > 0)
         pause();
+}
+
+void cuWithFalseUnwindTable(int signal_count)
+{
+    for (int i = 0; i < signal_count; i++) {
+        __asm__ volatile(".cfi_escape 0x0f, 1, 0x30" ::: "memory"); /* the frame is at address 0 */
+        pause();
+    }
 }

@@ -53,6 +53,7 @@ driver = ctypes.CDLL(sys.argv[1])
 for place, sleep in (
     ("program", lambda count: [signal.pause() for _ in range(count)]),
     ("driver", driver.cuLaunchKernel),
+    ("driver", driver.cuWithFalseUnwindTable),
     ("waiting", driver.cuStreamSynchronize),
 ):
     start_ns = time.monotonic_ns()
@@ -60,7 +61,7 @@ for place, sleep in (
     print(place, start_ns, time.monotonic_ns())
 """
 
-    def test_a_thread_is_found_where_it_sleeps(self):
+    def test_a_thread_is_found_where_it_sleeps_even_under_a_false_unwind_table(self):
         with tempfile.TemporaryDirectory() as scratch:
             folder, launch = Path(scratch), tracers.Launch()
             stacks.add_sampler(Session(Product(product.PREFIX), folder), launch, folder)
@@ -72,7 +73,7 @@ for place, sleep in (
                 timeout=60,
             ).splitlines()
             samples = stacks.read(folder)
-        self.assertEqual(len(lines), 3)
+        self.assertEqual(len(lines), 4)
         for place, start_ns, end_ns in map(str.split, lines):
             found = [s.place for s in samples if int(start_ns) < s.time_ns < int(end_ns)]
             self.assertGreaterEqual(found.count(place), 50, found)

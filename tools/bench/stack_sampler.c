@@ -4,15 +4,17 @@
  * BENCH_STACKS.<pid>, which benchmark/stacks.py reads:
  *
  *     object START END BIAS PATH    for each segment of code, in hexadecimal
- *     sample TIME_NS ADDRESS...     of CLOCK_MONOTONIC, and the innermost frame first */
+ *     sample TIME_NS ADDRESS...     of CLOCK_MONOTONIC; the innermost frames are the sampler's */
 
 #include <errno.h>
 #include <execinfo.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <link.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,24 +24,41 @@
 
 enum {
     PERIOD_NS = 1499 * 1000, /* not round, so that it keeps in step with no other timer */
-    MAX_FRAMES = 36,         /* from inside a tracer's hook, past the driver, to the program */
-    HANDLER_FRAMES = 2,      /* the handler and the kernel's trampoline */
+    MAX_FRAMES = 37,         /* from inside a tracer's hook, past the driver, to the program */
     MAX_SAMPLES = 1 << 18,
     SAMPLE_SIGNAL = SIGURG, /* ignored by default, so harmless if it outlives the handler */
 };
 
 static struct sample {
     int64_t time_ns;
-    int frame_count;
-    void *frames[MAX_FRAMES];
+    void *frames[MAX_FRAMES]; /* NULL past the last */
 } samples[MAX_SAMPLES];
 static atomic_size_t sample_count;
 static pid_t sampled_process;
+static sigjmp_buf after_fault;
 
 static _Noreturn void fail(const char *what)
 {
     fprintf(stderr, "stack sampler: %s: %s\n", what, strerror(errno));
     _exit(EXIT_FAILURE);
+}
+
+/* Another thread's fault recurs until the program's own handler is back. */
+static void on_fault(int signal_number)
+{
+    (void)signal_number;
+    if (syscall(SYS_gettid) == sampled_process)
+        siglongjmp(after_fault, true);
+}
+
+/* Some libraries' unwind tables are wrong at some instructions, and backtrace() then faults. */
+static void unwind(void **frames)
+{
+    struct sigaction guard = {.sa_handler = on_fault}, programs;
+    sigaction(SIGSEGV, &guard, &programs);
+    if (!sigsetjmp(after_fault, false)) /* the sample's handler restores the mask as it returns */
+        backtrace(frames, MAX_FRAMES);
+    sigaction(SIGSEGV, &programs, NULL);
 }
 
 static void take_sample(int signal_number)
@@ -52,7 +71,7 @@ static void take_sample(int signal_number)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     samples[index].time_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-    samples[index].frame_count = backtrace(samples[index].frames, MAX_FRAMES);
+    unwind(samples[index].frames);
     atomic_store(&sample_count, index + 1);
     errno = host_errno;
 }
@@ -100,7 +119,7 @@ __attribute__((destructor)) static void write_samples(void)
     dl_iterate_phdr(write_object, file);
     for (size_t i = 0, count = atomic_load(&sample_count); i < count; i++) {
         fprintf(file, "sample %" PRId64, samples[i].time_ns);
-        for (int frame = HANDLER_FRAMES; frame < samples[i].frame_count; frame++)
+        for (int frame = 0; frame < MAX_FRAMES && samples[i].frames[frame]; frame++)
             fprintf(file, " %" PRIxPTR, (uintptr_t)samples[i].frames[frame]);
         fputc('\n', file);
     }

@@ -92,8 +92,9 @@ def of_engine(session: Session, plan: Plan, name: str) -> Json:
                 session.engines[name], launch, output.parent, plan.warm_up_s, plan.seconds
             )
             processes.append(stack.enter_context(engine))
+        seconds = plan.warm_up_s + plan.seconds
         runs = in_parallel(
-            lambda pair: engines.served(session, *pair, plan.seconds), zip(plan.order, processes)
+            lambda pair: engines.served(session, *pair, seconds), zip(plan.order, processes)
         )
     samples = [stacks.read(output.parent) for output in outputs]
     timed = map(in_own_time, runs, clocks, samples)

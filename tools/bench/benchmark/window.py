@@ -28,6 +28,7 @@ SECONDS = {"none": 2, WINDOW: 60, "floor": 0.6, "nsys": 0.6}
 WARM_UP_S = {"none": 0.3, WINDOW: 1.7, "floor": 0.1, "nsys": 0.1}
 # One period at any effort, so that each traced process has one window in it.
 SLICES = comparison.Plan("none", SLICED_WINDOW, slice_s=0.025, warm_up_s=3, seconds=60)
+ENGINE_SLICES = SLICES._replace(warm_up_s=20)  # at a sixth of its speed, MLX settled in up to 15 s
 CPUS = 4
 MAX_SLOWDOWN = 1.01
 
@@ -96,7 +97,8 @@ def run_engine(session: Session, name: str) -> Json:
     if len({run["output"] for run in runs}) > 1:
         session.problem(f"window on {name}", "its output differs between the runs")
     found = inspect(session, name, outputs[WINDOW])
-    return {name: {"runs": runs, **found, "sliced": comparison.of_engine(session, SLICES, name)}}
+    sliced = comparison.of_engine(session, ENGINE_SLICES, name)
+    return {name: {"runs": runs, **found, "sliced": sliced}}
 
 
 def measure(session: Session, data: Json) -> None:
