@@ -82,6 +82,14 @@ class Windows(unittest.TestCase):
         self.assertEqual(run.row("toy: `window` over no tracer")[-1], "met")
         self.assertEqual(run.row("points in NVTX hooks"), ["+0.40"] * 3)
 
+    def test_a_crash_in_the_slices_names_its_side_and_spares_the_unbroken_run(self):
+        run = Run(
+            self, ["window"], {"window:300ms/60s end": "crash"}, workloads=[], engines=ENGINES
+        )
+        self.assertIn("under window:300ms/60s ended with status 1", run.problems["window on toy"])
+        self.assertEqual(run.row("`window`, with no break"), ["+10.00%"])
+        self.assertEqual(run.row("toy: `window` over no tracer")[-1], "not measured")
+
     def test_slices_that_held_no_window_meet_no_target(self):
         faults = {"window:300ms/60s end": "early window"}
         run = Run(self, ["window"], faults, workloads=[], engines=ENGINES)

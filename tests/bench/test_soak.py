@@ -6,8 +6,9 @@ import os
 import shlex
 import sys
 import tempfile
+import time
 import unittest
-from contextlib import redirect_stderr
+from contextlib import ExitStack, redirect_stderr
 from pathlib import Path
 from unittest import mock
 
@@ -25,7 +26,8 @@ if is_traced:
     meta = dict(complete=1, mode=os.environ["GRAPHAGENT_MODE"])
     trace.executemany("insert into meta_rows values (?, ?)", meta.items())
     trace.execute("insert into execution_rows (node_id) values (1)")
-    trace.execute("insert into window_rows (start_ns, stall_ns) values (0, 7), (1, null)")
+    windows = [(0, None if sys.argv[1] == "stays" else 7), (1, None)]
+    trace.executemany("insert into window_rows (start_ns, stall_ns) values (?, ?)", windows)
     trace.commit()
 while not os.path.exists("end"):
     time.sleep(0.01)
@@ -49,8 +51,8 @@ def found(host_mb, twin_mb=0, device_mb=0):
 
 
 class Soak(unittest.TestCase):
-    def test_a_wrong_result_another_output_or_a_death_is_a_problem(self):
-        faults = ("none", "wrong", "differs", "dies")
+    def test_a_wrong_result_another_output_a_death_or_no_attach_is_a_problem(self):
+        faults = ("none", "wrong", "differs", "dies", "stays")
         commands = {fault: shlex.join([sys.executable, "-c", PROGRAM, fault]) for fault in faults}
         with (
             tempfile.TemporaryDirectory() as folder,
@@ -66,18 +68,39 @@ class Soak(unittest.TestCase):
                 "soak of wrong": "2 of its results were wrong",
                 "soak of differs": "its output differs from the untraced one",
                 "soak of dies": "ended with status 3",
+                "soak of stays": "it let go 0 times, not 1",
             },
         )
         self.assertEqual(
             [(verdict.measured, verdict.result) for verdict in soak.verdicts(data)[:2]],
-            [("8", "**missed**"), ("3", "**missed**")],
+            [("10", "**missed**"), ("4", "**missed**")],
         )
         own, twin = (
             {look["s"] for look in x["looks"]} for x in (data["none"], data["none"]["twin"])
         )
         self.assertLess(twin, own)
-        self.assertIn("| with an attach | 1 | 1 | 1 | 1 |", soak.render(data)[-1])
+        self.assertIn("| with an attach | 1 | 1 | 1 | 1 | 0 |", soak.render(data)[-1])
         self.assertEqual(host.descendants(os.getpid()), [])
+
+    def test_a_talkative_program_behind_a_wrapper_runs_and_has_its_memory_counted(self):
+        script = (
+            "import os, time; os.write(2, bytes(1 << 20)); held = b'x' * 200_000_000; "
+            "open('holds', 'w'); time.sleep(600)"
+        )
+        command = shlex.join(["sh", "-c", '"$@"; true', "-", sys.executable, "-c", script])
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            mock.patch.object(soak, "commands", return_value={"toy": command}),
+            ExitStack() as stack,
+        ):
+            session = Session(Product(Path(folder)), Path(folder))
+            program = soak.Program(session, stack, "toy", "none", 0)
+            while not (program.output.parent / "holds").exists():
+                self.assertLess(session.elapsed_s, 60)
+                time.sleep(0.01)
+            program.look(0, {})
+        self.assertGreater(program.looks[0]["host"], 200e6)
+        self.assertIsNone(program.looks[0]["device"])
 
     def test_only_late_growth_beyond_the_twins_misses_the_target(self):
         for program, results in (

@@ -247,6 +247,9 @@ def benchmark(options: argparse.Namespace, scratch: Path) -> int:
     if missing := missing_files(session, sections):
         print(f"{missing[0]} is missing: build it, or give --prefix", file=sys.stderr)
         return 2
+    if {"floor", "window"} & set(sections) and not shutil.which("nm"):
+        print("the sections floor and window need nm: install binutils", file=sys.stderr)
+        return 2
     results: Json = {
         "command": shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]]),
         "hardware": host.describe(session.nsys),

@@ -6,16 +6,17 @@ of one program differ by a percent or more, which is why there are several.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import mean
+from subprocess import Popen
 from typing import NamedTuple
 
 from . import engines, host, report, stacks, time_slices, tracers
 from .session import Json, Session
-from .workers import Worker, in_parallel
+from .workers import Worker, WorkerError, in_parallel
 
 PROCESSES = 3
 CPUS = 4
@@ -59,21 +60,41 @@ def result(session: Session, name: str, runs: list[Json]) -> Json:
     return {"runs": runs, "faulty": sorted({tracer for tracer, _ in faults})}
 
 
+@contextmanager
+def naming(tracer: str) -> Iterator[None]:
+    """Makes an error say on which side it came."""
+    try:
+        yield
+    except (WorkerError, engines.EngineError) as error:
+        raise type(error)(f"a sliced process under {tracer} {error}") from None
+
+
 def of_workloads(session: Session, plan: Plan, names: list[str]) -> dict[str, Json]:
     """Each process runs them all, and opens them first, so that `window` sees its graphs built."""
+
+    def open_all(worker: Worker) -> None:
+        with naming(worker.tracer):
+            for name in names:
+                worker.open(name)
+
+    def run(worker: Worker, workload: str) -> Json:
+        with naming(worker.tracer):
+            return worker.keep_running(workload, plan.warm_up_s, plan.seconds)
+
+    def end(worker: Worker) -> None:
+        host.pin(worker.pid, host.cpus_by_core())
+        with naming(worker.tracer):
+            worker.end()
+
     clocks = [time_slices.Clock() for _ in plan.order]
     with ExitStack() as stack:
         start = partial(Worker, session, is_sampled=True)
         workers = [stack.enter_context(closing(start(tracer))) for tracer in plan.order]
-        for name in names:
-            in_parallel(partial(Worker.open, workload=name), workers)
-        run = partial(Worker.keep_running, warm_up_s=plan.warm_up_s, seconds=plan.seconds)
+        in_parallel(open_all, workers)
         with time_slices.rotating(clocks, plan.slice_s, host.cpus_by_core()[:CPUS]) as processes:
             processes += [worker.process for worker in workers]
             runs = {name: in_parallel(partial(run, workload=name), workers) for name in names}
-        for worker in workers:
-            host.pin(worker.pid, host.cpus_by_core())
-        in_parallel(Worker.end, workers)
+        in_parallel(end, workers)
     samples = [stacks.read(worker.folder) for worker in workers]
     outputs = [worker.output for worker in workers]
     timed = {name: map(in_own_time, runs[name], clocks, samples) for name in names}
@@ -81,6 +102,10 @@ def of_workloads(session: Session, plan: Plan, names: list[str]) -> dict[str, Js
 
 
 def of_engine(session: Session, plan: Plan, name: str) -> Json:
+    def served(pair: tuple[str, Popen[str]]) -> Json:
+        with naming(pair[0]):
+            return engines.served(session, *pair, plan.warm_up_s + plan.seconds)
+
     clocks = [time_slices.Clock() for _ in plan.order]
     outputs = [engines.new_output(session) for _ in plan.order]
     rotation = time_slices.rotating(clocks, plan.slice_s, host.cpus_by_core()[:CPUS])
@@ -92,10 +117,7 @@ def of_engine(session: Session, plan: Plan, name: str) -> Json:
                 session.engines[name], launch, output.parent, plan.warm_up_s, plan.seconds
             )
             processes.append(stack.enter_context(engine))
-        seconds = plan.warm_up_s + plan.seconds
-        runs = in_parallel(
-            lambda pair: engines.served(session, *pair, seconds), zip(plan.order, processes)
-        )
+        runs = in_parallel(served, zip(plan.order, processes))
     samples = [stacks.read(output.parent) for output in outputs]
     timed = map(in_own_time, runs, clocks, samples)
     return result(session, name, list(map(checked, timed, outputs)))
@@ -131,7 +153,9 @@ def excess(compared: Json, place: str) -> float:
     return (after_ns - before_ns) / step_ns(baseline)
 
 
-def verdict(what: str, compared: Json, limit: float) -> report.Verdict:
+def verdict(what: str, compared: Json | None, limit: float) -> report.Verdict:
+    if not compared:
+        return report.at_most(what, None, limit, " x")
     return report.voided(report.at_most(what, ratio(compared), limit, " x", 3), compared["faulty"])
 
 

@@ -7,7 +7,7 @@ An engine is any command that decodes tokens and ends its output with a line of 
 For the sections window, floor and soak, it must honour BENCH_WARM_UP_SECONDS and BENCH_SECONDS. It
 serves equal requests for that long, and fails if their outputs differ. Its JSON then also holds
 `typical_ms_per_token` (of the median request), `longest_ms`, and the timed part's `start_s` and
-`end_s` by CLOCK_MONOTONIC.
+`end_s` by CLOCK_MONOTONIC. A wrapper script should `exec` it, or its main thread is not pinned.
 """
 
 from __future__ import annotations

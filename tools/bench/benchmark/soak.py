@@ -13,6 +13,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib.util import find_spec
 from typing import Any
@@ -63,6 +64,10 @@ class Program:
         self.process = stack.enter_context(
             engines.started(commands(session)[name], launch, folder, cpus, cwd)
         )
+        reader = ThreadPoolExecutor(1)  # from now on, or a full pipe would stop the program
+        timeout_s = max(end_s - session.elapsed_s, 0) + session.timeout_s * SLOW_FACTOR
+        self.facts = reader.submit(engines.last_json, self.process, timeout_s)
+        reader.shutdown(wait=False)
 
     def windows(self) -> Any:
         """Those that were opened, those after which it let go, and its longest stall."""
@@ -73,15 +78,19 @@ class Program:
             return 0, 0, None
 
     def look(self, seconds: float, device_bytes: dict[int, int]) -> None:
-        if self.process.poll() is None:
-            pid, (opened, attaches, _) = self.process.pid, self.windows()
-            memory = {"host": host.memory_bytes(pid), "device": device_bytes.get(pid)}
-            self.looks.append({"s": seconds, "windows": opened, "attaches": attaches, **memory})
+        """At all of its processes, as the first may be only a wrapper."""
+        pids = [self.process.pid, *host.descendants(self.process.pid)]
+        opened, attaches, _ = self.windows()
+        look = {"s": seconds, "windows": opened, "attaches": attaches}
+        for memory, bytes_of in (("host", host.memory_bytes), ("device", device_bytes.get)):
+            look[memory] = sum(bytes_of(pid) or 0 for pid in pids) or None
+        if not self.facts.done():
+            self.looks.append(look)
 
     def ended(self, session: Session) -> Json:
         found: Json = {"looks": self.looks, "faults": []}
         try:
-            facts = engines.last_json(self.process, session.timeout_s * SLOW_FACTOR)
+            facts = self.facts.result()
             found["output"] = facts.get("output")
             if facts.get("wrong"):
                 found["faults"].append(f"{facts['wrong']} of its results were wrong")
@@ -90,6 +99,10 @@ class Program:
         if self.tracer != "none":
             found["faults"] += tracers.inspect(self.tracer, self.output)["faults"]
             found.update(zip(("windows", "attaches", "stall_ns"), self.windows()))
+            if found["attaches"] < attaches(session):
+                found["faults"].append(
+                    f"it let go {found['attaches']} times, not {attaches(session)}"
+                )
         return found
 
 

@@ -79,11 +79,7 @@ def run_workloads(session: Session) -> Json:
                 runs[workload].append(run)
         workers[WINDOW].end()
     found = inspect(session, "decode", workers[WINDOW].output)
-    sliced = comparison.of_workloads(session, SLICES, list(WORKLOADS))
-    return {
-        title: {"runs": runs[name], **found, "sliced": sliced[name]}
-        for name, title in WORKLOADS.items()
-    }
+    return {title: {"runs": runs[name], **found} for name, title in WORKLOADS.items()}
 
 
 def run_engine(session: Session, name: str) -> Json:
@@ -96,17 +92,20 @@ def run_engine(session: Session, name: str) -> Json:
             runs.append(engines.served(session, tracer, process, seconds))
     if len({run["output"] for run in runs}) > 1:
         session.problem(f"window on {name}", "its output differs between the runs")
-    found = inspect(session, name, outputs[WINDOW])
-    sliced = comparison.of_engine(session, ENGINE_SLICES, name)
-    return {name: {"runs": runs, **found, "sliced": sliced}}
+    return {"runs": runs, **inspect(session, name, outputs[WINDOW])}
 
 
 def measure(session: Session, data: Json) -> None:
     decode = ["decode"] if WORKLOADS.keys() & set(session.workloads) else []
     for name in [*decode, *session.engines]:
         try:
-            is_engine = name in session.engines
-            data.update(run_engine(session, name) if is_engine else run_workloads(session))
+            if name in session.engines:
+                data[name] = run_engine(session, name)
+                data[name]["sliced"] = comparison.of_engine(session, ENGINE_SLICES, name)
+            else:
+                data.update(run_workloads(session))
+                for each, sliced in comparison.of_workloads(session, SLICES, [*WORKLOADS]).items():
+                    data[WORKLOADS[each]]["sliced"] = sliced
             session.progress(f"window on {name}")
         except (WorkerError, engines.EngineError) as error:
             session.problem(f"window on {name}", str(error))
@@ -129,7 +128,9 @@ def noise(result: Json) -> str:
 def verdicts(data: Json) -> list[Verdict]:
     return [
         report.voided(
-            comparison.verdict(f"{name}: `window` over no tracer", result["sliced"], MAX_SLOWDOWN),
+            comparison.verdict(
+                f"{name}: `window` over no tracer", result.get("sliced"), MAX_SLOWDOWN
+            ),
             [WINDOW] if result["faults"] else [],
         )
         for name, result in data.items()
@@ -159,11 +160,12 @@ def column(result: Json) -> dict[str, str]:
 def render(data: Json) -> list[str]:
     columns = [column(result) for result in data.values()]
     rows = [[title, *(cells[title] for cells in columns)] for title in columns[0]]
+    sliced = {name: result["sliced"] for name, result in data.items() if "sliced" in result}
     return [
         "## Windows",
         "The change in a step's mean time, and where the main thread spends it, in points of the "
         "untraced step.",
-        comparison.table({name: result["sliced"] for name, result in data.items()}, digits=2),
+        comparison.table(sliced, digits=2) if sliced else "The time slices failed.",
         "With no slices. A typical step lies between windows, and noise is the gap between the two "
         "untraced runs.",
         report.table(["", *data], rows),
