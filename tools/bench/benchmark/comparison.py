@@ -6,17 +6,16 @@ of one program differ by a percent or more, which is why there are several.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from statistics import mean
-from subprocess import Popen
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 from . import engines, host, report, stacks, time_slices, tracers
 from .session import Json, Session
-from .workers import Worker, WorkerError, in_parallel
+from .workers import Item, Result, Worker, WorkerError, in_parallel
 
 PROCESSES = 3
 CPUS = 4
@@ -60,41 +59,33 @@ def result(session: Session, name: str, runs: list[Json]) -> Json:
     return {"runs": runs, "faulty": sorted({tracer for tracer, _ in faults})}
 
 
-@contextmanager
-def naming(tracer: str) -> Iterator[None]:
-    """Makes an error say on which side it came."""
-    try:
-        yield
-    except (WorkerError, engines.EngineError) as error:
-        raise type(error)(f"a sliced process under {tracer} {error}") from None
+def on_each(plan: Plan, function: Callable[[Item], Result], items: list[Item]) -> list[Result]:
+    """In parallel, on one item for each process. An error says on which side it came."""
+
+    def call(index: int) -> Result:
+        try:
+            return function(items[index])
+        except (WorkerError, engines.EngineError) as error:
+            raise type(error)(f"a sliced process under {plan.order[index]} {error}") from None
+
+    return in_parallel(call, range(len(items)))
 
 
 def of_workloads(session: Session, plan: Plan, names: list[str]) -> dict[str, Json]:
     """Each process runs them all, and opens them first, so that `window` sees its graphs built."""
-
-    def open_all(worker: Worker) -> None:
-        with naming(worker.tracer):
-            for name in names:
-                worker.open(name)
-
-    def run(worker: Worker, workload: str) -> Json:
-        with naming(worker.tracer):
-            return worker.keep_running(workload, plan.warm_up_s, plan.seconds)
-
-    def end(worker: Worker) -> None:
-        host.pin(worker.pid, host.cpus_by_core())
-        with naming(worker.tracer):
-            worker.end()
-
     clocks = [time_slices.Clock() for _ in plan.order]
     with ExitStack() as stack:
         start = partial(Worker, session, is_sampled=True)
         workers = [stack.enter_context(closing(start(tracer))) for tracer in plan.order]
-        in_parallel(open_all, workers)
+        for name in names:
+            on_each(plan, partial(Worker.open, workload=name), workers)
+        run = partial(Worker.keep_running, warm_up_s=plan.warm_up_s, seconds=plan.seconds)
         with time_slices.rotating(clocks, plan.slice_s, host.cpus_by_core()[:CPUS]) as processes:
             processes += [worker.process for worker in workers]
-            runs = {name: in_parallel(partial(run, workload=name), workers) for name in names}
-        in_parallel(end, workers)
+            runs = {name: on_each(plan, partial(run, workload=name), workers) for name in names}
+        for worker in workers:
+            host.pin(worker.pid, host.cpus_by_core())
+        on_each(plan, Worker.end, workers)
     samples = [stacks.read(worker.folder) for worker in workers]
     outputs = [worker.output for worker in workers]
     timed = {name: map(in_own_time, runs[name], clocks, samples) for name in names}
@@ -102,10 +93,6 @@ def of_workloads(session: Session, plan: Plan, names: list[str]) -> dict[str, Js
 
 
 def of_engine(session: Session, plan: Plan, name: str) -> Json:
-    def served(pair: tuple[str, Popen[str]]) -> Json:
-        with naming(pair[0]):
-            return engines.served(session, *pair, plan.warm_up_s + plan.seconds)
-
     clocks = [time_slices.Clock() for _ in plan.order]
     outputs = [engines.new_output(session) for _ in plan.order]
     rotation = time_slices.rotating(clocks, plan.slice_s, host.cpus_by_core()[:CPUS])
@@ -117,7 +104,8 @@ def of_engine(session: Session, plan: Plan, name: str) -> Json:
                 session.engines[name], launch, output.parent, plan.warm_up_s, plan.seconds
             )
             processes.append(stack.enter_context(engine))
-        runs = in_parallel(served, zip(plan.order, processes))
+        seconds, pairs = plan.warm_up_s + plan.seconds, list(zip(plan.order, processes))
+        runs = on_each(plan, lambda pair: engines.served(session, *pair, seconds), pairs)
     samples = [stacks.read(output.parent) for output in outputs]
     timed = map(in_own_time, runs, clocks, samples)
     return result(session, name, list(map(checked, timed, outputs)))

@@ -119,10 +119,10 @@ def reset_peak_memory(pid: int) -> None:
     Path(f"/proc/{pid}/clear_refs").write_text("5")
 
 
-def memory_bytes(pid: int) -> int | None:
-    """Resident. None once the process has ended."""
-    pages = stat_fields(Path(f"/proc/{pid}/stat"))[21:22]
-    return int(pages[0]) * os.sysconf("SC_PAGE_SIZE") or None if pages else None
+def memory_bytes(pid: int) -> int:
+    """Resident. 0 once the process has ended."""
+    fields = stat_fields(Path(f"/proc/{pid}/stat"))
+    return int(fields[21]) * os.sysconf("SC_PAGE_SIZE") if fields else 0
 
 
 def peak_memory_bytes(pid: int) -> int:

@@ -120,8 +120,8 @@ def measure(session: Session, data: Json) -> None:
             device_bytes, now_s = device_bytes_by_pid(), session.elapsed_s
             for program in traced + twins:
                 program.look(now_s, device_bytes)
-            have_left = all(each.windows()[1] >= attaches(session) for each in traced)
-            if not twins and (have_left or session.elapsed_s > halfway_s):
+            have_left = (each.windows()[1] >= attaches(session) for each in traced)
+            if not twins and (all(have_left) or session.elapsed_s > halfway_s):
                 twins = [Program(session, stack, each.name, "none", end_s) for each in traced]
                 session.progress("soak: the twins start")
             time.sleep(LOOK_S * min(session.effort, 1))
